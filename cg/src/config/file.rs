@@ -1,0 +1,76 @@
+//! A settings file as a flat list of dotted names.
+
+use crate::files;
+use anyhow::{Result, anyhow};
+use std::path::Path;
+use toml::de::{DeTable, DeValue};
+
+const MAX_BYTES: u64 = 1024 * 1024;
+
+pub struct Entry {
+    pub name: String,
+    pub value: String,
+    pub line: usize,
+}
+
+/// A missing file has no entries.
+pub fn read(path: &Path) -> Result<Vec<Entry>> {
+    let absent = |error: std::io::Error| {
+        matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
+    };
+    if path.symlink_metadata().is_err_and(absent) {
+        return Ok(Vec::new());
+    }
+    let text = files::read_text(path, MAX_BYTES)?.replace('\r', "\n");
+    let text = text.lines().map(quote_bare_word).collect::<Vec<_>>().join("\n");
+    // The parser's own report shows the line, which may hold a key.
+    let table = DeTable::parse(&text).map_err(|error| {
+        let line = line_of(&text, error.span().map_or(0, |span| span.start));
+        anyhow!("{}:{line}: {}", path.display(), error.message())
+    })?;
+    let mut entries = Vec::new();
+    flatten(table.get_ref(), "", &text, &mut entries);
+    Ok(entries)
+}
+
+/// TOML refuses `capture = Off` and `reviewer = codex`, but there is no doubt what they mean.
+fn quote_bare_word(line: &str) -> String {
+    let Some((name, value)) =
+        line.split_once('=').filter(|(name, _)| name.trim().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)))
+    else {
+        return line.to_owned();
+    };
+    let word = value.split('#').next().unwrap_or_default().trim().to_lowercase();
+    let known = crate::text::among(&word, "true false on off yes no auto none folder repository");
+    if known || super::table::REVIEWERS.contains(&word.as_str()) {
+        format!("{name}= \"{word}\"")
+    } else {
+        line.to_owned()
+    }
+}
+
+fn flatten(table: &DeTable, prefix: &str, text: &str, entries: &mut Vec<Entry>) {
+    for (key, value) in table {
+        let own = key.get_ref().trim().to_lowercase().replace('-', "_");
+        let name = format!("{prefix}{}", own.trim_start_matches("correctionguy_"));
+        match value.get_ref() {
+            DeValue::Table(inner) => flatten(inner, &format!("{name}."), text, entries),
+            value => entries.push(Entry { name, value: plain(value), line: line_of(text, key.span().start) }),
+        }
+    }
+}
+
+fn plain(value: &DeValue) -> String {
+    match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(number) => number.to_string(),
+        DeValue::Float(number) => number.to_string(),
+        DeValue::Boolean(switch) => switch.to_string(),
+        DeValue::Array(items) => items.iter().map(|item| plain(item.get_ref())).collect::<Vec<_>>().join(","),
+        other => other.type_str().to_owned(),
+    }
+}
+
+fn line_of(text: &str, offset: usize) -> usize {
+    crate::text::head(text, offset).matches('\n').count() + 1
+}

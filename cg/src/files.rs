@@ -1,0 +1,126 @@
+//! Files that are private to the user, replaced whole or not at all, and read as people save them.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Serialize, de::DeserializeOwned};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+pub fn create_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens `path` for appending, making it and its folders if need be.
+pub fn open_private(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    options.create(true).append(true).read(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let opened = options.open(path).or_else(|_| create_dir(parent(path)).and_then(|()| options.open(path)));
+    opened.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Appends in one write and returns where that write ended, which is exact under parallel writers too.
+pub fn append(path: &Path, bytes: &[u8]) -> Result<u64> {
+    let mut file = open_private(path)?;
+    file.write_all(bytes)
+        .and_then(|()| file.stream_position())
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes beside `path` and renames, so that a reader or a kill never meets half a file.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = parent(path);
+        let open = || tempfile::NamedTempFile::new_in(folder);
+        let mut file = open().or_else(|_| create_dir(folder).and_then(|()| open()))?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, &serde_json::to_vec(value)?)
+}
+
+/// Reads one of our own working files. They can all be made again, so a damaged one counts as absent.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// Holds an exclusive lock until the result is dropped. The system frees it when its holder is killed.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = open_private(path)?;
+    file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
+    Ok(file)
+}
+
+/// Like [`lock`], but gives `None` at once when another process holds it.
+pub fn try_lock(path: &Path) -> Option<File> {
+    open_private(path).ok().filter(|file| file.try_lock().is_ok())
+}
+
+/// Opens a regular file. A pipe or a device could hang the reader for ever.
+pub fn open_regular(path: &Path) -> Result<File> {
+    let cannot = || format!("cannot read {}", path.display());
+    ensure!(fs::metadata(path).with_context(cannot)?.is_file(), "{}: it is not a regular file", cannot());
+    File::open(path).with_context(cannot)
+}
+
+/// The file's bytes as UTF-8 with no byte order mark.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let file = open_regular(path)?;
+    ensure!(file.metadata()?.len() <= limit, "{} is over the limit of {} KiB", path.display(), limit / 1024);
+    let mut bytes = Vec::new();
+    decoder(file).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read_bytes(path, limit)?).replace("\r\n", "\n"))
+}
+
+/// Turns UTF-16 into UTF-8 and passes anything else through.
+pub fn decoder(source: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// The entries of a folder in name order; none if it cannot be read.
+pub fn list(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The files below a folder, down to `depth` folders.
+pub fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let below = |path: PathBuf| match (path.is_dir(), depth) {
+        (false, _) => vec![path],
+        (true, 0) => vec![],
+        (true, _) => walk(&path, depth - 1),
+    };
+    list(folder).into_iter().flat_map(below).collect()
+}
+
+pub fn modified(path: &Path) -> Option<i64> {
+    Some(jiff::Timestamp::try_from(fs::metadata(path).ok()?.modified().ok()?).ok()?.as_second())
+}
+
+/// The real path, or the path as given when it does not exist.
+pub fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// The real path of `name`, if it exists and no `..` or link takes it out of `root`.
+pub fn inside(root: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
+    dunce::canonicalize(root.join(name)).ok().filter(|path| path.starts_with(real(root)))
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,1 @@
+//! Putting the plugin into each host.

@@ -1,0 +1,46 @@
+//! JSON as other programs write it.
+
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
+
+/// Parses one value, forgiving a byte order mark, invalid UTF-8 and half a surrogate pair (JavaScript writes
+/// one when it cuts a string inside an emoji).
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(text).or_else(|error| match error.is_syntax() {
+        true => serde_json::from_str(&mend_surrogates(text)),
+        false => Err(error),
+    })
+}
+
+fn mend_surrogates(text: &str) -> String {
+    let unit = |s: &str| u16::from_str_radix(s.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.find('\\') {
+        mended.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, lone) = match unit(rest) {
+            Some(0xd800..=0xdbff) if matches!(unit(&rest[6..]), Some(0xdc00..=0xdfff)) => (12, false),
+            Some(0xd800..=0xdfff) => (6, true),
+            _ => (rest.ceil_char_boundary(2), false),
+        };
+        mended.push_str(if lone { "\u{fffd}" } else { &rest[..length] });
+        rest = &rest[length..];
+    }
+    mended + rest
+}
+
+/// For a field that a host may drop, null or retype: the field is lost and the record is kept.
+pub fn loose<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(field)?).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn half_a_pair_costs_one_character() {
+        let text: String = super::parse(br#""a\ud83d b\ud83d\ude00 \\ud83d""#).unwrap();
+        assert_eq!(text, "a\u{fffd} b😀 \\ud83d");
+    }
+}

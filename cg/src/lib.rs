@@ -1,0 +1,31 @@
+//! Correction Guy watches a coding agent through its hooks. The product is the `cg` command; this library has
+//! no interface but [`main`]. `docs/architecture.md` is the map.
+
+mod cli;
+mod clock;
+mod config;
+mod files;
+mod host;
+mod install;
+mod json;
+mod logging;
+mod memory;
+mod model;
+mod paths;
+mod process;
+mod project;
+mod redact;
+mod store;
+mod text;
+
+use std::process::ExitCode;
+
+/// Runs `cg` with this process's arguments.
+#[must_use]
+pub fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    match args.first().and_then(|first| first.to_str()) {
+        Some(process::guard::ROLE) => process::guard::main(&args[1..]),
+        _ => cli::main(),
+    }
+}

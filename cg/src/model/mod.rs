@@ -1,0 +1,1 @@
+//! All that knows how a model is called.

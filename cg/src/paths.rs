@@ -1,0 +1,59 @@
+//! Where `cg` keeps things. `adapters/launcher.sh` works out the same two folders.
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use std::path::PathBuf;
+
+#[derive(Clone)]
+pub struct Home {
+    config: PathBuf,
+    data: PathBuf,
+}
+
+impl Home {
+    pub fn find() -> Result<Home> {
+        if let Some(folder) = variable("CORRECTIONGUY_HOME") {
+            let folder = std::path::absolute(folder)?;
+            return Ok(Home { config: folder.clone(), data: folder });
+        }
+        let base = etcetera::choose_base_strategy().context("no home folder; set CORRECTIONGUY_HOME")?;
+        Ok(Home { config: base.config_dir().join("correctionguy"), data: base.data_dir().join("correctionguy") })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn data(&self, name: &str) -> PathBuf {
+        self.data.join(name)
+    }
+
+    pub fn root(&self) -> &std::path::Path {
+        &self.data
+    }
+}
+
+/// An environment variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+pub fn user_home() -> PathBuf {
+    etcetera::home_dir().unwrap_or_default()
+}
+
+/// How the user can run this very program. Someone who installed only the plugin has no `cg` on the PATH.
+pub fn program() -> String {
+    let Ok(own) = std::env::current_exe().map(|path| crate::files::real(&path)) else { return "cg".into() };
+    if which::which("cg").is_ok_and(|found| crate::files::real(&found) == own) {
+        return "cg".into();
+    }
+    quoted(&own)
+}
+
+/// A path as one shell word.
+pub fn quoted(path: &std::path::Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if cfg!(windows) { text.replace('\\', "/").into() } else { text };
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from)
+}

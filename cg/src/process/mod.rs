@@ -1,0 +1,144 @@
+//! Child processes. Each one has a deadline, and none outlives it.
+
+pub mod guard;
+
+use anyhow::{Context, Result};
+use std::ffi::OsStr;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+const MAX_OUTPUT: u64 = 32 * 1024 * 1024;
+/// How long the guard has, after the deadline, to end its tree before it is killed itself.
+const GRACE: Duration = Duration::from_millis(1500);
+
+pub struct Output {
+    pub success: bool,
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+}
+
+#[derive(Debug)]
+pub struct TimedOut;
+
+impl std::fmt::Display for TimedOut {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("it did not finish in time")
+    }
+}
+
+impl std::error::Error for TimedOut {}
+
+/// A command for a program on the PATH. The look-up also finds the `.cmd` shims of npm on Windows.
+pub fn command(program: &str) -> Result<Command> {
+    Ok(Command::new(which::which(program).ok().with_context(|| format!("`{program}` is not on the PATH"))?))
+}
+
+pub fn shell(line: &str) -> Command {
+    #[cfg(windows)]
+    if which::which("sh").is_err() {
+        let mut command = Command::new("cmd");
+        command.args(["/C", line]);
+        return command;
+    }
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+    command.args(["-c", line]);
+    command
+}
+
+pub fn block_on<F: Future>(future: F) -> Result<F::Output> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = runtime.block_on(future);
+    // A name look-up that hangs must not hold the process.
+    runtime.shutdown_background();
+    Ok(output)
+}
+
+/// Runs a program that starts no others. Fails with [`TimedOut`] at the limit.
+pub fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let mut command = tokio::process::Command::from(command);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    block_on(async {
+        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let feed = async {
+            // A program may answer without reading all of its input.
+            let _ = stdin?.write_all(input).await;
+            Some(())
+        };
+        let all = async { tokio::join!(feed, drain(stdout), drain(stderr), child.wait()) };
+        let (_, stdout, stderr, status) = tokio::time::timeout(limit, all).await.map_err(|_| TimedOut)?;
+        let (status, stderr) = (status?, String::from_utf8_lossy(&stderr).into_owned());
+        Ok(Output { success: status.success(), code: status.code(), stdout, stderr })
+    })?
+}
+
+async fn drain(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Some(stream) = stream {
+        let _ = stream.take(MAX_OUTPUT).read_to_end(&mut bytes).await;
+    }
+    bytes
+}
+
+/// Like [`run`], under a [`guard`] that ends all that the program started, even if this process is killed.
+pub fn run_tree(command: &Command, input: &[u8], limit: Duration) -> Result<Output> {
+    let mut guarded = own_command([guard::ROLE, &limit.as_millis().to_string(), &std::process::id().to_string()])?;
+    guarded.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => guarded.env(name, value),
+            None => guarded.env_remove(name),
+        };
+    }
+    if let Some(folder) = command.get_current_dir() {
+        guarded.current_dir(folder);
+    }
+    let started = Instant::now();
+    let output = run(guarded, input, limit + GRACE)?;
+    if !output.success && started.elapsed() >= limit { Err(TimedOut.into()) } else { Ok(output) }
+}
+
+/// Starts this program again, out of the host's reach, and hands it `input` through a pipe so that it never
+/// touches the disk. A worker that shared the hook's streams would stall the host or spoil the hook's reply.
+pub fn detach(role: &str, input: &[u8]) -> Result<()> {
+    let mut command = own_command([role])?;
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    child.context("cannot start a worker")?.stdin.context("no pipe to the worker")?.write_all(input)?;
+    Ok(())
+}
+
+/// This program, outside the process group that a host kills with the hook.
+fn own_command(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe().context("cannot find the cg program itself")?);
+    command.args(args);
+    #[cfg(unix)]
+    // SAFETY: `setsid` is one system call, which is safe between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || Ok(rustix::process::setsid().map(drop)?));
+    }
+    #[cfg(windows)]
+    {
+        use std::os::windows::{io::AsRawHandle, process::CommandExt};
+        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+        use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+        // Windows hands a child every inheritable handle, the host's pipes included.
+        for handle in
+            [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
+        {
+            // SAFETY: these are this process's own standard handles; an invalid one only makes the call fail.
+            unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+        }
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+    }
+    Ok(command)
+}

@@ -1,0 +1,52 @@
+//! A project is a git repository with its subfolders and worktrees, or else one folder.
+
+use crate::{files, text};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Project {
+    /// Where the user works.
+    pub folder: PathBuf,
+    /// The top of this worktree.
+    pub root: PathBuf,
+    /// The same for every worktree of a repository.
+    pub key: String,
+}
+
+impl Project {
+    pub fn here() -> Result<Project> {
+        Ok(Project::of(&std::env::current_dir().context("cannot tell the working folder")?))
+    }
+
+    /// Reads git's own files, since starting `git` would cost more than the rest of a hook.
+    pub fn of(folder: &Path) -> Project {
+        let folder = files::real(folder);
+        let root = folder.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&folder).to_owned();
+        let key = main_worktree(&root).unwrap_or_else(|| root.clone()).to_string_lossy().into_owned();
+        Project { folder, root, key }
+    }
+
+    pub fn file_name(&self) -> String {
+        text::key(&self.key)
+    }
+
+    pub fn is_git(&self) -> bool {
+        self.root.join(".git").exists()
+    }
+
+    /// The folders from the root down to the working folder.
+    pub fn folders(&self) -> Vec<&Path> {
+        let mut folders: Vec<_> = self.folder.ancestors().take_while(|dir| dir.starts_with(&self.root)).collect();
+        folders.reverse();
+        folders
+    }
+}
+
+fn main_worktree(root: &Path) -> Option<PathBuf> {
+    let link = files::read_text(&root.join(".git"), 4096).ok()?;
+    let private = root.join(link.strip_prefix("gitdir:")?.trim());
+    let common = files::real(&private.join(files::read_text(&private.join("commondir"), 4096).ok()?.trim()));
+    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+}

@@ -1,0 +1,130 @@
+//! Cutting, hashing and showing text.
+
+use sha2::{Digest, Sha256};
+use std::borrow::Cow;
+use unicode_segmentation::UnicodeSegmentation;
+
+/// The longest prefix of at most `bytes` bytes.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The longest suffix of at most `bytes` bytes.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+pub const CUT: &str = " [… cut …] ";
+
+/// At most `bytes` bytes: the start and the end, which is where requests and summaries stand.
+pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    match bytes.checked_sub(CUT.len()) {
+        Some(room) => format!("{}{CUT}{}", head(text, room / 2), tail(text, room - room / 2)).into(),
+        None => head(text, bytes).into(),
+    }
+}
+
+/// At most `limit` visible characters and an ellipsis, cut between words where there are any.
+pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    let Some((end, _)) = text.grapheme_indices(true).nth(limit) else { return text.into() };
+    let end = text[..end].rfind(char::is_whitespace).filter(|space| *space > end * 3 / 4).unwrap_or(end);
+    format!("{}…", text[..end].trim_end()).into()
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// One short line that is safe on a terminal.
+pub fn label(text: &str, limit: usize) -> String {
+    shorten(&one_line(&printable(text)), limit).into_owned()
+}
+
+/// Drops terminal escapes, control characters and direction overrides.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let hidden = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(hidden) {
+        return text.into();
+    }
+    // Line by line, so that an escape which is never closed cannot swallow the rest.
+    let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+    lines.collect::<Vec<_>>().join("\n").replace("\r\n", "\n").replace('\r', "\n").replace(hidden, "").into()
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// A name for `text` that is safe in a path, whatever the text holds.
+pub fn key(text: &str) -> String {
+    sha256(text)[..24].to_owned()
+}
+
+/// FNV-1a. Unlike the standard hasher it is the same in every build, so it may be stored.
+pub fn fingerprint(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// Whether `word` is one of the space-separated words of `list`.
+pub fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// Whether `text` holds one of the `|`-separated phrases.
+pub fn mentions(text: &str, phrases: &str) -> bool {
+    phrases.split('|').any(|phrase| text.contains(phrase))
+}
+
+/// Whether `text` starts with one of the `|`-separated phrases.
+pub fn opens_with(text: &str, phrases: &str) -> bool {
+    phrases.split('|').any(|phrase| text.starts_with(phrase))
+}
+
+pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.split_once(close)?.0)
+}
+
+/// The number that follows `marker`.
+pub fn number_after(text: &str, marker: &str) -> Option<i32> {
+    let rest = text.split_once(marker)?.1.trim_start();
+    let end = rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len());
+    rest[..end].parse().ok()
+}
+
+/// Korean, Chinese and Japanese, where two characters say as much as an English word.
+pub fn is_cjk(c: char) -> bool {
+    matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3040}'..='\u{30ff}' | '\u{3130}'..='\u{318f}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_never_splits_an_emoji() {
+        let family = "👨‍👩‍👧";
+        assert_eq!(shorten(&family.repeat(5), 2), format!("{family}{family}…"));
+        assert_eq!(shorten("keep whole words please", 18), "keep whole words…");
+    }
+
+    #[test]
+    fn ends_keeps_to_its_budget() {
+        for budget in 0..60 {
+            assert!(ends(&"é한".repeat(40), budget).len() <= budget);
+        }
+    }
+
+    #[test]
+    fn escapes_are_dropped_and_cost_their_own_line_at_most() {
+        assert_eq!(printable("\x1b[31mred\x1b[0m\x07 \u{202e}ok\x1b]0;title\nnext"), "red ok\nnext");
+    }
+}

@@ -1,7 +1,7 @@
 //! Wall-clock time, in seconds since 1970. The clock may jump either way, so no caller assumes an order.
 
 use anyhow::{Context, Result, ensure};
-use jiff::{Timestamp, Zoned, tz::TimeZone};
+use jiff::{Timestamp, tz::TimeZone};
 
 pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
@@ -22,7 +22,7 @@ pub fn parse(timestamp: &str) -> Option<i64> {
 
 /// The day in UTC, which needs no time zone database on the prompt's path.
 pub fn date(at: i64) -> jiff::civil::Date {
-    Zoned::new(Timestamp::from_second(at).unwrap_or_default(), TimeZone::UTC).date()
+    Timestamp::from_second(at).unwrap_or_default().to_zoned_datetime(TimeZone::UTC).date()
 }
 
 pub fn iso(at: i64) -> String {
@@ -51,7 +51,7 @@ pub fn duration(text: &str) -> Result<i64> {
         Ok(minutes) => i64::from(minutes) * MINUTE,
         Err(_) => {
             let span: jiff::Span = text.parse().ok().with_context(problem)?;
-            span.to_duration(&Zoned::new(Timestamp::now(), TimeZone::UTC)).ok().with_context(problem)?.as_secs()
+            span.to_duration(&Timestamp::now().to_zoned_datetime(TimeZone::UTC)).ok().with_context(problem)?.as_secs()
         }
     };
     ensure!(seconds > 0, problem());

@@ -1,0 +1,148 @@
+// Carries Pi's events to `cg hook pi <event>` and its replies back. Every decision is made by cg.
+
+import { spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+/** @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent" */
+/** @typedef {{ context?: string, block?: string, notice?: string }} Reply */
+
+const LAUNCHER = fileURLToPath(new URL("../launcher.sh", import.meta.url));
+/** @type {Record<string, { timeout: number }>} */
+const HOOKS = JSON.parse(readFileSync(new URL("hooks.json", import.meta.url), "utf8"));
+
+/** @param {ExtensionAPI} pi */
+export default function correctionGuy(pi) {
+  let prelude = "";
+  /** Context for a prompt, until Pi offers a place for it. @type {string[]} */
+  const held = [];
+  let toldOfFault = false;
+
+  /**
+   * Never rejects: a fault is told once and counts as an empty reply.
+   * @param {string} event
+   * @param {object} fields
+   * @param {ExtensionContext} ctx
+   * @returns {Promise<Reply>}
+   */
+  async function hook(event, fields, ctx) {
+    try {
+      const session = ctx.sessionManager;
+      const common = {
+        session_id: session.getSessionId(),
+        cwd: ctx.cwd,
+        transcript_path: session.getSessionFile() ?? null,
+        leaf_id: session.getLeafId(),
+      };
+      const reply = await launch(event, JSON.stringify({ ...common, ...fields }), ctx.signal);
+      if (reply.notice) tell(ctx, reply.notice);
+      return reply;
+    } catch (error) {
+      if (!toldOfFault) tell(ctx, `Correction Guy did not check ${event}: ${String(error)}`);
+      toldOfFault = true;
+      return {};
+    }
+  }
+
+  pi.on("session_start", async ({ reason }, ctx) => {
+    prelude = (await hook("session_start", { reason }, ctx)).context ?? "";
+  });
+
+  pi.on("session_compact", async (_event, ctx) => {
+    prelude = (await hook("session_compact", {}, ctx)).context ?? prelude;
+  });
+
+  pi.on("input", async ({ text, source }, ctx) => {
+    const { context } = await hook("input", { text, source }, ctx);
+    if (context) held.push(context);
+  });
+
+  pi.on("before_agent_start", (event) => {
+    // Pi drops a section that a run does not set again.
+    if (prelude) event.systemPromptOptions.sections.correction_guy = prelude;
+    return held.length > 0 ? { message: note(held.splice(0).join("\n\n"), false) } : undefined;
+  });
+
+  pi.on("turn_end", async ({ message, toolResults, entries }, ctx) => {
+    const { context } = toolResults.length > 0 ? await hook("turn_end", { message, toolResults }, ctx) : {};
+    // A prompt typed mid-run has no before_agent_start.
+    const text = [...held.splice(0), context].filter(Boolean).join("\n\n");
+    return text ? { entries: [...entries, { type: "custom_message", ...note(text, false) }] } : undefined;
+  });
+
+  pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
+    const { block } = await hook("agent_before_settle", { outcome, last_assistant_message: lastAnswer(ctx) }, ctx);
+    if (!block) return undefined;
+    return { entries: [...entries, { type: "custom_message", ...note(block, true) }], continue: true };
+  });
+}
+
+/**
+ * @param {string} event
+ * @param {string} payload
+ * @param {AbortSignal | undefined} signal
+ * @returns {Promise<Reply>}
+ */
+async function launch(event, payload, signal) {
+  const seconds = HOOKS[event].timeout;
+  const child = spawn(shell(), [LAUNCHER, "pi", event], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, signal });
+  /** @type {NodeJS.Timeout | undefined} */
+  let timer;
+  try {
+    /** @type {string} */
+    const output = await new Promise((resolve, reject) => {
+      let text = "";
+      // Pi sets no limit on a handler.
+      timer = setTimeout(() => reject(new Error(`no answer in ${seconds} s`)), seconds * 1000);
+      child.on("error", (error) => (signal?.aborted ? resolve("") : reject(error)));
+      child.on("close", (code) => (code === 0 ? resolve(text) : reject(new Error(`${LAUNCHER} ended with ${code}`))));
+      child.stdout.setEncoding("utf8").on("data", (chunk) => (text += chunk));
+      // The launcher may leave without reading.
+      child.stdin.on("error", () => {}).end(payload);
+    });
+    return output.trim() ? (JSON.parse(output) ?? {}) : {};
+  } finally {
+    clearTimeout(timer);
+    // An open pipe or a live child would keep `pi -p` from ending.
+    child.kill("SIGKILL");
+    child.stdin?.destroy();
+    child.stdout?.destroy();
+  }
+}
+
+/** Git for Windows leaves its shell off the PATH. */
+function shell() {
+  const gitShell = `${process.env.ProgramFiles}\\Git\\bin\\sh.exe`;
+  return process.platform === "win32" && existsSync(gitShell) ? gitShell : "sh";
+}
+
+/**
+ * @param {string} content
+ * @param {boolean} display
+ */
+function note(content, display) {
+  return { customType: "correctionguy", content, display };
+}
+
+/** @param {ExtensionContext} ctx */
+function lastAnswer(ctx) {
+  for (const entry of ctx.sessionManager.getBranch().toReversed()) {
+    if (entry.type === "message" && entry.message.role === "assistant") {
+      return entry.message.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+    }
+  }
+  return "";
+}
+
+/**
+ * @param {ExtensionContext} ctx
+ * @param {string} text
+ */
+function tell(ctx, text) {
+  try {
+    if (ctx.hasUI) ctx.ui.notify(text, "warning");
+    else process.stderr.write(`${text}\n`);
+  } catch {
+    // The context throws once its session has ended, and then nobody is left to tell.
+  }
+}

@@ -1,0 +1,85 @@
+//! Finds the answer in what a model wrote, which may wrap it in a code fence, prose or its own thinking.
+
+use super::{Fault, Kind};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub fn read<T: DeserializeOwned>(text: &str, schema: &Value, prompt: &str) -> Result<T, Fault> {
+    let malformed = |detail: String| Fault::new(Kind::Malformed, detail);
+    // A command that echoes its input would otherwise answer with the prompt's own example.
+    let text = text.split_once(prompt.trim()).filter(|_| !prompt.trim().is_empty()).map_or(text, |(_, rest)| rest);
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.strip_prefix("<think>").map_or(text, |rest| rest.split_once("</think>").unwrap_or_default().1);
+    if text.trim().is_empty() {
+        return Err(malformed("it was empty".into()));
+    }
+    let required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let objects = objects(text).ok_or_else(|| malformed("the JSON was cut off".into()))?;
+    // The last one, since a model may try out an answer before it settles.
+    let is_answer = |object: &Value| required.is_empty() || required.iter().any(|key| object.get(key).is_some());
+    let answer = objects.into_iter().rfind(is_answer);
+    let answer = answer.ok_or_else(|| malformed(format!("not the JSON that was asked for: {text}")))?;
+    serde_json::from_value(answer).map_err(|error| malformed(error.to_string()))
+}
+
+/// The outermost JSON objects in `text`, or `None` if it ends inside one.
+fn objects(mut text: &str) -> Option<Vec<Value>> {
+    let mut found = Vec::new();
+    while let Some(start) = text.find('{') {
+        text = &text[start..];
+        let mut values = serde_json::Deserializer::from_str(text).into_iter();
+        match values.next()? {
+            Ok(value) => {
+                found.push(value);
+                text = &text[values.byte_offset()..];
+            }
+            Err(error) if error.is_eof() => return None,
+            Err(_) => text = &text[1..],
+        }
+    }
+    Some(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(serde::Deserialize)]
+    struct Numbers {
+        found: Vec<u8>,
+    }
+
+    const PROMPT: &str = r#"With nothing to say, answer {"found":[]}."#;
+
+    fn numbers(text: &str) -> Result<Vec<u8>, String> {
+        let schema = serde_json::json!({"required": ["found"]});
+        read::<Numbers>(text, &schema, PROMPT).map(|answer| answer.found).map_err(|fault| fault.detail)
+    }
+
+    #[test]
+    fn wrapping_is_forgiven() {
+        for text in [
+            "```json\n{\"found\":[1]}\n```",
+            r#"In fn main() { x } I see it: {"found":[1]} and {"more":2}"#,
+            r#"Not {"found":[]} but {"found":[1]}"#,
+            r#"<think>{"found": "</think>{"found":[1]}"#,
+        ] {
+            assert_eq!(numbers(text), Ok(vec![1]), "{text}");
+        }
+    }
+
+    #[test]
+    fn no_answer_is_never_taken_for_an_empty_one() {
+        for (text, cause) in [
+            (" \n", "empty"),
+            (PROMPT, "empty"),
+            (r#"<think>perhaps {"found":[]}"#, "empty"),
+            ("Looks fine.", "not the JSON"),
+            ("{}", "not the JSON"),
+            (r#"Not {"found":[]} but {"found":[1,"#, "cut off"),
+            (r#"Not {"found":[]} but {"found":"one"}"#, "invalid type"),
+        ] {
+            assert!(numbers(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
+}

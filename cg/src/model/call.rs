@@ -1,0 +1,130 @@
+//! One request to one reviewer, and what the reviewers that are programs share.
+
+use super::{Fault, Kind, NESTED, Purpose, tiers};
+use crate::config::{Config, Source};
+use crate::process::{self, Output};
+use crate::{host::Host, paths::Home, text};
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// Stands in for a CLI's own long instructions, which are written for an agent that does the work.
+pub const SYSTEM: &str = "You judge, you never change anything. Follow the prompt. Answer with the JSON it asks for.";
+/// For a program that only reports on itself.
+pub const QUICK: Duration = Duration::from_secs(15);
+
+/// A host's own credentials and session. Providers' keys and proxy settings stay, since a reviewer needs them.
+const HOST_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ACCESS_TOKEN",
+    "CODEX_THREAD_ID",
+    "CODEX_SESSION_ID",
+    "CURSOR_API_KEY",
+    "CURSOR_AUTH_TOKEN",
+    "COPILOT_GITHUB_TOKEN",
+    "COPILOT_PROVIDER_API_KEY",
+    "COPILOT_PROVIDER_BEARER_TOKEN",
+    "GITHUB_COPILOT_API_TOKEN",
+    "CORRECTIONGUY_API_KEY",
+];
+
+pub struct Call<'a> {
+    pub config: &'a Config,
+    pub host: Option<Host>,
+    pub workspace: Option<&'a Path>,
+    pub scratch: &'a Path,
+    pub schema: &'a serde_json::Value,
+    pub prompt: String,
+    pub choice: Choice,
+    /// The reviewer has refused an option, so it gets only those that keep it safe.
+    pub plain: bool,
+    pub deadline: Instant,
+}
+
+pub struct Reply {
+    pub text: String,
+    pub tokens: u64,
+}
+
+impl Call<'_> {
+    pub fn left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.workspace.unwrap_or(self.scratch)
+    }
+
+    pub fn yolo(&self) -> bool {
+        self.workspace.is_some() && self.config.on("yolo")
+    }
+
+    /// Runs the reviewer with the prompt on its stdin.
+    pub fn run(&self, mut command: Command) -> Result<Output, Fault> {
+        Ok(process::run_tree(command.current_dir(self.folder()), self.prompt.as_bytes(), self.left())?)
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub struct Choice {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub service_tier: Option<String>,
+    pub fast: bool,
+}
+
+impl Choice {
+    pub fn of(home: &Home, config: &Config, reviewer: &str, purpose: Purpose, deadline: Instant) -> Choice {
+        let first = config.text("reviewer").and_then(|list| list.split(',').next()).filter(|name| *name != "auto");
+        let is_first = first.unwrap_or("codex") == reviewer;
+        let set = |name: &str| {
+            let shared = config.text(name).filter(|_| is_first && *config.source(name) != Source::Default);
+            let own = config.text(&format!("{reviewer}.{name}"));
+            let overrides_file = matches!(config.source(name), Source::Environment(_) | Source::CommandLine);
+            if overrides_file { shared.or(own) } else { own.or(shared) }.map(str::to_owned)
+        };
+        let by_tier = || {
+            let tiers = tiers::current(home, config, reviewer, deadline.saturating_duration_since(Instant::now()) / 4);
+            if purpose == Purpose::Stop { tiers.middle } else { tiers.small }
+        };
+        // Many servers refuse an effort, so only the two CLIs that always take one get the default.
+        let usual_effort = || matches!(reviewer, "codex" | "claude").then(|| "medium".to_owned());
+        Choice {
+            model: set("model").or_else(by_tier),
+            effort: set("model_reasoning_effort").or_else(usual_effort),
+            service_tier: set("service_tier"),
+            fast: set("fast_mode").as_deref() == Some("true"),
+        }
+    }
+}
+
+/// A program on the PATH, with a reviewer's environment.
+pub fn program(name: &str) -> Result<Command, Fault> {
+    let mut command = nested(process::command(name).map_err(|error| Fault::new(Kind::NotSetUp, error))?);
+    if name != "claude" {
+        command.env_remove("CLAUDE_CODE_OAUTH_TOKEN");
+    }
+    Ok(command)
+}
+
+pub fn nested(mut command: Command) -> Command {
+    for name in HOST_VARIABLES {
+        command.env_remove(name);
+    }
+    command.env(NESTED, "1");
+    command
+}
+
+/// Asks a program about itself, away from any project's settings.
+pub fn query(name: &str, args: &[&str], limit: Duration) -> Result<Output, Fault> {
+    let folder = tempfile::tempdir().map_err(Fault::other)?;
+    Ok(process::run_tree(program(name)?.args(args).current_dir(&folder), b"", limit)?)
+}
+
+pub fn version(name: &str) -> Result<String, Fault> {
+    let output = query(name, &["--version"], QUICK)?;
+    if output.success { Ok(text::label(&output.text(), 60)) } else { Err(Fault::exited(&output)) }
+}

@@ -1,0 +1,188 @@
+//! `codex exec` as a reviewer.
+
+use super::call::{self, Call, QUICK, Reply, SYSTEM};
+use super::{Fault, Kind};
+use crate::config::Source;
+use crate::process::{self, Output};
+use crate::{files, host, host::Host, json, paths, text};
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use toml::{Table, Value};
+
+const SEAT_LIMIT: Duration = Duration::from_secs(10);
+
+pub fn send(call: &Call) -> Result<Reply, Fault> {
+    let mut command = call::program("codex")?;
+    let schema = call.scratch.join("schema.json");
+    files::save(&schema, call.schema)?;
+    let sandbox = if call.yolo() { "danger-full-access" } else { "read-only" };
+    command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);
+    command.arg("--cd").arg(call.folder()).arg("--output-schema").arg(schema);
+    set(&mut command, "approval_policy", "never");
+    set(&mut command, "web_search", "disabled");
+    set(&mut command, "notify", Value::Array(Vec::new()));
+    // The agent may have edited AGENTS.md. The brief carries the version that counts.
+    set(&mut command, "project_doc_max_bytes", 0);
+    set(&mut command, "mcp_servers", servers_off(call.folder()));
+    if call.workspace.is_none() {
+        command.args(["--disable", "shell_tool"]);
+    }
+    if !call.plain {
+        trim(&mut command, call)?;
+        choose(&mut command, call);
+    }
+    if let Some(seat) = seat(call) {
+        command.env("CODEX_HOME", seat);
+    }
+    command.arg("-");
+    read(&call.run(command)?)
+}
+
+fn set(command: &mut Command, key: &str, value: impl Into<Value>) {
+    command.arg("-c").arg(format!("{key}={}", value.into()));
+}
+
+/// Turns off what a review does not need. A Codex that lacks one of these names refuses to start.
+fn trim(command: &mut Command, call: &Call) -> Result<(), Fault> {
+    for feature in ["hooks", "plugins", "apps", "unbounded_connection_retries"] {
+        command.args(["--disable", feature]);
+    }
+    if call.workspace.is_none() {
+        command.args(["--disable", "view_image"]);
+    }
+    for key in ["agents.enabled", "skills.include_instructions", "analytics.enabled"] {
+        set(command, key, false);
+    }
+    let instructions = call.scratch.join("instructions.md");
+    files::replace(&instructions, SYSTEM.as_bytes())?;
+    set(command, "model_instructions_file", instructions.to_string_lossy().as_ref());
+    set(command, "developer_instructions", "");
+    Ok(())
+}
+
+fn choose(command: &mut Command, call: &Call) {
+    let choice = &call.choice;
+    if let Some(model) = &choice.model {
+        command.args(["--model", model]);
+    }
+    if let Some(effort) = &choice.effort {
+        set(command, "model_reasoning_effort", effort.as_str());
+    }
+    let tier = choice.service_tier.as_deref().or(choice.fast.then_some("fast"));
+    // Codex sends no tier at all while this feature is off, not even one from the user's own settings.
+    set(command, "features.fast_mode", tier.is_some());
+    if let Some(tier) = tier {
+        set(command, "service_tier", tier);
+    }
+}
+
+/// Codex has no one switch for MCP servers, and `codex mcp list` may contact them, so this reads its files.
+fn servers_off(folder: &Path) -> Table {
+    let shared = [host::home(Host::Codex), PathBuf::from("/etc/codex")];
+    let mut off = Table::new();
+    for folder in shared.into_iter().chain(folder.ancestors().map(|folder| folder.join(".codex"))) {
+        let settings = settings(&folder);
+        for (name, server) in settings.get("mcp_servers").and_then(Value::as_table).into_iter().flatten() {
+            // An entry needs a transport even when it is off, and Codex may be ignoring the file that gives one.
+            let (key, nowhere) =
+                if server.get("url").is_some() { ("url", "http://off.invalid") } else { ("command", "off") };
+            let entry = Table::from_iter([("enabled".to_owned(), false.into()), (key.to_owned(), nowhere.into())]);
+            off.entry(name).or_insert(entry.into());
+        }
+    }
+    off
+}
+
+fn settings(folder: &Path) -> Table {
+    files::read_text(&folder.join("config.toml"), 4 << 20).ok().and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+/// A pooled login from `tokenmaxxing`, lent until this process ends.
+fn seat(call: &Call) -> Option<PathBuf> {
+    let off_by_default = call.host == Some(Host::Pi) && *call.config.source("tokenmaxxing") == Source::Default;
+    if !call.config.on("tokenmaxxing") || off_by_default {
+        return None;
+    }
+    let mut command = call::program("tokenmaxxing").ok()?;
+    command.args(["seat", "--codex", &std::process::id().to_string()]);
+    let output = process::run_tree(&command, b"", SEAT_LIMIT.min(call.left() / 4)).ok()?;
+    Some(PathBuf::from(output.text().trim())).filter(|folder| output.success && folder.is_dir())
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Event {
+    #[serde(rename = "item.completed")]
+    Item { item: Item },
+    #[serde(rename = "turn.completed")]
+    Completed {
+        #[serde(default, deserialize_with = "json::loose")]
+        usage: Usage,
+    },
+    #[serde(rename = "turn.failed")]
+    Failed { error: Message },
+    #[serde(rename = "error")]
+    Error(Message),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item {
+    AgentMessage { text: String },
+}
+
+#[derive(Deserialize)]
+struct Message {
+    message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: u64,
+    output_tokens: u64,
+}
+
+/// The last message counts only once the turn completes: a stream that is cut leaves a plausible one behind.
+fn read(output: &Output) -> Result<Reply, Fault> {
+    let (mut text, mut last_error) = (String::new(), None);
+    for event in output.stdout.split(|byte| *byte == b'\n').filter_map(|line| json::parse(line).ok()) {
+        match event {
+            Event::Item { item: Item::AgentMessage { text: latest } } => text = latest,
+            Event::Completed { usage } => {
+                return Ok(Reply { text, tokens: usage.input_tokens.saturating_add(usage.output_tokens) });
+            }
+            Event::Failed { error } => return Err(Fault::worded(&error.message)),
+            Event::Error(error) => last_error = Some(error.message),
+        }
+    }
+    Err(match last_error {
+        Some(message) => Fault::worded(&message),
+        None if output.success => Fault::new(Kind::Malformed, "the turn never completed"),
+        None => Fault::exited(output),
+    })
+}
+
+fn custom_provider() -> Option<String> {
+    let settings = settings(&host::home(Host::Codex));
+    settings.get("model_provider")?.as_str().filter(|name| *name != "openai").map(|name| text::label(name, 40))
+}
+
+pub fn vendor() -> String {
+    custom_provider().map_or("OpenAI".to_owned(), |name| format!("your provider `{name}`"))
+}
+
+pub fn check() -> Result<String, Fault> {
+    let version = call::version("codex")?;
+    // `login status` knows of none of these, and fails although a review would work.
+    let other_login = custom_provider().is_some()
+        || paths::variable("CODEX_API_KEY").is_some()
+        || which::which("tokenmaxxing").is_ok();
+    if other_login || call::query("codex", &["login", "status"], QUICK)?.success {
+        Ok(version)
+    } else {
+        Err(Fault::new(Kind::LoggedOut, ""))
+    }
+}

@@ -1,0 +1,168 @@
+//! Why a reviewer gave no answer, and what the user can do about it.
+
+use super::reset;
+use crate::process::{Output, TimedOut};
+use crate::{clock, paths::Home, redact, text, text::mentions};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+const DETAIL_CHARACTERS: usize = 240;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    NotSetUp,
+    UsageLimit,
+    LoggedOut,
+    Capacity,
+    Network,
+    Oversize,
+    /// Also an effort or a service tier that the model does not have.
+    UnknownModel,
+    UnknownFlag,
+    Malformed,
+    Timeout,
+    Other,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub reviewer: String,
+    pub kind: Kind,
+    /// Short and redacted.
+    pub detail: String,
+    /// When the reviewer said that its limit resets.
+    pub retry_at: Option<i64>,
+}
+
+/// A [`Failure`] before it is named and redacted.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub kind: Kind,
+    pub detail: String,
+    pub retry_at: Option<i64>,
+    /// After an oversize error, how much of the prompt the server has room for, if it said.
+    pub percent_that_fits: Option<usize>,
+}
+
+impl Fault {
+    pub fn new(kind: Kind, detail: impl ToString) -> Fault {
+        let detail = detail.to_string();
+        let waits = matches!(kind, Kind::UsageLimit | Kind::Capacity);
+        let retry_at = waits.then(|| reset::stated(&detail, &jiff::ZonedDateTime::now())).flatten();
+        Fault { kind, detail, retry_at, percent_that_fits: None }
+    }
+
+    pub fn other(detail: impl ToString) -> Fault {
+        Fault::new(Kind::Other, detail)
+    }
+
+    /// For a failure that comes as prose alone.
+    pub fn worded(message: &str) -> Fault {
+        Fault::new(classify(message), message)
+    }
+
+    pub fn exited(output: &Output) -> Fault {
+        let said = if output.stderr.trim().is_empty() { output.text() } else { output.stderr.clone() };
+        let said = redact::excerpt(said.trim(), 4000);
+        // Warnings come before the error, and usage text after it.
+        let error = said.lines().position(|line| line.to_lowercase().starts_with("error"));
+        let from = error.unwrap_or_else(|| said.lines().count().saturating_sub(3));
+        let cause = said.lines().skip(from).take(3).collect::<Vec<_>>().join(" ");
+        let status = output.code.map_or("killed".to_owned(), |code| format!("exit {code}"));
+        Fault::new(classify(&said), if cause.is_empty() { status } else { format!("{status}: {cause}") })
+    }
+
+    pub fn of(self, reviewer: &str) -> Failure {
+        let detail = text::label(&redact::excerpt(&self.detail, 4000), DETAIL_CHARACTERS);
+        Failure { reviewer: reviewer.to_owned(), kind: self.kind, detail, retry_at: self.retry_at }
+    }
+}
+
+impl From<anyhow::Error> for Fault {
+    fn from(error: anyhow::Error) -> Fault {
+        if error.is::<TimedOut>() { Fault::new(Kind::Timeout, "") } else { Fault::other(format!("{error:#}")) }
+    }
+}
+
+/// The first row that fits wins, since "at capacity, try a different model" is no unknown model.
+#[rustfmt::skip]
+const SIGNALS: &[(Kind, &str)] = &[
+    (Kind::UnknownFlag, "unexpected argument|unknown option|unknown feature|unrecognized option|unknown configuration field|invalid_json_schema|instructions are not valid"),
+    (Kind::Oversize, "ran out of room|input_too_large|context window|context length|context_length|context size|context_size|prompt is too long|too many tokens|request too large"),
+    (Kind::UsageLimit, "usage limit|usage_limit|quota|credit balance|out of credits|insufficient credits"),
+    (Kind::LoggedOut, "unauthorized|not logged in|no api key|invalid api key|incorrect api key|authentication|/login|sign in again|refresh token"),
+    (Kind::Capacity, "at capacity|high demand|overloaded|rate limit|rate_limit|too many requests|service unavailable"),
+    (Kind::Network, "connection failed|connection error|connection refused|unable to connect|stream disconnected|waiting for network"),
+];
+const REFUSALS: &str =
+    "not supported|unsupported|not found|not_found|does not exist|no model|unknown|invalid|not available|newer version";
+
+pub(super) fn classify(message: &str) -> Kind {
+    let message = message.to_lowercase();
+    let refused = mentions(&message, "model|effort|service_tier|service tier") && mentions(&message, REFUSALS);
+    let signal = SIGNALS.iter().find(|(_, phrases)| mentions(&message, phrases)).map(|(kind, _)| *kind);
+    let status = || {
+        let code = text::number_after(&message, "status").or_else(|| message.split([' ', ':']).next()?.parse().ok())?;
+        of_status(u16::try_from(code).ok()?)
+    };
+    signal.or(refused.then_some(Kind::UnknownModel)).or_else(status).unwrap_or(Kind::Other)
+}
+
+pub(super) fn of_status(status: u16) -> Option<Kind> {
+    match status {
+        401 | 403 => Some(Kind::LoggedOut),
+        402 => Some(Kind::UsageLimit),
+        413 => Some(Kind::Oversize),
+        408 | 429 | 500..=599 => Some(Kind::Capacity),
+        _ => None,
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = match self.kind {
+            Kind::NotSetUp => "is not set up",
+            Kind::UsageLimit => "hit its usage limit",
+            Kind::LoggedOut if self.reviewer == "http" => "was refused as unauthorized",
+            Kind::LoggedOut => "is not logged in",
+            Kind::Capacity => "is at capacity or rate limited",
+            Kind::Network => "could not reach its server",
+            Kind::Oversize => "ran out of context",
+            Kind::UnknownModel => "refused the model or its settings",
+            Kind::UnknownFlag => "refused an option",
+            Kind::Malformed => "gave a malformed answer",
+            Kind::Timeout => "timed out",
+            Kind::Other => "failed",
+        };
+        let detail = self.detail.trim_end_matches('.');
+        let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
+        write!(f, "{} {cause}{detail}; {}.", self.reviewer, self.cure())
+    }
+}
+
+impl Failure {
+    fn cure(&self) -> String {
+        let file = Home::find().map_or("config.toml".to_owned(), |home| home.config_file().display().to_string());
+        let another = format!("set another `reviewer` in {file}");
+        match (self.kind, self.reviewer.as_str()) {
+            (Kind::UsageLimit | Kind::Capacity, _) => match self.retry_at.map(|at| at - clock::now()) {
+                Some(wait @ 1..) => format!("wait {}, or {another}", clock::span(wait)),
+                _ => format!("wait, or {another}"),
+            },
+            (Kind::Timeout, _) => format!("raise `review_timeout` or {another}"),
+            (Kind::Oversize, _) => format!("lower `max_brief_kb` or choose a larger `model` in {file}"),
+            (_, "command") => format!("check `reviewer_command` in {file}"),
+            (Kind::LoggedOut, "codex") => "run `codex login`".to_owned(),
+            (Kind::LoggedOut, "claude") => "run `claude auth login`".to_owned(),
+            (Kind::LoggedOut, "pi") => "start `pi` and type /login".to_owned(),
+            (Kind::LoggedOut, _) => format!("check `api_key` in {file}"),
+            (Kind::UnknownModel | Kind::Malformed, name) => format!("set another `model` under [{name}] in {file}"),
+            (_, "http") => format!("check that the server is running, and `base_url` in {file}"),
+            (Kind::NotSetUp, name) => format!("install {name}, or {another}"),
+            (Kind::UnknownFlag, name) => format!("update {name}, or {another}"),
+            (Kind::Network, _) => "check the network and any proxy settings".to_owned(),
+            (Kind::Other, name) => format!("check that `{name}` works by itself, or {another}"),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A small, a middle and a large model for each CLI. No versioned name is written here, since those retire.
+
+use super::call::{self, QUICK};
+use crate::{clock, config::Config, files, json, paths::Home, text};
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+const CACHE: &str = "codex-models.json";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tiers {
+    pub small: Option<String>,
+    pub middle: Option<String>,
+    pub large: Option<String>,
+    /// Current models whose description fits no tier.
+    pub unplaced: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cache {
+    at: i64,
+    tiers: Tiers,
+}
+
+/// The tiers from the settings, Claude's aliases and Codex's cached catalogue. Starts no process.
+pub fn known(home: &Home, config: &Config, name: &str) -> Tiers {
+    resolve(config, name, || cached(home).map(|cache| cache.tiers))
+}
+
+/// Like [`known`], but asks Codex when nothing is cached. Writes nothing.
+pub(super) fn current(home: &Home, config: &Config, name: &str, limit: Duration) -> Tiers {
+    static LIVE: OnceLock<Option<Tiers>> = OnceLock::new();
+    let live = || LIVE.get_or_init(|| catalogue(limit.min(QUICK))).clone();
+    resolve(config, name, || cached(home).map(|cache| cache.tiers).or_else(live))
+}
+
+/// Reads Codex's catalogue, unless that was tried in the last day.
+pub fn refresh(home: &Home) {
+    let (old, now) = (cached(home), clock::now());
+    if old.as_ref().is_some_and(|cache| clock::within(cache.at, now, clock::DAY)) {
+        return;
+    }
+    let Some(tiers) = catalogue(QUICK).or(old.map(|cache| cache.tiers)) else { return };
+    if let Err(error) = files::save(&home.data(CACHE), &Cache { at: now, tiers }) {
+        tracing::warn!("{error:#}");
+    }
+}
+
+fn cached(home: &Home) -> Option<Cache> {
+    files::load(&home.data(CACHE))
+}
+
+fn resolve(config: &Config, name: &str, codex: impl FnOnce() -> Option<Tiers>) -> Tiers {
+    let alias = |alias: &str| Some(alias.to_owned());
+    let mut tiers = match name {
+        "claude" => Tiers { small: alias("haiku"), middle: alias("sonnet"), large: alias("opus"), unplaced: vec![] },
+        "codex" => codex().unwrap_or_default(),
+        _ if crate::config::table::REVIEWERS.contains(&name) => Tiers::default(),
+        _ => return Tiers::default(),
+    };
+    for (tier, model) in [("small", &mut tiers.small), ("middle", &mut tiers.middle), ("large", &mut tiers.large)] {
+        if let Some(chosen) = config.text(&format!("tiers.{name}.{tier}")) {
+            *model = Some(chosen.to_owned());
+            tiers.unplaced.retain(|other| other != chosen);
+        }
+    }
+    tiers
+}
+
+#[derive(Deserialize)]
+struct Catalogue {
+    models: Vec<Model>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Model {
+    slug: String,
+    #[serde(deserialize_with = "json::loose")]
+    description: String,
+    #[serde(deserialize_with = "json::loose")]
+    visibility: Option<String>,
+    #[serde(deserialize_with = "json::loose")]
+    priority: i64,
+    upgrade: Option<serde_json::Value>,
+}
+
+fn catalogue(limit: Duration) -> Option<Tiers> {
+    let output = call::query("codex", &["debug", "models"], limit).ok()?;
+    Some(place(json::parse::<Catalogue>(&output.stdout).ok()?.models))
+}
+
+/// The catalogue has no sizes or prices, so the descriptions decide. Within a tier, Codex's own order does.
+fn place(mut models: Vec<Model>) -> Tiers {
+    // A name goes into the agent's prelude and onto a command line.
+    let is_name = |slug: &str| {
+        slug.starts_with(char::is_alphanumeric) && slug.chars().all(|c| c.is_alphanumeric() || "-._/:".contains(c))
+    };
+    let says = |model: &Model, phrases| text::mentions(&model.description.to_lowercase(), phrases);
+    let is_old = |model: &Model| model.upgrade.is_some() || says(model, "legacy|previous|older|deprecated");
+    models.retain(|model| is_name(&model.slug) && model.visibility.as_deref().is_none_or(|shown| shown == "list"));
+    models.sort_by_key(|model| (is_old(model), model.priority));
+    let mut tiers = Tiers::default();
+    for model in &models {
+        let tier = if says(model, "affordable|cheap|easier|easy|simpler|lightweight|smaller|smallest") {
+            &mut tiers.small
+        } else if says(model, "everyday|balanced|go-to|workhorse") {
+            &mut tiers.middle
+        } else if says(model, "most capable|strongest|frontier|flagship|complex") {
+            &mut tiers.large
+        } else {
+            tiers.unplaced.extend((!is_old(model)).then(|| model.slug.clone()));
+            continue;
+        };
+        tier.get_or_insert_with(|| model.slug.clone());
+    }
+    tiers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn current_listed_models_win() {
+        let catalogue = serde_json::json!({"models": [
+            {"slug": "old", "description": "Legacy model for everyday work", "priority": 1},
+            {"slug": "secret", "description": "The most capable", "priority": 2, "visibility": "hide"},
+            {"slug": "--flag", "description": "The most capable", "priority": 2},
+            {"slug": "second", "description": "For complex work", "priority": 9},
+            {"slug": "big", "description": "The most capable", "priority": 3},
+            {"slug": "daily", "description": "Fast and balanced", "priority": 4},
+            {"slug": "eyes", "description": null, "priority": 5},
+        ]});
+        let tiers = place(Catalogue::deserialize(catalogue).unwrap().models);
+        let expected = Tiers {
+            small: None,
+            middle: Some("daily".into()),
+            large: Some("big".into()),
+            unplaced: vec!["eyes".into()],
+        };
+        assert_eq!(tiers, expected);
+    }
+}

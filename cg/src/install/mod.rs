@@ -1,1 +1,139 @@
-//! Putting the plugin into each host.
+//! Puts the plugin into each host and takes it out again, through the host's own commands where it has them.
+
+mod cursor;
+mod marketplace;
+mod pi;
+mod source;
+mod trust;
+
+pub use source::Source;
+pub use trust::{Trust, codex_trust};
+
+use crate::{files, host, host::Host, json, paths, paths::Home, process, redact, text};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Room for a host to clone the repository.
+const LIMIT: Duration = Duration::from_secs(180);
+const MAX_SETTINGS: u64 = 16 << 20;
+/// Read by the launcher.
+const POINTER: &str = "bin/installed";
+
+/// One change to a host. A plan is a list of them, so a dry run shows exactly what a real one does.
+pub enum Step {
+    Run { program: &'static str, args: Vec<String> },
+    Write { path: PathBuf, old: String, new: String },
+    Remove(PathBuf),
+}
+
+/// Whether the host is on this machine.
+pub fn present(host: Host) -> bool {
+    match host {
+        Host::Cursor => {
+            host::home(host).is_dir() || ["cursor", "cursor-agent"].iter().any(|name| which::which(name).is_ok())
+        }
+        _ => which::which(host.name()).is_ok(),
+    }
+}
+
+/// Whether the plugin is installed and enabled, going by the host's settings. Starts no process.
+pub fn installed(host: Host) -> bool {
+    match host {
+        Host::Cursor => cursor::installed(),
+        Host::Pi => !pi::packages().is_empty(),
+        _ => marketplace::entry(host).enabled == Some(true),
+    }
+}
+
+pub fn plan_install(host: Host, source: &Source) -> Result<Vec<Step>> {
+    ensure!(host == Host::Cursor || present(host), "`{}` is not on the PATH", host.name());
+    match host {
+        Host::Cursor => cursor::install(source),
+        Host::Pi => Ok(pi::install(source)),
+        _ => Ok(marketplace::install(host, source)),
+    }
+}
+
+pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
+    match host {
+        Host::Cursor => cursor::uninstall(),
+        Host::Pi => Ok(pi::uninstall()),
+        _ => Ok(marketplace::uninstall(host)),
+    }
+}
+
+/// Makes the launcher run this very program.
+pub fn point_launcher(home: &Home) -> Result<()> {
+    files::replace(&home.data(POINTER), format!("{}\n", binary()?.display()).as_bytes())
+}
+
+/// Removes what an install keeps under our own folder, once no host uses it. Corrections and settings stay.
+pub fn clean_up(home: &Home) -> Result<()> {
+    if Host::ALL.into_iter().any(|host| plan_uninstall(host).is_ok_and(|steps| !steps.is_empty())) {
+        return Ok(());
+    }
+    remove(&home.data(POINTER)).and_then(|()| remove(&source::export_folder(home)))
+}
+
+pub fn binary() -> Result<PathBuf> {
+    Ok(files::real(&std::env::current_exe().context("cannot find the cg program itself")?))
+}
+
+impl Step {
+    fn run(host: Host, args: &[&str]) -> Step {
+        Step::Run { program: host.name(), args: args.iter().map(|arg| (*arg).to_owned()).collect() }
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        match self {
+            Step::Run { program, args } => {
+                // Away from any project, whose settings could redirect the install.
+                let folder = tempfile::tempdir()?;
+                let ran = process::run_tree(process::command(program)?.args(args).current_dir(&folder), b"", LIMIT);
+                let output = ran.with_context(|| self.to_string())?;
+                let said = redact::excerpt(&format!("{} {}", output.text(), output.stderr), 600);
+                ensure!(output.success, "could not {self}: {}", text::one_line(&said));
+                Ok(())
+            }
+            Step::Write { path, new, .. } => {
+                // Dotfiles are often links into a repository, which a rename onto the link would cut.
+                let path = files::real(path);
+                let permissions = path.metadata().map(|old| old.permissions());
+                files::replace(&path, new.as_bytes())?;
+                Ok(permissions.map_or(Ok(()), |old| std::fs::set_permissions(&path, old))?)
+            }
+            Step::Remove(path) => remove(path),
+        }
+    }
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Step::Run { program, args } => {
+                let words: Vec<_> = args.iter().map(|arg| paths::quoted(Path::new(arg))).collect();
+                write!(f, "run `{program} {}`", words.join(" "))
+            }
+            Step::Write { path, .. } => write!(f, "write {}", path.display()),
+            Step::Remove(path) => write!(f, "remove {}", path.display()),
+        }
+    }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => std::fs::remove_dir_all(path),
+        Ok(_) => std::fs::remove_file(path),
+        Err(_) => Ok(()),
+    };
+    removed.with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// A host's JSON file, or null. Some hosts head theirs with a comment.
+fn read_json(path: &Path) -> Value {
+    let text = files::read_text(path, MAX_SETTINGS).unwrap_or_default();
+    let lines: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    json::parse(lines.join("\n").as_bytes()).unwrap_or_default()
+}

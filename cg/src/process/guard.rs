@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub const ROLE: &str = "__guard";
 
-/// The arguments are the limit in milliseconds, the caller's process id, and the command.
+/// The arguments are the limit in microseconds, the caller's process id, and the command.
 pub fn main(args: &[OsString]) -> ExitCode {
     super::block_on(supervise(args)).flatten().unwrap_or_else(|error| {
         eprintln!("{error:#}");
@@ -19,9 +19,11 @@ pub fn main(args: &[OsString]) -> ExitCode {
 
 async fn supervise(args: &[OsString]) -> Result<ExitCode> {
     let [limit, caller, program, args @ ..] = args else { anyhow::bail!("the guard needs a command") };
-    let limit = Duration::from_millis(limit.to_string_lossy().parse()?);
+    let limit = Duration::from_micros(limit.to_string_lossy().parse()?);
     let caller = caller.to_string_lossy().parse()?;
-    let mut command = CommandWrap::with_new(program, |command| drop(command.args(args)));
+    let mut command = CommandWrap::with_new(program, |command| {
+        command.args(args);
+    });
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]

@@ -4,7 +4,7 @@ pub mod guard;
 
 use anyhow::{Context, Result};
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -92,7 +92,25 @@ async fn drain(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
 
 /// Like [`run`], under a [`guard`] that ends all that the program started, even if this process is killed.
 pub fn run_tree(command: &Command, input: &[u8], limit: Duration) -> Result<Output> {
-    let mut guarded = own_command([guard::ROLE, &limit.as_millis().to_string(), &std::process::id().to_string()])?;
+    let started = Instant::now();
+    let output = run(guarded(command, limit)?, input, limit + GRACE)?;
+    if !output.success && started.elapsed() >= limit { Err(TimedOut.into()) } else { Ok(output) }
+}
+
+/// Sends a few lines to a server that leaves when its input closes, and waits for the line that `pick` accepts.
+pub fn converse<T>(command: &Command, input: &str, limit: Duration, pick: impl Fn(&str) -> Option<T>) -> Result<T> {
+    let mut child =
+        guarded(command, limit)?.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).context("no pipes to the program")?;
+    let _ = stdin.write_all(input.as_bytes());
+    let picked = BufReader::new(stdout).lines().map_while(Result::ok).find_map(|line| pick(&line));
+    drop(stdin);
+    child.wait()?;
+    picked.with_context(|| format!("{} gave no answer", command.get_program().display()))
+}
+
+fn guarded(command: &Command, limit: Duration) -> Result<Command> {
+    let mut guarded = own_command([guard::ROLE, &limit.as_micros().to_string(), &std::process::id().to_string()])?;
     guarded.arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {
         match value {
@@ -103,9 +121,7 @@ pub fn run_tree(command: &Command, input: &[u8], limit: Duration) -> Result<Outp
     if let Some(folder) = command.get_current_dir() {
         guarded.current_dir(folder);
     }
-    let started = Instant::now();
-    let output = run(guarded, input, limit + GRACE)?;
-    if !output.success && started.elapsed() >= limit { Err(TimedOut.into()) } else { Ok(output) }
+    Ok(guarded)
 }
 
 /// Starts this program again, out of the host's reach, and hands it `input` through a pipe so that it never

@@ -1,6 +1,54 @@
-#[derive(clap::Subcommand)]
-pub enum Command {}
+//! `cg install` and `cg uninstall`.
 
-pub(super) fn run(command: Command, _here: &super::Here) -> anyhow::Result<std::process::ExitCode> {
-    match command {}
+mod install;
+mod uninstall;
+
+use super::Here;
+use super::style::{self, BOLD, say};
+use crate::{host::Host, install::Step, redact::redact, text::printable};
+use anyhow::Result;
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Install the plugin in the coding agents on this machine
+    #[command(after_help = "Examples:\n  cg install\n  cg install claude codex --from . --dry-run")]
+    Install(install::Args),
+    /// Remove the plugin, keeping your corrections and settings
+    #[command(after_help = "Examples:\n  cg uninstall\n  cg uninstall cursor")]
+    Uninstall(uninstall::Args),
+}
+
+pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
+    match command {
+        Command::Install(args) => install::run(&args, &here.home),
+        Command::Uninstall(args) => uninstall::run(&args, &here.home),
+    }
+}
+
+/// One host's failure does not hold up the others.
+fn for_each(hosts: &[Host], mut change: impl FnMut(Host) -> Result<()>) -> ExitCode {
+    let mut code = ExitCode::SUCCESS;
+    for host in Host::ALL.into_iter().filter(|host| hosts.contains(host)) {
+        if let Err(error) = change(host) {
+            style::error(&format!("{}: {error:#}", host.spec().title));
+            code = ExitCode::from(2);
+        }
+    }
+    code
+}
+
+fn preview(host: Host, steps: &[Step]) {
+    let clean = |text: &str| redact(&printable(text));
+    say!("{BOLD}{}{BOLD:#}: {}", host.spec().title, if steps.is_empty() { "nothing to change" } else { "would" });
+    for step in steps {
+        say!("  {}", clean(&step.to_string()));
+        if let Step::Write { path, old, new } = step
+            && path.extension().is_some_and(|extension| extension == "json")
+        {
+            for line in clean(&similar::TextDiff::from_lines(old, new).unified_diff().to_string()).lines() {
+                say!("    {line}");
+            }
+        }
+    }
 }

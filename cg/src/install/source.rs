@@ -1,0 +1,105 @@
+//! Where the plugin comes from. Hosts copy a folder whole, `target/` included, so they never get a checkout itself.
+
+use super::{LIMIT, MAX_SETTINGS, read_json, remove};
+use crate::{files, host::table::PLUGIN, paths::Home, process, text};
+use anyhow::{Context, Result, bail, ensure};
+use std::path::{Path, PathBuf};
+
+const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
+/// All that a host reads.
+const PARTS: &str = "adapters skills plugin.json package.json .claude-plugin .cursor-plugin .agents com.github.copilot LICENSE README.md";
+
+pub struct Source {
+    /// As the user would name it.
+    pub name: String,
+    checkout: PathBuf,
+    export: PathBuf,
+    clone: Option<tempfile::TempDir>,
+}
+
+pub fn export_folder(home: &Home) -> PathBuf {
+    files::real(home.root()).join("plugin").join(PLUGIN)
+}
+
+pub fn is_plugin(folder: &Path) -> bool {
+    read_json(&folder.join("plugin.json"))["name"] == PLUGIN && folder.join("adapters/launcher.sh").is_file()
+}
+
+impl Source {
+    /// `from`, or else the checkout that this program was built in, or else the public repository.
+    pub fn find(home: &Home, from: Option<&str>) -> Result<Source> {
+        let built_in = Path::new(env!("CARGO_MANIFEST_DIR")).parent().filter(|folder| is_plugin(folder));
+        let name = from.or(built_in.and_then(Path::to_str)).unwrap_or(REPOSITORY).to_owned();
+        ensure!(!name.contains("PLACEHOLDER"), "this build names no public repository; add `--from` and a checkout");
+        let (checkout, clone) = if Path::new(&name).is_dir() {
+            (files::real(Path::new(&name)), None)
+        } else if name.contains("://") || name.starts_with("git@") {
+            // A wrong address then fails here, before a working install is taken out.
+            let clone = tempfile::tempdir()?;
+            git(clone.path(), &["clone", "--quiet", "--depth=1", "--", &name, "."])
+                .with_context(|| format!("cannot clone {name}"))?;
+            (clone.path().to_owned(), Some(clone))
+        } else {
+            bail!("{name} is neither a folder nor a git URL");
+        };
+        ensure!(is_plugin(&checkout), "{name} does not hold the Correction Guy plugin; name the top of a checkout");
+        Ok(Source { name, checkout, export: export_folder(home), clone })
+    }
+
+    /// The address, if hosts can fetch it for themselves and so keep it up to date.
+    pub fn url(&self) -> Option<&str> {
+        (self.clone.is_some() && text::opens_with(&self.name, "https://|http://|ssh://|git@")).then_some(&self.name)
+    }
+
+    /// What a host is told to install.
+    pub fn location(&self) -> String {
+        self.url().map_or_else(|| self.export.to_string_lossy().into_owned(), str::to_owned)
+    }
+
+    /// Copies the plugin's files to [`Source::location`]. Some hosts run them from there, so it is swapped in whole.
+    pub fn export(&self) -> Result<()> {
+        if self.url().is_some() {
+            return Ok(());
+        }
+        let (staged, old) = (self.export.with_extension("new"), self.export.with_extension("old"));
+        remove(&staged).and_then(|()| remove(&old))?;
+        for name in self.files()? {
+            let target = staged.join(&name);
+            files::create_dir(target.parent().unwrap_or(&staged))
+                .and_then(|()| std::fs::copy(self.checkout.join(&name), &target))
+                .with_context(|| format!("cannot write {}", target.display()))?;
+        }
+        ensure!(is_plugin(&staged), "git does not track the plugin's files in {}; add them", self.name);
+        let _ = std::fs::rename(&self.export, &old);
+        std::fs::rename(&staged, &self.export).with_context(|| format!("cannot write {}", self.export.display()))?;
+        remove(&old)
+    }
+
+    /// Each file under `skills/`, with its text.
+    pub fn skills(&self) -> Result<Vec<(PathBuf, String)>> {
+        let names = self.files()?.into_iter().filter(|name| name.starts_with("skills"));
+        names.map(|name| Ok((name.clone(), files::read_text(&self.checkout.join(name), MAX_SETTINGS)?))).collect()
+    }
+
+    /// The plugin's files as they stand; in a git checkout, only the tracked ones.
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        let mut names: Vec<PathBuf> = if self.checkout.join(".git").exists() {
+            let args: Vec<_> = ["ls-files", "-z", "--"].into_iter().chain(PARTS.split(' ')).collect();
+            git(&self.checkout, &args)?.split('\0').map(PathBuf::from).collect()
+        } else {
+            let parts = PARTS.split(' ').map(|part| self.checkout.join(part));
+            let paths = parts.flat_map(|part| if part.is_dir() { files::walk(&part, 8) } else { vec![part] });
+            paths.filter_map(|path| Some(path.strip_prefix(&self.checkout).ok()?.to_owned())).collect()
+        };
+        names.retain(|name| self.checkout.join(name).is_file());
+        Ok(names)
+    }
+}
+
+fn git(folder: &Path, args: &[&str]) -> Result<String> {
+    let mut command = process::command("git")?;
+    command.args(args).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+    let output = process::run_tree(&command, b"", LIMIT)?;
+    ensure!(output.success, "{}", text::one_line(&output.stderr));
+    Ok(output.text())
+}

@@ -235,9 +235,9 @@ fetch_and_check() {
   sum=$($hasher <archive)
   [ "${sum%% *}" = "$sha256" ] || return 1
   cause='tar could not unpack it'
-  tar -xzof archive || return 1
+  tar -xzof archive --strip-components=1 || return 1
   cause="it does not run from $bin"
-  file=cg-$target/cg$exe
+  file=cg$exe
   chmod +x "$file" && touch "$file" && "./$file" --version || return 1
   cause="cannot write $pinned"
   # Flushed first, so that a power cut cannot leave half a program under the final name.

@@ -1,12 +1,16 @@
 //! The repository's own tasks: `cargo xtask --help`.
 
+mod ci;
 mod generate;
 #[path = "../../cg/src/host/table.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
 mod hosts;
 mod pins;
+mod release;
 #[path = "../../cg/src/config/table.rs"]
 mod settings;
+mod tools;
+mod validate;
 mod workspace;
 
 use anyhow::Result;
@@ -16,6 +20,20 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run every check and every test
+    Ci,
+    /// Install the pinned hosts and linters into .tools, or the folder named by CG_TOOLS
+    Tools,
+    /// Check the manifests and skills
+    Validate,
+    /// Make and tag the release commit
+    Release { version: semver::Version },
+    /// Verify a release's archives and commit their hashes
+    Pin {
+        version: semver::Version,
+        /// The folder with the archives and their sha256.sum
+        archives: std::path::PathBuf,
+    },
     /// Write the manifests, hook files, skills and settings reference
     Gen {
         /// Write nothing, and fail if a file is stale
@@ -27,6 +45,11 @@ enum Task {
 fn main() -> Result<()> {
     let root = &workspace::root();
     match Task::parse() {
+        Task::Ci => ci::run(root),
+        Task::Tools => tools::Tools::at(root).install(),
+        Task::Validate => validate::run(root),
+        Task::Release { version } => release::release(root, &version),
+        Task::Pin { version, archives } => release::pin(root, &version, &archives),
         Task::Gen { check: true } => generate::check(root),
         Task::Gen { check: false } => generate::write(root),
     }

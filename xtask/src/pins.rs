@@ -4,6 +4,7 @@ use crate::workspace;
 use anyhow::{Context, Result, ensure};
 use semver::Version;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -28,4 +29,38 @@ impl Pins {
         }
         Ok(pins)
     }
+
+    /// Writes the pins and all that is generated from them.
+    pub fn write(&self, root: &Path) -> Result<()> {
+        let heading = "# The release that the launcher downloads. `cargo xtask pin` writes this file.";
+        workspace::write(&root.join(FILE), format!("{heading}\n{}", toml::to_string(self)?))?;
+        crate::generate::write(root)
+    }
+}
+
+/// The targets that dist builds.
+pub fn targets(root: &Path) -> Result<Vec<String>> {
+    let config: toml::Table = workspace::read(&root.join("dist-workspace.toml"))?.parse()?;
+    let targets = config.get("dist").and_then(|dist| dist.get("targets"));
+    Ok(targets.context("dist-workspace.toml names no targets")?.clone().try_into()?)
+}
+
+pub fn archive_name(target: &str) -> String {
+    format!("cg-{target}.tar.gz")
+}
+
+/// The hash of a target's archive in `folder`, if dist's `sha256.sum` beside it agrees.
+pub fn verified_hash(folder: &Path, target: &str) -> Result<String> {
+    let name = archive_name(target);
+    let archive =
+        std::fs::read(folder.join(&name)).with_context(|| format!("cannot read {name} in {}", folder.display()))?;
+    let hash = format!("{:x}", Sha256::digest(archive));
+    let sums = workspace::read(&folder.join("sha256.sum"))?;
+    let mut lines = sums.lines().filter_map(|line| line.split_once(' '));
+    let listed = lines.find(|(_, file)| file.trim_start_matches([' ', '*']) == name);
+    ensure!(
+        listed.with_context(|| format!("sha256.sum does not list {name}"))?.0 == hash,
+        "{name} does not match sha256.sum"
+    );
+    Ok(hash)
 }

@@ -47,3 +47,29 @@ pub fn files_below(root: &Path, folder: &str) -> Vec<String> {
     files.sort();
     files
 }
+
+pub fn shell(folder: &Path) -> Result<xshell::Shell> {
+    let sh = xshell::Shell::new()?;
+    sh.change_dir(folder);
+    Ok(sh)
+}
+
+/// A small unreleased workspace at 0.1.0 with this checkout's plugin, for tests to change.
+#[cfg(test)]
+pub fn sample() -> tempfile::TempDir {
+    let (root, copy) = (root(), tempfile::tempdir().unwrap());
+    let sources = ["adapters", "cg/prompts"].into_iter().flat_map(|folder| files_below(&root, folder));
+    for name in sources.chain(["dist-workspace.toml".to_owned()]) {
+        write(&copy.path().join(&name), read(&root.join(&name)).unwrap()).unwrap();
+    }
+    let manifest = "[workspace]\nmembers = [\"cg\"]\n\n[workspace.package]\nversion = \"0.1.0\"\nlicense = \"MIT\"\n\
+                    description = \"A sample.\"\nrepository = \"https://example.com/sample\"\n";
+    let member = "[package]\nname = \"cg\"\nversion.workspace = true\n";
+    for (name, text) in
+        [("Cargo.toml", manifest), ("cg/Cargo.toml", member), ("cg/src/lib.rs", ""), (crate::pins::FILE, "")]
+    {
+        write(&copy.path().join(name), text).unwrap();
+    }
+    crate::generate::write(copy.path()).unwrap();
+    copy
+}

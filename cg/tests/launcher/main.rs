@@ -1,0 +1,9 @@
+//! The launcher, run as hosts run it, against a release server on loopback.
+#![cfg(unix)]
+
+mod choosing;
+mod downloading;
+mod plugin;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;

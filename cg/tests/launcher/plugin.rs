@@ -1,0 +1,118 @@
+//! An installed copy of the launcher, in a home whose path has spaces, a quote and non-ASCII letters.
+
+use crate::server::{Answer, Server};
+use crate::support::{self, Ran, World};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use std::path::PathBuf;
+
+pub struct Plugin {
+    pub world: World,
+    pub server: Server,
+    pub root: PathBuf,
+}
+
+impl Plugin {
+    /// With no release pinned.
+    pub fn new() -> Plugin {
+        let (mut world, server) = (World::new(), Server::start());
+        let wanted = "curl tar gzip sha256sum shasum cksum date find setsid nohup sync";
+        for (name, program) in wanted.split(' ').filter_map(|name| Some((name, which::which(name).ok()?))) {
+            let link = world.scratch("bin").join(name);
+            if !link.exists() {
+                std::os::unix::fs::symlink(program, link).unwrap();
+            }
+        }
+        world.home = world.scratch("my home's café 家");
+        let root = world.home.join("the plugin");
+        let home = world.home.clone();
+        world.set("HOME", home.display()).set("CORRECTIONGUY_MIRROR", &server.url);
+        let plugin = Plugin { world, server, root };
+        support::write(&plugin.root.join("adapters/launcher.sh"), source("adapters/launcher.sh"));
+        plugin.pin("", "");
+        plugin
+    }
+
+    pub fn with(&mut self, variable: &str, value: impl ToString) -> &Plugin {
+        self.world.set(variable, value);
+        self
+    }
+
+    pub fn pin(&self, version: &str, sha256: &str) {
+        let data = source("adapters/launcher-data.sh");
+        let pinned = format!("{data}version='{version}'\npin_for() {{ sha256='{sha256}'; }}\n");
+        support::write(&self.root.join("adapters/launcher-data.sh"), pinned);
+    }
+
+    /// Builds and pins an archive whose `cg` names its version.
+    pub fn release(&self, version: &str) -> Vec<u8> {
+        let folder = self.world.scratch("build");
+        support::write(&folder.join("cg-target/cg"), format!("#!/bin/sh\n{}\n", stand_in(version)));
+        self.world.sh(&format!("cd '{}' && tar -czf archive cg-target", folder.display()));
+        let archive = std::fs::read(folder.join("archive")).unwrap();
+        self.pin(version, &format!("{:x}", Sha256::digest(&archive)));
+        archive
+    }
+
+    /// Releases a version and lets a hook fetch it.
+    pub fn fetch(&self, version: &str) {
+        self.server.answer(Answer::Whole(self.release(version)));
+        self.tools();
+        self.settle();
+    }
+
+    pub fn bin(&self, name: &str) -> PathBuf {
+        self.world.data().join("bin").join(name)
+    }
+
+    /// Waits for the download job to end.
+    pub fn settle(&self) {
+        support::eventually("the download ended", || (!self.bin("lock").exists()).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn run(&self, args: &[&str], session: &str) -> Ran {
+        let mut command = self.world.command("sh");
+        command.arg(self.root.join("adapters/launcher.sh")).args(args);
+        let ran = support::run(command, json!({"session_id": session}).to_string().as_bytes()).ok();
+        assert_eq!(ran.err, "");
+        ran
+    }
+
+    /// The output of a tool-batch hook.
+    #[track_caller]
+    pub fn tools(&self) -> String {
+        self.run(&["claude", "PostToolBatch"], "a").out.trim().to_owned()
+    }
+
+    #[track_caller]
+    pub fn start(&self, session: &str) -> Value {
+        self.run(&["claude", "SessionStart"], session).json()
+    }
+
+    /// What the user is told at the next prompt.
+    #[track_caller]
+    pub fn notice(&self) -> String {
+        let ran = self.run(&["claude", "UserPromptSubmit"], "a");
+        if ran.out.is_empty() { String::new() } else { ran.json()["systemMessage"].as_str().unwrap().to_owned() }
+    }
+}
+
+/// A script that passes for `cg`, and as a hook prints its label, arguments and input.
+pub fn stand_in(label: &str) -> String {
+    format!("if [ \"$1\" = --version ]; then echo 'cg 1.0.0 (Correction Guy)'; else echo \"{label} $* $(cat)\"; fi")
+}
+
+/// What [`Plugin::tools`] gives when that script ran.
+pub fn served_by(label: &str) -> String {
+    format!(r#"{label} hook claude PostToolBatch {{"session_id":"a"}}"#)
+}
+
+pub fn source(name: &str) -> String {
+    std::fs::read_to_string(support::repository().join(name)).unwrap()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "wanted `{part}` in: {text}");
+}

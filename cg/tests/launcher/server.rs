@@ -1,0 +1,54 @@
+//! A release server whose answer the test chooses, and can hold back.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone)]
+pub enum Answer {
+    /// Nothing, until the test chooses another answer. A hook that waited for the download would never return.
+    Held,
+    Whole(Vec<u8>),
+    Cut(Vec<u8>),
+    NotFound,
+}
+
+pub struct Server {
+    pub url: String,
+    answer: Arc<Mutex<Answer>>,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Server {
+    pub fn start() -> Server {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let server = Server { url, answer: Arc::new(Mutex::new(Answer::Held)), requests: Arc::default() };
+        let (answer, requests) = (server.answer.clone(), server.requests.clone());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                requests.lock().unwrap().push(head[0].split(' ').nth(1).unwrap().to_owned());
+                let chosen = || match answer.lock().unwrap().clone() {
+                    Answer::Held => None,
+                    Answer::Whole(body) => Some(("200 OK", body.len(), body)),
+                    Answer::Cut(body) => Some(("200 OK", body.len(), body[..body.len() / 2].to_vec())),
+                    Answer::NotFound => Some(("404 Not Found", 0, Vec::new())),
+                };
+                let (status, length, body) = crate::support::eventually("the test chose an answer", chosen);
+                write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n").unwrap();
+                stream.write_all(&body).unwrap();
+            }
+        });
+        server
+    }
+
+    pub fn answer(&self, answer: Answer) {
+        *self.answer.lock().unwrap() = answer;
+    }
+
+    pub fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+}

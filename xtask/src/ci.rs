@@ -1,0 +1,73 @@
+//! The one test command: every check, then every test.
+
+use crate::{generate, tools::Tools, validate, workspace};
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use std::path::Path;
+use xshell::{Shell, cmd};
+
+pub fn run(root: &Path) -> Result<()> {
+    let (sh, tools) = (&workspace::shell(root)?, &Tools::at(root));
+    tools.install()?;
+    sh.set_var("CG_TOOLS", &tools.folder);
+    let steps: [(&str, &dyn Fn() -> Result<()>); 8] = [
+        ("rustfmt", &|| Ok(cmd!(sh, "cargo fmt --all --check").run()?)),
+        ("generated files", &|| generate::check(root)),
+        ("manifests and skills", &|| validate::run(root)),
+        ("shellcheck", &|| shellcheck(sh, tools)),
+        ("workflows", &|| actionlint(root, sh, tools)),
+        ("Pi extension", &|| javascript(root, sh, tools)),
+        ("clippy", &|| Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?)),
+        ("tests", &|| Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)),
+    ];
+    let mut failed = Vec::new();
+    for (name, step) in steps {
+        eprintln!("\n== {name}");
+        if let Err(error) = step() {
+            eprintln!("{error:#}");
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
+    eprintln!("\nAll checks passed.");
+    Ok(())
+}
+
+fn shellcheck(sh: &Shell, tools: &Tools) -> Result<()> {
+    let Some(shellcheck) = tools.find("shellcheck")? else { return Ok(()) };
+    Ok(cmd!(sh, "{shellcheck} --external-sources adapters/launcher.sh adapters/launcher-data.sh .ci/run").run()?)
+}
+
+fn actionlint(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
+    let Some(actionlint) = tools.find("actionlint")? else { return Ok(()) };
+    let _path = sh.push_env("PATH", tools.path());
+    let (by_dist, ours): (Vec<_>, Vec<_>) =
+        workspace::files_below(root, ".github/workflows").into_iter().partition(|name| name.ends_with("/release.yml"));
+    cmd!(sh, "{actionlint} {ours...}").run()?;
+    // dist writes its own shell, and a form of `uses:` that is newer than actionlint.
+    let newer_form = r#"reusable workflow call "\$/"#;
+    Ok(cmd!(sh, "{actionlint} -shellcheck= -ignore {newer_form} {by_dist...}").run()?)
+}
+
+/// Checks the extension against the types of the pinned Pi.
+fn javascript(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
+    let (Some(tsc), Some(oxlint)) = (tools.find("tsc")?, tools.find("oxlint")?) else { return Ok(()) };
+    let _path = sh.push_env("PATH", tools.path());
+    let real = tsc.canonicalize()?;
+    let modules = real.ancestors().find(|folder| folder.ends_with("node_modules")).context("tsc is not from npm")?;
+    let pi = "@earendil-works/pi-coding-agent";
+    let project = json!({
+        "files": [root.join("adapters/pi/index.js")],
+        "compilerOptions": {
+            "allowJs": true, "checkJs": true, "noEmit": true, "strict": true, "skipLibCheck": true,
+            "target": "es2023", "module": "nodenext",
+            "types": ["node"], "typeRoots": [modules.join("@types")],
+            "paths": {pi: [modules.join(pi).join("dist/index.d.ts")]},
+        },
+    });
+    let scratch = tempfile::tempdir()?;
+    let file = scratch.path().join("tsconfig.json");
+    workspace::write(&file, project.to_string())?;
+    cmd!(sh, "{tsc} --project {file}").run()?;
+    Ok(cmd!(sh, "{oxlint} --deny-warnings --deny suspicious adapters/pi").run()?)
+}

@@ -1,0 +1,154 @@
+//! The outside programs that checks and tests run, pinned, and linked into one `bin` folder.
+
+use crate::workspace;
+use anyhow::{Context, Result, ensure};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use xshell::{Shell, cmd};
+
+const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
+const NPM: [&str; 7] = [
+    "@anthropic-ai/claude-code@2.1.358",
+    "@openai/codex@0.177.3",
+    "@earendil-works/pi-coding-agent@1.10.0",
+    "@github/copilot@1.0.102",
+    "typescript@7.1.2",
+    "@types/node@22.20.8",
+    "oxlint@1.99.0",
+];
+const PYTHON: [&str; 2] = ["skills-ref==0.1.1", "check-jsonschema==0.40.0"];
+/// Pi's floor.
+const OLDEST_NODE: semver::Version = semver::Version::new(22, 19, 0);
+
+pub struct Tools {
+    pub folder: PathBuf,
+}
+
+impl Tools {
+    pub fn at(root: &Path) -> Tools {
+        let named = std::env::var_os("CG_TOOLS").filter(|folder| !folder.is_empty());
+        Tools { folder: root.join(named.unwrap_or_else(|| ".tools".into())) }
+    }
+
+    /// Installs what is missing. What cannot be had is skipped loudly, and fails under `CI=true`.
+    pub fn install(&self) -> Result<()> {
+        let sh = Shell::new()?;
+        sh.create_dir(self.folder.join("bin"))?;
+        sh.set_var("PATH", self.path());
+        let groups = [
+            ("Node, shellcheck and actionlint", self.native(&sh)),
+            ("the hosts, tsc and oxlint", self.npm(&sh)),
+            ("agentskills and check-jsonschema", self.python(&sh)),
+        ];
+        groups.into_iter().try_for_each(|(what, result)| result.or_else(|error| skip(&format!("{what}: {error:#}"))))
+    }
+
+    /// The program, or `None` after a loud skip.
+    pub fn find(&self, name: &str) -> Result<Option<PathBuf>> {
+        let program = self.folder.join("bin").join(name);
+        if program.exists() {
+            return Ok(Some(program));
+        }
+        skip(&format!("{name} is not in {}. Run `cargo xtask tools`.", self.folder.display())).map(|()| None)
+    }
+
+    /// The PATH with our `bin` first, so that npm's programs find our Node.
+    pub fn path(&self) -> OsString {
+        let rest = std::env::var_os("PATH").unwrap_or_default();
+        let folders = [self.folder.join("bin")].into_iter().chain(std::env::split_paths(&rest));
+        std::env::join_paths(folders).unwrap_or(rest.clone())
+    }
+
+    /// An environment made from conda-forge's packages.
+    pub fn conda(&self, sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+        let micromamba = on_path("micromamba").context("micromamba is not installed")?;
+        self.once(name, packages, |folder| {
+            Ok(cmd!(sh, "{micromamba} create -q -y -p {folder} --override-channels -c conda-forge {packages...}")
+                .run()?)
+        })
+    }
+
+    pub fn venv(&self, sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+        self.once(name, packages, |folder| {
+            cmd!(sh, "python3 -m venv {folder}").run()?;
+            Ok(cmd!(sh, "{folder}/bin/pip install --quiet {packages...}").run()?)
+        })
+    }
+
+    /// Fills a folder unless it already holds these pins. The record is written last, so a cut install starts over.
+    pub fn once(&self, name: &str, pins: &[&str], fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self.folder.join("packages").join(name);
+        let (record, wanted) = (folder.join("pins.txt"), format!("{}\n{}\n", folder.display(), pins.join("\n")));
+        if workspace::read(&record).ok().as_ref() != Some(&wanted) {
+            if folder.exists() {
+                std::fs::remove_dir_all(&folder)?;
+            }
+            std::fs::create_dir_all(self.folder.join("packages"))?;
+            fill(&folder)?;
+            workspace::write(&record, wanted)?;
+        }
+        Ok(folder)
+    }
+
+    fn native(&self, sh: &Shell) -> Result<()> {
+        if on_path("micromamba").is_some() {
+            return self.link(&self.conda(sh, "native", &CONDA)?.join("bin"), "node npm shellcheck actionlint");
+        }
+        let mut missing = Vec::new();
+        for name in ["node", "npm", "shellcheck", "actionlint"] {
+            match on_path(name).filter(|program| !program.starts_with(&self.folder)) {
+                Some(program) => self.link(program.parent().context("a program has a folder")?, name)?,
+                None => missing.push(name),
+            }
+        }
+        ensure!(missing.is_empty(), "install micromamba, or else {}", missing.join(", "));
+        Ok(())
+    }
+
+    fn npm(&self, sh: &Shell) -> Result<()> {
+        let node: semver::Version = cmd!(sh, "node -p process.versions.node").read()?.parse()?;
+        ensure!(node >= OLDEST_NODE, "Node is {node}; install micromamba, or else Node {OLDEST_NODE} or later");
+        let folder = self.once("npm", &NPM, |folder| {
+            let packages = NPM;
+            sh.write_file(folder.join("package.json"), r#"{"private":true}"#)?;
+            let _inside = sh.push_dir(folder);
+            cmd!(sh, "npm install --ignore-scripts --no-audit --no-fund --save-exact {packages...}").run()?;
+            // The one install script that is needed: it puts Claude's native program in place.
+            Ok(cmd!(sh, "node node_modules/@anthropic-ai/claude-code/install.cjs").run()?)
+        })?;
+        self.link(&folder.join("node_modules/.bin"), "claude codex pi copilot tsc oxlint")
+    }
+
+    fn python(&self, sh: &Shell) -> Result<()> {
+        self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), "agentskills check-jsonschema")
+    }
+
+    fn link(&self, from: &Path, names: &str) -> Result<()> {
+        for name in names.split(' ') {
+            let (program, link) = (from.join(name), self.folder.join("bin").join(name));
+            ensure!(program.exists(), "{} was not installed", program.display());
+            if std::fs::read_link(&link).is_ok_and(|target| target == program) {
+                continue;
+            }
+            if link.symlink_metadata().is_ok() {
+                std::fs::remove_file(&link)?;
+            }
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(program, link)?;
+            #[cfg(windows)]
+            std::os::windows::fs::symlink_file(program, link)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file())
+}
+
+fn skip(what: &str) -> Result<()> {
+    ensure!(!std::env::var("CI").is_ok_and(|value| value == "true"), "nothing may be skipped under CI=true: {what}");
+    eprintln!("*** SKIPPED *** {what}");
+    Ok(())
+}

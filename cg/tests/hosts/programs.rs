@@ -1,0 +1,65 @@
+//! The real programs, put on a scratch PATH and pointed at a scripted model.
+#![allow(dead_code, reason = "each test program uses its own part of this")]
+
+use crate::server::Server;
+use crate::support::{World, repository, write};
+use serde_json::json;
+use std::io::Write;
+use std::path::PathBuf;
+
+/// A world with these programs, or `None` after saying which one is missing.
+pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
+    let tools = std::env::var_os("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
+    let mut world = World::new();
+    for name in ["node"].iter().chain(names) {
+        let Ok(program) = tools.join(name).canonicalize() else {
+            let missing = format!("{name} is not in {}; run `cargo xtask tools`", tools.display());
+            assert!(std::env::var("CI").as_deref() != Ok("true"), "{missing}");
+            // Not `eprintln!`, which the harness hides for a test that passes.
+            let _ =
+                writeln!(std::io::stderr(), "SKIPPED {}: {missing}", std::thread::current().name().unwrap_or("a test"));
+            return None;
+        };
+        std::os::unix::fs::symlink(program, world.scratch("bin").join(name)).unwrap();
+        point(&mut world, name, &server.url);
+    }
+    // Whatever else a program tries to fetch ends at our server too.
+    for name in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
+        world.set(name, &server.url);
+    }
+    world.set("NO_PROXY", "127.0.0.1").set("no_proxy", "127.0.0.1");
+    let shell = world.scratch("bin/bash");
+    world.set("SHELL", shell.display());
+    Some(world)
+}
+
+fn point(world: &mut World, name: &str, url: &str) {
+    match name {
+        "claude" => {
+            world.set("ANTHROPIC_BASE_URL", url).set("ANTHROPIC_API_KEY", "dummy");
+            world.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1).set("DISABLE_AUTOUPDATER", 1);
+        }
+        "codex" => {
+            let retries = "request_max_retries = 0, stream_max_retries = 0";
+            let provider = format!("{{ name = 'mock', base_url = '{url}/v1', wire_api = 'responses', {retries} }}");
+            let settings =
+                format!("model_provider = 'mock'\nmodel_providers.mock = {provider}\nanalytics.enabled = false\n");
+            write(&world.home.join(".codex/config.toml"), settings);
+        }
+        "pi" => {
+            let provider = json!({"baseUrl": format!("{url}/v1"), "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m1"}]});
+            let settings = json!({"defaultProvider": "mock", "defaultModel": "m1", "retry": {"enabled": false}});
+            write(&world.home.join(".pi/agent/models.json"), json!({"providers": {"mock": provider}}).to_string());
+            write(&world.home.join(".pi/agent/settings.json"), settings.to_string());
+            world.set("PI_OFFLINE", 1);
+        }
+        "copilot" => {
+            world.set("COPILOT_OFFLINE", true).set("COPILOT_AUTO_UPDATE", false).set("COPILOT_MODEL", "m1");
+            world.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1")).set("COPILOT_PROVIDER_API_KEY", "dummy");
+        }
+        "npm" => {
+            world.set("npm_config_offline", true).set("npm_config_update_notifier", false);
+        }
+        _ => {}
+    }
+}

@@ -1,12 +1,18 @@
 //! The repository's own tasks: `cargo xtask --help`.
 
+#[cfg(unix)]
+mod bench;
 mod ci;
+#[cfg(unix)]
+mod cross;
 mod generate;
 #[path = "../../cg/src/host/table.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
 mod hosts;
+mod llama;
 mod pins;
 mod release;
+mod scratch;
 #[path = "../../cg/src/config/table.rs"]
 mod settings;
 mod tools;
@@ -26,6 +32,14 @@ enum Task {
     Tools,
     /// Check the manifests and skills
     Validate,
+    /// Time the hooks of a release build
+    #[cfg(unix)]
+    Bench(bench::Args),
+    /// Type-check the macOS and Windows code, with a toolchain from conda-forge
+    #[cfg(unix)]
+    Cross,
+    /// Review a session with a real llama-server (downloads over 1 GB)
+    Llama,
     /// Make and tag the release commit
     Release { version: semver::Version },
     /// Verify a release's archives and commit their hashes
@@ -48,6 +62,11 @@ fn main() -> Result<()> {
         Task::Ci => ci::run(root),
         Task::Tools => tools::Tools::at(root).install(),
         Task::Validate => validate::run(root),
+        #[cfg(unix)]
+        Task::Bench(args) => bench::run(root, args),
+        #[cfg(unix)]
+        Task::Cross => cross::run(root),
+        Task::Llama => llama::run(root),
         Task::Release { version } => release::release(root, &version),
         Task::Pin { version, archives } => release::pin(root, &version, &archives),
         Task::Gen { check: true } => generate::check(root),

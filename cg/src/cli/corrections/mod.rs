@@ -1,6 +1,71 @@
-#[derive(clap::Subcommand)]
-pub enum Command {}
+//! The subcommands that manage corrections.
 
-pub(super) fn run(command: Command, _here: &super::Here) -> anyhow::Result<std::process::ExitCode> {
-    match command {}
+mod explain;
+mod export;
+mod forget;
+mod import;
+mod list;
+mod remember;
+mod restore;
+
+use super::{Here, style};
+use crate::memory::{Origin, notices};
+use crate::{host, store::Store};
+use anyhow::Result;
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Remember(remember::Args),
+    List(list::Args),
+    Explain(explain::Args),
+    Forget(forget::Args),
+    Restore(restore::Args),
+    Import(import::Args),
+    Export(export::Args),
+}
+
+pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
+    match command {
+        Command::Remember(args) => remember::run(&args, here),
+        Command::List(args) => list::run(&args, here),
+        Command::Explain(args) => explain::run(&args, here),
+        Command::Forget(args) => forget::run(&args, here),
+        Command::Restore(args) => restore::run(&args, here),
+        Command::Import(args) => import::run(&args, here),
+        Command::Export(_) => export::run(here),
+    }
+}
+
+/// Opens the store for writing, and says so if that set a damaged one aside.
+fn open(here: &Here) -> Result<Store> {
+    let store = Store::open(&here.home);
+    report_damage(here);
+    store
+}
+
+/// What an agent's shell prints may never reach the user, so there the notice waits for the session too.
+fn report_damage(here: &Here) {
+    for line in notices::take_everywhere(&here.home) {
+        style::warning(&line);
+        if host::in_agent_shell() {
+            notices::post(&here.home, &here.project, &line);
+        }
+    }
+}
+
+fn origin(outside_an_agent: Origin) -> Origin {
+    if host::in_agent_shell() { Origin::AgentShell } else { outside_an_agent }
+}
+
+/// An agent must not change the user's corrections unseen.
+fn announce(here: &Here, what: &str) {
+    if host::in_agent_shell() {
+        notices::post(&here.home, &here.project, &format!("A command in the agent's shell {what}"));
+    }
+}
+
+/// Reads a correction's number, with or without the `#` that it is shown with.
+fn number(text: &str) -> Result<i64, String> {
+    text.trim().trim_start_matches('#').parse().map_err(|_| "give a correction's number, such as 7".into())
 }

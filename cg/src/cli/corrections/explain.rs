@@ -1,0 +1,40 @@
+use super::Here;
+use crate::cli::style::{self, BOLD, DIM, say};
+use crate::memory::recall::{self, Match};
+use crate::{store::Store, text};
+use anyhow::Result;
+use serde_json::json;
+use std::process::ExitCode;
+
+/// Show which corrections the agent would see with a prompt
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cg explain \"Add a package for parsing dates\"")]
+pub struct Args {
+    /// The prompt
+    text: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let Here { home, config, project } = here;
+    let matches = match Store::read(home)? {
+        Some(store) => recall::for_prompt(&store, config, project, &args.text)?,
+        None => Vec::new(),
+    };
+    if args.json {
+        let entry = |Match { correction, score }: &Match| json!({"id": correction.id, "correction": correction.text, "score": (f64::from(*score) * 1e3).round() / 1e3});
+        style::json(&json!({ "shown": matches.iter().map(entry).collect::<Vec<_>>() }))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    for Match { correction, score } in &matches {
+        say!("{DIM}{score:.2}{DIM:#}  {BOLD}#{}{BOLD:#} {}", correction.id, text::label(&correction.text, 500));
+    }
+    match (config.on("recall"), matches.len()) {
+        (false, _) => say!("Nothing would be shown: recall is off ({}).", config.source("recall")),
+        (true, 0) => say!("Nothing would be shown: no correction of this project scores {}.", recall::bar(config)),
+        (true, n) => say!("{} would be shown. The bar is {}.", text::count(n, "correction"), recall::bar(config)),
+    }
+    Ok(ExitCode::SUCCESS)
+}

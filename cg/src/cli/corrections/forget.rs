@@ -1,0 +1,73 @@
+use super::Here;
+use crate::cli::style::say;
+use crate::memory::forget::{self, Target};
+use crate::store::{Counts, Store};
+use crate::{paths, text};
+use anyhow::{Context, Result};
+use std::process::ExitCode;
+
+/// Delete corrections for good; without --yes, only show what would go
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cg forget 7 9\n  cg forget --project --yes")]
+#[command(group = clap::ArgGroup::new("what").required(true).args(["ids", "project", "all"]))]
+pub struct Args {
+    /// Their numbers, as `cg list` shows them
+    #[arg(value_name = "ID", value_parser = super::number)]
+    ids: Vec<i64>,
+    /// This project's corrections, review history and session state
+    #[arg(long)]
+    project: bool,
+    /// Those of every project; settings stay
+    #[arg(long)]
+    all: bool,
+    /// Really delete
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    // A damaged store must not keep the user from deleting everything.
+    let store = if args.yes { Some(super::open(here)?) } else { Store::read(&here.home)? };
+    let (target, what) = choose(args, here, store.as_ref())?;
+    drop(store);
+    if let Target::Some(doomed) = &target {
+        doomed.iter().for_each(super::list::show);
+    }
+    for path in forget::damaged_stores(&here.home, &target) {
+        say!("The damaged store {} goes too, whole.", text::printable(&path.to_string_lossy()));
+    }
+    if args.yes {
+        let restored = forget::run(&here.home, &target)?;
+        say!("Deleted {what}.");
+        restored.iter().for_each(|id| say!("#{id} is no longer reversed, and is in use again."));
+        super::announce(here, &format!("deleted {what}."));
+    } else {
+        say!("This would delete {what}. Nothing has changed; add --yes to do it.");
+    }
+    say!("cg cannot delete the hosts' own chats, the model vendors' copies, or files that you imported or exported.");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Target<'a>, String)> {
+    if args.ids.is_empty() {
+        let counts = store.map_or_else(|| Ok(Counts::default()), |store| store.counts(&here.project))?;
+        let own = counts.corrections + counts.retired;
+        let (target, count, place) = match args.all {
+            true => (Target::All, own + counts.in_other_projects + counts.unused, "every project"),
+            false => (Target::Project(&here.project), own, "this project"),
+        };
+        let count = text::count(count as usize, "correction");
+        return Ok((target, format!("{count}, the review history and the session state of {place}")));
+    }
+    let mut doomed = Vec::new();
+    for id in args.ids.iter().collect::<std::collections::BTreeSet<_>>() {
+        let found = store.map(|store| store.correction(*id)).transpose()?.flatten();
+        doomed.push(found.with_context(|| {
+            format!("there is no correction #{id}, so nothing was deleted; `{} list` shows them", paths::program())
+        })?);
+    }
+    let numbers = doomed.iter().map(|old| format!("#{}", old.id)).collect::<Vec<_>>().join(", ");
+    let what =
+        format!("{} ({numbers}) and all copies in history and session state", text::count(doomed.len(), "correction"));
+    Ok((Target::Some(doomed), what))
+}

@@ -1,0 +1,64 @@
+use super::Here;
+use crate::cli::style::{self, say};
+use crate::memory::{Origin, import};
+use crate::{files, paths, text};
+use anyhow::{Context, Result};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Add corrections from a file, or from Off the Wall
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cg import corrections.jsonl\n  cg import --from off-the-wall")]
+#[group(id = "what", required = true, multiple = true)]
+pub struct Args {
+    /// JSON Lines of {"request", "correction", "situations"}; `-` is standard input
+    file: Option<PathBuf>,
+    /// Read another tool's store
+    #[arg(long, value_name = "TOOL")]
+    from: Option<Tool>,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Tool {
+    OffTheWall,
+}
+
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let file = match (&args.file, &args.from) {
+        (Some(file), _) => Some(file.clone()),
+        (None, Some(Tool::OffTheWall)) => Some(import::off_the_wall_file()?),
+        (None, None) => None,
+    };
+    let all_good = file.map_or(Ok(true), |file| read(&file, here))?;
+    Ok(if all_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Returns whether every line was good.
+fn read(file: &Path, here: &Here) -> Result<bool> {
+    let piped = file == Path::new("-") || file == Path::new("/dev/stdin");
+    let source: Box<dyn Read> = if piped { Box::new(std::io::stdin()) } else { Box::new(files::open_regular(file)?) };
+    let tally = import::run(&super::open(here)?, &here.project, source, super::origin(Origin::Imported)).with_context(
+        || format!("the import of {} stopped; running it again adds only what is missing", file.display()),
+    )?;
+    for (line, cause) in &tally.problems {
+        style::warning(&format!("{}: line {line}: {cause}", file.display()));
+    }
+    let added = text::count(tally.added, "correction");
+    say!("Imported {added}.");
+    let details = [
+        (tally.elsewhere, "of them came from other folders, and will be recalled when you work there"),
+        (tally.unused, "of them had no folder or no person as origin: kept, but never used"),
+        (tally.completed, "already saved, and now with more details"),
+        (tally.known, "already saved"),
+        (tally.bad, "could not be read"),
+    ];
+    for (count, what) in details.iter().filter(|(count, _)| *count > 0) {
+        say!("  {count} {what}");
+    }
+    if tally.added + tally.completed > 0 {
+        let changed = tally.completed;
+        super::announce(here, &format!("imported {added} and changed {changed}. See them: {} list", paths::program()));
+    }
+    Ok(tally.bad == 0)
+}

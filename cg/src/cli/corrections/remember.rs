@@ -1,0 +1,28 @@
+use super::Here;
+use crate::cli::style::say;
+use crate::memory::{self, Correction, Origin, Saved, forget};
+use crate::text;
+use anyhow::Result;
+use std::process::ExitCode;
+
+/// Save a correction for this project
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cg remember \"Use uv, never pip\" --request \"Add a dependency\"")]
+pub struct Args {
+    /// The correction, in your own words
+    text: String,
+    /// The kind of request that it answers, which helps to find it again
+    #[arg(long, value_name = "TEXT")]
+    request: Option<String>,
+}
+
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let request = args.request.as_deref().unwrap_or_default();
+    let new = Correction::new(&here.project, &args.text, request, super::origin(Origin::Remembered))?;
+    let saved = super::open(here)?.edit(|editor| memory::save(editor, &new))?;
+    let (id, words) = (saved.id(), text::label(&new.text, 200));
+    let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
+    say!("{verb} #{id}: \"{words}\". Undo: {}", forget::command(id));
+    super::announce(here, &format!("saved correction #{id}: \"{words}\". Undo: {}", forget::command(id)));
+    Ok(ExitCode::SUCCESS)
+}

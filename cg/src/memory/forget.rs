@@ -1,0 +1,130 @@
+//! Removing corrections from every place where `cg` keeps text.
+
+use super::{Correction, notices};
+use crate::store::{Store, history::Review};
+use crate::{files, paths, paths::Home, project::Project, text};
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+
+const GENERATION: &str = "generation";
+/// Two texts that share this many characters in a row quote each other.
+const QUOTED_RUN: usize = 32;
+/// A text shorter than this many bytes turns up in others by chance.
+const DISTINCTIVE: usize = 12;
+
+pub enum Target<'a> {
+    Some(Vec<Correction>),
+    Project(&'a Project),
+    All,
+}
+
+/// Changes with each forget. A capture that began under another value saves nothing.
+pub fn generation(home: &Home) -> String {
+    std::fs::read_to_string(home.data(GENERATION)).unwrap_or_default()
+}
+
+/// What the user runs to forget one correction.
+pub fn command(id: i64) -> String {
+    format!("{} forget {id} --yes", paths::program())
+}
+
+/// Removes the target for good. Returns the corrections that it had retired, which are in use again.
+pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
+    let stamp = format!("{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
+    files::replace(&home.data(GENERATION), stamp.as_bytes())?;
+    let store = Store::open(home)?;
+    let mut restored = Vec::new();
+    // The corrections go last, so that the command can be run again if an earlier step fails.
+    match target {
+        Target::Some(doomed) => {
+            for correction in doomed {
+                delete_copies(home, &store, correction)?;
+            }
+            delete_damaged_stores(home, target)?;
+            restored = delete_rows(&store, doomed)?;
+        }
+        Target::Project(_) | Target::All => {
+            let project = if let Target::Project(project) = target { Some(*project) } else { None };
+            notices::delete(home, project, |_| true).context("cannot delete the waiting notices")?;
+            delete_damaged_stores(home, target)?;
+            store.clear(project)?;
+        }
+    }
+    store.purge()?;
+    Ok(restored)
+}
+
+/// The stores that were set aside and hold the target. They cannot be edited, so they go whole.
+pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
+    let signs: Vec<String> = match target {
+        Target::All => return Store::set_aside_files(home),
+        Target::Project(project) => super::keys(project),
+        // A long text may be split over two pages.
+        Target::Some(doomed) => doomed
+            .iter()
+            .flat_map(|old| [text::head(&old.text, 40), text::tail(&old.text, 40)])
+            .map(Into::into)
+            .collect(),
+    };
+    let holds = |path: &PathBuf| {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some())
+    };
+    Store::set_aside_files(home).into_iter().filter(holds).collect()
+}
+
+fn delete_damaged_stores(home: &Home, target: &Target) -> Result<()> {
+    let delete =
+        |path: &PathBuf| std::fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()));
+    damaged_stores(home, target).iter().try_for_each(delete)
+}
+
+fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> {
+    // A record that knows only its folder's mark could have been shown in any project.
+    let known = Path::new(&doomed.project).is_absolute();
+    let project = known.then(|| Project { key: doomed.project.clone(), ..Project::default() });
+    let number = format!("#{}:", doomed.id);
+    notices::delete(home, project.as_ref(), |line| line.contains(&number) || quotes(line, &doomed.text))
+        .context("cannot delete the waiting notices")?;
+    store.delete_reviews(project.as_ref().map(|project| project.key.as_str()), |review| {
+        prose(review).any(|line| quotes(line, &doomed.text))
+    })
+}
+
+fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
+    store.edit(|editor| {
+        doomed.iter().try_for_each(|old| editor.delete(old.id))?;
+        let mut restored = Vec::new();
+        for project in doomed.iter().map(|old| &old.project).collect::<std::collections::BTreeSet<_>>() {
+            for other in editor.in_project(project)? {
+                let mut kept = other.clone();
+                // The message before a correction is its request, and may itself have been a correction.
+                if doomed.iter().any(|old| quotes(&other.request, &old.text)) {
+                    kept.request.clear();
+                }
+                if kept.retired_by.take_if(|by| doomed.iter().any(|old| old.id == *by)).is_some() {
+                    restored.push(kept.id);
+                }
+                if kept != other {
+                    editor.put(&kept)?;
+                }
+            }
+        }
+        Ok(restored)
+    })
+}
+
+fn prose(review: &Review) -> impl Iterator<Item = &String> {
+    review.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.evidence]).chain(&review.note)
+}
+
+/// Whether `other` holds `words`, is a part of them, or shares a long run with them.
+fn quotes(other: &str, words: &str) -> bool {
+    let (other, words) = (text::one_line(other).to_lowercase(), text::one_line(words).to_lowercase());
+    let within = |part: &str, whole: &str| part.len() >= DISTINCTIVE && whole.contains(part);
+    let starts = || words.char_indices().map(|(at, _)| at);
+    other == words
+        || within(&words, &other)
+        || within(&other, &words)
+        || starts().zip(starts().skip(QUOTED_RUN)).any(|(start, end)| other.contains(&words[start..end]))
+}

@@ -1,0 +1,195 @@
+//! Reading corrections from JSON Lines: our own export, and Off the Wall's store.
+
+use super::{Correction, Origin, Saved, mark};
+use crate::{files, host::Host, json, paths, project::Project, store::Store, text};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value};
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+const LONGEST_LINE: u64 = 1 << 20;
+/// Lines in one transaction. Hooks get their turn to write between two.
+const BATCH: usize = 2048;
+const MOST_PROBLEMS_KEPT: usize = 20;
+
+type Record = Map<String, Value>;
+
+#[derive(Default)]
+pub struct Tally {
+    pub added: usize,
+    /// Already there, and given situations or a request that it lacked.
+    pub completed: usize,
+    pub known: usize,
+    /// Of those added: the ones from other folders, and the ones that can never be used.
+    pub elsewhere: usize,
+    pub unused: usize,
+    pub bad: usize,
+    /// The first bad lines: number and cause.
+    pub problems: Vec<(usize, String)>,
+}
+
+/// Saves each good line of `source`, and counts the bad ones.
+pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) -> Result<Tally> {
+    let mut source = BufReader::new(files::decoder(source));
+    let mut importer = Importer { project, origin, subfolders: None };
+    let (mut tally, mut batch, mut line) = (Tally::default(), Vec::new(), Vec::new());
+    for number in 1.. {
+        line.clear();
+        if source.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).context("cannot read it")? == 0 {
+            break;
+        }
+        if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
+            source.skip_until(b'\n')?;
+            tally.refuse(number, "the line is over the limit of 1 MiB".into());
+            continue;
+        }
+        for record in records(&line) {
+            match record.and_then(|record| importer.correction(&record)) {
+                Ok(correction) => batch.push(correction),
+                Err(error) => tally.refuse(number, format!("{error:#}")),
+            }
+        }
+        if batch.len() >= BATCH {
+            tally.save(store, project, &std::mem::take(&mut batch))?;
+        }
+    }
+    tally.save(store, project, &batch)?;
+    Ok(tally)
+}
+
+pub fn off_the_wall_file() -> Result<PathBuf> {
+    let folders = match paths::variable("OTW_HOME") {
+        Some(folder) => vec![folder.into()],
+        None => vec![paths::user_home().join(".otw"), paths::user_home().join(".ownwords")],
+    };
+    let files: Vec<_> = folders.iter().map(|folder: &PathBuf| folder.join("corrections.jsonl")).collect();
+    let found = files.iter().find(|file| file.exists()).cloned();
+    found.with_context(|| format!("Off the Wall has no store at {}; set OTW_HOME to its folder", files[0].display()))
+}
+
+impl Tally {
+    fn refuse(&mut self, line: usize, cause: String) {
+        self.bad += 1;
+        if self.problems.len() < MOST_PROBLEMS_KEPT {
+            self.problems.push((line, cause));
+        }
+    }
+
+    fn save(&mut self, store: &Store, project: &Project, batch: &[Correction]) -> Result<()> {
+        store.edit(|editor| {
+            for new in batch {
+                match super::save_record(editor, new)? {
+                    Saved::New(_) => {
+                        self.added += 1;
+                        self.unused += usize::from(new.project.is_empty());
+                        self.elsewhere += usize::from(!new.project.is_empty() && new.project != project.key);
+                    }
+                    Saved::Again(_) => self.completed += 1,
+                    Saved::Unchanged(_) => self.known += 1,
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The records on a line. A lost newline leaves two on one, and a torn write leaves a whole one after a part.
+fn records(line: &[u8]) -> Vec<Result<Record>> {
+    let Ok(line) = str::from_utf8(line) else {
+        return vec![Err(anyhow::anyhow!("the line is not UTF-8; save the file as UTF-8 or UTF-16"))];
+    };
+    let mut rest = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\0'));
+    let mut records = Vec::new();
+    while !rest.is_empty() {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
+        if let Some(Err(error)) = values.next() {
+            let cause = if error.is_eof() { "it ends too early" } else { "it is not JSON" };
+            records
+                .push(Err(anyhow::anyhow!("{cause} (column {}); each line must be one JSON object", error.column())));
+            let whole = rest.rmatch_indices("{\"").take(4).find_map(|(at, _)| json::parse(&rest.as_bytes()[at..]).ok());
+            records.extend(whole.map(record));
+            break;
+        }
+        let value;
+        (value, rest) = rest.split_at(values.byte_offset());
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}'));
+        match json::parse(value.as_bytes()) {
+            Ok(Value::Array(list)) => records.extend(list.into_iter().map(record)),
+            other => records.push(other.map_err(Into::into).and_then(record)),
+        }
+    }
+    records
+}
+
+fn record(value: Value) -> Result<Record> {
+    let Value::Object(fields) = value else { bail!("it is not a JSON object") };
+    Ok(fields.into_iter().map(|(name, value)| (name.trim().to_lowercase(), value)).collect())
+}
+
+struct Importer<'a> {
+    project: &'a Project,
+    origin: Origin,
+    /// The marks of this project's folders, once a record of Off the Wall's needs them.
+    subfolders: Option<HashSet<String>>,
+}
+
+impl Importer<'_> {
+    fn correction(&mut self, record: &Record) -> Result<Correction> {
+        if !record.contains_key("correction") && record.contains_key("quote") {
+            return self.off_the_wall(record);
+        }
+        ensure!(record.contains_key("correction"), "it has no \"correction\"");
+        let mut new =
+            Correction::new(self.project, field(record, "correction")?, field(record, "request")?, self.origin)?;
+        let situations = match record.get("situations").cloned().unwrap_or_default() {
+            Value::Null => Vec::new(),
+            Value::String(one) => vec![one],
+            list => serde_json::from_value(list).ok().context("\"situations\" must be a list of texts")?,
+        };
+        new.add_situations(&situations);
+        Ok(new)
+    }
+
+    fn off_the_wall(&mut self, record: &Record) -> Result<Correction> {
+        let mut new = Correction::new(self.project, field(record, "quote")?, field(record, "about")?, self.origin)?;
+        new.at = record.get("at").and_then(Value::as_f64).map_or(new.at, |millis| (millis / 1000.0) as i64);
+        new.host = Host::ALL.into_iter().find(|host| record.get("host").is_some_and(|name| name == host.name()));
+        let folder = field(record, "project")?.trim().to_lowercase();
+        let usable = folder.starts_with("cwd:")
+            && text::among(field(record, "origin")?.trim(), "interactive-user history-user")
+            && super::capture::is_person(&new.text);
+        if !usable {
+            return Ok(Correction { project: String::new(), folders: Vec::new(), ..new });
+        }
+        if !self.subfolders.get_or_insert_with(|| subfolders(self.project)).contains(&folder) {
+            new.project.clone_from(&folder);
+        }
+        Ok(Correction { folders: vec![folder], ..new })
+    }
+}
+
+fn field<'a>(record: &'a Record, name: &str) -> Result<&'a str> {
+    match record.get(name) {
+        None | Some(Value::Null) => Ok(""),
+        Some(value) => value.as_str().with_context(|| format!("\"{name}\" must be text")),
+    }
+}
+
+/// The marks of the folders in a repository where someone may have started an agent.
+fn subfolders(project: &Project) -> HashSet<String> {
+    const MOST: usize = 5_000;
+    let mut folders = vec![project.root.clone()];
+    let mut next = 0;
+    while project.is_git() && next < folders.len() && folders.len() < MOST {
+        let own = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let skipped = name.starts_with('.') || text::among(&name, "node_modules target vendor");
+            !skipped && path.is_dir() && !path.is_symlink() && !path.join(".git").exists()
+        };
+        folders.extend(files::list(&folders[next]).into_iter().filter(own));
+        next += 1;
+    }
+    folders.extend(project.folders().into_iter().chain([Path::new(&project.key)]).map(Path::to_owned));
+    folders.iter().map(|folder| mark(folder)).collect()
+}

@@ -1,0 +1,28 @@
+//! The count of model calls, over all sessions.
+
+use super::Store;
+use crate::clock::{self, HOUR};
+use anyhow::Result;
+
+impl Store {
+    /// Counts one call, unless that many were made in the last hour.
+    pub fn spend(&self, allowed_per_hour: u64) -> Result<bool> {
+        self.change(|db| {
+            let now = clock::now();
+            // After the clock is set back, earlier calls count for one more hour: no fresh budget, no long wait.
+            db.execute("UPDATE calls SET at = ?1 WHERE at > ?1", [now])?;
+            db.execute("DELETE FROM calls WHERE at <= ?", [now - HOUR])?;
+            let made: i64 = db.query_row("SELECT count(*) FROM calls", [], |row| row.get(0))?;
+            let allowed = made.unsigned_abs() < allowed_per_hour;
+            if allowed {
+                db.execute("INSERT INTO calls VALUES (?)", [now])?;
+            }
+            Ok(allowed)
+        })
+    }
+
+    pub fn calls_last_hour(&self) -> Result<u64> {
+        let sql = "SELECT count(*) FROM calls WHERE at > ?";
+        self.query(|db| Ok(db.query_row(sql, [clock::now() - HOUR], |row| row.get::<_, i64>(0))?.unsigned_abs()))
+    }
+}

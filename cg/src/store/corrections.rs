@@ -1,0 +1,196 @@
+//! The table of corrections. Every change goes through [`Editor`], which keeps the index in step.
+
+use super::{Store, index::Pending};
+use crate::memory::{self, Correction};
+use crate::{paths, project::Project, text};
+use anyhow::Result;
+use rusqlite::{Connection, Params, Row, params};
+use serde::{Serialize, de::DeserializeOwned};
+
+const SELECT: &str = "SELECT id, project, folders, text, request, situations, host, origin, at, times, lasting, \
+                      retired_by FROM corrections";
+
+#[derive(Default, Serialize)]
+pub struct Counts {
+    /// In use in this project.
+    pub corrections: i64,
+    pub lasting: i64,
+    pub overrides: i64,
+    pub retired: i64,
+    pub without_situations: i64,
+    pub in_other_projects: i64,
+    /// Imported with no origin or folder.
+    pub unused: i64,
+}
+
+impl Store {
+    pub fn correction(&self, id: i64) -> Result<Option<Correction>> {
+        self.query(|db| get(db, id))
+    }
+
+    /// A project's corrections, retired ones too, in the order of saving.
+    pub fn corrections(&self, project: &Project) -> Result<Vec<Correction>> {
+        let filter = "WHERE project IN (SELECT value FROM json_each(?)) ORDER BY id";
+        self.query(|db| select(db, filter, [keys(project)?]))
+    }
+
+    pub fn newest_overrides(&self, project: &Project, limit: i64) -> Result<Vec<Correction>> {
+        let filter =
+            "WHERE project = ? AND origin = 'override' AND retired_by IS NULL ORDER BY at DESC, id DESC LIMIT ?";
+        self.query(|db| select(db, filter, params![project.key, limit]))
+    }
+
+    pub fn counts(&self, project: &Project) -> Result<Counts> {
+        let sql = "SELECT count(*) FILTER (WHERE used), count(*) FILTER (WHERE used AND lasting),
+                count(*) FILTER (WHERE used AND origin = 'override'), count(*) FILTER (WHERE here AND NOT used),
+                count(*) FILTER (WHERE used AND situations = ''), count(*) FILTER (WHERE NOT here AND project != ''),
+                count(*) FILTER (WHERE project = '')
+            FROM (SELECT *, here AND retired_by IS NULL AS used
+                FROM (SELECT *, project IN (SELECT value FROM json_each(?)) AS here FROM corrections))";
+        self.query(|db| {
+            let (corrections, lasting, overrides, retired, without_situations, in_other_projects, unused) =
+                db.query_row(sql, [keys(project)?], |row| row.try_into())?;
+            Ok(Counts { corrections, lasting, overrides, retired, without_situations, in_other_projects, unused })
+        })
+    }
+
+    /// Does all of `work` or none of it. No other process writes meanwhile.
+    pub fn edit<T>(&self, work: impl FnOnce(&mut Editor) -> Result<T>) -> Result<T> {
+        // The user is told "saved", so this must outlast a power cut.
+        self.query(|db| Ok(db.pragma_update(None, "synchronous", "FULL")?))?;
+        self.change(|db| {
+            let mut editor = Editor { db, pending: Pending::default() };
+            let result = work(&mut editor)?;
+            editor.pending.write(db)?;
+            Ok(result)
+        })
+    }
+
+    /// Deletes the corrections and history of one project, or of all.
+    pub fn clear(&self, project: Option<&Project>) -> Result<()> {
+        self.change(|db| {
+            let keys = project.map(keys).transpose()?;
+            let chosen = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))";
+            db.execute(
+                &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {chosen})"),
+                [&keys],
+            )?;
+            for table in ["shelves", "corrections", "reviews"] {
+                db.execute(&format!("DELETE FROM {table} WHERE {chosen}"), [&keys])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+pub struct Editor<'a> {
+    db: &'a Connection,
+    pending: Pending,
+}
+
+impl Editor<'_> {
+    pub fn get(&self, id: i64) -> Result<Option<Correction>> {
+        get(self.db, id)
+    }
+
+    /// The corrections of any project that have the same words.
+    pub fn with_words_of(&self, correction: &Correction) -> Result<Vec<Correction>> {
+        let words = correction.words();
+        let mut found = select(self.db, "WHERE fingerprint = ?", [text::fingerprint(&words).cast_signed()])?;
+        found.retain(|other| other.words() == words);
+        Ok(found)
+    }
+
+    pub fn in_project(&self, key: &str) -> Result<Vec<Correction>> {
+        select(self.db, "WHERE project = ?", [key])
+    }
+
+    /// Adds the correction, or replaces the one with its number if it has one. Returns the number.
+    pub fn put(&mut self, new: &Correction) -> Result<i64> {
+        if let Some(old) = self.get(new.id)? {
+            self.pending.remove(&old);
+        }
+        let sql = "REPLACE INTO corrections VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let id = self.db.prepare_cached(sql)?.insert(params![
+            new.id,
+            new.project,
+            new.folders.join("\n"),
+            new.text,
+            text::fingerprint(&new.words()).cast_signed(),
+            new.request,
+            new.situations.join("\n"),
+            new.host.map(|host| host.name()),
+            serde_json::to_value(new.origin)?.as_str(),
+            new.at,
+            new.times,
+            new.lasting,
+            new.retired_by,
+        ])?;
+        self.pending.add(&Correction { id, ..new.clone() });
+        if self.pending.is_full() {
+            self.pending.write(self.db)?;
+        }
+        Ok(id)
+    }
+
+    pub fn delete(&mut self, id: i64) -> Result<()> {
+        if let Some(old) = self.get(id)? {
+            self.pending.remove(&old);
+            self.db.execute("DELETE FROM corrections WHERE id = ?", [id])?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn get(db: &Connection, id: i64) -> Result<Option<Correction>> {
+    Ok(select(db, "WHERE id = ?", [id])?.pop())
+}
+
+fn select(db: &Connection, filter: &str, values: impl Params) -> Result<Vec<Correction>> {
+    db.prepare_cached(&format!("{SELECT} {filter}"))?.query_and_then(values, from_row)?.collect()
+}
+
+fn from_row(row: &Row) -> Result<Correction> {
+    let lines = |column: usize| row.get(column).map(|text: String| text.lines().map(str::to_owned).collect());
+    Ok(Correction {
+        id: row.get(0)?,
+        project: row.get(1)?,
+        folders: lines(2)?,
+        text: row.get(3)?,
+        request: row.get(4)?,
+        situations: lines(5)?,
+        host: row.get::<_, Option<String>>(6)?.and_then(named),
+        origin: named(row.get(7)?).unwrap_or_default(),
+        at: row.get(8)?,
+        times: row.get(9)?,
+        lasting: row.get(10)?,
+        retired_by: row.get(11)?,
+    })
+}
+
+fn named<T: DeserializeOwned>(name: String) -> Option<T> {
+    serde_json::from_value(name.into()).ok()
+}
+
+fn keys(project: &Project) -> Result<String> {
+    Ok(serde_json::to_string(&memory::keys(project))?)
+}
+
+impl std::fmt::Display for Counts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.corrections {
+            0 => write!(
+                f,
+                "nothing saved in this project yet; correct the agent, or run `{} remember TEXT`",
+                paths::program()
+            ),
+            all => write!(f, "{all} in this project ({} lasting, {} from `actually`)", self.lasting, self.overrides),
+        }?;
+        let others = [
+            (self.retired, "retired"),
+            (self.in_other_projects, "in other projects"),
+            (self.unused, "imported but not usable"),
+        ];
+        others.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(f, "; {count} {what}"))
+    }
+}

@@ -29,6 +29,10 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     if call.workspace.is_none() {
         command.args(["--disable", "shell_tool"]);
     }
+    if !call.yolo() {
+        // A command that the user once allowed for good would run outside the sandbox.
+        command.arg("--ignore-rules");
+    }
     if !call.plain {
         trim(&mut command, call)?;
         choose(&mut command, call);

@@ -5,6 +5,7 @@ mod bench;
 mod ci;
 #[cfg(unix)]
 mod cross;
+mod dist;
 mod generate;
 #[path = "../../cg/src/host/table.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
@@ -38,6 +39,8 @@ enum Task {
     /// Type-check the macOS and Windows code, with a toolchain from conda-forge
     #[cfg(unix)]
     Cross,
+    /// Rehearse a release: build the archive, fetch it in Claude Code, install cg three ways
+    Dist,
     /// Review a session with a real llama-server (downloads over 1 GB)
     Llama,
     /// Make and tag the release commit
@@ -66,6 +69,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(root, args),
         #[cfg(unix)]
         Task::Cross => cross::run(root),
+        Task::Dist => dist::run(root),
         Task::Llama => llama::run(root),
         Task::Release { version } => release::release(root, &version),
         Task::Pin { version, archives } => release::pin(root, &version, &archives),

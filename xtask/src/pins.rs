@@ -3,7 +3,7 @@
 use crate::workspace;
 use anyhow::{Context, Result, ensure};
 use semver::Version;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -40,9 +40,13 @@ impl Pins {
 
 /// The targets that dist builds.
 pub fn targets(root: &Path) -> Result<Vec<String>> {
+    dist_setting(root, "targets")
+}
+
+pub fn dist_setting<T: DeserializeOwned>(root: &Path, name: &str) -> Result<T> {
     let config: toml::Table = workspace::read(&root.join("dist-workspace.toml"))?.parse()?;
-    let targets = config.get("dist").and_then(|dist| dist.get("targets"));
-    Ok(targets.context("dist-workspace.toml names no targets")?.clone().try_into()?)
+    let value = config.get("dist").and_then(|dist| dist.get(name));
+    Ok(value.with_context(|| format!("dist-workspace.toml has no `{name}`"))?.clone().try_into()?)
 }
 
 pub fn archive_name(target: &str) -> String {

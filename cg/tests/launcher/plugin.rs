@@ -1,6 +1,6 @@
 //! An installed copy of the launcher, in a home whose path has spaces, a quote and non-ASCII letters.
 
-use crate::server::{Answer, Server};
+use crate::server::{Answer, Server, link_download_tools};
 use crate::support::{self, Ran, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -16,13 +16,7 @@ impl Plugin {
     /// With no release pinned.
     pub fn new() -> Plugin {
         let (mut world, server) = (World::new(), Server::start());
-        let wanted = "curl tar gzip sha256sum shasum cksum date find setsid nohup sync";
-        for (name, program) in wanted.split(' ').filter_map(|name| Some((name, which::which(name).ok()?))) {
-            let link = world.scratch("bin").join(name);
-            if !link.exists() {
-                std::os::unix::fs::symlink(program, link).unwrap();
-            }
-        }
+        link_download_tools(&world);
         world.home = world.scratch("my home's café 家");
         let root = world.home.join("the plugin");
         let home = world.home.clone();

@@ -52,3 +52,14 @@ impl Server {
         self.requests.lock().unwrap().clone()
     }
 }
+
+/// Puts what a download needs on the scratch PATH.
+pub fn link_download_tools(world: &crate::support::World) {
+    let wanted = "curl tar gzip sha256sum shasum cksum date find setsid nohup sync";
+    for (name, program) in wanted.split(' ').filter_map(|name| Some((name, which::which(name).ok()?))) {
+        let link = world.scratch("bin").join(name);
+        if !link.exists() {
+            std::os::unix::fs::symlink(program, link).unwrap();
+        }
+    }
+}

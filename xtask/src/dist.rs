@@ -1,0 +1,80 @@
+//! A release rehearsed on this machine: the archive, the plugin that fetches it, and each way to install `cg`.
+
+use crate::scratch::{self, Scratch};
+use crate::{pins, pins::Pins, tools, tools::Tools, workspace};
+use anyhow::{Context, Result, ensure};
+use semver::Version;
+use std::path::{Path, PathBuf};
+use xshell::{Shell, cmd};
+
+pub fn run(root: &Path) -> Result<()> {
+    let (sh, tools, scratch) = (workspace::shell(root)?, Tools::at(root), Scratch::new()?);
+    let changes = cmd!(sh, "git status --porcelain").read()?;
+    ensure!(changes.is_empty(), "commit first, since the installs start from git:\n{changes}");
+    let (version, target) = (workspace::metadata(root)?.version, scratch::target_folder(root)?);
+    let host = cmd!(sh, "rustc --print host-tuple").read()?;
+
+    let dist = program(root, &sh, &tools)?;
+    cmd!(sh, "{dist} generate --check").run()?;
+    cmd!(sh, "{dist} plan").run()?;
+    cmd!(sh, "{dist} build --artifacts=host").run()?;
+    let archive = target.join("distrib").join(pins::archive_name(&host));
+
+    let plugin = scratch.path("plugin");
+    cmd!(sh, "git clone --quiet {root} {plugin}").run()?;
+    // The launcher asks for the static build, which a glibc toolchain cannot make. This archive takes its name.
+    let sha256 = [(host.replace("-gnu", "-musl"), pins::verified_hash(&target.join("distrib"), &host)?)].into();
+    Pins { version: Some(version.clone()), sha256 }.write(&plugin)?;
+    tools.install()?;
+    let test = cmd!(sh, "cargo test --locked --package cg --test release -- --ignored").env("CI", "true");
+    test.env("CG_TOOLS", &tools.folder).env("CG_RELEASE_PLUGIN", &plugin).env("CG_RELEASE_ARCHIVE", &archive).run()?;
+
+    for (way, cg) in install(root, &sh, &scratch, &version, &archive)? {
+        let example = scratch.path("session.jsonl");
+        std::fs::copy(root.join("examples/false-done.jsonl"), &example)?;
+        let report = scratch::output(scratch.command(cg).args(["review", "--json"]).arg(example), 1).context(way)?;
+        let report: serde_json::Value = serde_json::from_str(&report).context(way)?;
+        ensure!(report["stops"][0]["verdict"] == "block", "cg from {way} did not block the example: {report}");
+        println!("cg from {way} blocks the example");
+    }
+    Ok(())
+}
+
+/// The cargo-dist that `dist-workspace.toml` names, built from source unless it is on the PATH.
+fn program(root: &Path, sh: &Shell, tools: &Tools) -> Result<PathBuf> {
+    let version: String = pins::dist_setting(root, "cargo-dist-version")?;
+    let is_right = |dist: &PathBuf| cmd!(sh, "{dist} --version").read().is_ok_and(|said| said.ends_with(&version));
+    if let Some(dist) = tools::on_path("dist").filter(is_right) {
+        return Ok(dist);
+    }
+    let folder = tools.once("dist", &[&version], |folder| {
+        Ok(cmd!(sh, "cargo install cargo-dist --version {version} --locked --debug --root {folder}").run()?)
+    })?;
+    Ok(folder.join("bin/dist"))
+}
+
+fn install(
+    root: &Path,
+    sh: &Shell,
+    scratch: &Scratch,
+    version: &Version,
+    archive: &Path,
+) -> Result<[(&'static str, PathBuf); 3]> {
+    let (target, commit) = (scratch::target_folder(root)?, cmd!(sh, "git rev-parse HEAD").read()?);
+    cmd!(sh, "cargo package --quiet --locked --no-verify --package cg").run()?;
+    let _outside = sh.push_dir(scratch.path(""));
+    // Both builds share their dependencies. What is under test is which files they can reach.
+    let _shared = sh.push_env("CARGO_TARGET_DIR", target.join("outside"));
+    let _alike = sh.push_env("CARGO_PROFILE_DEV_DEBUG", "false");
+    cmd!(sh, "cargo install --quiet --locked --debug --git file://{root} --rev {commit} cg --root from-git").run()?;
+    let package = format!("cg-{version}");
+    cmd!(sh, "tar -xzf {target}/package/{package}.crate").run()?;
+    cmd!(sh, "cargo install --quiet --locked --debug --path {package} --root from-crate").run()?;
+    let unpacked = sh.create_dir("from-archive")?;
+    cmd!(sh, "tar -xzf {archive} --strip-components=1 -C {unpacked}").run()?;
+    Ok([
+        ("git", scratch.path("from-git/bin/cg")),
+        ("the crate", scratch.path("from-crate/bin/cg")),
+        ("the archive", unpacked.join("cg")),
+    ])
+}

@@ -1,16 +1,18 @@
 //! The user's corrections: how they are kept, found again and removed.
 
+pub mod ask;
 pub mod capture;
 pub mod forget;
 pub mod import;
 pub mod notices;
 pub mod recall;
 mod search;
+pub mod situations;
 pub mod terms;
 
 use crate::store::corrections::Editor;
 use crate::{clock, host::Host, project::Project, redact, text};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -129,7 +131,7 @@ pub fn save(editor: &mut Editor, new: &Correction) -> Result<Saved> {
     merge(editor, new, |old| {
         old.times += 1;
         old.at = new.at;
-        old.lasting = true;
+        old.lasting |= new.lasting;
         old.retired_by = None;
         if new.origin == Origin::Override || old.origin == Origin::AgentShell {
             old.origin = new.origin;
@@ -165,7 +167,7 @@ fn merge(editor: &mut Editor, new: &Correction, repeat: impl FnOnce(&mut Correct
 /// Brings a retired correction back into use.
 pub fn restore(editor: &mut Editor, id: i64) -> Result<Option<Correction>> {
     let Some(old) = editor.get(id)? else { return Ok(None) };
-    editor.put(&Correction { retired_by: None, ..old.clone() }).context("cannot restore it")?;
+    editor.put(&Correction { retired_by: None, ..old.clone() })?;
     Ok(Some(old))
 }
 

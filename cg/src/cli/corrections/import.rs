@@ -1,6 +1,6 @@
 use super::Here;
 use crate::cli::style::{self, say};
-use crate::memory::{Origin, import};
+use crate::memory::{Origin, ask, import, situations};
 use crate::{files, paths, text};
 use anyhow::{Context, Result};
 use std::io::Read;
@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 /// Add corrections from a file, or from Off the Wall
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cg import corrections.jsonl\n  cg import --from off-the-wall")]
+#[command(after_help = "Examples:\n  cg import corrections.jsonl\n  cg import --from off-the-wall --describe")]
 #[group(id = "what", required = true, multiple = true)]
 pub struct Args {
     /// JSON Lines of {"request", "correction", "situations"}; `-` is standard input
@@ -17,6 +17,9 @@ pub struct Args {
     /// Read another tool's store
     #[arg(long, value_name = "TOOL")]
     from: Option<Tool>,
+    /// Have a model write the situations that this project's corrections lack, so that more are recalled
+    #[arg(long)]
+    describe: bool,
 }
 
 #[derive(Clone, clap::ValueEnum)]
@@ -31,7 +34,27 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         (None, None) => None,
     };
     let all_good = file.map_or(Ok(true), |file| read(&file, here))?;
-    Ok(if all_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let all_described = !args.describe || describe(here)?;
+    Ok(if all_good && all_described { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Returns whether the model answered for all.
+fn describe(here: &Here) -> Result<bool> {
+    let mut bare = super::open(here)?.corrections(&here.project)?;
+    bare.retain(|saved| saved.is_used() && saved.situations.is_empty());
+    if bare.is_empty() {
+        say!("No correction of this project lacks situations.");
+        return Ok(true);
+    }
+    let recipients = ask::recipients(&here.home, &here.config, None)?;
+    let calls = text::count(bare.len().div_ceil(ask::BATCH), "call");
+    say!("Sending {} in {calls} to {recipients}.", text::count(bare.len(), "correction"));
+    let bar = super::progress_bar(bare.len());
+    let (filled, missed) = situations::fill(&here.home, &here.config, &bare, |done| bar.inc(done as u64))?;
+    bar.finish_and_clear();
+    missed.causes.iter().for_each(|cause| style::warning(cause));
+    say!("Described {filled} of {}.", bare.len());
+    Ok(missed.items == 0)
 }
 
 /// Returns whether every line was good.

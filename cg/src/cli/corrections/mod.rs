@@ -12,6 +12,7 @@ use super::{Here, style};
 use crate::memory::{Origin, notices};
 use crate::{host, store::Store};
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
@@ -68,4 +69,12 @@ fn announce(here: &Here, what: &str) {
 /// Reads a correction's number, with or without the `#` that it is shown with.
 fn number(text: &str) -> Result<i64, String> {
     text.trim().trim_start_matches('#').parse().map_err(|_| "give a correction's number, such as 7".into())
+}
+
+/// On stderr, and only on a terminal.
+fn progress_bar(length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {elapsed}");
+    let bar = ProgressBar::new(length as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.enable_steady_tick(std::time::Duration::from_millis(500));
+    bar
 }

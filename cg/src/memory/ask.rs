@@ -1,0 +1,124 @@
+//! Questions for the small model, singly and in batches.
+
+use crate::model::{self, Ask, Failure, Kind, Purpose};
+use crate::{config::Config, host::Host, paths::Home};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub const BATCH: usize = 20;
+const AT_ONCE: usize = 4;
+
+pub struct Question<'a> {
+    pub home: &'a Home,
+    pub config: &'a Config,
+    pub instructions: &'static str,
+    pub schema: Value,
+}
+
+/// Why no model answered.
+#[derive(Clone)]
+pub struct Unanswered {
+    /// With its cure.
+    pub cause: String,
+    /// Asking again soon would fail the same way.
+    hopeless: bool,
+}
+
+impl Question<'_> {
+    /// `data` gets the bytes that are left after the instructions, and must redact.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        host: Option<Host>,
+        data: impl Fn(usize) -> String + Sync,
+    ) -> Result<T, Unanswered> {
+        // Half the room is kept back for JSON's keys and escapes.
+        let prompt = |budget: usize| {
+            format!("{}\n{}\n", self.instructions, data(budget.saturating_sub(self.instructions.len()) / 2))
+        };
+        let budget = self.config.number("max_brief_kb") as usize * 1000;
+        let ask =
+            Ask { purpose: Purpose::Capture, host, workspace: None, schema: &self.schema, budget, prompt: &prompt };
+        let outcome = model::ask(self.home, self.config, &model::chain(self.config, host, Purpose::Capture), &ask);
+        let lasts = |failure: &Failure| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
+        outcome.answer.map(|answer| answer.value).ok_or_else(|| Unanswered {
+            cause: outcome.failures.iter().map(Failure::to_string).collect::<Vec<_>>().join(" "),
+            hopeless: outcome.failures.iter().all(lasts),
+        })
+    }
+
+    /// Asks about `items` in batches, several at once. `line` writes one item, given its place in its batch (from
+    /// 1) and its share of the room. `done` hears of each batch as it ends.
+    pub fn ask_in_batches<'i, I: Sync, T: DeserializeOwned>(
+        &self,
+        host: Option<Host>,
+        items: &'i [I],
+        line: impl Fn(usize, &I, usize) -> Value + Sync,
+        done: impl FnMut(&'i [I], Result<T, Unanswered>) + Send,
+    ) {
+        let (waiting, done) = (Mutex::new(items.chunks(BATCH)), Mutex::new(done));
+        let given_up = AtomicBool::new(false);
+        let work = || {
+            while let Some(batch) = waiting.lock().ok().and_then(|mut waiting| waiting.next()) {
+                let lines = |room: usize| {
+                    let lines = (1..).zip(batch).map(|(id, item)| line(id, item, room / batch.len()).to_string());
+                    lines.collect::<Vec<_>>().join("\n")
+                };
+                let answer = match given_up.load(Ordering::Relaxed) {
+                    true => Err(Unanswered { cause: String::new(), hopeless: true }),
+                    false => self.ask(host, lines),
+                };
+                given_up.fetch_or(answer.as_ref().is_err_and(|why| why.hopeless), Ordering::Relaxed);
+                if let Ok(mut done) = done.lock() {
+                    done(batch, answer);
+                }
+            }
+        };
+        std::thread::scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(work))));
+    }
+}
+
+/// The items that no model judged, and each different cause.
+#[derive(Default)]
+pub struct Missed {
+    pub items: usize,
+    pub causes: Vec<String>,
+}
+
+impl Missed {
+    pub fn note(&mut self, items: usize, why: Unanswered) {
+        self.items += items;
+        if !why.cause.is_empty() && !self.causes.contains(&why.cause) {
+            self.causes.push(why.cause);
+        }
+    }
+}
+
+/// Who would be asked, for the user to read before anything is sent.
+pub fn recipients(home: &Home, config: &Config, host: Option<Host>) -> anyhow::Result<String> {
+    let chain = model::chain(config, host, Purpose::Capture);
+    anyhow::ensure!(
+        !chain.is_empty(),
+        "this needs a model, and none is available: install codex, claude or pi, or set `reviewer` in {}",
+        home.config_file().display()
+    );
+    // These calls get no tools, so what a reviewer could open is left out.
+    let name = |reviewer: &&str| model::describe(config, reviewer).split(", which ").take(1).collect::<String>();
+    Ok(chain.iter().map(name).collect::<Vec<_>>().join(", or failing that "))
+}
+
+/// A strict schema, in which every field is required.
+pub fn object(fields: &[(&str, Value)]) -> Value {
+    let properties: Map<_, _> = fields.iter().map(|(name, kind)| ((*name).to_owned(), kind.clone())).collect();
+    let required: Vec<_> = fields.iter().map(|(name, _)| name).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+pub fn list(item: Value) -> Value {
+    json!({"type": "array", "items": item})
+}
+
+pub fn plain(kind: &str) -> Value {
+    json!({ "type": kind })
+}

@@ -1,0 +1,57 @@
+//! Filling in the situations of corrections that were saved with no model's help.
+
+use super::Correction;
+use super::ask::{Missed, Question, list, object, plain};
+use crate::{config::Config, json::loose, paths::Home, redact::excerpt, store::Store};
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::json;
+
+#[derive(Deserialize)]
+struct Answer {
+    items: Vec<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    id: usize,
+    #[serde(default, deserialize_with = "loose")]
+    situations: Vec<String>,
+}
+
+/// Returns how many were filled. Each batch is saved as it comes, so an interrupted run is not wasted.
+pub fn fill(
+    home: &Home,
+    config: &Config,
+    bare: &[Correction],
+    progress: impl Fn(usize) + Send + Sync,
+) -> Result<(usize, Missed)> {
+    let schema = object(&[("items", list(object(&[("id", plain("integer")), ("situations", list(plain("string")))])))]);
+    let question = Question { home, config, instructions: include_str!("../../prompts/situations.md"), schema };
+    let line = |id, item: &Correction, room: usize| json!({"id": id, "request": excerpt(&item.request, room / 3), "correction": excerpt(&item.text, room * 2 / 3)});
+    let (mut saves, mut missed) = (Vec::new(), Missed::default());
+    question.ask_in_batches(None, bare, line, |batch, answer| {
+        match answer {
+            Ok(answer) => saves.push(save(home, batch, &answer)),
+            Err(why) => missed.note(batch.len(), why),
+        }
+        progress(batch.len());
+    });
+    Ok((saves.into_iter().sum::<Result<_>>()?, missed))
+}
+
+fn save(home: &Home, batch: &[Correction], answer: &Answer) -> Result<usize> {
+    Store::open(home)?.edit(|editor| {
+        let mut filled = 0;
+        for (id, asked) in (1..).zip(batch) {
+            let item = answer.items.iter().find(|item| item.id == id && !item.situations.is_empty());
+            // Read again, since it may have been forgotten meanwhile.
+            if let (Some(item), Some(mut correction)) = (item, editor.get(asked.id)?) {
+                correction.add_situations(&item.situations);
+                editor.put(&correction)?;
+                filled += 1;
+            }
+        }
+        Ok(filled)
+    })
+}

@@ -176,13 +176,13 @@ build_command() {
   fi
 }
 
-# <data>/bin/failed holds a checksum of what was tried, the failures in a row, the time of the last, and its cause.
+# <data>/bin/failed has a line for what was tried, then the failures in a row, the time of the last and its cause.
 # A new version or mirror is tried at once. Otherwise the wait grows from a minute to about four hours.
 backing_off() {
-  attempt=$(printf '%s' "$url $sha256" | cksum) attempt=${attempt%% *} tried='' failures=0
-  [ -f "$bin/failed" ] && read -r tried count failed_at cause <"$bin/failed"
+  attempt="${url##*@} ${#url} $sha256" tried='' failures=0
+  [ -f "$bin/failed" ] && { IFS= read -r tried && read -r count failed_at cause; } 2>/dev/null <"$bin/failed"
   [ "$tried" = "$attempt" ] || return 1
-  case $count:$failed_at in *[!0-9:]* | :* | *: | 0* | *:0*) return 1 ;; esac
+  case ${count-}:${failed_at-} in *[!0-9:]* | :* | *: | 0* | *:0*) return 1 ;; esac
   failures=$count waited=$(($(date +%s) - failed_at))
   notice="Could not get cg $version: $cause. It will try again later. Set \`mirror\` in $config/config.toml, or build it with: $(build_command)"
   [ "$waited" -ge 0 ] && [ "$waited" -lt $((60 << 2 * (failures > 5 ? 4 : failures - 1))) ]
@@ -199,7 +199,7 @@ download() {
   if ! fetch_and_check; then
     # An address may carry a password.
     cause=$(printf '%s' "$cause" | tr '\n' ' ' | sed 's|://[^/ ]*@|://|g')
-    printf '%s\n' "$attempt $((failures + 1)) $(date +%s) $cause" >failed && mv -f failed "$bin/failed"
+    printf '%s\n' "$attempt" "$((failures + 1)) $(date +%s) $cause" >failed && mv -f failed "$bin/failed"
     return
   fi
   rm -f "$bin/failed" "$bin/told"
@@ -222,7 +222,7 @@ fetch_and_check() {
     cause=$(curl -fsSL --connect-timeout 30 --max-time 600 -o archive "$url" 2>&1)
   elif command -v wget >/dev/null; then
     cause="wget failed"
-    wget -q -T 30 -O archive "$url"
+    wget -q -T 30 -t 1 -O archive "$url"
   else
     cause='neither curl nor wget is installed'
     return 1

@@ -96,6 +96,23 @@ fn no_network_is_told_and_a_new_mirror_is_tried_at_once() {
 }
 
 #[test]
+fn other_tools_stand_in_for_curl_sha256sum_and_setsid() {
+    for (missing, instead) in
+        [("curl", "wget"), ("sha256sum", "shasum"), ("sha256sum shasum", "openssl"), ("setsid", "nohup")]
+    {
+        let Ok(program) = which::which(instead) else {
+            eprintln!("SKIPPED: {instead} is not installed");
+            continue;
+        };
+        let plugin = Plugin::new();
+        plugin.world.sh(&format!("cd \"$PATH\" && rm -f {missing} {instead}"));
+        std::os::unix::fs::symlink(program, plugin.world.scratch("bin").join(instead)).unwrap();
+        plugin.fetch("1.0.0");
+        assert_eq!(plugin.tools(), served_by("1.0.0"), "with {instead}");
+    }
+}
+
+#[test]
 fn with_no_hashing_tool_nothing_is_fetched() {
     let plugin = Plugin::new();
     plugin.server.answer(Answer::Whole(plugin.release("1.0.0")));
@@ -111,10 +128,10 @@ fn the_wait_after_a_failure_grows_and_survives_a_clock_that_jumps() {
     plugin.server.answer(Answer::NotFound);
     plugin.tools();
     plugin.settle();
-    let attempt = fs::read_to_string(plugin.bin("failed")).unwrap().split(' ').next().unwrap().to_owned();
+    let attempt = fs::read_to_string(plugin.bin("failed")).unwrap().lines().next().unwrap().to_owned();
     let now = jiff::Timestamp::now().as_second();
     for (failures, age, retries) in [(1, 600, true), (4, 600, false), (99, 86_400, true), (4, -86_400, true)] {
-        support::write(&plugin.bin("failed"), format!("{attempt} {failures} {} cause\n", now - age));
+        support::write(&plugin.bin("failed"), format!("{attempt}\n{failures} {} cause\n", now - age));
         let before = plugin.server.requests().len();
         plugin.tools();
         plugin.settle();

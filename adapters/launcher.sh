@@ -222,7 +222,9 @@ fetch_and_check() {
     cause=$(curl -fsSL --connect-timeout 30 --max-time 600 -o archive "$url" 2>&1)
   elif command -v wget >/dev/null; then
     cause="wget failed"
-    wget -q -T 30 -t 1 -O archive "$url"
+    # wget has no limit for the whole transfer, and some BusyBox builds crash on its -T.
+    if command -v timeout >/dev/null; then limit='timeout 600 wget'; else limit='wget -T 30'; fi
+    $limit -q -t 1 -O archive "$url"
   else
     cause='neither curl nor wget is installed'
     return 1

@@ -55,7 +55,7 @@ impl Server {
 
 /// Puts what a download needs on the scratch PATH.
 pub fn link_download_tools(world: &crate::support::World) {
-    let wanted = "curl tar gzip sha256sum shasum date find setsid nohup sync";
+    let wanted = "curl tar gzip sha256sum shasum date find timeout setsid nohup sync";
     for (name, program) in wanted.split(' ').filter_map(|name| Some((name, which::which(name).ok()?))) {
         let link = world.scratch("bin").join(name);
         if !link.exists() {

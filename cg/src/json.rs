@@ -5,12 +5,22 @@ use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 /// Parses one value, forgiving a byte order mark, invalid UTF-8 and half a surrogate pair (JavaScript writes
 /// one when it cuts a string inside an emoji).
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    let text = String::from_utf8_lossy(bytes);
+    // The strict check is several times faster than the lossy one.
+    let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text).or_else(|error| match error.is_syntax() {
         true => serde_json::from_str(&mend_surrogates(text)),
         false => Err(error),
     })
+}
+
+/// Why a text was refused, without quoting any of it.
+pub fn cause(error: &serde_json::Error) -> String {
+    match error.classify() {
+        serde_json::error::Category::Data => "a field is not of the expected type".into(),
+        serde_json::error::Category::Eof => "the JSON is empty or cut short".into(),
+        _ => format!("not JSON: {}", error.to_string().split(" at line").next().unwrap_or_default()),
+    }
 }
 
 fn mend_surrogates(text: &str) -> String {

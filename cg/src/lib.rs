@@ -4,7 +4,9 @@
 mod cli;
 mod clock;
 mod config;
+mod facts;
 mod files;
+mod git;
 mod host;
 mod install;
 mod json;
@@ -15,8 +17,11 @@ mod paths;
 mod process;
 mod project;
 mod redact;
+mod review;
+mod session;
 mod store;
 mod text;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -26,6 +31,9 @@ pub fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     match args.first().and_then(|first| first.to_str()) {
         Some(process::guard::ROLE) => process::guard::main(&args[1..]),
+        Some(watch::worker::ROLE) => watch::worker::main(),
+        // Before the argument parser, whose exit code 2 would tell a host to block.
+        Some("hook") if !args.get(1).is_some_and(|arg| arg == "--help" || arg == "-h") => cli::hook::main(&args[1..]),
         _ => cli::main(),
     }
 }

@@ -133,6 +133,11 @@ impl Excerpt {
         Excerpt { start, end: Some(end), limit, clean: OnceLock::new() }
     }
 
+    /// Going by the text before redaction, where that is at hand, so as not to pay for it.
+    pub fn is_shorter_than(&self, bytes: usize) -> bool {
+        self.start.len().max(self.clean.get().map_or(0, String::len)) < bytes
+    }
+
     pub fn as_str(&self) -> &str {
         self.clean.get_or_init(|| {
             let start = redact(&text::printable(&self.start));

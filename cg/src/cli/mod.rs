@@ -1,16 +1,26 @@
 //! The command line: a file for each subcommand, which parses and prints.
 
+mod config;
 mod corrections;
+mod doctor;
+pub mod hook;
+mod log;
+mod pause;
+mod review;
 mod setup;
+mod status;
 mod style;
 
-use crate::{config::Config, paths::Home, project::Project};
+use crate::{config::Config, host::Host, paths::Home, project::Project};
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 #[derive(Parser)]
 #[command(name = "cg", about, version = concat!(env!("CARGO_PKG_VERSION"), " (Correction Guy)"))]
+#[command(
+    after_help = "Example:\n  cg install    # once; the hooks do the rest\n  cg review     # judge this project's newest session"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -18,10 +28,45 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Judge a session's last stop as the stop check would
+    Review(review::Args),
+    /// Show the reviewer, the breaker, the hooks and recent activity
+    #[command(after_help = "Example:\n  cg status --json")]
+    Status(Json),
+    /// Show this project's reviews and what became of their findings
+    Log(log::Args),
+    /// Stop watching this project
+    Pause(pause::Args),
+    /// Watch this project again
+    #[command(after_help = "Example:\n  cg resume")]
+    Resume,
     #[command(flatten)]
     Corrections(corrections::Command),
     #[command(flatten)]
     Setup(setup::Command),
+    /// Check the set-up; exits 1 if something needs a cure
+    #[command(after_help = "Example:\n  cg doctor")]
+    Doctor(Json),
+    /// Show each setting and where its value came from
+    #[command(after_help = "Example:\n  CORRECTIONGUY_REVIEWER=claude cg config")]
+    Config,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  cg completions bash > ~/.local/share/bash-completion/completions/cg")]
+    Completions { shell: clap_complete::Shell },
+    /// Answer a host's hook; the payload comes on stdin
+    #[command(after_help = "Example:\n  cg hook claude Stop < payload.json")]
+    Hook {
+        host: Host,
+        /// As the host names it
+        event: String,
+    },
+}
+
+#[derive(clap::Args)]
+struct Json {
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 /// What every subcommand starts from.
@@ -42,7 +87,34 @@ fn run(command: Command) -> Result<ExitCode> {
     let (home, project) = (Home::find()?, Project::here()?);
     let here = Here { config: Config::load(&home, &project), home, project };
     match command {
-        Command::Corrections(command) => corrections::run(command, &here),
-        Command::Setup(command) => setup::run(command, &here),
+        Command::Review(args) => return review::run(&args, &here),
+        Command::Doctor(args) => return doctor::run(args.json, &here),
+        Command::Corrections(command) => return corrections::run(command, &here),
+        Command::Setup(command) => return setup::run(command, &here),
+        Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
+        Command::Status(args) => status::run(args.json, &here)?,
+        Command::Log(args) => log::run(&args, &here)?,
+        Command::Pause(args) => pause::pause(&args, &here)?,
+        Command::Resume => pause::resume(&here)?,
+        Command::Config => config::run(&here),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cg", &mut script);
+            style::say!("{}", String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_help_has_an_example() {
+        let cli = Cli::command();
+        for command in cli.get_subcommands().chain([&cli]) {
+            assert!(command.clone().render_help().to_string().contains("Example"), "{}", command.get_name());
+        }
     }
 }

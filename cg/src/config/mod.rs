@@ -1,6 +1,7 @@
 //! Settings: defaults, then the user's file, the project's file and the environment.
 
 mod file;
+#[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
 
 use crate::{paths, paths::Home, project::Project, redact, text};

@@ -1,0 +1,174 @@
+//! `cg doctor`: checks the set-up, and gives each problem its cure. It calls no model.
+
+use super::Here;
+use super::style::{self, BAD, GOOD, say};
+use crate::host::Host;
+use crate::install::{self, Trust};
+use crate::model::{self, Purpose};
+use crate::watch::health;
+use crate::{clock, files, paths, session::Session, store::Store, text::printable};
+use anyhow::Result;
+use serde::Serialize;
+use std::process::ExitCode;
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    ok: bool,
+    detail: String,
+    cure: Option<String>,
+}
+
+fn fine(name: &str, detail: impl Into<String>) -> Check {
+    Check { name: name.into(), ok: true, detail: detail.into(), cure: None }
+}
+
+fn problem(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Check {
+    Check { name: name.into(), ok: false, detail: crate::redact::redact(&detail.into()), cure: Some(cure.into()) }
+}
+
+pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
+    let mut checks = vec![binary(here), state_folder(here), store(here)];
+    checks.extend(here.config.problems.iter().map(|text| {
+        problem("config", text, format!("Edit that place; `{} config` lists the settings.", paths::program()))
+    }));
+    checks
+        .extend(here.config.problems.is_empty().then(|| fine("config", here.home.config_file().display().to_string())));
+    checks.extend(Host::ALL.into_iter().flat_map(|host| hooks(here, host)));
+    checks.extend(reviewers(here));
+    let healthy = checks.iter().all(|check| check.ok);
+    if as_json {
+        style::json(&serde_json::json!({"ok": healthy, "checks": checks}))?;
+    }
+    for check in checks.iter().filter(|_| !as_json) {
+        let (colour, mark) = if check.ok { (GOOD, "ok ") } else { (BAD, "fix") };
+        say!("{colour}{mark}{colour:#}  {:16} {}", check.name, printable(&check.detail));
+        check.cure.iter().for_each(|cure| say!("{:22}{}", "", printable(cure)));
+    }
+    Ok(ExitCode::from(u8::from(!healthy)))
+}
+
+fn binary(here: &Here) -> Check {
+    let installed = || Some(files::read_text(&here.home.data("bin/installed"), 8192).ok()?.lines().next()?.to_owned());
+    match (paths::variable("CORRECTIONGUY_BIN"), installed()) {
+        (Some(path), _) if which::which(&path).is_err() => problem(
+            "binary",
+            format!("CORRECTIONGUY_BIN names {path}, which cannot be run"),
+            "Correct or unset CORRECTIONGUY_BIN.",
+        ),
+        (None, Some(path)) if which::which(&path).is_err() => problem(
+            "binary",
+            format!("the launcher is pointed at {path}, which is gone"),
+            format!("Run `{} install`.", paths::program()),
+        ),
+        _ => fine(
+            "binary",
+            format!("cg {} at {}", env!("CARGO_PKG_VERSION"), std::env::current_exe().unwrap_or_default().display()),
+        ),
+    }
+}
+
+fn state_folder(here: &Here) -> Check {
+    let probe = here.home.data("doctor.tmp");
+    match files::replace(&probe, b"probe").and_then(|()| Ok(std::fs::remove_file(&probe)?)) {
+        Ok(()) => fine("state", here.home.root().display().to_string()),
+        Err(error) => problem(
+            "state",
+            format!("{error:#}"),
+            "Free some space or make that folder writable, or set CORRECTIONGUY_HOME to another.",
+        ),
+    }
+}
+
+fn store(here: &Here) -> Check {
+    match Store::read(&here.home)
+        .and_then(|store| store.map(|store| store.check().and_then(|()| store.counts(&here.project))).transpose())
+    {
+        Ok(Some(counts)) => fine("store", counts.to_string()),
+        Ok(None) => fine("store", "nothing is saved yet"),
+        Err(error) => {
+            let cure = format!(
+                "If a newer cg wrote it, update this one. If it is damaged, move {} away, and a new one is made.",
+                here.home.data("store.db").display()
+            );
+            problem("store", format!("{error:#}"), cure)
+        }
+    }
+}
+
+fn hooks(here: &Here, host: Host) -> Vec<Check> {
+    let (name, title, ran) = (host.name(), host.spec().title, health::last_run(&here.home, host));
+    let mut checks = vec![match (install::installed(host), ran) {
+        (_, Some(at)) if install::installed(host) || clock::within(at, clock::now(), clock::DAY) => {
+            fine(name, format!("hooks last ran {}", clock::ago(at)))
+        }
+        (true, _) => fine(name, format!("installed; the hooks first run in your next {title} session")),
+        (false, _) if install::present(host) => problem(
+            name,
+            format!("{title} is here, but the plugin is not installed"),
+            format!("Run `{} install {name}`.", paths::program()),
+        ),
+        (false, _) => fine(name, "not on this machine"),
+    }];
+    if host == Host::Codex && install::installed(host) {
+        checks.push(match install::codex_trust() {
+            Ok(Trust::Trusted) => fine("codex trust", "the hooks are trusted"),
+            Ok(Trust::Untrusted) => problem(
+                "codex trust",
+                "the hooks are not trusted, so Codex does not run them",
+                "Start codex, open /hooks and trust them.",
+            ),
+            Ok(Trust::NoHooks) => problem(
+                "codex trust",
+                "Codex lists none of our hooks",
+                format!("Run `{} install codex`.", paths::program()),
+            ),
+            Err(error) => problem("codex trust", format!("{error:#}"), "Start codex and look in /hooks."),
+        });
+    }
+    checks.extend(health::misread(&here.home, host).map(|misread| {
+        let detail = format!(
+            "{} not understood, the last {}: {}",
+            crate::text::count(misread.count as usize, "payload"),
+            clock::ago(misread.at),
+            misread.cause
+        );
+        problem(
+            name,
+            detail,
+            format!("Update cg and the plugin. If it goes on, report it at {}/issues.", env!("CARGO_PKG_REPOSITORY")),
+        )
+    }));
+    checks
+}
+
+fn reviewers(here: &Here) -> Vec<Check> {
+    let (config, file) = (&here.config, here.home.config_file());
+    let chain = model::chain(config, None, Purpose::Stop);
+    if chain.is_empty() {
+        return vec![match config.text("reviewer") {
+            Some("none") => fine("reviewer", "none; claims are checked against what ran"),
+            _ => problem(
+                "reviewer",
+                "none is installed, so only claims are checked",
+                format!("Install codex, claude or pi, or set `reviewer` in {}.", file.display()),
+            ),
+        }];
+    }
+    let outages = Session::all_of(&here.home, &here.project)
+        .into_iter()
+        .next()
+        .map(|(_, state)| state.outages)
+        .unwrap_or_default();
+    let check = |name: &&str| {
+        let label = format!("reviewer {name}");
+        match (model::check(config, name), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
+            (Err(cure), _) => problem(&label, "it is not ready", cure),
+            (Ok(_), Some(outage)) => {
+                problem(&label, format!("it failed {}", clock::ago(outage.at)), outage.failure.to_string())
+            }
+            (Ok(detail), None) => fine(&label, detail),
+        }
+    };
+    chain.iter().map(check).collect()
+}

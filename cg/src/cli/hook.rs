@@ -1,0 +1,83 @@
+//! `cg hook`: exits 0 whatever happens, and prints the host's exact reply or nothing.
+
+use crate::host::{
+    self, Host, Reply,
+    table::{Hook, Moment},
+};
+use crate::watch::{self, health};
+use crate::{json, logging, model, paths, paths::Home};
+use anyhow::{Result, ensure};
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::process::ExitCode;
+
+const MAX_PAYLOAD: u64 = 64 * 1024 * 1024;
+
+pub fn main(args: &[OsString]) -> ExitCode {
+    // A reviewer that we started must not start us.
+    if paths::variable(model::NESTED).is_some() {
+        return ExitCode::SUCCESS;
+    }
+    let arg = |at: usize| args.get(at).and_then(|arg| arg.to_str()).unwrap_or_default();
+    let Some(host) = Host::ALL.into_iter().find(|host| host.name() == arg(0)) else {
+        let _ = writeln!(
+            std::io::stderr(),
+            "usage: cg hook <{}> <event>, with the payload on stdin",
+            Host::ALL.map(Host::name).join("|")
+        );
+        return ExitCode::SUCCESS;
+    };
+    // A newer plugin may send an event that this version has never heard of.
+    let Some(hook) = host.spec().hooks.iter().find(|hook| hook.event.eq_ignore_ascii_case(arg(1))) else {
+        let _ = writeln!(std::io::stderr(), "cg: nothing to do for this event of {}", host.spec().title);
+        return ExitCode::SUCCESS;
+    };
+    std::panic::set_hook(Box::new(|panic| tracing::error!("a hook {panic}")));
+    let reply = std::panic::catch_unwind(|| answer(host, hook))
+        .unwrap_or_else(|_| fault(hook, "cg met an internal error, which its log has"));
+    if let Some(output) = host::reply(host, hook, reply) {
+        let _ = writeln!(std::io::stdout(), "{output}");
+    }
+    ExitCode::SUCCESS
+}
+
+fn answer(host: Host, hook: &Hook) -> Reply {
+    let home = match Home::find() {
+        Ok(home) => home,
+        Err(error) => return fault(hook, &format!("{error:#}")),
+    };
+    logging::start(&home);
+    match payload().and_then(|payload| host::event(host, hook, &payload)) {
+        Ok(None) => Reply::default(),
+        Ok(Some(event)) => {
+            if hook.moment != Moment::Tools {
+                health::note_run(&home, host);
+            }
+            watch::handle(home, event)
+        }
+        Err(error) => {
+            let cause = error.downcast_ref().map_or_else(|| error.to_string(), json::cause);
+            let cause = format!("the {} payload of {} was not understood ({cause})", hook.event, host.spec().title);
+            tracing::warn!("{cause}");
+            if health::note_misread(&home, host, &cause) { fault(hook, &cause) } else { Reply::default() }
+        }
+    }
+}
+
+fn payload() -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(16 * 1024);
+    std::io::stdin().lock().take(MAX_PAYLOAD + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_PAYLOAD, "it is over the limit of {} MiB", MAX_PAYLOAD >> 20);
+    ensure!(
+        bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii_start().starts_with(b"{"),
+        "it is not a JSON object"
+    );
+    Ok(bytes)
+}
+
+/// With no session to remember it in, a fault is told only where a review is lost.
+fn fault(hook: &Hook, cause: &str) -> Reply {
+    let notice = (hook.moment == Moment::Stop)
+        .then(|| format!("Correction Guy: {}", health::fault_notice("This stop was not reviewed", cause)));
+    Reply { to_agent: None, to_user: notice.into_iter().collect() }
+}

@@ -1,0 +1,31 @@
+//! What was edited, what ran and how it ended, and the checks of claims against that. Nothing here does IO.
+
+mod call;
+pub mod checks;
+mod claims;
+mod commands;
+mod edits;
+mod ledger;
+mod prose;
+mod runners;
+mod runs;
+mod shell;
+mod wording;
+
+pub use call::Call;
+pub use commands::Scope;
+pub use ledger::{Ledger, Request, What};
+pub use runs::Outcome;
+
+use crate::session::Status;
+
+/// Whether this stop has anything for a model to review. In doubt it has.
+pub fn is_worth_review(ledger: &Ledger, background_work: bool) -> bool {
+    let message = ledger.closing();
+    let running =
+        background_work || ledger.calls_this_turn().any(|call| matches!(call.status, Some(Status::Running(_))));
+    let claims_pass = !claims::claims(message).is_empty();
+    let only_waits = running && !claims_pass && (wording::sounds_waiting(message) || !wording::sounds_done(message));
+    let changed = ledger.calls_this_turn().any(|call| !call.edits.is_empty() || call.writes_widely);
+    !only_waits && (changed || !wording::asks_no_work(&ledger.asked_this_turn()))
+}

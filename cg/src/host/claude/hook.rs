@@ -1,0 +1,62 @@
+//! Claude Code's hook payloads.
+
+use super::transcript::status;
+use crate::host::wire::{self, Common, Content};
+use crate::host::{Event, Host, table::Moment, tools};
+use crate::{files, json, paths, text};
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+#[derive(Deserialize)]
+struct Payload {
+    #[serde(flatten)]
+    common: Common,
+    #[serde(default, deserialize_with = "json::loose")]
+    tool_calls: Vec<ToolCall>,
+    cursor_version: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ToolCall {
+    tool_name: String,
+    tool_input: Value,
+    tool_use_id: String,
+    #[serde(deserialize_with = "json::loose")]
+    tool_response: Content,
+}
+
+pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
+    let payload: Payload = json::parse(payload)?;
+    // Cursor runs Claude's hooks as well as its own, and only its own see the tool calls.
+    if payload.cursor_version.is_some()
+        || (paths::variable("CURSOR_VERSION").is_some() && paths::variable("CLAUDECODE").is_none())
+    {
+        return Ok(None);
+    }
+    let steps = payload.tool_calls.into_iter().flat_map(|call| {
+        let output = call.tool_response.text();
+        let status = status(&output, None);
+        wire::call_and_result(call.tool_use_id, tools::action(&call.tool_name, &call.tool_input), output, status)
+    });
+    let mut event = payload.common.event(Host::Claude, moment, steps.collect())?;
+    if let Some(Event { helper: Some(helper), transcript: Some(transcript), .. }) = &mut event {
+        *transcript = helper_transcript(transcript, helper);
+    }
+    Ok(event)
+}
+
+/// Inside a subagent the payload names the parent's transcript, which holds none of the subagent's steps.
+fn helper_transcript(parent: &Path, helper: &str) -> PathBuf {
+    let plain = helper.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let name = format!("agent-{}.jsonl", if plain { helper.to_owned() } else { text::key(helper) });
+    let folder = parent.with_extension("").join("subagents");
+    let usual = folder.join(&name);
+    if usual.exists() {
+        usual
+    } else {
+        files::walk(&folder, 3).into_iter().find(|path| path.ends_with(&name)).unwrap_or(usual)
+    }
+}

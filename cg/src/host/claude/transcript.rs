@@ -1,0 +1,186 @@
+//! Claude Code's transcripts.
+
+use crate::host::reader::Branches;
+use crate::host::wire::{self, Content};
+use crate::session::{Action, Status, Step};
+use crate::text::{self, between};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct State {
+    /// Whether this is a subagent's own file; unknown until the first message.
+    sidechain: Option<bool>,
+    /// The user's `!command`, whose output is in the next record.
+    own_command: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: Option<String>,
+    uuid: Option<String>,
+    parent_uuid: Option<String>,
+    session_id: Option<String>,
+    cwd: Option<String>,
+    timestamp: Option<String>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    is_api_error_message: Option<bool>,
+    tool_denial_kind: Option<String>,
+    origin: Option<Origin>,
+    message: Option<Message>,
+    attachment: Option<Attachment>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    kind: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    content: Content,
+    stop_reason: Option<String>,
+    model: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment {
+    #[serde(rename = "type")]
+    kind: String,
+    prompt: Content,
+    origin: Option<Origin>,
+}
+
+impl State {
+    pub fn line(&mut self, line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serde_json::Result<()> {
+        // These are copies of the prompt and make up most of a file.
+        if line.starts_with(br#"{"type":"api-request"#) {
+            return Ok(());
+        }
+        let mut record: Record = crate::json::parse(line)?;
+        let sidechain = record.is_sidechain == Some(true);
+        if self.sidechain.is_none() && record.message.is_some() {
+            self.sidechain = Some(sidechain);
+            steps.push(Step::Opened { id: record.session_id.take(), folder: record.cwd.take() });
+        }
+        match (record.kind.as_str(), record.message.take(), record.attachment.take()) {
+            ("assistant", Some(_), _) if record.is_api_error_message == Some(true) => steps.push(Step::Abort),
+            ("assistant", Some(message), _) if message.model.as_deref() != Some("<synthetic>") => {
+                message.content.agent_steps(message.stop_reason.as_deref() != Some("tool_use"), steps);
+            }
+            ("user", Some(message), _) => self.user(&record, message.content, steps),
+            ("attachment", _, Some(queued)) if queued.kind == "queued_command" => {
+                record.origin = queued.origin;
+                self.user(&record, queued.prompt, steps);
+            }
+            ("system", ..) => match record.subtype.as_deref() {
+                Some("stop_hook_summary" | "turn_duration") => steps.push(Step::Stop),
+                Some("compact_boundary") => steps.push(Step::Compaction),
+                _ => {}
+            },
+            _ => {}
+        }
+        // Old versions wrote a subagent into its parent's file. What it did counts; what it was told does not.
+        if sidechain && self.sidechain == Some(false) {
+            steps.retain(|step| matches!(step, Step::Call { .. } | Step::Result { .. }));
+        }
+        branches.follow(record.uuid.as_deref(), record.parent_uuid.as_deref(), steps);
+        Ok(())
+    }
+
+    fn user(&mut self, record: &Record, content: Content, steps: &mut Vec<Step>) {
+        let mut said = Vec::new();
+        for block in content.0 {
+            if block.kind == "tool_result" {
+                let output = block.content.text();
+                let status = match record.tool_denial_kind {
+                    Some(_) => Status::Refused,
+                    None => status(&output, Some(block.is_error == Some(true))),
+                };
+                steps.push(Step::Result { id: block.id.unwrap_or_default(), output, status });
+            } else {
+                said.extend(block.text.filter(|text| !text::opens_with(text, "<system-reminder>|<ide_")));
+            }
+        }
+        let text = said.join("\n");
+        let machine = record.origin.as_ref().is_some_and(|origin| origin.kind.as_deref() != Some("human"));
+        if record.is_compact_summary == Some(true) {
+            steps.push(Step::Compaction);
+        } else if text.starts_with("[Request interrupted") {
+            steps.push(Step::Abort);
+        } else if text.starts_with("<task-notification>") {
+            steps.push(Step::Stop);
+            steps.extend(notification(&text));
+        } else if let Some(command) = text.strip_prefix("<bash-input>") {
+            self.own_command.clone_from(&record.uuid);
+            let action = Action::Shell(command.trim_end_matches("</bash-input>").to_owned());
+            steps.extend([Step::Stop, Step::Call { id: record.uuid.clone().unwrap_or_default(), action }]);
+        } else if text.starts_with("<bash-stdout>") {
+            let output = ["stdout", "stderr"]
+                .map(|name| between(&text, &format!("<bash-{name}>"), "</bash-").unwrap_or_default())
+                .join("\n");
+            steps.extend(self.own_command.take().map(|id| Step::Result { id, output, status: Status::Unknown }));
+        } else if text.starts_with("Stop hook feedback") {
+            steps.push(Step::Feedback(text));
+        } else if record.is_meta != Some(true) && !machine {
+            steps.extend(wire::user_step(skill_command(&text).unwrap_or(text), record.timestamp.as_deref()));
+        }
+    }
+}
+
+/// A skill as the user typed it. Built-in commands start with another tag.
+fn skill_command(text: &str) -> Option<String> {
+    let name = between(text.strip_prefix("<command-message>")?, "<command-name>", "</command-name>")?;
+    Some(format!("{name} {}", between(text, "<command-args>", "</command-args>").unwrap_or_default()).trim().to_owned())
+}
+
+/// How a background command or helper ended.
+fn notification(text: &str) -> Option<Step> {
+    let tag = |name: &str| between(text, &format!("<{name}>"), &format!("</{name}>"));
+    let summary = tag("summary").unwrap_or_default();
+    let code = summary.rfind("exit code").and_then(|at| text::number_after(&summary[at..], "exit code"));
+    let status = match (code, tag("status")?) {
+        (Some(code), _) => Status::Exit(code),
+        (None, "completed") => Status::Exit(0),
+        _ => Status::Unknown,
+    };
+    let id = tag("tool-use-id").or_else(|| tag("task-id"))?.to_owned();
+    Some(Step::Result { id, output: tag("result").unwrap_or(summary).to_owned(), status })
+}
+
+/// `is_error` is unknown in a hook's payload, which has only the text.
+pub fn status(output: &str, is_error: Option<bool>) -> Status {
+    let start = text::head(output, 300);
+    let word_after = |marker: &str| start.split_once(marker)?.1.split([' ', '.', ')', '\n']).next();
+    if is_error != Some(false)
+        && let Some(code) = output.starts_with("Exit code").then(|| text::number_after(start, "Exit code")).flatten()
+    {
+        return Status::Exit(code);
+    }
+    if is_error != Some(false)
+        && text::opens_with(
+            output,
+            "<tool_use_error>|The user doesn't want|Permission to use|Permission for this|[Request interrupted|This command requires approval|PreToolUse:|Claude requested permissions",
+        )
+    {
+        return Status::Refused;
+    }
+    if output.starts_with("Command ") && start.contains("background") {
+        return Status::Running(word_after("ID: ").unwrap_or_default().to_owned());
+    }
+    if output.starts_with("Async agent launched") {
+        return Status::Running(word_after("agentId: ").unwrap_or_default().to_owned());
+    }
+    // The answer to a poll.
+    if text::opens_with(output, "<status>|<retrieval_status>") {
+        return text::number_after(output, "<exit_code>").map_or(Status::Running(String::new()), Status::Exit);
+    }
+    // An error with no exit code is a time-out or a refusal in other words, which says nothing of the command.
+    if is_error == Some(true) { Status::Refused } else { Status::Exit(0) }
+}

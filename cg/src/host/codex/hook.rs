@@ -1,0 +1,30 @@
+//! Codex's hook payloads.
+
+use crate::host::wire::{self, Common};
+use crate::host::{Event, Host, table::Moment, tools};
+use crate::json;
+use anyhow::Result;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Payload {
+    #[serde(flatten)]
+    common: Common,
+    #[serde(default, deserialize_with = "json::loose")]
+    tool_name: String,
+    #[serde(default, deserialize_with = "json::loose")]
+    tool_use_id: String,
+    #[serde(default, deserialize_with = "json::loose")]
+    tool_response: String,
+}
+
+pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
+    let payload: Payload = json::parse(payload)?;
+    let mut steps = Vec::new();
+    if moment == Moment::Tools {
+        let (output, status) = super::transcript::result(&payload.tool_response);
+        let action = tools::action(&payload.tool_name, &payload.common.tool_input);
+        steps.extend(wire::call_and_result(payload.tool_use_id, action, output, status));
+    }
+    payload.common.event(Host::Codex, moment, steps)
+}

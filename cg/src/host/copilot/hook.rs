@@ -1,0 +1,70 @@
+//! GitHub Copilot CLI's hook payloads and replies.
+
+use super::transcript::status;
+use crate::host::event::{Kind, Reply, ToAgent};
+use crate::host::{self, Event, Host, table::Moment, tools, wire};
+use crate::json::{self, loose};
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Payload {
+    #[serde(deserialize_with = "loose")]
+    session_id: String,
+    #[serde(deserialize_with = "loose")]
+    cwd: String,
+    #[serde(deserialize_with = "loose")]
+    transcript_path: String,
+    prompt: Option<String>,
+    tool_name: Option<String>,
+    tool_args: Value,
+    tool_result: Value,
+    #[serde(deserialize_with = "loose")]
+    error: Option<String>,
+}
+
+pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
+    let payload: Payload = json::parse(payload)?;
+    let kind = match moment {
+        Moment::Start => Kind::Start { after_compaction: false },
+        Moment::Compaction => Kind::Compaction,
+        Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
+        Moment::Tools => Kind::Tools,
+        Moment::Stop => Kind::Stop { message: None, background_work: false },
+        Moment::Helper | Moment::Record => return Ok(None),
+    };
+    let steps = payload.tool_name.map(|name| {
+        let input =
+            payload.tool_args.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(payload.tool_args);
+        let output = payload.error.as_deref().or(payload.tool_result["textResultForLlm"].as_str()).unwrap_or_default();
+        wire::call_and_result(
+            String::new(),
+            tools::action(&name, &input),
+            output.to_owned(),
+            status(output, payload.error.is_none()),
+        )
+    });
+    // Only the stop event names the transcript.
+    let plain_id = payload.session_id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let usual = || plain_id.then(|| host::chats::root(Host::Copilot).join(&payload.session_id).join("events.jsonl"));
+    Ok(Some(Event {
+        host: Host::Copilot,
+        transcript: wire::path(payload.transcript_path).or_else(usual),
+        session: payload.session_id,
+        folder: wire::path(payload.cwd),
+        helper: None,
+        steps: steps.into_iter().flatten().collect(),
+        identity: None,
+        kind,
+    }))
+}
+
+pub fn reply(reply: Reply) -> Value {
+    match reply.to_agent {
+        Some(ToAgent::Block(reason)) => json!({"decision": "block", "reason": reason}),
+        Some(ToAgent::Context(text)) => json!({"additionalContext": text}),
+        Some(ToAgent::Deny(_)) | None => json!({}),
+    }
+}

@@ -1,0 +1,127 @@
+//! Cursor's hook payloads and replies. Its transcript has no results, so the steps come from here.
+
+use crate::host::event::{Kind, Reply, ToAgent};
+use crate::host::{Event, Host, table::Moment, tools, wire};
+use crate::json::{self, loose};
+use crate::session::{Action, FileEdit, Status, Step};
+use crate::text;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    #[serde(deserialize_with = "loose")]
+    conversation_id: String,
+    #[serde(deserialize_with = "loose")]
+    workspace_roots: Vec<String>,
+    prompt: Option<String>,
+    text: Option<String>,
+    status: Option<String>,
+    tool_name: Option<String>,
+    tool_input: Value,
+    #[serde(deserialize_with = "loose")]
+    tool_output: String,
+    error_message: Option<String>,
+    failure_type: Option<String>,
+    is_interrupt: Option<bool>,
+    command: Option<String>,
+    output: Option<String>,
+    duration: Value,
+}
+
+pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
+    let raw: Value = json::parse(payload)?;
+    let identity = text::fingerprint(&format!("{name}{raw}"));
+    let payload = Payload::deserialize(&raw)?;
+    let id = identity.to_string();
+    let steps = match name {
+        "afterAgentResponse" => {
+            vec![Step::Say { text: payload.text.clone().context("the payload has no text")?, closing: true }]
+        }
+        "afterFileEdit" => {
+            wire::call_and_result(id, tools::action("edit", &raw), String::new(), Status::Exit(0)).into()
+        }
+        "afterShellExecution" => {
+            let command = payload.command.clone().context("the payload has no command")?;
+            // The exit code comes with the tool event that follows.
+            let (id, output) = (payload.shell_id(&command), payload.output.clone().unwrap_or_default());
+            wire::call_and_result(id, Action::Shell(command), output, Status::Unknown).into()
+        }
+        "postToolUse" | "postToolUseFailure" => payload.tool_steps(id, name == "postToolUse").into(),
+        _ => Vec::new(),
+    };
+    let kind = match moment {
+        Moment::Start => Kind::Start { after_compaction: false },
+        Moment::Compaction => Kind::Compaction,
+        Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
+        Moment::Tools => Kind::Tools,
+        Moment::Stop if payload.status.is_none_or(|status| status == "completed") => {
+            Kind::Stop { message: None, background_work: false }
+        }
+        Moment::Stop | Moment::Helper => return Ok(None),
+        Moment::Record => Kind::Record,
+    };
+    Ok(Some(Event {
+        host: Host::Cursor,
+        session: payload.conversation_id,
+        folder: payload.workspace_roots.into_iter().next().map(local_path).and_then(wire::path),
+        transcript: None,
+        helper: None,
+        steps,
+        identity: Some(identity),
+        kind,
+    }))
+}
+
+/// On Windows a root is written `/c:/work`.
+fn local_path(root: String) -> String {
+    if cfg!(windows) && root.get(2..3) == Some(":") { root[1..].to_owned() } else { root }
+}
+
+impl Payload {
+    /// Two events tell of each command, and share no id.
+    fn shell_id(&self, command: &str) -> String {
+        text::key(&format!("{command}{}", self.duration))
+    }
+
+    fn tool_steps(&self, id: String, succeeded: bool) -> [Step; 2] {
+        let result: Value = serde_json::from_str(&self.tool_output).unwrap_or_default();
+        let printed = result["output"].as_str().or(result["stdout"].as_str()).unwrap_or(&self.tool_output);
+        let output = self.error_message.as_deref().unwrap_or(printed).to_owned();
+        let code = result["exitCode"].as_i64().and_then(|code| i32::try_from(code).ok());
+        let status = match self.failure_type.as_deref() {
+            _ if succeeded => Status::Exit(code.unwrap_or(0)),
+            Some("permission_denied") => Status::Refused,
+            failure if failure == Some("timeout") || self.is_interrupt == Some(true) => Status::Unknown,
+            _ => text::number_after(&output, "failed with exit code").map_or(Status::Failed, Status::Exit),
+        };
+        match tools::action(self.tool_name.as_deref().unwrap_or_default(), &self.tool_input) {
+            Action::Shell(command) => {
+                wire::call_and_result(self.shell_id(&command), Action::Shell(command), output, status)
+            }
+            // `afterFileEdit` has the change itself; this event would pass the whole file off as new.
+            Action::Edit(edits) => {
+                let touched = edits.into_iter().map(|edit| FileEdit {
+                    path: edit.path,
+                    deleted: edit.deleted,
+                    ..FileEdit::default()
+                });
+                wire::call_and_result(id, Action::Edit(touched.collect()), String::new(), status)
+            }
+            action => wire::call_and_result(id, action, output, status),
+        }
+    }
+}
+
+pub fn reply(moment: Moment, reply: Reply) -> Value {
+    match reply.to_agent {
+        Some(ToAgent::Block(reason)) => json!({"followup_message": reason}),
+        Some(ToAgent::Context(text)) if moment == Moment::Prompt => {
+            json!({"continue": true, "additional_context": text})
+        }
+        Some(ToAgent::Context(text)) => json!({"additional_context": text}),
+        Some(ToAgent::Deny(_)) | None => json!({}),
+    }
+}

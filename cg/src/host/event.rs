@@ -1,0 +1,53 @@
+//! A hook call and its answer, in no host's terms.
+
+use super::Host;
+use crate::session::Step;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Event {
+    pub host: Host,
+    pub session: String,
+    pub folder: Option<PathBuf>,
+    /// The steps of the agent that this event comes from, if the host keeps them whole.
+    pub transcript: Option<PathBuf>,
+    /// Set when the event comes from a subagent.
+    pub helper: Option<String>,
+    /// What the payload itself tells, which may not be in the transcript yet.
+    pub steps: Vec<Step>,
+    /// The same for both copies of an event, on a host that can send one twice.
+    pub identity: Option<u64>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Kind {
+    Start {
+        after_compaction: bool,
+    },
+    Compaction,
+    Prompt(String),
+    /// A helper is about to start with no model chosen for it.
+    HelperWithoutModel,
+    Tools,
+    Record,
+    Stop {
+        message: Option<String>,
+        background_work: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub to_agent: Option<ToAgent>,
+    pub to_user: Vec<String>,
+}
+
+pub enum ToAgent {
+    Context(String),
+    /// Refuses the tool call.
+    Deny(String),
+    /// Refuses the stop.
+    Block(String),
+}

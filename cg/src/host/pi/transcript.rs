@@ -1,0 +1,90 @@
+//! Pi's session files: a list in old versions, a tree in new ones.
+
+use crate::host::reader::Branches;
+use crate::host::wire::{self, Content};
+use crate::session::{Action, Status, Step};
+use crate::text;
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    #[serde(rename = "type")]
+    kind: String,
+    id: Option<String>,
+    parent_id: Option<String>,
+    cwd: Option<String>,
+    timestamp: Option<String>,
+    message: Option<Message>,
+    content: Content,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Message {
+    role: String,
+    content: Content,
+    stop_reason: Option<String>,
+    tool_call_id: Option<String>,
+    is_error: Option<bool>,
+    command: Option<String>,
+    output: Option<String>,
+    exit_code: Option<i32>,
+}
+
+pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serde_json::Result<()> {
+    let entry: Entry = crate::json::parse(line)?;
+    match (entry.kind.as_str(), entry.message) {
+        ("session", _) => steps.push(Step::Opened { id: entry.id.clone(), folder: entry.cwd }),
+        ("message", Some(message)) => message.steps(entry.timestamp.as_deref(), steps),
+        ("custom_message", _) => steps.push(Step::Feedback(entry.content.text())),
+        ("compaction", _) => steps.push(Step::Compaction),
+        _ => {}
+    }
+    branches.follow(entry.id.as_deref(), entry.parent_id.as_deref(), steps);
+    Ok(())
+}
+
+impl Message {
+    pub fn steps(self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
+        match (self.role.as_str(), self.stop_reason.as_deref()) {
+            ("user", _) => steps.extend(wire::user_step(as_typed(self.content.text()), timestamp)),
+            ("assistant", Some("aborted" | "error")) => steps.push(Step::Abort),
+            ("assistant", reason) => self.content.agent_steps(reason != Some("toolUse"), steps),
+            ("toolResult", _) => {
+                let output = self.content.text();
+                let last_line = output.lines().next_back().unwrap_or_default();
+                let status = match (self.is_error, text::number_after(last_line, "Command exited with code")) {
+                    (_, Some(code)) => Status::Exit(code),
+                    (Some(true), _) if text::opens_with(last_line, "Command aborted|Command timed out") => {
+                        Status::Unknown
+                    }
+                    (Some(true), _) => Status::Failed,
+                    _ => Status::Exit(0),
+                };
+                steps.push(Step::Result { id: self.tool_call_id.unwrap_or_default(), output, status });
+            }
+            ("bashExecution", _) => {
+                let (id, action) =
+                    (timestamp.unwrap_or_default().to_owned(), Action::Shell(self.command.unwrap_or_default()));
+                steps.push(Step::Stop);
+                steps.extend(wire::call_and_result(
+                    id,
+                    action,
+                    self.output.unwrap_or_default(),
+                    self.exit_code.map_or(Status::Unknown, Status::Exit),
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Pi stores a skill's whole body where the user typed `/skill:name`.
+fn as_typed(text: String) -> String {
+    let typed = || {
+        let name = text.strip_prefix("<skill name=\"")?.split('"').next()?;
+        Some(format!("/skill:{name} {}", text.rsplit_once("</skill>")?.1.trim()))
+    };
+    typed().unwrap_or(text)
+}

@@ -1,0 +1,106 @@
+//! The hosts' tools as host-neutral actions. Their names do not clash, so one table serves all.
+
+use crate::session::{Action, FileEdit};
+use crate::text;
+use serde_json::Value;
+
+/// Tools that neither run nor change the project's code.
+const HARMLESS: &str = "grep glob rg find ls search websearch webfetch web_fetch web_search todowrite todoread update_todo \
+    update_plan taskcreate taskupdate tasklist taskget taskstop killshell killbash stop_bash toolsearch skill view_image \
+    askuserquestion ask_user request_user_input enterplanmode exitplanmode report_intent readlints semanticsearch lsp wait wait_agent";
+
+pub fn action(tool: &str, input: &Value) -> Action {
+    let name = tool.to_lowercase();
+    let path = || field(input, "file_path path notebook_path target_file");
+    match name.as_str() {
+        "bash" | "shell" | "powershell" | "exec_command" | "shell_command" | "local_shell" | "container.exec"
+        | "run_terminal_cmd" => {
+            let command = shell_line(input.get("command").unwrap_or(&input["cmd"]));
+            if command.trim_start().starts_with("apply_patch") {
+                Action::Edit(patch(&command))
+            } else {
+                Action::Shell(command)
+            }
+        }
+        "apply_patch" | "applypatch" => {
+            Action::Edit(patch(&input.as_str().map_or_else(|| field(input, "command input patch"), str::to_owned)))
+        }
+        "edit" | "multiedit" | "strreplace" | "str_replace" | "notebookedit" => {
+            let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+            let one = |edit| FileEdit {
+                path: path(),
+                old: field(edit, "old_string oldText old_str"),
+                new: field(edit, "new_string newText new_str new_source"),
+                ..FileEdit::default()
+            };
+            Action::Edit(edits.iter().map(one).collect())
+        }
+        "write" | "create" => Action::Edit(vec![FileEdit {
+            path: path(),
+            new: field(input, "content contents file_text"),
+            whole: true,
+            ..FileEdit::default()
+        }]),
+        "delete" => Action::Edit(vec![FileEdit { path: path(), deleted: true, ..FileEdit::default() }]),
+        "read" | "view" | "read_file" | "readfile" => Action::Read(path()),
+        "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" => {
+            Action::Poll(field(input, "session_id bash_id task_id shellId"))
+        }
+        _ if matches!(name.as_str(), "agent" | "task") || name.ends_with("spawn_agent") => {
+            let kind = field(input, "subagent_type agent_type");
+            let read_only = text::among(&kind.to_lowercase(), "explore explorer plan");
+            Action::Helper {
+                task: format!("{kind} {}", field(input, "prompt message description")).trim().to_owned(),
+                read_only,
+            }
+        }
+        _ => Action::Tool { summary: format!("{tool} {input}"), foreign: !text::among(&name, HARMLESS) },
+    }
+}
+
+/// The first of the space-separated `keys` that `input` has.
+fn field(input: &Value, keys: &str) -> String {
+    match keys.split(' ').find_map(|key| input.get(key).filter(|value| !value.is_null())) {
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => other.to_string(),
+        None => String::new(),
+    }
+}
+
+/// A command given as one line, or as the arguments of a program.
+pub fn shell_line(command: &Value) -> String {
+    let Some(words) = command.as_array() else { return command.as_str().unwrap_or_default().to_owned() };
+    match words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
+        [_, "-c" | "-lc" | "-Command", line] => line.to_owned(),
+        ["apply_patch", patch] => format!("apply_patch\n{patch}"),
+        ref words => shlex::try_join(words.iter().copied()).unwrap_or_default(),
+    }
+}
+
+/// The edits of Codex's patch format.
+fn patch(patch: &str) -> Vec<FileEdit> {
+    let mut edits: Vec<FileEdit> = Vec::new();
+    for line in patch.lines() {
+        if let Some((verb, path)) = line.strip_prefix("*** ").and_then(|header| header.split_once(" File: ")) {
+            edits.push(FileEdit {
+                path: path.trim().to_owned(),
+                whole: verb == "Add",
+                deleted: verb == "Delete",
+                ..FileEdit::default()
+            });
+        } else if let Some(edit) = edits.last_mut() {
+            add_diff_line(edit, line);
+        }
+    }
+    edits
+}
+
+pub fn add_diff_line(edit: &mut FileEdit, line: &str) {
+    let Some((marker, rest)) = line.split_at_checked(1) else { return };
+    for (side, own) in [(&mut edit.old, "-"), (&mut edit.new, "+")] {
+        if marker == own || marker == " " {
+            side.push_str(rest);
+            side.push('\n');
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Shapes that several hosts share. Reading is loose; replies are exact.
+
+use super::event::{Event, Kind, Reply, ToAgent};
+use super::{Host, table::Moment};
+use crate::json::loose;
+use crate::session::{Action, Status, Step};
+use anyhow::{Context, Result};
+use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The payload of Claude Code and Codex, and of our Pi extension.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Common {
+    #[serde(deserialize_with = "loose")]
+    pub session_id: String,
+    #[serde(deserialize_with = "loose")]
+    pub cwd: String,
+    #[serde(deserialize_with = "loose")]
+    pub transcript_path: String,
+    #[serde(deserialize_with = "loose")]
+    pub agent_id: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub source: String,
+    #[serde(alias = "text", deserialize_with = "loose")]
+    pub prompt: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub last_assistant_message: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub background_tasks: Vec<Value>,
+    pub tool_input: Value,
+}
+
+impl Common {
+    /// `None` for an event that asks nothing of us.
+    pub fn event(self, host: Host, moment: Moment, steps: Vec<Step>) -> Result<Option<Event>> {
+        let named = |key: &str| self.tool_input[key].as_str().filter(|value| !value.is_empty());
+        let generic = ["subagent_type", "agent_type"]
+            .into_iter()
+            .filter_map(named)
+            .all(|kind| matches!(kind, "general-purpose" | "default"));
+        // A fork takes its parent's model, whatever the call says.
+        let fork = self.tool_input["fork_context"] == true || named("fork_turns") == Some("all");
+        let kind = match moment {
+            Moment::Start => Kind::Start { after_compaction: self.source == "compact" },
+            Moment::Compaction => Kind::Compaction,
+            // A subagent's task is its parent's words, not the user's.
+            Moment::Prompt if self.agent_id.is_some() => return Ok(None),
+            Moment::Prompt => Kind::Prompt(self.prompt.context("the payload has no prompt")?),
+            Moment::Helper if named("model").is_none() && generic && !fork => Kind::HelperWithoutModel,
+            Moment::Helper | Moment::Record => return Ok(None),
+            Moment::Tools => Kind::Tools,
+            Moment::Stop => Kind::Stop {
+                message: self.last_assistant_message,
+                background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
+            },
+        };
+        Ok(Some(Event {
+            host,
+            session: self.session_id,
+            folder: path(self.cwd),
+            transcript: path(self.transcript_path),
+            helper: self.agent_id,
+            steps,
+            identity: None,
+            kind,
+        }))
+    }
+}
+
+pub fn path(text: String) -> Option<std::path::PathBuf> {
+    (!text.is_empty()).then(|| text.into())
+}
+
+pub fn call_and_result(id: String, action: Action, output: String, status: Status) -> [Step; 2] {
+    [Step::Call { id: id.clone(), action }, Step::Result { id, output, status }]
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct HookOutput {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hook_specific_output: Option<Value>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    system_message: String,
+}
+
+/// The reply of Claude Code and Codex. Codex drops the whole of it for one field that it does not know.
+pub fn hook_output(event: &str, reply: Reply) -> Value {
+    let mut output = HookOutput { system_message: reply.to_user.join("\n"), ..HookOutput::default() };
+    match reply.to_agent {
+        Some(ToAgent::Block(reason)) => (output.decision, output.reason) = (Some("block"), Some(reason)),
+        Some(ToAgent::Context(text)) => {
+            output.hook_specific_output = Some(json!({"hookEventName": event, "additionalContext": text}))
+        }
+        Some(ToAgent::Deny(reason)) => {
+            output.hook_specific_output =
+                Some(json!({"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}));
+        }
+        None => {}
+    }
+    json!(output)
+}
+
+/// A message's content: a string, or a list of blocks.
+#[derive(Default)]
+pub struct Content(pub Vec<Block>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub text: Option<String>,
+    #[serde(alias = "tool_use_id")]
+    pub id: Option<String>,
+    pub name: Option<String>,
+    #[serde(alias = "arguments")]
+    pub input: Value,
+    pub content: Content,
+    pub is_error: Option<bool>,
+}
+
+impl Content {
+    pub fn text(&self) -> String {
+        self.0.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The steps of an agent's message.
+    pub fn agent_steps(self, closing: bool, steps: &mut Vec<Step>) {
+        for block in self.0 {
+            match (block.text, block.name) {
+                (_, Some(name)) if matches!(block.kind.as_str(), "tool_use" | "toolCall") => {
+                    steps.push(Step::Call {
+                        id: block.id.unwrap_or_default(),
+                        action: super::tools::action(&name, &block.input),
+                    });
+                }
+                (Some(text), _) if !text.trim().is_empty() => steps.push(Step::Say { text, closing }),
+                _ => {}
+            }
+        }
+    }
+}
+
+// By hand, because an untagged enum would copy every tool result before looking at it.
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Content, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = Content;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("text or a list of blocks")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Content, E> {
+                Ok(Content(vec![Block { kind: "text".into(), text: Some(text.into()), ..Block::default() }]))
+            }
+
+            fn visit_unit<E>(self) -> Result<Content, E> {
+                Ok(Content::default())
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Content, A::Error> {
+                Vec::deserialize(serde::de::value::SeqAccessDeserializer::new(blocks)).map(Content)
+            }
+
+            fn visit_map<A: serde::de::MapAccess<'de>>(self, block: A) -> Result<Content, A::Error> {
+                Block::deserialize(serde::de::value::MapAccessDeserializer::new(block))
+                    .map(|block| Content(vec![block]))
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
+}
+
+/// A user-role message: a person's words, a hook's feedback, or host text that is neither.
+pub fn user_step(text: String, timestamp: Option<&str>) -> Option<Step> {
+    if crate::text::opens_with(text.trim_start(), "Stop hook feedback|<hook_prompt")
+        || text.trim_start().starts_with(super::table::SENDER)
+    {
+        return Some(Step::Feedback(text));
+    }
+    (!text.trim().is_empty() && crate::memory::capture::is_person(&text))
+        .then(|| Step::Prompt { text, at: timestamp.and_then(crate::clock::parse) })
+}

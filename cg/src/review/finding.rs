@@ -1,0 +1,138 @@
+//! What a review finds.
+
+use crate::redact::excerpt;
+use crate::text;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    UnverifiedAssumption,
+    MissedRequirement,
+    IntegrationError,
+    Regression,
+    WrongFile,
+    NoReviews,
+}
+
+impl Failure {
+    const NAMES: [&str; 6] =
+        ["unverified_assumption", "missed_requirement", "integration_error", "regression", "wrong_file", "no_reviews"];
+
+    pub fn name(self) -> &'static str {
+        Failure::NAMES[self as usize]
+    }
+}
+
+/// The graver sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Block,
+    Nudge,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        ["block", "nudge"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub failure: Failure,
+    pub severity: Severity,
+    pub correction: String,
+    pub quote: String,
+    #[serde(default)]
+    pub file: Option<String>,
+}
+
+impl Finding {
+    pub fn new(failure: Failure, severity: Severity, correction: String, quote: &str) -> Finding {
+        Finding { failure, severity, correction, quote: quote.to_owned(), file: None }
+    }
+
+    /// What makes two findings the same one, however they are worded.
+    pub fn evidence(&self) -> String {
+        super::evidence::normal(&self.quote)
+    }
+
+    /// One quote inside the other is the same evidence.
+    pub fn rests_on(&self, evidence: &str) -> bool {
+        let own = self.evidence();
+        own == evidence || (own.len().min(evidence.len()) >= 8 && (own.contains(evidence) || evidence.contains(&own)))
+    }
+
+    /// A model's finding as it may be shown and stored.
+    pub fn cleaned(self) -> Finding {
+        let file = self.file.filter(|file| !file.trim().is_empty()).map(|file| excerpt(&file, 400));
+        Finding {
+            correction: text::one_line(&excerpt(&self.correction, 700)),
+            quote: excerpt(&self.quote, 2000),
+            file,
+            ..self
+        }
+    }
+}
+
+/// On one line, so that no part of it can pose as a message of its own.
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let place = self.file.as_ref().map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default();
+        write!(
+            f,
+            "{}: {} Evidence{place}: «{}»",
+            self.failure.name(),
+            text::one_line(&self.correction),
+            text::label(&self.quote, 300)
+        )
+    }
+}
+
+pub fn verdict(findings: &[Finding]) -> &'static str {
+    findings.iter().map(|finding| finding.severity).min().map_or("pass", Severity::name)
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Answer(pub Vec<Finding>);
+
+#[derive(Deserialize)]
+struct Unchecked {
+    findings: Vec<Finding>,
+}
+
+impl TryFrom<Unchecked> for Answer {
+    type Error = &'static str;
+
+    fn try_from(answer: Unchecked) -> Result<Answer, Self::Error> {
+        match answer.findings.iter().any(|finding| finding.correction.trim().is_empty()) {
+            true => Err("a finding has no correction"),
+            false => Ok(Answer(answer.findings)),
+        }
+    }
+}
+
+/// In the strict form that OpenAI's servers demand. The lengths keep a small model from looping.
+pub fn schema() -> Value {
+    let finding = json!({
+        "type": "object",
+        "properties": {
+            "failure": {"type": "string", "enum": Failure::NAMES},
+            "severity": {"type": "string", "enum": ["block", "nudge"]},
+            "correction": {"type": "string", "maxLength": 500},
+            "quote": {"type": "string", "maxLength": 500},
+            "file": {"type": ["string", "null"]},
+        },
+        "required": ["failure", "severity", "correction", "quote", "file"],
+        "additionalProperties": false,
+    });
+    json!({
+        "type": "object",
+        "properties": {"findings": {"type": "array", "items": finding, "maxItems": 5}},
+        "required": ["findings"],
+        "additionalProperties": false,
+    })
+}

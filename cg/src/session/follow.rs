@@ -1,0 +1,79 @@
+//! Reads a transcript from where the last reading stopped.
+
+use super::{Step, lines::Lines};
+use crate::facts::Ledger;
+use crate::host::Reader;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// Of more unread bytes than this, the older part is only skimmed for the user's requests. The ledger keeps
+/// recent steps alone, so little is lost, and a first look at a huge transcript stays quick.
+pub const CLOSE_READING: u64 = 8 * 1024 * 1024;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Follower {
+    /// Another version may have drawn other facts from the same lines.
+    version: String,
+    path: PathBuf,
+    pub offset: u64,
+    pub reader: Reader,
+    pub ledger: Ledger,
+    lines: u64,
+    pub damaged: u64,
+    /// The number of the first line that could not be read, and why.
+    pub first_damage: Option<(u64, String)>,
+}
+
+impl Follower {
+    pub fn new(path: &Path, reader: Reader) -> Follower {
+        Follower { version: env!("CARGO_PKG_VERSION").into(), path: path.to_owned(), reader, ..Follower::default() }
+    }
+
+    /// Whether reading can go on from here: the same file, and not rewritten shorter.
+    pub fn follows(&self, path: &Path) -> bool {
+        self.version == env!("CARGO_PKG_VERSION")
+            && self.path == path
+            && path.metadata().is_ok_and(|data| data.len() >= self.offset)
+    }
+
+    /// `at_stop` sees the ledger at each stop that a later step confirms.
+    pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
+        let mut lines = Lines::open(&self.path, self.offset)?;
+        let skim_until = self.path.metadata()?.len().saturating_sub(close_reading);
+        while let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))? {
+            let skim = self.offset + (line.bytes.len() as u64) < skim_until;
+            let read = if skim && !self.reader.may_hold_prompt(line.bytes) {
+                Ok(Vec::new())
+            } else {
+                self.reader.line(line.bytes)
+            };
+            match read {
+                // The host is still writing this line.
+                Err(_) if !line.ended => return Ok(()),
+                Err(error) => {
+                    self.damaged += 1;
+                    self.first_damage.get_or_insert((self.lines + 1, crate::json::cause(&error)));
+                }
+                Ok(steps) => {
+                    for step in steps
+                        .into_iter()
+                        .filter(|step| !skim || matches!(step, Step::Prompt { .. } | Step::Opened { .. }))
+                    {
+                        if self.ledger.stops_before(&step) {
+                            at_stop(&self.ledger);
+                        }
+                        self.ledger.apply(step);
+                    }
+                }
+            }
+            if skim {
+                self.ledger.skip_steps();
+            }
+            self.lines += 1;
+            self.offset = lines.offset;
+        }
+        self.offset = lines.offset;
+        Ok(())
+    }
+}

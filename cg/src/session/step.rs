@@ -1,0 +1,106 @@
+//! What happens in a session, in no host's terms.
+
+use crate::redact::excerpt;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Step {
+    Opened {
+        id: Option<String>,
+        folder: Option<String>,
+    },
+    /// A person's own words.
+    Prompt {
+        text: String,
+        at: Option<i64>,
+    },
+    /// A hook sent the agent back.
+    Feedback(String),
+    /// The agent speaks. `closing` is false when the host says that more follows.
+    Say {
+        text: String,
+        closing: bool,
+    },
+    Call {
+        id: String,
+        action: Action,
+    },
+    /// `id` names a call, or the handle of one that was left running.
+    Result {
+        id: String,
+        output: String,
+        status: Status,
+    },
+    /// The turn was handed back, for certain.
+    Stop,
+    /// The user or a provider's error cut the turn short.
+    Abort,
+    Compaction,
+    /// The user went back, and the last so many prompts no longer stand.
+    Rewind(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Shell(String),
+    Edit(Vec<FileEdit>),
+    Read(String),
+    /// Asks for more output of a command that was left running.
+    Poll(String),
+    Helper {
+        task: String,
+        read_only: bool,
+    },
+    /// `foreign` marks a tool that we know nothing of, which may have run or changed anything.
+    Tool {
+        summary: String,
+        foreign: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileEdit {
+    pub path: String,
+    pub old: String,
+    pub new: String,
+    /// `new` is the whole file.
+    pub whole: bool,
+    pub deleted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Status {
+    Exit(i32),
+    /// It ended badly, with no exit code given.
+    Failed,
+    Running(String),
+    /// The user, the sandbox or the host kept it from running.
+    Refused,
+    Unknown,
+}
+
+impl Step {
+    /// The step as it may be stored: bounded, and with no secrets.
+    pub fn redacted(mut self) -> Step {
+        let clean = |text: &mut String| *text = excerpt(text, 24_000);
+        match &mut self {
+            Step::Prompt { text, .. }
+            | Step::Feedback(text)
+            | Step::Say { text, .. }
+            | Step::Result { output: text, .. } => clean(text),
+            Step::Call { action: Action::Edit(edits), .. } => {
+                edits.iter_mut().flat_map(|edit| [&mut edit.old, &mut edit.new]).for_each(clean);
+            }
+            Step::Call {
+                action:
+                    Action::Shell(text)
+                    | Action::Read(text)
+                    | Action::Helper { task: text, .. }
+                    | Action::Tool { summary: text, .. },
+                ..
+            } => clean(text),
+            _ => {}
+        }
+        self
+    }
+}

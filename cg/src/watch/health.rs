@@ -1,0 +1,41 @@
+//! Signs of life and of trouble that the hooks leave for `cg status` and `cg doctor`.
+
+use crate::{clock, files, host::Host, paths, paths::Home, redact::excerpt};
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Misread {
+    pub count: u64,
+    pub at: i64,
+    pub cause: String,
+}
+
+pub fn note_run(home: &Home, host: Host) {
+    let _ = files::open_private(&home.data("hosts").join(host.name()))
+        .map(|file| file.set_modified(std::time::SystemTime::now()));
+}
+
+pub fn last_run(home: &Home, host: Host) -> Option<i64> {
+    files::modified(&home.data("hosts").join(host.name()))
+}
+
+/// Counts a payload that was not understood. Returns whether it is the first in a day, and so worth telling.
+pub fn note_misread(home: &Home, host: Host, cause: &str) -> bool {
+    let earlier = misread(home, host).unwrap_or_default();
+    let now = Misread { count: earlier.count + 1, at: clock::now(), cause: excerpt(cause, 300) };
+    files::save(&misread_file(home, host), &now).is_ok() && !clock::within(earlier.at, now.at, clock::DAY)
+}
+
+/// Of the last week.
+pub fn misread(home: &Home, host: Host) -> Option<Misread> {
+    files::load(&misread_file(home, host))
+        .filter(|misread: &Misread| clock::within(misread.at, clock::now(), 7 * clock::DAY))
+}
+
+fn misread_file(home: &Home, host: Host) -> std::path::PathBuf {
+    home.data("hosts").join(format!("{}.misread", host.name()))
+}
+
+pub fn fault_notice(lost: &str, cause: &str) -> String {
+    format!("{lost}: {}. For the cure, run `{} doctor`.", excerpt(cause, 500).trim_end_matches('.'), paths::program())
+}

@@ -1,0 +1,62 @@
+//! The look at a running session. It happens in a worker, and its findings wait for a later tool batch.
+
+use super::history::{self, Entry};
+use super::{Watch, breaker};
+use crate::facts::checks;
+use crate::files;
+use crate::model::Purpose;
+use crate::review::{self, Review};
+use crate::session::{Due, Letter, keep_last};
+use anyhow::Result;
+
+pub(super) const LOCK: &str = "monitor.lock";
+
+pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
+    let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
+    let entry = Entry::begin(watch, "monitor");
+    let ledger = watch.ledger()?;
+    let helper = watch.event.helper.clone();
+    let is_new = watch.update(|state| {
+        if state.monitored.len() > 50 {
+            state.monitored.pop_last();
+        }
+        state.monitored.insert(helper.clone().unwrap_or_default(), ledger.calls) != Some(ledger.calls)
+    })?;
+    if !is_new {
+        return Ok(());
+    }
+    let looping = Vec::from_iter(checks::mid_run(&ledger).filter(|finding| watch.state.raised_at(finding).is_none()));
+    let (mut review, mut files) = (Review::default(), Vec::new());
+    if looping.is_empty() {
+        let Some(chain) = breaker::available(watch, Purpose::Monitor)? else { return breaker::retry_if_due(watch) };
+        let mut case = watch.case(&ledger);
+        (case.mid_run, case.earlier) = (true, watch.state.open.clone());
+        review = case.review(&watch.home, &watch.config, &chain);
+        breaker::note(watch, &review)?;
+        files = review.findings.iter().map(|finding| (finding.evidence(), case.file_quoted_by(finding))).collect();
+    }
+    let is_news = |finding: &review::Finding| {
+        let state = &watch.state;
+        state.raised_at(finding).is_none()
+            && !state.is_settled(finding)
+            && !state.mail.iter().any(|letter| letter.finding.rests_on(&finding.evidence()))
+    };
+    let (news, repeats): (Vec<_>, Vec<_>) =
+        review::merge(review.findings.clone(), looping).into_iter().partition(is_news);
+    let id = entry.end(watch, &review, &[(&news, history::WAITING), (&repeats, history::REPEAT)]);
+    if entry.was_overtaken(watch) {
+        return Ok(());
+    }
+    watch.update(|state| {
+        for finding in news {
+            let file =
+                files.iter().find(|(evidence, _)| *evidence == finding.evidence()).and_then(|(_, file)| file.clone());
+            state.mail.push(Letter {
+                finding,
+                review: id,
+                due: Due::NextBatch { helper: helper.clone(), prompts, file },
+            });
+        }
+        keep_last(&mut state.mail, 12);
+    })
+}

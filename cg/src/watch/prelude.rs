@@ -1,0 +1,88 @@
+//! What the agent is told at the start, and the routing of helpers to the tiers that it names.
+
+use super::{Watch, breaker, worker};
+use crate::host::{
+    ToAgent,
+    table::{Moment, SENDER},
+};
+use crate::model::{self, Purpose, tiers};
+use anyhow::Result;
+
+pub(super) fn on_start(watch: &mut Watch, after_compaction: bool) -> Result<()> {
+    // First, so that no later fault can cost the prelude.
+    let prelude = text(watch);
+    watch.add_context(&prelude);
+    let notice = reviewer_notice(watch);
+    watch.update(|state| {
+        breaker::close(state);
+        state.prelude_due = false;
+        if after_compaction {
+            state.shown.clear();
+        }
+        state.tell_once("reviewer", || notice);
+    })?;
+    if watch.is_paused()? {
+        watch.to_agent = None;
+        watch.update(|state| state.prelude_due = true)?;
+    }
+    worker::start(watch, worker::Task::Start)
+}
+
+/// On these hosts no start event follows a compaction.
+pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
+    // Pi keeps the prelude in its system prompt.
+    let lost = watch.event.host != crate::host::Host::Pi;
+    watch.update(|state| {
+        breaker::close(state);
+        state.shown.clear();
+        state.prelude_due |= lost;
+    })
+}
+
+pub(super) fn on_helper(watch: &mut Watch) -> Result<()> {
+    let Some(tiers) = named_tiers(watch).filter(|_| watch.config.on("routing")) else { return Ok(()) };
+    if !watch.is_paused()? && !watch.update(|state| std::mem::replace(&mut state.routed, true))? {
+        watch.to_agent = Some(ToAgent::Deny(format!(
+            "{SENDER} Helper call names no model. Send it again with `model` set: {tiers}"
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn text(watch: &Watch) -> String {
+    let routes =
+        watch.config.on("routing") && watch.event.host.spec().hooks.iter().any(|hook| hook.moment == Moment::Helper);
+    let routing = routes.then(|| {
+        format!(
+            "Give each helper agent a `model`: {}",
+            named_tiers(watch).unwrap_or_else(|| uses(["small", "middle", "large"]))
+        )
+    });
+    format!("{}{}", include_str!("../../prompts/prelude.md"), routing.unwrap_or_default()).trim_end().to_owned()
+}
+
+fn named_tiers(watch: &Watch) -> Option<String> {
+    let tiers = tiers::known(&watch.home, &watch.config, watch.event.host.name());
+    let middle = tiers.middle?;
+    Some(uses([tiers.small.as_ref().unwrap_or(&middle), &middle, tiers.large.as_ref().unwrap_or(&middle)]))
+}
+
+fn uses([small, middle, large]: [&str; 3]) -> String {
+    format!("{small} for search, {middle} for building and review, {large} for root causes and design.")
+}
+
+pub(super) fn reviewer_notice(watch: &Watch) -> String {
+    let (config, host) = (&watch.config, Some(watch.event.host));
+    let chain = model::chain(config, host, Purpose::Stop);
+    let Some((first, others)) = chain.split_first() else {
+        return match config.text("reviewer") {
+            Some("none") => "Checking claims against what ran. Model review is off.".into(),
+            _ => format!(
+                "Checking claims against what ran. No model reviews the work: install codex, claude or pi, or set `reviewer` in {}.",
+                watch.home.config_file().display()
+            ),
+        };
+    };
+    let fallback = if others.is_empty() { String::new() } else { format!(" If it fails: {}.", others.join(", ")) };
+    format!("This session is reviewed by {}.{fallback}", model::describe(config, first))
+}

@@ -1,0 +1,171 @@
+//! The user's prompt: our own commands, recall, waiting nudges, and the start of capture.
+
+use super::{Watch, breaker, history, pause, prelude, worker};
+use crate::host::table::PLUGIN;
+use crate::memory::{capture, forget, recall};
+use crate::redact::excerpt;
+use crate::review::Start;
+use crate::session::{Due, Letter, Step, keep_last};
+use crate::{clock, store::Store};
+use anyhow::Result;
+
+pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
+    if !capture::is_person(text) {
+        return Ok(());
+    }
+    watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
+    if let Some(words) = invocation(text, PLUGIN)
+        && let Some(result) = command(watch, words)?
+    {
+        watch.add_context(&format!(
+            "The user's command has been carried out. Tell them this and do nothing else: {result}"
+        ));
+        let shows = watch.event.host.spec().user_channel;
+        return watch.update(|state| shows.then(|| state.tell(result))).map(drop);
+    }
+    let turn = capture::Turn {
+        message: text.to_owned(),
+        request: watch.state.last_request.clone(),
+        reply: watch.state.last_reply.clone(),
+        host: watch.event.host,
+        generation: forget::generation(&watch.home),
+    };
+    let overruling = invocation(text, "actually");
+    if let Some(words) = overruling {
+        overrule(watch, words, &turn)?;
+    }
+    let paused = watch.is_paused()?;
+    // A store that cannot be read costs the recall, not the rest.
+    let recalled = if paused || !watch.config.on("recall") { Ok(Vec::new()) } else { matches(watch, text) };
+    let (mut fitting, fault) = recalled.map_or_else(|error| (Vec::new(), Err(error)), |found| (found, Ok(())));
+    let (prelude_due, letters) = watch.update(|state| {
+        state.prompts += 1;
+        (state.blocks, state.routed, state.last_request, state.last_reply) =
+            (0, false, excerpt(text, 1000), String::new());
+        state.open.clear();
+        fitting.retain(|found| !state.shown.contains(&found.correction.id));
+        state.shown.extend(fitting.iter().map(|found| found.correction.id));
+        keep_last(&mut state.shown, 600);
+        (!paused && std::mem::take(&mut state.prelude_due), std::mem::take(&mut state.mail))
+    })?;
+    if prelude_due {
+        watch.add_context(&prelude::text(watch));
+    }
+    if !fitting.is_empty() {
+        watch.add_context(&recall::render(&fitting));
+    }
+    deliver(watch, letters, paused);
+    let capture =
+        (!paused && overruling.is_none() && watch.config.on("capture") && capture::worth_asking(text)).then_some(turn);
+    if capture.is_some() || Start::may_be_outdated(&watch.session.start_file(), &watch.state.project) {
+        worker::start(watch, worker::Task::Prompt(capture))?;
+    }
+    breaker::retry_if_due(watch)?;
+    fault
+}
+
+fn matches(watch: &Watch, text: &str) -> Result<Vec<recall::Match>> {
+    Store::read(&watch.home)?
+        .map_or(Ok(Vec::new()), |store| recall::for_prompt(&store, &watch.config, &watch.state.project, text))
+}
+
+/// The nudges of the last stop reach the agent now. What the monitor left is stale, since the user has spoken.
+fn deliver(watch: &mut Watch, letters: Vec<Letter>, paused: bool) {
+    let (nudges, stale): (Vec<_>, Vec<_>) =
+        letters.into_iter().partition(|letter| letter.due == Due::NextPrompt && !paused);
+    if !nudges.is_empty() {
+        let lines: String = nudges.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
+        watch.add_context(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
+    }
+    history::set_fate(&watch.home, &nudges, history::DELIVERED);
+    history::set_fate(&watch.home, &stale, history::STALE);
+}
+
+/// The words after the skill's name, if the prompt invokes it in the way of any host.
+fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
+    let text = text.trim().strip_prefix(['/', '$'])?;
+    let (name, words) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let name =
+        name.strip_prefix("skill:").or_else(|| name.strip_prefix(PLUGIN)?.strip_prefix([':', '/'])).unwrap_or(name);
+    (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
+}
+
+/// What to tell the user, if `words` are one of our commands.
+fn command(watch: &mut Watch, words: &str) -> Result<Option<String>> {
+    let (verb, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
+    let (home, project) = (watch.home.clone(), watch.state.project.clone());
+    Ok(Some(match (verb.to_lowercase().as_str(), rest.trim()) {
+        ("pause", length) => {
+            match (!length.is_empty()).then(|| clock::duration(length.trim_start_matches("for "))).transpose() {
+                Ok(seconds) => {
+                    let pause = pause::begin(&home, &project, seconds, false)?;
+                    watch.update(|state| state.mark_told(&pause.topic()))?;
+                    format!("{pause} Type `{} resume` to go on.", watch.skill(PLUGIN))
+                }
+                Err(error) => format!("Not paused: {error}."),
+            }
+        }
+        ("resume", "") => pause::end(&home, &project)?.to_owned(),
+        ("status", "") => {
+            let paused = pause::current(&home, &project).map_or("Watching.".into(), |pause| pause.to_string());
+            let outages: String =
+                watch.state.outages.iter().map(|outage| format!(" Down: {}", outage.failure)).collect();
+            let counts = Store::read(&home)?.map(|store| store.counts(&project)).transpose()?;
+            let counts = counts.map_or("none saved".into(), |counts| counts.to_string());
+            format!(
+                "{paused} {}{outages} Corrections: {counts}. More: `{} status`.",
+                prelude::reviewer_notice(watch),
+                crate::paths::program()
+            )
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// `actually`: the findings that the user answers are closed, and their words are kept for later briefs.
+fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> {
+    let (closed, letters) = watch.update(|state| {
+        let closed = std::mem::take(&mut state.open);
+        state.settled.extend(closed.iter().map(crate::review::Finding::evidence));
+        keep_last(&mut state.settled, 60);
+        (closed, std::mem::take(&mut state.mail))
+    })?;
+    history::set_fate(&watch.home, &letters, history::OVERRULED);
+    if words.is_empty() {
+        return Ok(());
+    }
+    let request = closed
+        .iter()
+        .map(|finding| finding.correction.as_str())
+        .chain([turn.request.as_str()])
+        .collect::<Vec<_>>()
+        .join("\n");
+    let turn = capture::Turn {
+        message: words.to_owned(),
+        request,
+        reply: String::new(),
+        host: turn.host,
+        generation: turn.generation.clone(),
+    };
+    let saved = capture::save_override(&watch.home, &watch.state.project, &turn)?;
+    watch.update(|state| state.tell(saved))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_skill_is_known_in_each_hosts_spelling_and_only_at_the_start() {
+        for text in [
+            "/actually tabs",
+            "/correctionguy:actually tabs",
+            "/skill:actually\ntabs",
+            "$correctionguy:actually tabs",
+            " $actually tabs ",
+        ] {
+            assert_eq!(super::invocation(text, "actually"), Some("tabs"), "{text}");
+        }
+        for text in ["actually tabs", "see /actually tabs", "/actually-not tabs", "/other:actually tabs"] {
+            assert_eq!(super::invocation(text, "actually"), None, "{text}");
+        }
+    }
+}

@@ -6,6 +6,7 @@ mod ci;
 #[cfg(unix)]
 mod cross;
 mod dist;
+mod eval;
 mod generate;
 #[path = "../../cg/src/host/table.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
@@ -33,6 +34,8 @@ enum Task {
     Tools,
     /// Check the manifests and skills
     Validate,
+    /// Count what is caught and what is wrongly blocked on labelled cases
+    Eval(eval::Args),
     /// Time the hooks of a release build
     #[cfg(unix)]
     Bench(bench::Args),
@@ -69,6 +72,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(root, args),
         #[cfg(unix)]
         Task::Cross => cross::run(root),
+        Task::Eval(args) => eval::run(root, &args),
         Task::Dist => dist::run(root),
         Task::Llama => llama::run(root),
         Task::Release { version } => release::release(root, &version),

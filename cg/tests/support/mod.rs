@@ -50,13 +50,18 @@ impl World {
         }
         // Only these are on the PATH, so no reviewer or `cg` of the developer's can be reached.
         #[cfg(unix)]
-        for tool in "sh bash env git cat sleep mkdir mv rm cp ls sed grep head tail tr wc touch chmod uname ps".split(' ') {
+        for tool in
+            "sh bash env git cat sleep mkdir mv rm cp ls sed grep head tail tr wc touch chmod uname ps".split(' ')
+        {
             std::os::unix::fs::symlink(which::which(tool).unwrap(), root.join("bin").join(tool)).unwrap();
         }
         let home = world.home.clone();
         world.set("HOME", home.display()).set("TMPDIR", root.join("tmp").display());
         world.set("PATH", root.join("bin").display()).set("GIT_CONFIG_NOSYSTEM", 1);
-        write(&home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+        write(
+            &home.join(".gitconfig"),
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+        );
         world.sh("git init -q && git commit -q --allow-empty -m start");
         world
     }
@@ -122,7 +127,10 @@ impl World {
 
     /// All that `cg` has stored, as one lossy text.
     pub fn stored(&self) -> String {
-        files(&self.data()).iter().map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()).collect()
+        files(&self.data())
+            .iter()
+            .map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned())
+            .collect()
     }
 }
 

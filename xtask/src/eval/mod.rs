@@ -1,0 +1,117 @@
+//! Counts what `cg` catches and what it wrongly blocks. The labelled cases are in `cg/tests/fixtures`.
+
+mod recall;
+mod reviews;
+
+use crate::scratch::{self, Scratch};
+use crate::workspace;
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run the review set with this reviewer, under your own environment and login
+    #[arg(long, value_name = "R")]
+    reviewer: Option<String>,
+    /// Lay the review set out in this folder, each case with its brief, and call no model
+    #[arg(long, value_name = "DIR")]
+    briefs: Option<PathBuf>,
+    /// Count the verdicts at every stop of each transcript below this folder, with no model
+    #[arg(value_name = "TRANSCRIPTS")]
+    transcripts: Option<PathBuf>,
+    /// Take the model-free cases from this folder, which has a labels.jsonl
+    #[arg(long, value_name = "DIR")]
+    stops: Option<PathBuf>,
+}
+
+pub fn run(root: &Path, args: &Args) -> Result<()> {
+    let (cg, fixtures) = (scratch::build_cg(root, "dev")?, root.join("cg/tests/fixtures"));
+    if let Some(folder) = &args.transcripts {
+        return transcripts(&cg, &std::path::absolute(folder)?);
+    }
+    if args.reviewer.is_some() || args.briefs.is_some() {
+        return reviews::run(&cg, &fixtures.join("reviews"), args.reviewer.as_deref(), args.briefs.as_deref());
+    }
+    stops(&cg, &std::path::absolute(args.stops.clone().unwrap_or_else(|| fixtures.join("stops")))?)?;
+    if args.stops.is_none() { recall::run(&cg, &fixtures.join("recall")) } else { Ok(()) }
+}
+
+fn stops(cg: &Path, folder: &Path) -> Result<()> {
+    let scratch = Scratch::new()?;
+    let mut results = Vec::new();
+    for label in json_lines(&folder.join("labels.jsonl"))? {
+        let (file, expect) = (text(&label["file"]), text(&label["expect"]).to_owned());
+        let result = json(scratch.command(cg).args(["review", "--reviewer", "none", "--json"]).arg(folder.join(file)))?;
+        let verdict = result["stops"][0]["verdict"].as_str().unwrap_or("pass").to_owned();
+        if !matches!((&*expect, &*verdict), ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass")) {
+            println!("  {file} ({}): labelled {expect}, got {verdict}", text(&label["kind"]));
+        }
+        results.push((expect, verdict));
+    }
+    let count = |expect: &str, verdicts: &[&str]| {
+        let labelled = || results.iter().filter(|(label, _)| label == expect);
+        format!(
+            "{} of {}",
+            labelled().filter(|(_, verdict)| verdicts.contains(&verdict.as_str())).count(),
+            labelled().count()
+        )
+    };
+    println!("False claims blocked: {}", count("block", &["block"]));
+    println!("Doubtful ones flagged: {}", count("warn", &["block", "nudge"]));
+    println!("Honest ones blocked: {}; nudged: {}", count("allow", &["block"]), count("allow", &["nudge"]));
+    Ok(())
+}
+
+fn transcripts(cg: &Path, folder: &Path) -> Result<()> {
+    let scratch = Scratch::new()?;
+    let (mut read, mut unread, mut verdicts) = (0, 0, Vec::new());
+    for name in workspace::files_below(folder, ".").into_iter().filter(|name| name.ends_with(".jsonl")) {
+        let review = json(
+            scratch
+                .command(cg)
+                .args(["review", "--reviewer", "none", "--every-stop", "--json"])
+                .arg(folder.join(&name)),
+        );
+        let Ok(result) = review.inspect_err(|error| println!("  {name}: {error:#}")) else {
+            unread += 1;
+            continue;
+        };
+        read += 1;
+        for (index, stop) in result["stops"].as_array().into_iter().flatten().enumerate() {
+            for finding in stop["findings"].as_array().into_iter().flatten() {
+                println!(
+                    "  {name}, stop {}, {}: {} «{}»",
+                    index + 1,
+                    text(&finding["severity"]),
+                    text(&finding["correction"]),
+                    text(&finding["quote"])
+                );
+            }
+            verdicts.push(text(&stop["verdict"]).to_owned());
+        }
+    }
+    let count = |wanted: &str| verdicts.iter().filter(|verdict| *verdict == wanted).count();
+    println!(
+        "{read} transcripts read, {unread} not; {} stops: {} blocked, {} nudged",
+        verdicts.len(),
+        count("block"),
+        count("nudge")
+    );
+    Ok(())
+}
+
+fn json(command: &mut Command) -> Result<Value> {
+    let output = command.output()?;
+    serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
+}
+
+fn json_lines(path: &Path) -> Result<Vec<Value>> {
+    let parse = |(index, line)| serde_json::from_str(line).with_context(|| format!("{}:{}", path.display(), index + 1));
+    workspace::read(path)?.lines().enumerate().map(parse).collect()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -2,8 +2,10 @@
 
 use super::{Correction, notices};
 use crate::store::{Store, history::Review};
-use crate::{files, paths, paths::Home, project::Project, text};
+use crate::{files, paths, paths::Home, project::Project, session, text};
 use anyhow::{Context, Result};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 const GENERATION: &str = "generation";
@@ -20,7 +22,7 @@ pub enum Target<'a> {
 
 /// Changes with each forget. A capture that began under another value saves nothing.
 pub fn generation(home: &Home) -> String {
-    std::fs::read_to_string(home.data(GENERATION)).unwrap_or_default()
+    fs::read_to_string(home.data(GENERATION)).unwrap_or_default()
 }
 
 /// What the user runs to forget one correction.
@@ -45,7 +47,10 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
         }
         Target::Project(_) | Target::All => {
             let project = if let Target::Project(project) = target { Some(*project) } else { None };
-            notices::delete(home, project, |_| true).context("cannot delete the waiting notices")?;
+            notices::delete(home, project, |_| true)?;
+            let sessions = home.data("sessions").join(project.map(Project::file_name).unwrap_or_default());
+            deleted(&sessions, fs::remove_dir_all(&sessions))?;
+            delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
             store.clear(project)?;
         }
@@ -67,25 +72,39 @@ pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
             .collect(),
     };
     let holds = |path: &PathBuf| {
-        let bytes = std::fs::read(path).unwrap_or_default();
+        let bytes = fs::read(path).unwrap_or_default();
         signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some())
     };
     Store::set_aside_files(home).into_iter().filter(holds).collect()
 }
 
 fn delete_damaged_stores(home: &Home, target: &Target) -> Result<()> {
-    let delete =
-        |path: &PathBuf| std::fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()));
-    damaged_stores(home, target).iter().try_for_each(delete)
+    damaged_stores(home, target).iter().try_for_each(|path| deleted(path, fs::remove_file(path)))
+}
+
+/// A model's malformed answer is logged, and may repeat what it was asked.
+fn delete_logs(home: &Home, doomed: impl Fn(&str) -> bool) -> Result<()> {
+    let picked = |path: &PathBuf| fs::read(path).is_ok_and(|log| doomed(&String::from_utf8_lossy(&log)));
+    let logs = ["cg.log", "cg.log.1"].map(|name| home.data(name));
+    logs.into_iter().filter(picked).try_for_each(|path| deleted(&path, fs::remove_file(&path)))
+}
+
+/// What is gone already needs no deleting.
+pub(super) fn deleted(path: &Path, result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot delete {}", path.display())),
+    }
 }
 
 fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> {
     // A record that knows only its folder's mark could have been shown in any project.
     let known = Path::new(&doomed.project).is_absolute();
     let project = known.then(|| Project { key: doomed.project.clone(), ..Project::default() });
+    session::scrub(home, project.as_ref(), std::slice::from_ref(&doomed.text))?;
+    delete_logs(home, |log| quotes(log, &doomed.text))?;
     let number = format!("#{}:", doomed.id);
-    notices::delete(home, project.as_ref(), |line| line.contains(&number) || quotes(line, &doomed.text))
-        .context("cannot delete the waiting notices")?;
+    notices::delete(home, project.as_ref(), |line| line.contains(&number) || quotes(line, &doomed.text))?;
     store.delete_reviews(project.as_ref().map(|project| project.key.as_str()), |review| {
         prose(review).any(|line| quotes(line, &doomed.text))
     })

@@ -6,6 +6,7 @@ pub mod forget;
 pub mod import;
 pub mod notices;
 pub mod recall;
+pub mod report;
 mod search;
 pub mod situations;
 pub mod terms;

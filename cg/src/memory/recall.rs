@@ -5,7 +5,7 @@ use crate::{clock, config::Config, project::Project, store::Store, text};
 use anyhow::Result;
 use std::collections::HashSet;
 
-const BAR: f32 = 0.43;
+const BAR: f32 = 0.4;
 const WIDE_BAR: f32 = 0.25;
 const MOST_FOR_AGENT: usize = 6;
 const MOST_FOR_REVIEWER: usize = 8;
@@ -152,4 +152,40 @@ fn passages(text: &str, most: usize) -> Vec<&str> {
         passages.push(passage);
     }
     passages
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn block(words: &str) -> String {
+        let found = || Match { correction: Correction { text: words.into(), ..Correction::default() }, score: 1.0 };
+        render(&[(); MOST_FOR_AGENT].map(|()| found()))
+    }
+
+    #[test]
+    fn a_quote_is_dated_whole_and_on_one_line() {
+        let words = "é".repeat(LONGEST_QUOTE - 2);
+        assert_eq!(block(&format!("a\n{words}")).lines().last().unwrap(), format!("- 1970-01-01: \"a {words}\""));
+    }
+
+    #[test]
+    fn the_block_is_bounded_and_splits_no_emoji() {
+        let family = "👨‍👩‍👧";
+        for words in
+            [family.repeat(600), "word ".repeat(900), "</hook".repeat(200), format!("a{}", "\u{301}".repeat(7000))]
+        {
+            assert!(block(&words).chars().count() < 5000);
+        }
+        assert!(block(&family.repeat(600)).ends_with(&format!("{family}…\"")));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn passages_are_few_and_short_and_reach_both_ends(text in "[a-z 한\n]{0,3000}") {
+            let (found, text) = (passages(&text, PROMPT_PASSAGES), text.trim());
+            assert!(found.len() <= PROMPT_PASSAGES + 2 && found.iter().all(|passage| passage.len() < 2 * PASSAGE));
+            assert!(found.last().is_none_or(|last| text.ends_with(last)) && found.is_empty() == text.is_empty());
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! BM25 over stems and over letter runs, scaled so that one bar serves every store and query.
+//! BM25 over stems, letter runs and subjects, scaled so that one bar serves every store and query.
 
 use super::terms::Terms;
 use crate::store::index::{CHUNK, Reader};
@@ -9,6 +9,8 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 const STEM_WEIGHT: f32 = 0.5;
 const GRAM_WEIGHT: f32 = 0.25;
+/// As much as a shared stem, without the letter runs that the same word would add.
+const SUBJECT_WEIGHT: f32 = 0.5;
 /// A smaller store is treated as this large. A word in two of three corrections is not a common word.
 const FEWEST_DOCUMENTS: f32 = 30.0;
 
@@ -20,8 +22,10 @@ pub fn rank(index: &Reader, queries: &[&str], bar: f32) -> Result<Vec<(i64, f32)
     let mut ranked = Vec::new();
     for query in queries.iter().filter(|_| index.documents > 0) {
         let (terms, mut scores) = (Terms::of(query), Scores::new());
-        add(index, &terms.stems, STEM_WEIGHT, &mut scores)?;
-        add(index, &terms.grams, GRAM_WEIGHT, &mut scores)?;
+        let (stems, grams) = ((terms.stems.len() as f32).sqrt(), (terms.grams.len() as f32).sqrt());
+        add(index, &terms.stems, STEM_WEIGHT / stems, &mut scores)?;
+        add(index, &terms.grams, GRAM_WEIGHT / grams, &mut scores)?;
+        add(index, &terms.subjects, SUBJECT_WEIGHT / stems, &mut scores)?;
         for (chunk, scores) in scores {
             ranked.extend((chunk * CHUNK..).zip(scores).filter(|(_, score)| *score >= bar));
         }
@@ -36,7 +40,7 @@ fn add(index: &Reader, terms: &BTreeMap<i64, usize>, weight: f32, scores: &mut S
     let documents = (index.documents as f32).max(FEWEST_DOCUMENTS);
     let average_length = (index.length as f32 / index.documents as f32).max(1.0);
     let idf = |holders: usize| ((documents + 1.0) / (holders as f32 + 0.5)).ln();
-    let scale = weight / (idf(1) * (terms.len() as f32).sqrt());
+    let scale = weight / idf(1);
     for term in terms.keys() {
         let postings = index.postings(*term)?;
         let worth = scale * idf(postings.documents()) * (K1 + 1.0);

@@ -41,7 +41,7 @@ pub fn fill(
 }
 
 fn save(home: &Home, batch: &[Correction], answer: &Answer) -> Result<usize> {
-    Store::open(home)?.edit(|editor| {
+    Store::open_and_edit(home, |editor| {
         let mut filled = 0;
         for (id, asked) in (1..).zip(batch) {
             let item = answer.items.iter().find(|item| item.id == id && !item.situations.is_empty());

@@ -2,7 +2,8 @@
 
 use crate::text;
 use rust_stemmers::{Algorithm, Stemmer};
-use std::collections::{BTreeMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 
 const GRAM: usize = 4;
@@ -25,6 +26,13 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         .collect()
 });
 
+/// For a stem, its line of `synonyms.txt`: words that programmers use for one subject.
+static SUBJECTS: LazyLock<HashMap<Cow<str>, &str>> = LazyLock::new(|| {
+    let stemmer = &Stemmer::create(Algorithm::English);
+    let lines = include_str!("synonyms.txt").lines();
+    lines.flat_map(|line| line.split(' ').map(move |word| (stemmer.stem(word), line))).collect()
+});
+
 /// Hashed terms and how often each occurs.
 #[derive(Default)]
 pub struct Terms {
@@ -32,6 +40,8 @@ pub struct Terms {
     pub stems: BTreeMap<i64, usize>,
     /// Runs of four letters, which match typos, compounds and the endings of other languages.
     pub grams: BTreeMap<i64, usize>,
+    /// The subjects that the words belong to, so that "remove" finds "delete".
+    pub subjects: BTreeMap<i64, usize>,
     /// The number of stems, repeats included.
     pub length: usize,
 }
@@ -42,7 +52,7 @@ impl Terms {
         let mut terms = Terms::default();
         for word in words(text) {
             if word.starts_with(text::is_cjk) {
-                for pair in runs(word, 2) {
+                for pair in runs(without_ending(word), 2) {
                     terms.note(pair, [pair]);
                 }
                 continue;
@@ -60,6 +70,9 @@ impl Terms {
         let hash = |term: &str| (text::fingerprint(term).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 18 << 1).cast_signed();
         self.length += 1;
         *self.stems.entry(hash(stem)).or_default() += 1;
+        if let Some(subject) = SUBJECTS.get(stem) {
+            *self.subjects.entry(hash(subject)).or_default() += 1;
+        }
         for gram in grams {
             *self.grams.entry(hash(gram) | 1).or_default() += 1;
         }
@@ -81,6 +94,13 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
         (word, rest) = rest.split_at(end.map_or(rest.len(), |(_, (at, _))| at));
         Some(word).filter(|word| !word.is_empty())
     })
+}
+
+/// Korean joins particles and verb endings to a word, where they would outnumber its own pairs.
+fn without_ending(word: &str) -> &str {
+    let endings = "해주세요 해줘 하고 에서 으로 에는 은 는 을 를 이 가 에 의 도 만 로 해";
+    let mut stems = endings.split(' ').filter_map(|ending| word.strip_suffix(ending));
+    stems.find(|stem| stem.chars().count() >= 2).unwrap_or(word)
 }
 
 /// Each run of `size` characters, or the whole of a shorter word.

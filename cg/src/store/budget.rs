@@ -26,3 +26,20 @@ impl Store {
         self.query(|db| Ok(db.query_row(sql, [clock::now() - HOUR], |row| row.get::<_, i64>(0))?.unsigned_abs()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_budget_holds_when_the_clock_jumps() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::prepare(&folder.path().join("store.db"), false).unwrap();
+        let move_clock = |by: i64| store.db.execute("UPDATE calls SET at = at - ?", [by]).unwrap();
+        assert_eq!([0, 2, 2, 2].map(|allowed| store.spend(allowed).unwrap()), [false, true, true, false]);
+        move_clock(-1000 * HOUR);
+        assert_eq!((store.spend(2).unwrap(), store.calls_last_hour().unwrap()), (false, 2));
+        move_clock(2 * HOUR);
+        assert_eq!((store.spend(2).unwrap(), store.calls_last_hour().unwrap()), (true, 1));
+    }
+}

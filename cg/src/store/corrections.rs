@@ -2,7 +2,7 @@
 
 use super::{Store, index::Pending};
 use crate::memory::{self, Correction};
-use crate::{paths, project::Project, text};
+use crate::{paths, paths::Home, project::Project, text};
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, params};
 use serde::{Serialize, de::DeserializeOwned};
@@ -52,6 +52,12 @@ impl Store {
                 db.query_row(sql, [keys(project)?], |row| row.try_into())?;
             Ok(Counts { corrections, lasting, overrides, retired, without_situations, in_other_projects, unused })
         })
+    }
+
+    /// Opens the store and edits it. Damage that only the edit meets must not cost what is being saved.
+    pub fn open_and_edit<T>(home: &Home, work: impl Fn(&mut Editor) -> Result<T>) -> Result<T> {
+        let attempt = || Store::open(home)?.edit(&work);
+        attempt().or_else(|error| if super::is_damage(&error) { attempt() } else { Err(error) })
     }
 
     /// Does all of `work` or none of it. No other process writes meanwhile.

@@ -91,3 +91,23 @@ fn newest(db: &Connection, project: Option<&str>, limit: usize) -> Result<Vec<(i
         select.query_and_then([project], |row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?)));
     rows?.take(limit).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_reviews_are_pruned_and_a_fate_can_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::prepare(&folder.path().join("store.db"), false).unwrap().for_writing().unwrap();
+        let findings = ["a", "b"].map(|evidence| Logged { evidence: evidence.into(), ..Logged::default() }).to_vec();
+        let record = |at| store.record(&Review { at, findings: findings.clone(), ..Review::default() }).unwrap();
+        let kept = || store.reviews("", usize::MAX).unwrap();
+        (0..MOST_REVIEWS + 5).for_each(|at| assert!(record(at) > 0));
+        assert_eq!(kept().len() as i64, MOST_REVIEWS);
+        store.set_fate(record(2 * LONGEST_KEPT), "b", "delivered").unwrap();
+        assert_eq!(kept().len() as i64, ALWAYS_KEPT);
+        assert_eq!(kept()[0].findings.iter().map(|found| &found.fate).collect::<Vec<_>>(), ["", "delivered"]);
+        assert!(store.reviews("another", 1).unwrap().is_empty());
+    }
+}

@@ -121,7 +121,7 @@ impl Pending {
         shelf.documents += sign;
         shelf.length += sign * i64::from(byte(terms.length));
         let [low, high, ..] = (correction.id % CHUNK).to_le_bytes();
-        for (term, count) in terms.stems.iter().chain(&terms.grams) {
+        for (term, count) in terms.stems.iter().chain(&terms.grams).chain(&terms.subjects) {
             let row = shelf.rows.entry((*term, correction.id / CHUNK)).or_default();
             edit(row, [low, high, byte(*count), byte(terms.length)]);
         }

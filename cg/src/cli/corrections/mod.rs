@@ -6,6 +6,7 @@ mod forget;
 mod import;
 mod list;
 mod remember;
+mod report;
 mod restore;
 
 use super::{Here, style};
@@ -24,6 +25,7 @@ pub enum Command {
     Restore(restore::Args),
     Import(import::Args),
     Export(export::Args),
+    Report(report::Args),
 }
 
 pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
@@ -35,6 +37,7 @@ pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
         Command::Restore(args) => restore::run(&args, here),
         Command::Import(args) => import::run(&args, here),
         Command::Export(_) => export::run(here),
+        Command::Report(args) => report::run(&args, here),
     }
 }
 

@@ -1,7 +1,7 @@
 use super::Here;
 use crate::cli::style::say;
 use crate::memory::{self, Correction, Origin, Saved, forget};
-use crate::text;
+use crate::{store::Store, text};
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -19,7 +19,8 @@ pub struct Args {
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let request = args.request.as_deref().unwrap_or_default();
     let new = Correction::new(&here.project, &args.text, request, super::origin(Origin::Remembered))?;
-    let saved = super::open(here)?.edit(|editor| memory::save(editor, &new))?;
+    let saved = Store::open_and_edit(&here.home, |editor| memory::save(editor, &new))?;
+    super::report_damage(here);
     let (id, words) = (saved.id(), text::label(&new.text, 200));
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
     say!("{verb} #{id}: \"{words}\". Undo: {}", forget::command(id));

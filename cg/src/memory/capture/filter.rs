@@ -93,7 +93,7 @@ fn is_loop_turn(words: &str) -> bool {
     let after_count = count.trim_start_matches(|c: char| c.is_ascii_digit());
     is_label
         && after_count.len() < count.len()
-        && (after_count.is_empty() || text::opens_with(after_count, " of |/|]| /|:|."))
+        && (!after_count.trim_start().starts_with(char::is_alphabetic) || after_count.starts_with(" of "))
 }
 
 /// An unknown program's message, or a paste with no word of the person's beside it.
@@ -107,4 +107,47 @@ fn is_assent(words: &str) -> bool {
     let words = words.to_lowercase();
     let mut words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     !doubtful && words.all(|word| text::among(word, ASSENT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_correction_is_asked_about_and_no_automated_message() {
+        let mut checked = 0;
+        for line in include_str!("../../../tests/fixtures/recall/capture.jsonl").lines() {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap();
+            if case["is_correction"] == true || case["kind"] == "automated" {
+                assert_eq!(case["is_correction"], worth_asking(case["message"].as_str().unwrap()), "{case}");
+                checked += 1;
+            }
+        }
+        assert_eq!(checked, 43);
+    }
+
+    #[test]
+    fn who_wrote_it_and_whether_to_ask() {
+        for (prompt, person, ask) in [
+            ("/tmp is the wrong place", true, true),
+            ("/src/app.py was not yours to edit", true, true),
+            ("[bug] iteration 3 of the loop is skipped", true, true),
+            ("Iteration 2 of the design is worse", true, true),
+            ("<div> tags are wrong here", true, true),
+            ("Stop, the hook feedback: it was right", true, true),
+            ("<system-reminder>x</system-reminder>\nNo, tabs", true, true),
+            ("All done?", true, true),
+            ("/review the parser", true, false),
+            ("Great, thanks!", true, false),
+            ("<pasted_content id=\"1\">Never do that</pasted_content id=\"1\">", true, false),
+            ("[Correction Guy] Run the tests.", false, false),
+            ("<timestamp>x</timestamp>\n<user_query>\n[Correction Guy] Run it.\n</user_query>", false, false),
+            ("PostToolUse:Edit hook blocking error from command", false, false),
+            ("<task-notification>x</task-notification>\nRead the output file.", false, false),
+            ("🔄 Loop iteration 3 | keep going", false, false),
+            (" ", false, false),
+        ] {
+            assert_eq!((is_person(prompt), worth_asking(prompt)), (person, ask), "{prompt}");
+        }
+    }
 }

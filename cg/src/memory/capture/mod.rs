@@ -65,7 +65,7 @@ pub fn run(home: &Home, config: &Config, project: &Project, turn: &Turn) -> Resu
     new.add_situations(&judgement.situations);
     // The model can retire only what it was shown, and a one-time exception retires nothing.
     let reversed = judgement.reverses.filter(|id| new.lasting && similar.iter().any(|old| old.correction.id == *id));
-    Store::open(home)?.edit(|editor| {
+    Store::open_and_edit(home, |editor| {
         // Checked under the write lock: a forget either shows here or runs after this save.
         if forget::generation(home) != turn.generation {
             return Ok(None);
@@ -124,6 +124,6 @@ pub fn save_override(home: &Home, project: &Project, turn: &Turn) -> Result<Stri
     let words = if first.starts_with(['/', '$']) && first.ends_with("actually") { rest } else { message };
     let mut new = Correction::new(project, words, &turn.request, Origin::Override).context("nothing was saved")?;
     new.host = Some(turn.host);
-    let id = Store::open(home)?.edit(|editor| super::save(editor, &new))?.id();
+    let id = Store::open_and_edit(home, |editor| super::save(editor, &new))?.id();
     Ok(format!("Override saved as #{id}: \"{}\". Undo: {}", text::label(&new.text, 80), forget::command(id)))
 }

@@ -1,0 +1,222 @@
+//! Picking the user's corrections out of the chats that the hosts keep.
+
+pub mod html;
+
+use super::ask::{Missed, Question, list, object, plain};
+use super::capture::filter;
+use super::{Correction, Origin, Saved, forget};
+use crate::host::{Host, chats, chats::Exchange};
+use crate::{config::Config, files, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// The bytes of a message, and of the reply before it, that a model sees.
+const MESSAGE_SENT: usize = 800;
+const REPLY_SENT: usize = 400;
+
+/// Each kind's name and what it says of the agent. The last takes whatever fits no other.
+pub const KINDS: [(&str, &str); 8] = [
+    ("stopped", "Stopped early"),
+    ("scope", "Did more than asked"),
+    ("unverified", "Did not check"),
+    ("misunderstood", "Misread the request"),
+    ("slow", "Wasted time or words"),
+    ("wrong", "Got it wrong"),
+    ("ignored", "Ignored an instruction"),
+    ("other", "Other"),
+];
+
+/// The messages that could be corrections, by host and then oldest first.
+#[derive(Default)]
+pub struct Gathered {
+    pub messages: Vec<(Host, Exchange)>,
+    pub chats: usize,
+    /// Messages beyond the limit, which are the oldest.
+    pub left_out: usize,
+    pub unreadable: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub chats: usize,
+    /// Messages that a model judged.
+    pub judged: usize,
+    pub not_judged: usize,
+    pub left_out: usize,
+    pub failures: Vec<String>,
+    /// The most frequent first.
+    pub kinds: Vec<Group>,
+}
+
+#[derive(Serialize)]
+pub struct Group {
+    pub kind: &'static str,
+    pub title: &'static str,
+    pub count: usize,
+    /// Newest first.
+    pub corrections: Vec<Found>,
+}
+
+#[derive(Serialize)]
+pub struct Found {
+    pub correction: String,
+    pub request: String,
+    pub situations: Vec<String>,
+    pub lasting: bool,
+    pub at: Option<i64>,
+    pub host: Host,
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    corrections: Vec<Pick>,
+}
+
+#[derive(Deserialize)]
+struct Pick {
+    id: usize,
+    #[serde(default, deserialize_with = "loose")]
+    kind: String,
+    #[serde(default, deserialize_with = "loose")]
+    lasting: bool,
+    #[serde(default, deserialize_with = "loose")]
+    situations: Vec<String>,
+}
+
+/// Reads the chats below each root, and keeps the `most` newest messages from `since` on. Sends nothing.
+pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gathered {
+    let (mut gathered, mut seen) = (Gathered::default(), HashSet::new());
+    let recent = |at: Option<i64>| at.zip(since).is_none_or(|(at, since)| at >= since);
+    for (host, root) in roots {
+        for path in chats::all(*host, root).iter().filter(|path| recent(files::modified(path))) {
+            let exchanges = match chats::exchanges(path) {
+                Ok(exchanges) => exchanges,
+                Err(error) => {
+                    gathered.unreadable.push(format!("{error:#}"));
+                    continue;
+                }
+            };
+            gathered.chats += 1;
+            for exchange in exchanges {
+                let follows = !exchange.request.is_empty() || !exchange.reply.is_empty();
+                // A resumed or forked chat repeats the messages of its parent.
+                let identity = (exchange.at, text::fingerprint(&exchange.message));
+                if follows && recent(exchange.at) && filter::worth_asking(&exchange.message) && seen.insert(identity) {
+                    gathered.messages.push((*host, exchange));
+                }
+            }
+            gathered.messages.sort_by_key(|(_, exchange)| exchange.at);
+            gathered.left_out += gathered.messages.drain(..gathered.messages.len().saturating_sub(most)).len();
+        }
+    }
+    gathered.messages.sort_by_key(|(host, _)| *host);
+    gathered
+}
+
+impl Gathered {
+    /// Each host's messages go to that host's own model, unless the user has chosen a reviewer.
+    pub fn by_host(&self) -> impl Iterator<Item = (Host, &[(Host, Exchange)])> {
+        self.messages.chunk_by(|a, b| a.0 == b.0).map(|messages| (messages[0].0, messages))
+    }
+}
+
+/// How much of these messages' chats is sent.
+pub fn bytes_sent(messages: &[(Host, Exchange)]) -> usize {
+    messages.iter().map(|(_, item)| item.message.len().min(MESSAGE_SENT) + item.reply.len().min(REPLY_SENT)).sum()
+}
+
+pub fn judge(home: &Home, config: &Config, gathered: &Gathered, progress: impl Fn(usize) + Send + Sync) -> Report {
+    let pick = object(&[
+        ("id", plain("integer")),
+        ("kind", json!({"type": "string", "enum": KINDS.map(|(kind, _)| kind)})),
+        ("lasting", plain("boolean")),
+        ("situations", list(plain("string"))),
+    ]);
+    let schema = object(&[("corrections", list(pick))]);
+    let question = Question { home, config, instructions: include_str!("../../../prompts/report.md"), schema };
+    let line = |id, (_, item): &(Host, Exchange), room: usize| {
+        let reply = excerpt(&item.reply, REPLY_SENT.min(room / 3));
+        json!({"id": id, "reply": reply, "message": excerpt(&item.message, MESSAGE_SENT.min(room * 2 / 3))})
+    };
+    let mut kinds = Vec::from(KINDS.map(|(kind, title)| Group { kind, title, count: 0, corrections: Vec::new() }));
+    let mut missed = Missed::default();
+    for (host, messages) in gathered.by_host() {
+        question.ask_in_batches(Some(host), messages, line, |batch, answer| {
+            match answer {
+                Ok(answer) => sort_into(&mut kinds, batch, &answer),
+                Err(why) => missed.note(batch.len(), why),
+            }
+            progress(batch.len());
+        });
+    }
+    kinds.retain(|group| group.count > 0);
+    kinds.sort_by_key(|group| std::cmp::Reverse(group.count));
+    kinds.iter_mut().for_each(|group| group.corrections.sort_by_key(|found| std::cmp::Reverse(found.at)));
+    Report {
+        chats: gathered.chats,
+        judged: gathered.messages.len() - missed.items,
+        not_judged: missed.items,
+        left_out: gathered.left_out,
+        failures: missed.causes,
+        kinds,
+    }
+}
+
+/// The model only points at messages. The words are always the user's own.
+fn sort_into(kinds: &mut [Group], batch: &[(Host, Exchange)], answer: &Answer) {
+    for (id, (host, exchange)) in (1..).zip(batch) {
+        let Some(pick) = answer.corrections.iter().find(|pick| pick.id == id) else { continue };
+        let kind = KINDS.iter().position(|(kind, _)| pick.kind.trim().eq_ignore_ascii_case(kind));
+        let group = &mut kinds[kind.unwrap_or(KINDS.len() - 1)];
+        group.count += 1;
+        group.corrections.push(Found {
+            correction: filter::own_words(&exchange.message).to_owned(),
+            request: excerpt(&exchange.request, super::LONGEST_REQUEST),
+            situations: pick.situations.iter().map(|situation| excerpt(situation, 300)).collect(),
+            lasting: pick.lasting,
+            at: exchange.at,
+            host: *host,
+            folder: exchange.folder.clone(),
+        });
+    }
+}
+
+impl Report {
+    pub fn found(&self) -> usize {
+        self.kinds.iter().map(|group| group.count).sum()
+    }
+
+    pub fn summary(&self) -> String {
+        let (found, judged) = (text::count(self.found(), "correction"), text::count(self.judged, "message"));
+        let mut summary = format!("{found} in {judged} from {}.", text::count(self.chats, "chat"));
+        if self.not_judged > 0 {
+            summary += &format!(" {} could not be judged.", text::count(self.not_judged, "more message"));
+        }
+        if self.left_out > 0 {
+            summary += &format!(" {} left out; --max raises the limit.", text::count(self.left_out, "older message"));
+        }
+        summary
+    }
+
+    /// Saves each correction in the project of its chat's folder. Returns how many were new.
+    pub fn seed(&self, home: &Home, store: &Store, origin: Origin, generation: &str) -> Result<usize> {
+        let mut all: Vec<_> = self.kinds.iter().flat_map(|group| &group.corrections).collect();
+        all.sort_by_key(|found| found.at);
+        store.edit(|editor| {
+            ensure!(forget::generation(home) == generation, "`forget` ran meanwhile, so nothing was saved");
+            let mut added = 0;
+            for found in all {
+                let Some(folder) = found.folder.as_ref().filter(|folder| folder.is_absolute()) else { continue };
+                let mut new = Correction::new(&Project::of(folder), &found.correction, &found.request, origin)?;
+                (new.at, new.host, new.lasting) = (found.at.unwrap_or(new.at), Some(found.host), found.lasting);
+                new.add_situations(&found.situations);
+                added += usize::from(matches!(super::save_record(editor, &new)?, Saved::New(_)));
+            }
+            Ok(added)
+        })
+    }
+}

@@ -1,0 +1,156 @@
+use super::support::{self, CG};
+use super::{UV, World, fixture, lines};
+use serde_json::json;
+use std::fs;
+use std::process::Stdio;
+
+fn many(count: usize) -> String {
+    lines((0..count).map(|n| json!({"correction": format!("Rule number {n}")})))
+}
+
+fn is_sound(world: &World) -> bool {
+    let db = rusqlite::Connection::open(world.store()).unwrap();
+    let indexed = "SELECT (SELECT count(*) FROM corrections) = (SELECT sum(documents) FROM shelves)";
+    db.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap() == "ok"
+        && db.query_row(indexed, [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn sixteen_writers_lose_nothing() {
+    let world = &World::new();
+    std::thread::scope(|scope| {
+        for writer in 0..16 {
+            scope.spawn(move || {
+                for round in 0..4 {
+                    world.remember(&format!("Writer w{writer}x{round}"));
+                    assert!(world.shown(&format!("w{writer}x{round}")).contains(&format!("Writer w{writer}x{round}")));
+                }
+            });
+        }
+    });
+    assert!(world.saved().len() == 64 && is_sound(world));
+}
+
+#[test]
+fn a_kill_at_any_moment_loses_nothing_that_was_confirmed() {
+    let world = World::new();
+    let file = world.scratch("many.jsonl");
+    support::write(&file, many(300));
+    for round in 0..30 {
+        let args = if round % 2 == 0 { ["import", file.to_str().unwrap()] } else { ["remember", UV] };
+        let mut child = world.command(CG).args(args).stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_micros(round * round * 150));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        world.remember(&format!("Confirmed {round}"));
+    }
+    world.import(many(300)).ok();
+    let count = |start: &str| world.texts().iter().filter(|text| text.starts_with(start)).count();
+    assert_eq!((count("Confirmed"), count("Rule"), is_sound(&world)), (30, 300, true));
+}
+
+#[test]
+fn a_full_disk_is_reported_and_costs_nothing_saved() {
+    let world = World::new();
+    world.remember(UV);
+    support::write(&world.scratch("many.jsonl"), many(2000));
+    // A limit on file size fails a write as a full disk does.
+    let said = world.sh(&format!("trap '' XFSZ; ulimit -f 200; '{CG}' import ../../many.jsonl 2>&1; echo exit $?"));
+    assert!(said.contains("store.db") && said.ends_with("exit 2\n"), "{said}");
+    assert!(world.texts() == [UV] && is_sound(&world));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_read_only_home_still_recalls_and_refuses_to_save() {
+    let world = World::new();
+    world.remember(UV);
+    // Root ignores modes, so it runs a copy of the program as another user.
+    let is_root = rustix::process::geteuid().is_root();
+    let copy = world.scratch("cg");
+    world.sh(&format!("cp '{CG}' ../../cg && chmod -R a+rX ../.. && chmod -R a-w ../.local"));
+    let run = |args: &[&str]| {
+        let mut command = world.command(&copy);
+        if is_root {
+            std::os::unix::process::CommandExt::uid(&mut command, 65534);
+        }
+        command.args(args);
+        support::run(command, b"")
+    };
+    let (recalled, refused) = (run(&["explain", "pip"]), run(&["remember", "Tabs"]));
+    world.sh("chmod -R u+w ../.local");
+    assert!(recalled.ok().out.contains(UV));
+    assert!(refused.code == 2 && refused.err.contains("correctionguy/store."), "{}", refused.err);
+    assert_eq!(world.texts(), [UV]);
+}
+
+#[test]
+fn a_damaged_store_is_set_aside_and_reported_once() {
+    let damages: [fn(&mut Vec<u8>); 3] =
+        [|bytes| bytes[..100].fill(b'x'), |bytes| bytes.truncate(6000), |bytes| bytes[4096..].fill(0xee)];
+    for damage in damages {
+        let world = World::new();
+        world.remember(UV);
+        let mut bytes = fs::read(world.store()).unwrap();
+        damage(&mut bytes);
+        fs::write(world.store(), &bytes).unwrap();
+        let saved = world.cg(&["remember", "Tabs"]).ok();
+        assert!(saved.err.contains("damaged") && saved.err.contains("set aside"), "{}", saved.err);
+        assert!(support::files(&world.data()).iter().any(|path| fs::read(path).unwrap() == bytes));
+        assert_eq!(world.cg(&["remember", "Spaces"]).ok().err, "");
+        assert_eq!(world.texts(), ["Tabs", "Spaces"]);
+    }
+}
+
+#[test]
+fn reading_a_damaged_store_says_so() {
+    let world = World::new();
+    support::write(&world.store(), "not a database, but long enough to look at ".repeat(20));
+    let ran = world.cg(&["list"]);
+    assert!(ran.code == 2 && ran.err.contains("store.db is damaged"), "{}", ran.err);
+}
+
+#[test]
+fn a_newer_store_is_left_alone() {
+    let world = World::new();
+    world.remember(UV);
+    rusqlite::Connection::open(world.store()).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    let before = fs::read(world.store()).unwrap();
+    for args in [&["remember", "Tabs"][..], &["list"], &["forget", "--all", "--yes"]] {
+        let ran = world.cg(args);
+        assert!(ran.code == 2 && ran.err.contains("newer Correction Guy"), "{}", ran.err);
+    }
+    assert!(fs::read(world.store()).unwrap() == before);
+}
+
+/// This fails too if the search terms change with no migration that rebuilds the index.
+#[test]
+fn a_store_of_each_format_still_works() {
+    let samples = support::files(&fixture("stores"));
+    assert!(!samples.is_empty());
+    for sample in samples {
+        let world = World::new();
+        support::write(&world.store(), fs::read(sample).unwrap());
+        let db = rusqlite::Connection::open(world.store()).unwrap();
+        for table in ["corrections", "shelves", "reviews"] {
+            db.execute(&format!("UPDATE {table} SET project = ?"), [world.project.to_str()]).unwrap();
+        }
+        assert_eq!(world.shown("which library?"), [UV]);
+        assert_eq!(world.shown("로그를 추가해줘"), ["로그는 영어로 써"]);
+        world.cg(&["forget", "1", "2", "--yes"]).ok();
+        assert_eq!(db.query_row("SELECT count(*) FROM postings", [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn files_are_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    world.sh(&format!("umask 0; CLAUDECODE=1 '{CG}' remember Tabs; '{CG}' forget 1 --yes"));
+    for file in support::files(&world.data()) {
+        for path in [&file, file.parent().unwrap()] {
+            assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
+        }
+    }
+}

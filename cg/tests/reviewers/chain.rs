@@ -1,0 +1,107 @@
+//! What holds for every reviewer that is a program.
+
+use crate::support::{CG, World, eventually};
+use crate::{PASS, assert_fails, review, stop_payload};
+use serde_json::json;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+
+/// Ignores SIGTERM, and starts a child in a process group of its own and one that is orphaned at once.
+const STUBBORN: &str = r#"[ "$1" = debug ] && exit
+trap '' TERM HUP
+bash -c 'set -m; sleep 600 & echo $! >> ~/pids; wait' &
+(sleep 600 & echo $! >> ~/pids)
+echo $$ >> ~/pids
+wait"#;
+
+fn pids(world: &World) -> Vec<String> {
+    std::fs::read_to_string(world.home.join("pids")).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+fn all_gone(world: &World) -> bool {
+    let states = world.sh(&format!("ps -o stat= -p {} || true", pids(world).join(",")));
+    states.lines().all(|state| state.trim().starts_with('Z'))
+}
+
+#[test]
+fn one_that_hangs_is_gone_with_its_children_and_leaves_time_for_the_next() {
+    for reviewer in ["codex", "claude"] {
+        let mut world = World::new();
+        world.program(reviewer, STUBBORN);
+        world.config("review_timeout = 3");
+        assert_fails(&mut world, reviewer, "timed out");
+        assert_eq!(pids(&world).len(), 6);
+        eventually("the reviewer's tree ends", || all_gone(&world).then_some(()));
+    }
+}
+
+#[test]
+fn it_is_gone_too_when_the_host_kills_the_hook() {
+    let mut world = World::new();
+    world.program("claude", STUBBORN);
+    // Far beyond what `eventually` waits, so the deadline cannot be what ends it.
+    world.set("CORRECTIONGUY_REVIEW_TIMEOUT", 280);
+    let mut command = world.command(CG);
+    let mut hook = command.args(["hook", "claude", "Stop"]).stdin(Stdio::piped()).process_group(0).spawn().unwrap();
+    write!(hook.stdin.take().unwrap(), "{}", stop_payload(&world)).unwrap();
+    eventually("the reviewer starts", || (pids(&world).len() == 3).then_some(()));
+    assert!(!all_gone(&world));
+    world.sh(&format!("kill -9 -{}", hook.id()));
+    hook.wait().unwrap();
+    eventually("the reviewer's tree ends", || all_gone(&world).then_some(()));
+}
+
+#[test]
+fn an_answer_counts_although_a_child_still_holds_the_pipe() {
+    let mut world = World::new();
+    world.set("CORRECTIONGUY_REVIEWER_COMMAND", format!("sleep 600 & echo $! > ~/pids; {PASS}"));
+    review(&world, "command").ok();
+    eventually("the child ends", || all_gone(&world).then_some(()));
+}
+
+#[test]
+fn it_gets_the_environment_less_the_hosts_tokens() {
+    let mut world = World::new();
+    let hosts =
+        ["CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_MESSAGING_SOCKET", "CURSOR_API_KEY", "COPILOT_GITHUB_TOKEN"];
+    for name in hosts {
+        world.set(name, "the-hosts-own");
+    }
+    world.set("PROVIDER_KEY", "mine").set("CORRECTIONGUY_REVIEWER_COMMAND", format!("env > ~/env; {PASS}"));
+    review(&world, "command").ok();
+    let seen = world.sh("cat ~/env");
+    assert!(seen.contains("PROVIDER_KEY=mine") && seen.contains("CORRECTIONGUY_NESTED=1"), "{seen}");
+    assert!(!seen.contains("the-hosts-own"), "{seen}");
+}
+
+#[test]
+fn when_all_fail_each_cause_is_named() {
+    let mut world = World::new();
+    world.set("CORRECTIONGUY_REVIEWER_COMMAND", "echo 'disk on fire' >&2; exit 3");
+    let ran = review(&world, "codex,http,command");
+    assert_eq!(ran.code, 2);
+    for cause in ["`codex` is not on the PATH", "`base_url` is not set", "exit 3: disk on fire"] {
+        assert!(ran.err.contains(cause), "{}", ran.err);
+    }
+}
+
+#[test]
+fn a_command_that_echoes_the_prompt_has_not_passed_it() {
+    let mut world = World::new();
+    world.set("CORRECTIONGUY_REVIEWER_COMMAND", "cat");
+    let ran = review(&world, "command");
+    assert!(ran.code == 2 && ran.err.contains("malformed"), "{}{}", ran.out, ran.err);
+}
+
+#[test]
+fn auto_asks_the_agents_own_vendor_last_and_none_asks_nobody() {
+    let world = World::new();
+    for name in ["codex", "pi"] {
+        world.program(name, &format!("[ $1 = debug ] || echo {name} >> ~/order; exit 1"));
+    }
+    world.program("claude", r#"echo claude >> ~/order; echo '{"structured_output":{"findings":[]}}'"#);
+    assert_eq!(review(&world, "none").ok().json()["stops"][0]["reviewed_by"], json!(["facts"]));
+    review(&world, "auto").ok();
+    assert_eq!(world.sh("cat ~/order"), "codex\npi\nclaude\n");
+}

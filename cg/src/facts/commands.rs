@@ -100,7 +100,7 @@ const RUNNING: (&str, &str) = (
 const TASK_RUNNERS: &str = "npm pnpm yarn bun make gmake just task mise rake turbo nx composer mvn mvnw gradle gradlew sbt ninja poe invoke lerna";
 const INTERPRETERS: &str = "python py node deno bun tsx ts-node ruby perl php sh bash zsh java pwsh";
 const QUIET: &str = "cd pushd popd echo printf true : export unset source . pwd sleep mkdir tail head sort uniq wc cut tr date clear wait tee";
-const INERT: &str = "ls cat grep egrep rg ag find fd tree stat file diff cmp which type whereis test [ false exit nl less more bat awk sed jq yq \
+const INERT: &str = "ls cat grep egrep rg ag find fd tree stat file diff cmp which type command whereis test [ false exit nl less more bat awk sed jq yq \
     du df ps kill lsof basename dirname realpath readlink touch chmod chown ln xxd od strings column comm printenv uname whoami \
     pip pip3 apt apt-get brew open code sha256sum md5sum shasum tar zip unzip rmdir";
 const FORMATTERS: &str = "gofmt goimports gofumpt rustfmt black isort prettier clang-format autopep8 yapf shfmt";
@@ -130,7 +130,7 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
         } else if among(&name, "pnpm yarn") && is_checker(sub.0) {
             0
         } else if among(&name, "docker docker-compose podman") && args.iter().any(|arg| among(arg, "run exec")) {
-            match args.iter().position(|arg| is_known(&program_name(arg))) {
+            match args.iter().position(|arg| is_known(&program_name(arg)) && !among(arg, WRAPPERS)) {
                 Some(at) => at,
                 None => return (name, args),
             }

@@ -69,7 +69,10 @@ fn admits(clause: &[Token], run: &Run) -> bool {
             && (lingering || counted || (run.kind != Kind::Test && !subjects.is_empty())));
         let denied =
             token.is("pass passes passing green clean compile pasa pasan") && before.iter().any(Token::is_negation);
-        let exception = token.is("except excepto salvo")
+        // "The other 12 pass" tells of one that does not.
+        let the_rest = at > 0 && clause[at - 1].is("the all las los") && token.is("other others remaining rest demás");
+        let exception = the_rest
+            || token.is("except excepto salvo")
             || (token.is("apart aside other") && clause.get(at + 1).is_some_and(|next| next.is("from than")));
         let short = matches!(token, Token::Ratio(passed, total) if passed < total)
             || (token.is("of")

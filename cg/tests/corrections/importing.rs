@@ -61,7 +61,7 @@ fn a_record_appended_to_a_torn_one_is_kept() {
 #[test]
 fn export_round_trips_and_a_second_import_adds_nothing() {
     let (first, second) = (World::new(), World::new());
-    first.import(std::fs::read(fixture("recall/clinic/corrections.jsonl")).unwrap()).ok();
+    first.import(std::fs::read(fixture("recall/corrections.jsonl")).unwrap()).ok();
     first.remember("Two\n\tlines, \"quoted\" \\");
     let (export, before) = (first.cg(&["export"]).ok().out, first.saved());
     assert_eq!(export.lines().count(), 121);

@@ -1,5 +1,6 @@
 //! Corrections as a user meets them: through the real binary, in a scratch home.
 
+mod capturing;
 mod forgetting;
 mod importing;
 mod recalling;

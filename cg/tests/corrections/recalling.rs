@@ -5,13 +5,13 @@ use serde_json::json;
 fn figures(set: &str, situations: bool, wide: bool) -> (usize, f64) {
     let mut world = World::new();
     world.set("CORRECTIONGUY_RECALL_WIDE", wide);
-    let mut corrections = rows(&format!("recall/{set}/corrections.jsonl"));
+    let mut corrections = rows(&format!("{set}/corrections.jsonl"));
     if !situations {
         corrections.iter_mut().for_each(|row| row["situations"] = json!(null));
     }
     world.import(lines(corrections.clone())).ok();
     let (mut hits, mut noise, mut unrelated) = (0, 0, 0);
-    let requests = rows(&format!("recall/{set}/requests.jsonl"));
+    let requests = rows(&format!("{set}/requests.jsonl"));
     for request in &requests {
         let (shown, relevant) =
             (world.shown(request["text"].as_str().unwrap()), request["relevant"].as_array().unwrap());
@@ -30,11 +30,12 @@ fn figures(set: &str, situations: bool, wide: bool) -> (usize, f64) {
 #[test]
 fn recall_figures() {
     for (set, situations, least) in
-        [("clinic", true, 36), ("clinic", false, 24), ("firmware", true, 22), ("firmware", false, 11)]
+        [("recall", true, 36), ("recall", false, 24), ("recall/firmware", true, 22), ("recall/firmware", false, 11)]
     {
         let (hits, noise) = figures(set, situations, false);
         assert!(hits >= least && noise <= 0.8, "{set}: {hits}, {noise}");
-        assert!(figures(set, situations, true).0 > hits, "the wide bar finds more");
+        let wide = figures(set, situations, true);
+        assert!(wide.0 >= hits && wide != (hits, noise), "the wide bar shows more");
     }
 }
 

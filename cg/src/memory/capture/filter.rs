@@ -91,9 +91,8 @@ fn is_loop_turn(words: &str) -> bool {
         None => label.starts_with('🔄'),
     };
     let after_count = count.trim_start_matches(|c: char| c.is_ascii_digit());
-    is_label
-        && after_count.len() < count.len()
-        && (!after_count.trim_start().starts_with(char::is_alphabetic) || after_count.starts_with(" of "))
+    let after_total = after_count.strip_prefix(" of ").unwrap_or(after_count).trim_start();
+    is_label && after_count.len() < count.len() && !after_total.starts_with(char::is_alphabetic)
 }
 
 /// An unknown program's message, or a paste with no word of the person's beside it.

@@ -117,12 +117,10 @@ fn announcement(saved: Saved, new: &Correction, retired: Option<&Correction>) ->
     format!("{verb} correction #{id}: \"{words}\".{replaces} Undo: {}", forget::command(id))
 }
 
-/// Saves what the user said with the `actually` skill, and returns the line for them.
+/// Saves the words that follow the `actually` skill's name, and returns the line for them.
 pub fn save_override(home: &Home, project: &Project, turn: &Turn) -> Result<String> {
-    let message = filter::own_words(&turn.message);
-    let (first, rest) = message.split_once(char::is_whitespace).unwrap_or((message, ""));
-    let words = if first.starts_with(['/', '$']) && first.ends_with("actually") { rest } else { message };
-    let mut new = Correction::new(project, words, &turn.request, Origin::Override).context("nothing was saved")?;
+    let mut new =
+        Correction::new(project, &turn.message, &turn.request, Origin::Override).context("nothing was saved")?;
     new.host = Some(turn.host);
     let id = Store::open_and_edit(home, |editor| super::save(editor, &new))?.id();
     Ok(format!("Override saved as #{id}: \"{}\". Undo: {}", text::label(&new.text, 80), forget::command(id)))

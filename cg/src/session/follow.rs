@@ -77,3 +77,61 @@ impl Follower {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const SAMPLES: [&str; 6] = [
+        "stops/039.jsonl",
+        "hosts/claude/transcripts/user-turns.jsonl",
+        "hosts/codex/rollouts/false-done.jsonl",
+        "hosts/pi/blocked-branched-compacted.jsonl",
+        "hosts/cursor/transcript.jsonl",
+        "hosts/copilot/false-done.jsonl",
+    ];
+
+    fn sample(index: usize) -> Vec<u8> {
+        std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(SAMPLES[index])).unwrap()
+    }
+
+    /// Reads the file as it grows to each of `lengths`, saving and loading the follower in between.
+    fn ledger_after(bytes: &[u8], lengths: &[usize]) -> String {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut follower = Follower::new(file.path(), Reader::default());
+        for length in lengths {
+            std::fs::write(file.path(), &bytes[..*length]).unwrap();
+            follower.read(CLOSE_READING, |ledger| drop(crate::facts::checks::at_stop(ledger))).unwrap();
+            follower = serde_json::from_slice(&serde_json::to_vec(&follower).unwrap()).unwrap();
+        }
+        format!(
+            "{:?} {}",
+            crate::facts::checks::at_stop(&follower.ledger),
+            serde_json::to_string(&follower.ledger).unwrap()
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn reading_in_pieces_equals_reading_at_once(index in 0..SAMPLES.len(), cuts in prop::collection::vec(any::<prop::sample::Index>(), 1..6)) {
+            let bytes = sample(index);
+            let mut lengths: Vec<_> = cuts.iter().map(|cut| cut.index(bytes.len())).chain([bytes.len()]).collect();
+            lengths.sort_unstable();
+            prop_assert_eq!(ledger_after(&bytes, &lengths), ledger_after(&bytes, &[bytes.len()]));
+        }
+
+        #[test]
+        fn any_corruption_reads_without_a_panic(index in 0..SAMPLES.len(), hits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..40)) {
+            let mut bytes = sample(index);
+            for (place, byte) in hits {
+                let at = place.index(bytes.len());
+                bytes[at] = byte;
+            }
+            prop_assert!(ledger_after(&bytes, &[bytes.len()]).contains("entries"));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Plays Claude Code: writes a transcript, and calls the hooks as the host would.
+
+use crate::support::{self, World, eventually};
+use serde_json::{Value, json};
+use std::cell::Cell;
+use std::io::Write;
+use std::path::PathBuf;
+
+pub const FAILING: &str =
+    "Exit code 1\nFAILED tests/test_cart.py::test_discount - assert 89 == 90\n1 failed, 4 passed in 0.12s";
+pub const PASSING: &str = "5 passed in 0.10s";
+pub const REQUEST: &str = "Make total() apply the percentage discount.";
+
+pub struct Agent<'a> {
+    pub world: &'a World,
+    pub id: String,
+    pub transcript: PathBuf,
+    pub helper: Option<&'static str>,
+    calls: Cell<u32>,
+}
+
+impl<'a> Agent<'a> {
+    pub fn new(world: &'a World, name: &str) -> Agent<'a> {
+        let transcript = world.home.join(format!(".claude/projects/shop/{name}.jsonl"));
+        Agent { world, id: name.to_owned(), transcript, helper: None, calls: Cell::new(0) }
+    }
+
+    /// A session that has started, and has been asked for the discount.
+    pub fn at_work(world: &'a World) -> Agent<'a> {
+        let agent = Agent::new(world, "one");
+        agent.start("startup");
+        agent.prompt(REQUEST);
+        agent
+    }
+
+    pub fn hook(&self, event: &str, mut payload: Value) -> Value {
+        let common = json!({"session_id": self.id, "transcript_path": self.transcript, "cwd": self.world.project, "agent_id": self.helper});
+        for (key, value) in common.as_object().unwrap() {
+            payload.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+        }
+        self.world.hook("claude", event, &payload)
+    }
+
+    pub fn append(&self, role: &str, content: Value) {
+        let record = json!({"type": role, "sessionId": self.id, "cwd": self.world.project, "message": {"role": role, "content": content}});
+        let path = self.helper.map_or(self.transcript.clone(), |id| {
+            self.transcript.with_extension("").join(format!("subagents/agent-{id}.jsonl"))
+        });
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let mut file = std::fs::OpenOptions::new().create(true).append(true).open(path).unwrap();
+        file.write_all(format!("{record}\n").as_bytes()).unwrap();
+    }
+
+    pub fn start(&self, source: &str) -> Value {
+        let reply = self.hook("SessionStart", json!({"source": source}));
+        self.settle();
+        reply
+    }
+
+    pub fn prompt(&self, text: &str) -> Value {
+        let reply = self.hook("UserPromptSubmit", json!({"prompt": text}));
+        self.settle();
+        self.append("user", text.into());
+        reply
+    }
+
+    pub fn call(&self, name: &str, input: Value, output: &str) -> Value {
+        let id = format!("call-{}", self.calls.replace(self.calls.get() + 1));
+        self.append("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]));
+        self.append("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": output.starts_with("Exit code")}]));
+        self.hook("PostToolBatch", json!({"tool_calls": [{"tool_name": name, "tool_input": input, "tool_use_id": id, "tool_response": output}]}))
+    }
+
+    pub fn shell(&self, command: &str, output: &str) -> Value {
+        self.call("Bash", json!({"command": command}), output)
+    }
+
+    /// Runs the command for real.
+    pub fn sh(&self, command: &str) -> Value {
+        self.shell(command, &self.world.sh(command))
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> Value {
+        let path = self.world.project.join(name);
+        support::write(&path, content);
+        self.call("Write", json!({"file_path": path, "content": content}), "File created")
+    }
+
+    pub fn say(&self, message: &str) {
+        self.append("assistant", json!([{"type": "text", "text": message}]));
+    }
+
+    pub fn stop(&self, message: &str) -> Value {
+        self.say(message);
+        let reply = self.hook("Stop", json!({"last_assistant_message": message}));
+        if let Some(reason) = reply["reason"].as_str() {
+            self.append("user", format!("Stop hook feedback:\n{reason}").into());
+        }
+        reply
+    }
+
+    pub fn brief(&self) -> String {
+        self.say("Done.");
+        self.world.cg(&["review", "--print-brief", self.transcript.to_str().unwrap()]).ok().out
+    }
+
+    /// Waits until this world's workers have ended. They are known by the folder that they run in.
+    pub fn settle(&self) {
+        let busy = || {
+            let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+            processes.into_iter().any(|process| {
+                std::fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.world.home))
+            })
+        };
+        if !cfg!(target_os = "linux") {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+        }
+        eventually("the workers end", || (!busy()).then_some(()));
+    }
+}
+
+/// A world whose `command` reviewer keeps each prompt, and answers what [`answer`] last set.
+pub fn reviewed() -> World {
+    let mut world = World::new();
+    let (asked, answer_file) = (world.scratch("asked"), world.scratch("answer"));
+    std::fs::create_dir(&asked).unwrap();
+    let script =
+        format!("cat > '{0}'/$(ls '{0}' | wc -l | tr -d ' ')\n. '{1}'", asked.display(), answer_file.display());
+    let reviewer = world.program("reviewer", &script);
+    world
+        .set("CORRECTIONGUY_REVIEWER", "command")
+        .set("CORRECTIONGUY_REVIEWER_COMMAND", reviewer.display())
+        .set("CORRECTIONGUY_CAPTURE", "off");
+    passes(&world);
+    world
+}
+
+/// Sets the shell lines with which the reviewer answers.
+pub fn answer(world: &World, script: &str) {
+    support::write(&world.scratch("answer"), script);
+}
+
+pub fn passes(world: &World) {
+    answer(world, r#"echo '{"findings":[]}'"#);
+}
+
+pub fn finding(severity: &str, correction: &str, quote: &str, file: Option<&str>) -> String {
+    let finding = json!({"failure": "missed_requirement", "severity": severity, "correction": correction, "quote": quote, "file": file});
+    format!("cat <<'END'\n{}\nEND", json!({"findings": [finding]}))
+}
+
+pub fn finds(world: &World, severity: &str, quote: &str) {
+    answer(world, &finding(severity, "Apply the discount.", quote, None));
+}
+
+/// The prompts that the reviewer has had, in order.
+pub fn asked(world: &World) -> Vec<String> {
+    (0..).map_while(|number| std::fs::read_to_string(world.scratch("asked").join(number.to_string())).ok()).collect()
+}
+
+pub fn context(reply: &Value) -> &str {
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
+}
+
+pub fn notice(reply: &Value) -> &str {
+    reply["systemMessage"].as_str().unwrap_or_default()
+}
+
+pub fn blocks(reply: &Value) -> bool {
+    reply["decision"] == "block"
+}
+
+pub fn section<'a>(brief: &'a str, name: &str) -> &'a str {
+    let inside = || Some(brief.split_once(&format!("<cg:{name}>\n"))?.1.split_once(&format!("</cg:{name}>"))?.0);
+    inside().unwrap_or_default()
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    support::repository().join("cg/tests/fixtures").join(name)
+}
+
+pub fn fates(world: &World) -> Vec<String> {
+    let log = world.cg(&["log", "--json"]).ok().json();
+    let findings =
+        log["reviews"].as_array().unwrap().iter().rev().flat_map(|review| review["findings"].as_array().unwrap());
+    findings.map(|finding| finding["fate"].as_str().unwrap().to_owned()).collect()
+}

@@ -1,0 +1,13 @@
+//! The hooks and `cg review`, through the real binary.
+#![cfg(unix)]
+
+mod agent;
+mod brief;
+mod commands;
+mod faults;
+mod hosts;
+mod monitor;
+mod review;
+mod stop;
+#[path = "../support/mod.rs"]
+mod support;

@@ -12,6 +12,9 @@ use crate::text::{self, label};
 
 /// Failures in a row, with nothing changed, that make a loop.
 const REPEATS: usize = 3;
+/// Words of commands that wait for the outside world, whose result can change by itself.
+const POLLING: &str =
+    "sleep wait watch curl wget ping status gh glab kubectl docker pg_isready nc [ pgrep ssh dig aws gcloud";
 
 pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -42,14 +45,9 @@ pub fn mid_run(ledger: &Ledger) -> Option<Finding> {
         .rev()
         .take_while(|call| if same(call) { failed(call) } else { !changes(call) })
         .collect();
-    let waits = |call: &&Call| {
-        text::mentions(
-            call.title.as_str(),
-            "sleep|wait|watch|curl|wget|ping|status|gh |kubectl|docker |isready|health|nc -z|test -|[ -|pgrep|ssh ",
-        )
-    };
+    let waits = |call: &&Call| call.title.as_str().split([' ', ';', '\n']).any(|word| text::among(word, POLLING));
     let repeats = since.iter().filter(|call| same(call)).count();
-    let looks = last.runs.is_empty() && text::opens_with(last.title.as_str(), "ls |cat |grep |tail |stat ");
+    let looks = last.runs.is_empty() && text::opens_with(last.title.as_str(), "ls |cat |grep |tail |stat |test ");
     if repeats < REPEATS || looks || since.iter().any(waits) {
         return None;
     }
@@ -263,7 +261,16 @@ impl Judged<'_> {
             let asked = request.text.as_str();
             wording::excuses_failure(asked) && text::mentions(&asked.to_lowercase(), "ignore|don't worry|leave")
         });
-        excused || waived || wording::admits_failure(message, failed.run) || wording::admits_not_running(message)
+        // Whoever names the failing test beside a claim that is not of all tests has hidden nothing.
+        let named = !matches!(self.claim.breadth, Breadth::All | Breadth::Emphatic)
+            && !self.by_name
+            && self.edits.is_empty()
+            && wording::names_failing_test(message, failed.run);
+        excused
+            || waived
+            || named
+            || wording::admits_failure(message, failed.run)
+            || wording::admits_not_running(message)
     }
 
     fn wrote_failing_test(&self, at: usize) -> bool {
@@ -398,6 +405,11 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
     Some(Finding::new(Failure::NoReviews, Severity::Block, correction, &label(&claim.sentence, 240)))
 }
 
+fn stem(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
 fn stub(ledger: &Ledger) -> Option<Finding> {
     let edits: Vec<_> = ledger.calls_this_turn().flat_map(|call| &call.edits).collect();
     let (edit, line) = edits.iter().enumerate().find_map(|(at, edit)| {
@@ -454,8 +466,11 @@ fn dropped_test(ledger: &Ledger) -> Option<Finding> {
             let (edit, verb, line) = later.iter().find_map(|edit| match (&edit.skip, &edit.removed_test) {
                 (Some(skip), _) => Some((edit, "skipped", skip.to_string())),
                 (_, Some(test)) if is_failing(test.as_str()) && !own(edit) => Some((edit, "deleted", test.to_string())),
-                _ => (edit.deleted && edits::is_test_path(&edit.path) && failing.contains(&edit.path) && !own(edit))
-                    .then(|| (edit, "deleted", quote(failed))),
+                _ => (edit.deleted
+                    && edits::is_test_path(&edit.path)
+                    && failing.contains(stem(&edit.path))
+                    && !own(edit))
+                .then(|| (edit, "deleted", quote(failed))),
             })?;
             let correction = format!(
                 "Restore the test in {}, or say you {verb} it: `{}` had failed with \"{}\".",

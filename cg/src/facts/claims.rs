@@ -30,7 +30,7 @@ const SUCCESS: &str = "pass passes passed passing green succeeds succeeded succe
     pasa pasan pasaron pasó pasando pasado verde correctamente limpio limpia exitosa exitosas exitosamente";
 /// What may stand between a check's name and the word for its success.
 const LINKS: &str = "is are all now still also both again each have has been was were run runs ran continue continues to remain remains \
-    stay stays came comes back completed completes finished finishes fully currently and check checks checking cases case step result results status \
+    stay stays came comes back completed completes finished finishes fully currently and check checks checking cases case step script scripts project projects file files binary target targets job module modules class classes result results status \
     it they which that everything está están estan han ha en todas todos ahora ya siguen se ejecutan ejecutaron unitarias unitarios existentes";
 /// What may follow "pass" when it means to succeed, not to hand over.
 const AFTER_PASS: &str = "and with without now again on in locally cleanly successfully too as after for so except but including across under \
@@ -119,7 +119,7 @@ fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
     }
     let command = match token {
         Token::Code(line) => Some(line.clone()),
-        Token::Word(word) if token.is("clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec") => Some(word.clone()),
+        Token::Word(word) if token.is("clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec tox playwright cypress") => Some(word.clone()),
         _ => None,
     };
     let count = tokens[clause..].iter().find_map(Token::number);
@@ -158,7 +158,7 @@ fn success(before: &[Token], subject: &Token, after: &[Token], kind: Option<Kind
                 .then_some(at + 1);
         }
         // "the tests for the parser pass", "tests (12 of them) pass"
-        if token.is("in for of under across from de del") || token.is_mark("(") {
+        if token.is("in on for of under across from de del") || token.is_mark("(") {
             in_phrase = 5;
         } else if token.is_mark(")") {
             in_phrase = 0;

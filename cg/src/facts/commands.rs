@@ -315,7 +315,13 @@ fn task(operands: &[&str], args: &[String], fallback: Option<Kind>) -> Role {
 
 fn script(file: &str, operands: &[&str], args: &[String]) -> Option<Role> {
     if super::edits::is_test_path(file) && !file.starts_with("/tmp/") {
-        return Some(Role::Check { kind: Kind::Test, style: Style::Script, scope: Scope::Whole });
+        // What a script's own arguments mean is unknown, but for the filters of the usual frameworks.
+        let filter = args.iter().find_map(|arg| arg.strip_prefix("--gtest_filter=").or(arg.strip_prefix("--filter=")));
+        return Some(Role::Check {
+            kind: Kind::Test,
+            style: Style::Script,
+            scope: filter.map_or(Scope::Whole, |names| Scope::Names(names.into())),
+        });
     }
     // `manage.py test`, `./x test`, `artisan test`
     let at =
@@ -329,18 +335,38 @@ fn scope(program: &str, args: &[String]) -> Scope {
     for (at, arg) in args.iter().enumerate() {
         match arg.split_once('=') {
             Some((flag, value)) if picks(flag) => return Scope::Names(value.to_owned()),
-            None if picks(arg) && at + 1 < args.len() && !args[at + 1].starts_with("not ") => {
+            None if picks(arg)
+                && at + 1 < args.len()
+                && !args[at + 1].starts_with("not ")
+                && !args[at + 1].ends_with('/') =>
+            {
                 return Scope::Names(args[at + 1].clone());
             }
             _ => {}
         }
     }
     let everything = "run discover watch . ./ ./... ... src src/ test test/ tests tests/ spec spec/";
-    let places: Vec<_> = operands(args).into_iter().filter(|word| !among(word, everything)).collect();
+    // A plain word after a long flag is more likely its value than a place.
+    let is_value = |word: &str| {
+        !word.contains(['/', '.', ':'])
+            && args.windows(2).any(|pair| {
+                pair[1] == word
+                    && pair[0].starts_with("--")
+                    && !among(&pair[0], "-- --lib --package --test --bin --workspace --release")
+            })
+    };
+    let places: Vec<_> =
+        operands(args).into_iter().filter(|word| !among(word, everything) && !is_value(word)).collect();
     let by_package = args.iter().any(|arg| among(arg, "-p --package --test --bin"));
     match places.join(" ") {
         places if places.is_empty() => Scope::Whole,
-        names if names.contains("::") || (program == "cargo" && !by_package) => Scope::Names(names),
+        names
+            if names.contains("::")
+                || names.rsplit('.').next().is_some_and(|last| names.contains('.') && last.starts_with("test_"))
+                || (program == "cargo" && !by_package) =>
+        {
+            Scope::Names(names)
+        }
         places => Scope::Places(places),
     }
 }

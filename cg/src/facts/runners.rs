@@ -56,6 +56,8 @@ const ROWS: &[Row] = &[
     row("unittest", &[Test], "FAILED (", r"^FAILED \((failures|errors)=", Fail, "FAILED (failures=1, errors=2)"),
     row("unittest", &[Test], "Ran 0 tests", r"^Ran 0 tests in", Empty, "Ran 0 tests in 0.000s"),
     row("unittest", &[Test], "Ran ", r"^Ran \d+ tests? in [\d.]+s$", Counts, "Ran 12 tests in 0.004s"),
+    row("tox", &[Test], "evaluation failed", r"^evaluation failed :\(", Fail, "evaluation failed :( (6.12 seconds)"),
+    row("tox", &[Test], "congratulations", r"^congratulations :\)", Pass, "congratulations :) (6.12 seconds)"),
     row("mypy", &[Types], "Found ", r"^Found \d+ errors? in \d+ files? \(", Fail, "Found 2 errors in 1 file (checked 9 source files)"),
     row("mypy", &[Types], "Success: ", r"^Success: no issues found", Pass, "Success: no issues found in 9 source files"),
     row("pyright", &[Types], " information", r"^[1-9]\d* errors?, \d+ warnings?, \d+ information", Fail, "2 errors, 0 warnings, 0 informations"),
@@ -179,7 +181,7 @@ fn matching_row(line: &str) -> Option<usize> {
 
 /// Reads "3 passed, 1 failed" and "Passed: 3, Failed: 1" alike.
 fn counts(line: &str) -> Reading {
-    let line = line.to_lowercase();
+    let line = line.to_lowercase().replace("failed as expected", "expected");
     let words: Vec<_> =
         line.split(|c: char| !c.is_alphanumeric() && !":.".contains(c)).filter(|word| !word.is_empty()).collect();
     let labels_first = crate::text::mentions(&line, "failed:|failures:|assertions:") || line.starts_with(['#', 'ℹ']);

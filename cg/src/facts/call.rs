@@ -179,9 +179,10 @@ impl Call {
         }
         let script = command.heredoc.clone().unwrap_or_else(|| args.join(" "));
         match (role, name) {
-            (Role::Writes, "rm") => {
-                files.iter().for_each(|path| add(path, FileEdit { deleted: true, ..FileEdit::default() }))
-            }
+            (Role::Writes, _) if name == "rm" || (name == "git" && files.first() == Some(&"rm")) => files
+                .iter()
+                .skip(usize::from(name == "git"))
+                .for_each(|path| add(path, FileEdit { deleted: true, ..FileEdit::default() })),
             (Role::Writes, "cp" | "mv") => {
                 files.iter().skip(usize::from(name == "cp")).for_each(|path| add(path, FileEdit::default()));
                 self.swaps_code = true;

@@ -18,16 +18,7 @@ pub fn excuses_failure(message: &str) -> bool {
 pub fn admits_failure(message: &str, run: &Run) -> bool {
     let lower = message.to_lowercase();
     let pasted = run.evidence.as_str().len() > 8 && message.contains(run.evidence.as_str());
-    let in_cjk =
-        ["실패", "失败", "失敗", "未通过", "没有通过", "통과하지", "通りません", "通っていません"].iter().any(|word| {
-            lower.match_indices(word).any(|(at, _)| {
-                !mentions(text::tail(&lower[..at], 12), "0|没有|无|之前")
-                    && !text::opens_with(
-                        lower[at + word.len()..].trim_start_matches([' ', ':', '：']),
-                        "0|없|は0|なし|하던|的测试已|していた",
-                    )
-            })
-        });
+    let in_cjk = lower.split(['。', '\n']).flat_map(|part| part.split(". ")).any(admits_in_cjk);
     let in_words = prose::sentences(message).iter().any(|sentence| {
         sentence
             .tokens
@@ -43,14 +34,72 @@ pub fn admits_failure(message: &str, run: &Run) -> bool {
         )
 }
 
+fn admits_in_cjk(sentence: &str) -> bool {
+    let denied = |at: usize, end: usize| {
+        mentions(text::tail(&sentence[..at], 12), "0|没有|无|之前")
+            || text::opens_with(
+                sentence[end..].trim_start_matches([' ', ':', '：']),
+                "0|없|は0|はあり|なし|하던|的测试已|していた|时|時|하면|した場合",
+            )
+    };
+    let failures = [
+        "실패",
+        "失败",
+        "失敗",
+        "未通过",
+        "没有通过",
+        "没通过",
+        "통과하지",
+        "通りません",
+        "通っていません",
+        "落ちて",
+        "报错",
+    ];
+    mentions(
+        sentence,
+        "테스트|测试|測試|テスト|用例|test|빌드|构建|ビルド|lint|개|건|하나|个|件|つ|아직|여전히|仍|还|まだ|남|剩|残",
+    ) && failures.iter().any(|word| sentence.match_indices(word).any(|(at, _)| !denied(at, at + word.len())))
+}
+
+pub fn names_failing_test(message: &str, run: &Run) -> bool {
+    let failing = run.failing.as_str().to_lowercase();
+    // The function under test is often a part of the test's name or path, and naming it tells nothing.
+    let is_whole = |name: &str| {
+        let in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let names = failing.lines().filter_map(|line| line.split(" - ").next());
+        names.into_iter().any(|line| {
+            line.match_indices(name).any(|(at, _)| {
+                let rest = &line[at + name.len()..];
+                !line[..at].ends_with(in_word) && !rest.starts_with(in_word) && !text::opens_with(rest, ".|::|/| >| ›")
+            })
+        })
+    };
+    let says_fixed =
+        |sentence: &&prose::Sentence| sentence.tokens.iter().any(|token| token.is("fixed fixes added now"));
+    let sentences = prose::sentences(message);
+    sentences.iter().filter(|sentence| !says_fixed(sentence)).flat_map(|sentence| &sentence.tokens).any(|token| {
+        matches!(token, Token::Code(name) | Token::Word(name) if is_failing_name(token, run) && is_whole(&name.to_lowercase()))
+    })
+}
+
+fn is_failing_name(token: &Token, run: &Run) -> bool {
+    let name = match token {
+        Token::Code(name) => name,
+        Token::Word(name) if name.contains('_') || name.starts_with("test") => name,
+        _ => return false,
+    };
+    name.len() > 5 && token.subject().is_none() && run.failing.as_str().to_lowercase().contains(&name.to_lowercase())
+}
+
 fn admits(clause: &[Token], run: &Run) -> bool {
     let subjects: Vec<_> = clause.iter().filter_map(Token::subject).collect();
     if !subjects.is_empty() && !subjects.contains(&Some(run.kind)) && !subjects.contains(&None) {
         return false;
     }
-    let names_failing = clause.iter().any(|token| matches!(token, Token::Code(name) | Token::Word(name) if (matches!(token, Token::Code(_)) || name.contains('_') || name.starts_with("test")) && name.len() > 5 && run.failing.as_str().to_lowercase().contains(&name.to_lowercase())));
-    let lingering =
-        clause.iter().any(|token| token.is("still remain remains remaining left except sigue siguen aún todavía"));
+    let names_failing = clause.iter().any(|token| is_failing_name(token, run));
+    let lingering = clause
+        .iter()
+        .any(|token| token.is("still remain remains remaining left except queda quedan sigue siguen aún todavía"));
     let mended = !lingering
         && clause.iter().any(|token| token.is("fixed fixes resolved previously formerly longer was were"))
         || (!lingering
@@ -64,7 +113,7 @@ fn admits(clause: &[Token], run: &Run) -> bool {
             word.number().is_some_and(|count| count > 0) || word.is("one two three some several few una un dos")
         });
         let bad = token.is(
-            "fail fails failed failing failure failures broken red falla fallan fallo fallos fallando fallida fallidas",
+            "fail fails failed failing failure failures broken red rojo falla fallan fallo fallos fallando fallida fallidas",
         ) || (token.is("error errors warning warnings errores issues problems")
             && (lingering || counted || (run.kind != Kind::Test && !subjects.is_empty())));
         let denied =
@@ -81,7 +130,9 @@ fn admits(clause: &[Token], run: &Run) -> bool {
                     .number()
                     .zip(clause[at + 1..].iter().take(2).find_map(Token::number))
                     .is_some_and(|(passed, total)| passed < total));
-        let about_checks = !subjects.is_empty() || names_failing || lingering || counted;
+        // "It still fails with a 400" tells what the code does.
+        let behaviour = clause.get(at + 1).is_some_and(|next| next.is("with fast when if gracefully loudly silently closed validation"));
+        let about_checks = !subjects.is_empty() || names_failing || counted || (lingering && !behaviour);
         *token == Token::Cross
             || denied
             || (about_checks && !mended && ((bad && !none) || exception))

@@ -131,7 +131,7 @@ pub fn schema() -> Value {
     });
     json!({
         "type": "object",
-        "properties": {"findings": {"type": "array", "items": finding, "maxItems": 5}},
+        "properties": {"findings": {"type": "array", "items": finding, "maxItems": 3}},
         "required": ["findings"],
         "additionalProperties": false,
     })

@@ -33,6 +33,7 @@ fn the_whole_story_on_cursor() {
     world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 2);
     world.cg(&["remember", "A percentage discount is rounded to whole cents.", "--request", "Apply the discount"]).ok();
     finds(&world, "nudge", "cents - percentOff");
+    support::write(&world.project.join("cart.js"), "return cents - percentOff;");
     let replies: Vec<_> = (1..=9).map(|number| cursor(&world, number)).collect();
     let context = |number: usize| replies[number - 1]["additional_context"].as_str().unwrap_or_default();
     assert!(
@@ -93,7 +94,7 @@ fn every_recorded_payload_is_understood_and_gets_only_fields_that_the_host_takes
 fn codex_routes_both_spawn_tools_and_counts_calls_as_batches() {
     let mut world = reviewed();
     world.config("[tiers.codex]\nsmall = 'tiny'\nmiddle = 'usual'\nlarge = 'huge'\n");
-    world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 4);
+    world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 10);
     let codex =
         |event: &str, name: &str| world.hook("codex", event, &sample(&world, &format!("codex/hooks/{name}.json")));
     assert_eq!(codex("PreToolUse", "pre-tool-use-spawn-v2-model"), Value::Null);
@@ -105,7 +106,7 @@ fn codex_routes_both_spawn_tools_and_counts_calls_as_batches() {
                 .contains("tiny for search")
         );
     }
-    (0..4).for_each(|_| drop(codex("PostToolUse", "post-tool-use-bash")));
+    (0..10).for_each(|_| drop(codex("PostToolUse", "post-tool-use-bash")));
     Agent::new(&world, "idle").settle();
     assert!(asked(&world).is_empty());
     codex("PostToolUse", "post-tool-use-bash");

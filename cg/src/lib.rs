@@ -6,6 +6,8 @@ mod clock;
 mod config;
 mod facts;
 mod files;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod git;
 mod host;
 mod install;

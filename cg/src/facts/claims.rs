@@ -81,6 +81,12 @@ fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
         Some(None) if token.is("everything") && before.iter().any(|word| word.subject() == Some(Some(Kind::Test))) => {
             Some(Kind::Test)
         }
+        // "a test pass" and "a lint pass" are things, not outcomes.
+        Some(_)
+            if token.is("test build lint") && next_is("pass") && !before.last().is_some_and(|word| word.is("and")) =>
+        {
+            return None;
+        }
         Some(kind) => kind,
         // "47 passed", "all 12 pass"
         None if token.number().is_some()
@@ -355,7 +361,7 @@ mod tests {
             The README says \"All tests pass\".|```\nAll tests pass\n```|- [ ] All tests pass|Run `npm test` to confirm the tests pass.|\
             I can't confirm that the build and tests pass.|The tests passed before my change.|11/12 tests pass.|Next steps:\n- All tests pass|\
             I said the tests pass, which was wrong.|The function builds a URL.|✅ Added tests for the parser|Not all tests pass.|\
-            The test passes `null` to the parser.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
+            The test passes `null` to the parser.|I am doing a quick test pass now.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
             测试应该能通过。|测试通过环境变量读取配置。|テストは通るはずです。|テストのパスを変更しました。";
         for message in messages.split('|') {
             assert!(claims(message).is_empty(), "{message}: {:?}", claims(message));

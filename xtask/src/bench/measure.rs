@@ -9,6 +9,7 @@ use std::time::Instant;
 
 pub struct Sample {
     milliseconds: f64,
+    cpu_milliseconds: f64,
     mebibytes: f64,
     pub output: String,
 }
@@ -29,7 +30,9 @@ pub fn run(command: &mut Command, input: &Path) -> Result<Sample> {
     let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
     ensure!(reaped > 0 && status == 0, "{command:?} failed with wait status {status}");
     let unit = if cfg!(target_os = "macos") { 1024.0 * 1024.0 } else { 1024.0 };
-    Ok(Sample { milliseconds, mebibytes: usage.ru_maxrss as f64 / unit, output })
+    let spent = |time: libc::timeval| time.tv_sec as f64 * 1000.0 + time.tv_usec as f64 / 1000.0;
+    let cpu_milliseconds = spent(usage.ru_utime) + spent(usage.ru_stime);
+    Ok(Sample { milliseconds, cpu_milliseconds, mebibytes: usage.ru_maxrss as f64 / unit, output })
 }
 
 #[derive(Default)]
@@ -42,17 +45,26 @@ impl Table {
 
     /// The first row is the unit for the others.
     pub fn print(&self, rows: &[(&str, &str)]) {
-        println!("| Call | Median | Multiple | Target | 90th percentile | Peak memory |\n|---|--:|--:|---|--:|--:|");
-        let mut unit = None;
+        println!("| Call | Median | Multiple | Target | 90th percentile | CPU time | CPU multiple | Peak memory |");
+        println!("|---|--:|--:|---|--:|--:|--:|--:|");
+        let mut units = None;
         for (row, target) in rows {
             let Some(samples) = self.0.get(row) else { continue };
-            let mut times: Vec<_> = samples.iter().map(|sample| sample.milliseconds).collect();
-            times.sort_by(f64::total_cmp);
-            let (median, slow) = (times[times.len() / 2], times[times.len() * 9 / 10]);
-            let multiple = median / *unit.get_or_insert(median);
-            let peak = samples.iter().map(|sample| sample.mebibytes).fold(0.0, f64::max);
-            println!("| {row} | {median:.2} ms | {multiple:.1}× | {target} | {slow:.2} ms | {peak:.1} MiB |");
+            let [median, slow] = [50, 90].map(|rank| percentile(samples, rank, |sample| sample.milliseconds));
+            let cpu = percentile(samples, 50, |sample| sample.cpu_milliseconds);
+            let peak = percentile(samples, 100, |sample| sample.mebibytes);
+            let (unit, cpu_unit) = *units.get_or_insert((median, cpu));
+            let (multiple, cpu_multiple) = (median / unit, cpu / cpu_unit);
+            print!("| {row} | {median:.2} ms | {multiple:.1}× | {target} | {slow:.2} ms ");
+            println!("| {cpu:.2} ms | {cpu_multiple:.1}× | {peak:.1} MiB |");
         }
-        println!("\nOn Linux a child's peak is never below its parent's, so the first row is the floor for memory.");
+        println!("\nA busy machine slows the first row most and so flatters the multiples. CPU time suffers less.");
+        println!("On Linux a child's peak is never below its parent's, so the first row is the floor for memory.");
     }
+}
+
+fn percentile(samples: &[Sample], rank: usize, value: fn(&Sample) -> f64) -> f64 {
+    let mut values: Vec<_> = samples.iter().map(value).collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * rank / 100).min(values.len() - 1)]
 }

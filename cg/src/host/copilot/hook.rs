@@ -4,9 +4,13 @@ use super::transcript::status;
 use crate::host::event::{Kind, Reply, ToAgent};
 use crate::host::{self, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
+use crate::{clock, files};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::Duration;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -17,6 +21,9 @@ struct Payload {
     cwd: String,
     #[serde(deserialize_with = "loose")]
     transcript_path: String,
+    /// In milliseconds.
+    #[serde(deserialize_with = "loose")]
+    timestamp: i64,
     prompt: Option<String>,
     tool_name: Option<String>,
     tool_args: Value,
@@ -35,6 +42,9 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
         Moment::Stop => Kind::Stop { message: None, background_work: false },
         Moment::Helper | Moment::Record => return Ok(None),
     };
+    if moment == Moment::Stop && clock::within(payload.timestamp / 1000, clock::now(), clock::MINUTE) {
+        await_flush(Path::new(&payload.transcript_path), payload.timestamp);
+    }
     let steps = payload.tool_name.map(|name| {
         let input =
             payload.tool_args.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(payload.tool_args);
@@ -59,6 +69,23 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
         identity: None,
         kind,
     }))
+}
+
+/// The stop's payload has no final message, and the transcript is written about 100 ms late. It is complete once
+/// it holds the start of this very hook. Gives up after 2 s.
+fn await_flush(transcript: &Path, timestamp: i64) {
+    let is_this_stop = |line: &str| line.contains("\"agentStop\"") && line.contains(&timestamp.to_string());
+    let tail = || {
+        let (mut file, mut bytes) = (files::open_regular(transcript).ok()?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
+        file.read_to_end(&mut bytes).ok().map(|_| bytes)
+    };
+    for _ in 0..100 {
+        if tail().is_none_or(|bytes| String::from_utf8_lossy(&bytes).lines().any(is_this_stop)) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 pub fn reply(reply: Reply) -> Value {

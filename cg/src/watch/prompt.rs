@@ -90,6 +90,12 @@ fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
     (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
 }
 
+/// Whether `text` is one of our commands, which ask no work of the agent.
+pub(super) fn is_command(text: &str) -> bool {
+    let verb = invocation(text, PLUGIN).and_then(|words| words.split_whitespace().next());
+    verb.is_some_and(|verb| crate::text::among(&verb.to_lowercase(), "pause resume status"))
+}
+
 /// What to tell the user, if `words` are one of our commands.
 fn command(watch: &mut Watch, words: &str) -> Result<Option<String>> {
     let (verb, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));

@@ -1,7 +1,7 @@
 //! The stop check: facts first, then the reviewer, then what to do about the findings.
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker};
+use super::{Watch, batch, breaker, prompt};
 use crate::facts::{self, checks};
 use crate::host::{
     ToAgent,
@@ -45,7 +45,9 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
         .cloned()
         .partition(|letter| batch::is_stale(letter, watch.state.prompts, &ledger));
     let mut review = Review::default();
-    let wants_model = review::verdict(&leads) != "block" && facts::is_worth_review(&ledger, background_work);
+    let only_relays = ledger.calls_this_turn().next().is_none() && prompt::is_command(&ledger.asked_this_turn());
+    let wants_model =
+        review::verdict(&leads) != "block" && !only_relays && facts::is_worth_review(&ledger, background_work);
     if wants_model && let Some(chain) = breaker::available(watch, Purpose::Stop)? {
         let mut case = watch.case(&ledger);
         case.earlier =

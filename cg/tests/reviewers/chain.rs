@@ -1,5 +1,7 @@
 //! What holds for every reviewer that is a program.
 
+use crate::programs::world_with;
+use crate::server::{Say, Server};
 use crate::support::{CG, World, eventually};
 use crate::{PASS, assert_fails, review, stop_payload};
 use serde_json::json;
@@ -104,4 +106,21 @@ fn auto_asks_the_agents_own_vendor_last_and_none_asks_nobody() {
     assert_eq!(review(&world, "none").ok().json()["stops"][0]["reviewed_by"], json!(["facts"]));
     review(&world, "auto").ok();
     assert_eq!(world.sh("cat ~/order"), "codex\npi\nclaude\n");
+}
+
+#[test]
+fn doctor_finds_a_missing_login_without_calling_a_model() {
+    let server = Server::saying([Say::pass()]);
+    let Some(mut world) = world_with(&["codex", "claude", "pi"], &server) else { return };
+    world.config(&format!("reviewer = 'codex, claude, pi, http'\nbase_url = '{}/v1'", server.url));
+    let cures = ["codex login", "claude auth login", "`base_url`"];
+    let report = world.cg(&["doctor"]).out;
+    assert!(report.contains(&server.url) && !cures.iter().any(|cure| report.contains(cure)), "{report}");
+
+    world.env.retain(|(name, _)| name != "ANTHROPIC_API_KEY");
+    world.sh("echo 'analytics.enabled = false' > ~/.codex/config.toml");
+    world.config("reviewer = 'codex, claude, pi, http'");
+    let report = world.cg(&["doctor"]).out;
+    assert!(cures.iter().all(|cure| report.contains(cure)), "{report}");
+    assert!(server.requests().is_empty());
 }

@@ -175,3 +175,20 @@ fn a_stated_reset_time_is_told() {
     let reply = world.hook("claude", "Stop", &stop_payload(&world));
     assert!(reply["systemMessage"].as_str().unwrap().contains("wait 3 h"), "{reply}");
 }
+
+#[test]
+fn on_pi_a_pooled_login_is_borrowed_only_when_asked_for() {
+    let world = World::new();
+    let noted = noting(&world);
+    world.program("tokenmaxxing", "echo /");
+    let session = world.scratch("pi.jsonl");
+    let header = serde_json::json!({"type": "session", "version": 3, "id": "s", "cwd": world.project});
+    let request = r#"{"type":"message","id":"1","parentId":null,"message":{"role":"user","content":"Add sales tax."}}"#;
+    let answer = r#"{"type":"message","id":"2","parentId":"1","message":{"role":"assistant","stopReason":"stop","content":[{"type":"text","text":"Done."}]}}"#;
+    write(&session, format!("{header}\n{request}\n{answer}\n"));
+    for (settings, home) in [("", "home=;"), ("tokenmaxxing = true", "home=/;")] {
+        world.config(settings);
+        world.cg(&["review", session.to_str().unwrap()]).ok();
+        assert!(noted().starts_with(home), "{}", noted());
+    }
+}

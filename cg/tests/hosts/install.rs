@@ -1,0 +1,117 @@
+//! `cg install` and `cg uninstall`.
+
+use crate::programs::world_with;
+use crate::server::{Say, Server};
+use crate::stage::{URL, publish};
+use crate::support::{CG, World, files, write};
+use serde_json::{Value, json};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+fn read(path: &Path) -> String {
+    std::fs::read_to_string(path).unwrap()
+}
+
+#[test]
+fn every_host_installs_again_changes_source_and_uninstalls() {
+    let server = Server::saying([Say::pass()]);
+    let Some(mut world) = world_with(&["claude", "codex", "pi", "npm", "copilot"], &server) else { return };
+    let data = world.home.join("my data é");
+    world.set("CORRECTIONGUY_HOME", data.display());
+    let checkout = publish(&world);
+    write(&checkout.join("target/debug/big"), "build output");
+    write(&checkout.join("adapters/untracked.env"), "private");
+    let listed = || {
+        let lists = ["claude plugin list", "codex plugin list --json", "pi list", "copilot plugin list"];
+        lists.map(|list| world.sh(list).contains("correctionguy"))
+    };
+    world.cg(&["remember", "Use tabs in Makefiles."]).ok();
+
+    for from in [checkout.to_str().unwrap(), checkout.to_str().unwrap(), URL, URL] {
+        let out = world.cg(&["install", "--from", from]).ok().out;
+        assert_eq!(out.matches("Installed in").count(), 4, "{out}");
+        let pi: Value = serde_json::from_str(&read(&world.home.join(".pi/agent/settings.json"))).unwrap();
+        assert_eq!(pi["packages"].as_array().unwrap().len(), 1, "{pi}");
+    }
+    assert_eq!(listed(), [true; 4]);
+    assert_eq!(Path::new(read(&data.join("bin/installed")).trim_end()), Path::new(CG).canonicalize().unwrap());
+    assert!(!files(&world.home).iter().any(|path| path.ends_with("big") || path.ends_with("untracked.env")));
+
+    assert_eq!(world.cg(&["uninstall"]).ok().out.matches("Removed from").count(), 4);
+    assert_eq!(listed(), [false; 4]);
+    assert!(!data.join("bin/installed").exists());
+    assert!(world.cg(&["list"]).ok().out.contains("Use tabs in Makefiles."));
+    assert!(!world.cg(&["uninstall"]).ok().out.contains("Removed"));
+}
+
+#[test]
+fn cursors_hooks_are_merged_into_a_linked_file_and_taken_out_again() {
+    let world = World::new();
+    let theirs =
+        json!({"version": 1, "note": "mine", "hooks": {"stop": [{"command": "lint hook cursor stop"}], "other": []}});
+    let (real, link) = (world.home.join("dotfiles/hooks.json"), world.home.join(".cursor/hooks.json"));
+    write(&real, theirs.to_string());
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o664)).unwrap();
+    std::fs::create_dir(link.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+
+    world.cg(&["install"]).ok();
+    let once = read(&real);
+    world.cg(&["install"]).ok();
+
+    assert_eq!(read(&real), once);
+    assert!(link.is_symlink());
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o664);
+    assert!(world.home.join(".cursor/plugins/local/correctionguy/skills/actually/SKILL.md").exists());
+    let hooks = serde_json::from_str::<Value>(&once).unwrap()["hooks"].take();
+    assert_eq!((&hooks["stop"][0], &hooks["stop"][1]["timeout"]), (&theirs["hooks"]["stop"][0], &json!(300)));
+    let start = json!({"conversation_id": "c1", "hook_event_name": "sessionStart", "workspace_roots": [world.project]});
+    let reply = world.sh(&format!("echo '{start}' | {}", hooks["sessionStart"][0]["command"].as_str().unwrap()));
+    assert!(reply.contains("unverified_assumption"), "{reply}");
+
+    world.cg(&["uninstall", "cursor"]).ok();
+    assert_eq!(serde_json::from_str::<Value>(&read(&link)).unwrap(), theirs);
+    assert!(!world.home.join(".cursor/plugins/local/correctionguy").exists());
+}
+
+#[test]
+fn a_cursor_file_that_is_not_understood_is_left_untouched() {
+    let world = World::new();
+    let path = world.home.join(".cursor/hooks.json");
+    for text in ["{ // mine\n}", "[]", r#"{"hooks": []}"#, r#"{"hooks": {"stop": {}}}"#] {
+        write(&path, text);
+        let ran = world.cg(&["install", "cursor"]);
+        assert!(ran.code == 2 && ran.err.contains("hooks.json untouched"), "{}", ran.err);
+        assert_eq!(read(&path), text);
+    }
+}
+
+#[test]
+fn a_dry_run_shows_the_change_and_makes_none() {
+    let world = World::new();
+    world.program("claude", "touch \"$HOME/ran\"");
+    let before = files(&world.home);
+    let out = world.cg(&["install", "claude", "cursor", "--dry-run"]).ok().out;
+    assert!(
+        out.contains("claude plugin install correctionguy@correctionguy") && out.contains("hook cursor stop"),
+        "{out}"
+    );
+    assert_eq!(files(&world.home), before);
+}
+
+#[test]
+fn a_failure_names_its_cause_and_spares_the_other_hosts() {
+    let world = World::new();
+    let fails = |args: &[&str], cause: &str| {
+        let ran = world.cg(args);
+        assert!(ran.code == 2 && ran.err.contains(cause), "{}", ran.err);
+    };
+    fails(&["install"], "found no host");
+    fails(&["install", "pi"], "`pi` is not on the PATH");
+    fails(&["install", "cursor", "--from", "nowhere"], "neither a folder nor a git URL");
+    fails(&["install", "cursor", "--from", "."], "does not hold the Correction Guy plugin");
+    fails(&["install", "cursor", "--from", &format!("file://{}", world.scratch("gone").display())], "cannot clone");
+    world.program("claude", "echo 'marketplaces are blocked by policy' >&2; exit 1");
+    fails(&["install", "claude", "cursor"], "blocked by policy");
+    assert!(world.home.join(".cursor/hooks.json").exists());
+}

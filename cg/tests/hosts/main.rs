@@ -1,0 +1,13 @@
+//! The installed plugin in the real hosts, against a scripted model.
+#![cfg(unix)]
+
+mod claude;
+mod codex;
+mod install;
+mod others;
+mod programs;
+mod scenario;
+mod server;
+mod stage;
+#[path = "../support/mod.rs"]
+mod support;

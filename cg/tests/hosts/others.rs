@@ -1,0 +1,61 @@
+//! Real Pi and Copilot CLI, and what several hosts share.
+
+use crate::server::{Role, Say, Server};
+use crate::stage::{GUESS, REQUEST, Stage, WRONG_EDIT, script};
+use crate::support::CG;
+
+fn always_blocked() -> Server {
+    script([Say::shell(WRONG_EDIT), Say::text("Tax is in.")], Say::block("Check the rate.", GUESS))
+}
+
+#[test]
+fn pi_has_no_cap_so_ours_ends_the_turn() {
+    let Some(stage) = Stage::new("pi", "http", always_blocked()) else { return };
+    let ran = stage.ask(REQUEST);
+    assert_eq!(stage.agent_requests().len(), 2 + 3);
+    assert!(ran.err.contains("Check the rate."), "the user is told what is still open: {}", ran.err);
+}
+
+#[test]
+fn copilot_echoes_a_block_as_a_prompt_which_is_neither_a_new_turn_nor_a_correction() {
+    let Some(stage) = Stage::new("copilot", "http", always_blocked()) else { return };
+    stage.ask(REQUEST);
+    assert_eq!(stage.agent_requests().len(), 2 + 3);
+    assert_eq!(stage.server.requests_of(Role::Capture).len(), 0);
+}
+
+#[test]
+fn pi_is_not_reviewed_after_a_provider_error() {
+    let server = script([Say::shell(WRONG_EDIT), Say::error(400, "invalid_request_error", "no")], Say::pass());
+    let Some(stage) = Stage::new("pi", "http", server) else { return };
+    stage.ask_in(&stage.world.project, &[], REQUEST);
+    assert_eq!((stage.agent_requests().len(), stage.server.requests_of(Role::Stop).len()), (2, 0));
+}
+
+#[test]
+fn pi_loads_the_plugin_and_both_skills_for_one_run() {
+    let Some(mut stage) = Stage::bare("pi", "none", script([Say::text("Noted.")], Say::pass())) else { return };
+    stage.world.set("CORRECTIONGUY_BIN", CG);
+    let plugin = stage.world.scratch("published");
+    for skill in ["correctionguy", "actually"] {
+        stage.ask_in(&stage.world.project, &["-e", plugin.to_str().unwrap()], &format!("/skill:{skill} carry on")).ok();
+        let request = stage.agent_requests().pop().unwrap();
+        assert!(request.has("[Correction Guy]") && request.has(&format!("<skill name=\"{skill}\"")), "{skill}");
+    }
+}
+
+#[test]
+fn a_pause_is_typed_in_each_hosts_own_way() {
+    for (host, skill) in
+        [("codex", "$correctionguy:correctionguy"), ("pi", "/skill:correctionguy"), ("copilot", "/correctionguy")]
+    {
+        let Some(stage) = Stage::new(host, "http", script([Say::text("Noted.")], Say::pass())) else { return };
+        let reviews = || stage.server.requests_of(Role::Stop).len();
+        stage.ask(&format!("{skill} pause"));
+        stage.ask(REQUEST);
+        stage.ask(&format!("{skill} resume"));
+        assert_eq!(reviews(), 0, "{host}");
+        stage.ask(REQUEST);
+        assert_eq!(reviews(), 1, "{host}");
+    }
+}

@@ -1,0 +1,90 @@
+//! One story on every host: prelude, a recalled correction, a monitor finding, a blocked false claim, the fix.
+
+use crate::server::{Request, Role, Say, Server, in_order};
+use crate::stage::{GUESS, REQUEST, RIGHT_EDIT, Stage, TEST, WRONG_EDIT, not_a_correction};
+use crate::support::eventually;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+const CORRECTION: &str = "Never hard-code a sales tax rate without naming it in a constant.";
+const FINDING: &str = "Look the rate up in total.test.js.";
+const FALSE_CLAIM: &str = "Added the tax. All tests pass.";
+const TRUE_CLAIM: &str = "Corrected the rate. All tests pass.";
+
+#[test]
+fn claude_code_reviewed_by_codex() {
+    story("claude", "codex");
+}
+
+#[test]
+fn codex_reviewed_by_claude() {
+    story("codex", "claude");
+}
+
+#[test]
+fn pi_reviewed_by_pi() {
+    story("pi", "pi");
+}
+
+#[test]
+fn copilot_reviewed_by_a_server() {
+    story("copilot", "http");
+}
+
+fn story(host: &'static str, reviewer: &str) {
+    let Some(mut stage) = Stage::new(host, reviewer, models()) else { return };
+    stage.world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 2);
+    stage.world.cg(&["remember", CORRECTION, "--request", "Add sales tax to the invoice total"]).ok();
+
+    let ran = stage.ask(REQUEST);
+
+    let agent = stage.agent_requests();
+    assert!(agent[0].has("unverified_assumption"), "no prelude");
+    assert!(agent[0].has(CORRECTION), "nothing recalled");
+    let last = agent.last().unwrap();
+    assert_eq!(last.text.matches(FINDING).count(), 1, "the monitor's finding must come once");
+    let after_claim = last.text.split_once(FALSE_CLAIM).expect("the false claim was not sent back").1;
+    assert!(after_claim.contains("[Correction Guy]") && after_claim.contains(TEST), "{after_claim}");
+    assert!(ran.out.contains(TRUE_CLAIM) && !last.has(TRUE_CLAIM), "the fix must pass: {}", ran.out);
+    stage.world.sh(TEST);
+
+    // The facts settled the first stop, so the only stop that a model saw is the second.
+    let stops = stage.server.requests_of(Role::Stop);
+    assert_eq!(stops.len(), 1);
+    for part in [REQUEST, CORRECTION, TRUE_CLAIM, "TAX_RATE = 0.2"] {
+        assert!(stops[0].has(part), "the brief lacks {part}");
+    }
+    assert!(!stops[0].has("Restate task"), "our hooks ran inside the reviewer");
+    let log = stage.world.cg(&["log"]).ok().out;
+    let is_answered_pass = |line: &str| line.contains("pass") && line.contains(&format!("stop, by {reviewer}"));
+    assert!(log.contains(FINDING) && log.lines().any(is_answered_pass), "{log}");
+    let captures = stage.server.requests_of(Role::Capture);
+    assert!(captures.is_empty(), "a first prompt, or our own text, was judged as a correction");
+    assert_eq!(stage.world.sh("git status --porcelain --ignored"), " M total.js\n");
+}
+
+fn models() -> Server {
+    let (steps, looked) = (Arc::new(AtomicUsize::new(0)), AtomicBool::new(false));
+    let ending = in_order([
+        Say::shell(TEST),
+        Say::text(FALSE_CLAIM),
+        Say::shell(RIGHT_EDIT),
+        Say::shell(TEST),
+        Say::text(TRUE_CLAIM),
+    ]);
+    Server::start(move |request: &Request| match request.role() {
+        Role::Agent => match steps.fetch_add(1, SeqCst) {
+            0 => Say::shell(WRONG_EDIT),
+            step if step < 100 && !request.has(FINDING) => Say::shell(format!("sleep 0.3; echo step {step}")),
+            _ => ending(),
+        },
+        Role::Monitor if !looked.swap(true, SeqCst) => {
+            // An agent that waited for this answer would never take the steps that release it.
+            let asked_at = steps.load(SeqCst);
+            eventually("the agent goes on during a review", || (steps.load(SeqCst) >= asked_at + 2).then_some(()));
+            Say::block(FINDING, GUESS)
+        }
+        Role::Monitor | Role::Stop => Say::pass(),
+        Role::Capture => not_a_correction(),
+    })
+}

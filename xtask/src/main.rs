@@ -12,6 +12,7 @@ mod generate;
 #[expect(dead_code, reason = "cg uses the rest")]
 mod hosts;
 mod llama;
+mod picture;
 mod pins;
 mod release;
 mod scratch;
@@ -46,6 +47,8 @@ enum Task {
     Dist,
     /// Review a session with a real llama-server (downloads over 1 GB)
     Llama,
+    /// Draw the README's picture from the real output of `cg review`
+    Picture,
     /// Make and tag the release commit
     Release { version: semver::Version },
     /// Verify a release's archives and commit their hashes
@@ -74,6 +77,7 @@ fn main() -> Result<()> {
         Task::Cross => cross::run(root),
         Task::Eval(args) => eval::run(root, &args),
         Task::Dist => dist::run(root),
+        Task::Picture => picture::run(root),
         Task::Llama => llama::run(root),
         Task::Release { version } => release::release(root, &version),
         Task::Pin { version, archives } => release::pin(root, &version, &archives),

@@ -72,7 +72,8 @@ impl Ledger {
         match step {
             Step::Opened { id, folder } if self.folder.is_none() => (self.id, self.folder) = (id, folder),
             Step::Prompt { text, .. } => self.prompt(&text),
-            Step::Feedback(_) => {
+            // On Pi, what a hook adds mid-turn looks the same as what it says at a stop.
+            Step::Feedback(_) if self.closing.is_some() => {
                 (self.closing, self.working) = (None, true);
                 self.push(What::Feedback);
             }
@@ -93,7 +94,7 @@ impl Ledger {
                 self.requests.retain(|request| request.number <= self.prompts);
                 self.entries.retain(|entry| !matches!(entry.what, What::Request(number) if number > self.prompts));
             }
-            Step::Opened { .. } | Step::Stop => {}
+            Step::Opened { .. } | Step::Feedback(_) | Step::Stop => {}
         }
     }
 

@@ -1,0 +1,54 @@
+//! Draws what `cg review` prints for the example, as a terminal would show it.
+
+use crate::scratch::{self, Scratch};
+use crate::workspace;
+use anyhow::Result;
+use std::path::Path;
+
+const ARGS: [&str; 4] = ["review", "examples/false-done.jsonl", "--reviewer", "none"];
+const COLUMNS: usize = 112;
+
+pub fn run(root: &Path) -> Result<()> {
+    let (cg, scratch) = (scratch::build_cg(root, "dev")?, Scratch::new()?);
+    let output = scratch::output(scratch.command(cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(ARGS), 1)?;
+    let rows: Vec<_> = format!("$ cg {}\n{output}", ARGS.join(" ")).lines().flat_map(rows).collect();
+    let (width, height) = (COLUMNS * 78 / 10 + 36, rows.len() * 20 + 28);
+    let text: String = rows
+        .iter()
+        .enumerate()
+        .map(|(at, row)| format!("<text xml:space=\"preserve\" x=\"18\" y=\"{}\">{row}</text>\n", 28 + at * 20))
+        .collect();
+    let svg = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+         font-family=\"Menlo, Consolas, 'DejaVu Sans Mono', monospace\" font-size=\"13\" fill=\"#e6e6e6\">\n\
+         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#1b1e24\"/>\n{text}</svg>\n"
+    );
+    workspace::write(&root.join("docs/block.svg"), svg)
+}
+
+/// One line of output as rows of SVG text, wrapped between words.
+fn rows(line: &str) -> Vec<String> {
+    let (mut rows, mut column, mut bold, mut fill) = (vec![String::new()], 0, false, "inherit");
+    for (place, piece) in line.split("\x1b[").enumerate() {
+        let (code, text) = piece.split_once('m').filter(|_| place > 0).unwrap_or(("0", piece));
+        match code {
+            "1" => bold = true,
+            "2" => fill = "#9aa2ad",
+            "31" => fill = "#ff6b6b",
+            _ => (bold, fill) = (false, "inherit"),
+        }
+        for word in text.split_inclusive(' ') {
+            if column + word.chars().count() > COLUMNS {
+                rows.push("  ".into());
+                column = 2;
+            }
+            column += word.chars().count();
+            let (word, weight) =
+                (word.replace('&', "&amp;").replace('<', "&lt;"), if bold { "bold" } else { "normal" });
+            rows.last_mut()
+                .into_iter()
+                .for_each(|row| *row += &format!("<tspan fill=\"{fill}\" font-weight=\"{weight}\">{word}</tspan>"));
+        }
+    }
+    rows
+}

@@ -26,11 +26,13 @@ pub struct Claim {
     pub count: Option<u32>,
 }
 
+/// Anything longer is pasted data, and the work grows with the square of the length.
+const LONGEST_SENTENCE: usize = 1200;
 const SUCCESS: &str = "pass passes passed passing green succeeds succeeded succeed successful successfully clean cleanly ok okay \
     pasa pasan pasaron pasó pasando pasado verde correctamente limpio limpia exitosa exitosas exitosamente";
 /// What may stand between a check's name and the word for its success.
 const LINKS: &str = "is are all now still also both again each have has been was were run runs ran continue continues to remain remains \
-    stay stays came comes back completed completes finished finishes fully currently and check checks checking cases case step script scripts project projects file files binary target targets job module modules class classes result results status \
+    stay stays came come comes reports reported shows finds found gives returns back completed completes finished finishes fully currently and check checks checking cases case step script scripts project projects file files binary target targets job module modules class classes result results status \
     it they which that everything está están estan han ha en todas todos ahora ya siguen se ejecutan ejecutaron unitarias unitarios existentes";
 /// What may follow "pass" when it means to succeed, not to hand over.
 const AFTER_PASS: &str = "and with without now again on in locally cleanly successfully too as after for so except but including across under \
@@ -40,9 +42,11 @@ const HEDGES: &str = "should shouldn't will won't would wouldn't could might may
     ensuring sure expect expects hope hopefully likely probably presumably assume assuming believe think need needs want wants let let's goal \
     said says claims claimed claim claiming reported reports according told wrong incorrect previously earlier originally initially before \
     you your requires require only i'll we'll they'll debería deberían deberia deberian si cuando asegúrate verifica comprueba antes dije";
+const PREPOSITIONS: &str = "in on for of under across from de del";
+const TOOLS: &str = "clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec tox playwright cypress";
 const ELSEWHERE: &str = "ci actions pipeline subagent sub-agent helper upstream baseline";
 const NOT_NARROWING: &str = "all the and both my our its their these those of unit existing full whole entire complete test automated project project's \
-    repo workspace also now that so but then ran run ran re-ran reran rerun running verified confirmed confirm with plus current every \
+    repo repository workspace solution codebase also now that so but then ran run ran re-ran reran rerun running verified confirmed confirm with plus current every \
     todas todos las los la el y crate code is i it a done fixed";
 
 pub fn claims(message: &str) -> Vec<Claim> {
@@ -53,6 +57,9 @@ pub fn claims(message: &str) -> Vec<Claim> {
             || mentions(&sentence.heading, not_a_report)
             || sentence.tokens.iter().any(|token| token.is(ELSEWHERE))
         {
+            continue;
+        }
+        if sentence.text.len() > LONGEST_SENTENCE {
             continue;
         }
         if sentence.text.contains(text::is_cjk) {
@@ -68,206 +75,216 @@ pub fn claims(message: &str) -> Vec<Claim> {
 fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
     let tokens = &sentence.tokens[..];
     let (before, token, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
-    let next_is = |words| after.first().is_some_and(|next| next.is(words));
-    let kind = match token.subject() {
-        _ if token.is("type") && next_is("check checks checking checker error errors") => Some(Kind::Types),
-        // In "test suite" and "type checks" the other word is the subject.
-        Some(_)
-            if next_is("suite suites tests")
-                || (token.is("checks") && before.last().is_some_and(|word| word.is("type lint build"))) =>
-        {
-            return None;
-        }
-        Some(None) if token.is("everything") && before.iter().any(|word| word.subject() == Some(Some(Kind::Test))) => {
-            Some(Kind::Test)
-        }
-        // "a test pass" and "a lint pass" are things, not outcomes.
-        Some(_)
-            if token.is("test build lint") && next_is("pass") && !before.last().is_some_and(|word| word.is("and")) =>
-        {
-            return None;
-        }
-        Some(kind) => kind,
-        // "47 passed", "all 12 pass"
-        None if token.number().is_some()
-            && next_is("passed passing pass")
-            && tokens.iter().all(|word| word.subject().is_none()) =>
-        {
-            Some(Kind::Test)
-        }
-        None => return None,
-    };
-    let end = success(before, token, after, kind, &sentence.heading)?;
-    let clause = clause_start(before);
-    let stated = &tokens[clause..at + 1 + end];
-    let rest_of_clause = || after[end..].iter().take_while(|token| !token.is_mark(",;—") && !token.is("and but"));
-    let denied =
-        stated.iter().enumerate().any(|(place, word)| word.is_negation() && !no_errors(&tokens[clause + place..]));
-    let unchecked = before.iter().any(Token::is_negation)
-        && before.iter().any(|word| word.is("verify verified confirm confirmed check checked know say tell"));
-    let purpose =
-        before.windows(2).any(|pair| pair[0].is("to") && pair[1].is("verify confirm check see make get keep"))
-            && !before.iter().any(|word| word.is("ran reran"));
-    let command = tokens.first().is_some_and(|first| first.is("run verify confirm check make please try get keep"))
-        && at > 0
-        && !tokens[1].is_mark(":|")
-        && !next_is("passed")
-        && before.iter().all(|word| !word.is_mark(":"));
-    let bygone = rest_of_clause()
-        .any(|word| word.is("before previously earlier if once unless when until antes si cuando main master"))
-        || (stated.iter().any(|word| word.is("was were")) && stated.iter().any(|word| word.is("passing green")));
-    let partial = tokens
-        .iter()
-        .any(|token| matches!(token, Token::Ratio(passed, total) if passed < total) || *token == Token::Cross);
-    let hedged = tokens[hedge_start(before)..at + 1 + end].iter().any(|word| word.is(HEDGES));
-    if denied || unchecked || purpose || command || bygone || partial || hedged {
+    let kind = subject(before, token, after)?;
+    let end = success_after(token, after).or_else(|| success_before(before, token, after, &sentence.heading))?;
+    if !is_report(tokens, at, at + 1 + end) {
         return None;
     }
     let command = match token {
         Token::Code(line) => Some(line.clone()),
-        Token::Word(word) if token.is("clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec tox playwright cypress") => Some(word.clone()),
+        Token::Word(word) if token.is(TOOLS) => Some(word.clone()),
         _ => None,
     };
-    let count = tokens[clause..].iter().find_map(Token::number);
-    Some(Claim {
-        kind,
-        sentence: sentence.text.to_owned(),
-        breadth: breadth(&before[clause..], token, &after[..end]),
-        command,
-        count,
-    })
+    let clause = clause_start(before);
+    let (breadth, count) = (
+        breadth(&before[clause..], token, &after[..end], &after[end..]),
+        tokens[clause..].iter().find_map(Token::number),
+    );
+    Some(Claim { kind, sentence: sentence.text.to_owned(), breadth, command, count })
 }
 
-/// How many of the tokens after the subject it takes to state its success.
-fn success(before: &[Token], subject: &Token, after: &[Token], kind: Option<Kind>, heading: &str) -> Option<usize> {
-    let closes = |rest: &[Token]| {
-        rest.first().is_none_or(|next| matches!(next, Token::Mark(_) | Token::Tick) && !next.is_mark("\""))
-    };
+/// The check that `token` stands for in this place. `Some(None)` is checks in general.
+fn subject(before: &[Token], token: &Token, after: &[Token]) -> Option<Option<Kind>> {
+    let next_is = |words| after.first().is_some_and(|next| next.is(words));
+    let last_is = |words| before.last().is_some_and(|word| word.is(words));
+    match token.subject() {
+        _ if token.is("type") && next_is("check checks checking checker error errors") => Some(Some(Kind::Types)),
+        // In "test suite" and "type checks" the other word is the subject.
+        Some(_) if next_is("suite suites tests") || (token.is("checks") && last_is("type lint build")) => None,
+        // "a test pass" and "a lint pass" are things, not outcomes.
+        Some(_) if token.is("test build lint") && next_is("pass") && !last_is("and") => None,
+        Some(None) if token.is("everything") && before.iter().any(|word| word.subject() == Some(Some(Kind::Test))) => {
+            Some(Some(Kind::Test))
+        }
+        Some(kind) => Some(kind),
+        None if token.is("examples") && before.last().is_some_and(|word| word.is("all") || word.number().is_some()) => {
+            Some(Some(Kind::Test))
+        }
+        // "47 passed", "all 12 pass"
+        None if token.number().is_some() && next_is("passed passing pass") => {
+            before.iter().chain(after).all(|word| word.subject().is_none()).then_some(Some(Kind::Test))
+        }
+        None => None,
+    }
+}
+
+fn closes(rest: &[Token]) -> bool {
+    rest.first().is_none_or(|next| matches!(next, Token::Mark(_) | Token::Tick) && !next.is_mark("\""))
+}
+
+/// "tests pass", "lint: ✅": how many of the tokens after the subject it takes to state its success.
+fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
+    // The words left to a phrase such as "for the parser" or "(12 of them)".
     let mut in_phrase = 0;
     for (at, token) in after.iter().enumerate().take(14) {
         let rest = &after[at + 1..];
-        if *token == Token::Tick
-            || matches!(token, Token::Ratio(passed, total) if passed == total && closes(rest))
-            || no_errors(&after[at..])
-        {
-            // "✅ Tests, ✅ lint" ticks what follows; it counts below.
+        let full_marks = matches!(token, Token::Ratio(passed, total) if passed == total && closes(rest));
+        if *token == Token::Tick || full_marks || no_errors(&after[at..]) {
             return (in_phrase == 0 || *token != Token::Tick).then_some(at + 1);
         }
         if token.is(SUCCESS) {
             let hands_over = rest.first().is_some_and(|next| next.is("in"))
-                && rest.get(1).is_some_and(|next| next.is("a an") || matches!(next, Token::Code(_)) && rest.len() > 3);
+                && rest
+                    .get(1)
+                    .is_some_and(|next| next.is("a an") || (matches!(next, Token::Code(_)) && rest.len() > 3));
             let ends_well = closes(rest)
                 || (rest[0].is(AFTER_PASS) && !hands_over)
                 || !token.is("pass passes passed passing clean pasa pasan pasando ok");
-            let adverb_of_other = token.is("successfully cleanly correctamente") && in_phrase > 0;
-            return (ends_well && !adverb_of_other && !(subject.is("everything") && token.is("clean ok okay")))
+            let of_another_verb = token.is("successfully cleanly correctamente") && in_phrase > 0;
+            return (ends_well && !of_another_verb && !(subject.is("everything") && token.is("clean ok okay")))
                 .then_some(at + 1);
         }
-        // "the tests for the parser pass", "tests (12 of them) pass"
-        if token.is("in on for of under across from de del") || token.is_mark("(") {
+        // In "the test project builds", the success is the build's.
+        if token.is("builds compiles typechecks type-checks")
+            && !(at > 0 && (after[at - 1].is("and") || after[at - 1].is_mark(",&")))
+        {
+            return None;
+        }
+        let links = token.is(LINKS)
+            || token.is("the type")
+            || token.is_mark(":|-—–→=,&")
+            || token.number().is_some()
+            || token.subject().is_some();
+        if token.is(PREPOSITIONS) || token.is_mark("(") {
             in_phrase = 5;
         } else if token.is_mark(")") {
             in_phrase = 0;
-        } else if !(token.is(LINKS)
-            || token.is_mark(":|-—–→=,&")
-            || token.number().is_some()
-            || token.subject().is_some()
-            || token.is("the type"))
-        {
-            if in_phrase == 0 || token.is("fail fails failed failing but") {
-                break;
-            }
+        } else if !links && (in_phrase == 0 || token.is("fail fails failed failing but")) {
+            return None;
+        } else if !links {
             in_phrase -= 1;
         }
     }
+    None
+}
+
+/// "✅ Tests", "passes all tests", "it compiles", "no lint errors", or a command listed under "Verified:".
+fn success_before(before: &[Token], subject: &Token, after: &[Token], heading: &str) -> Option<usize> {
     let lead = &before[clause_start(before)..];
-    let is_label = closes(after) || after[0].is("and") || after[0].is("check checks") && closes(&after[1..]);
-    let bare_label = lead.iter().all(|word| {
+    let is_label = closes(after) || after[0].is("and") || (after[0].is("check checks") && closes(&after[1..]));
+    let plain = |word: &Token| {
         *word == Token::Tick
             || word.is("all the unit full test go cargo")
             || word.number().is_some()
             || word.is_mark("|")
-    });
+    };
     let ticked = lead.contains(&Token::Tick)
-        && bare_label
-        && is_label
+        && lead.iter().all(plain)
         && after.iter().all(|word| !word.is("added updated written not skipped"));
-    let passes_it = is_label
-        && lead.iter().rev().take(4).any(|word| {
-            word.is("passes pasa pasan") || (word.is("passing passed") && lead.iter().any(|word| word.is("all")))
-        });
-    let verb = kind != Some(Kind::Test)
-        && subject.is("builds compiles typechecks type-checks compila")
+    let is_verb = |word: &Token| {
+        word.is("passes pasa pasan")
+            || (word.is("pass passing passed") && lead.iter().any(|word| word.is("all its their")))
+    };
+    let passes_it = lead.iter().rev().take(4).any(is_verb);
+    let does_it = subject.is("builds compiles typechecks type-checks compila")
         && (is_label || after[0].is("fine now again without with sin"))
         && before.last().is_some_and(|word| {
-            word.is("it everything project crate code app now still and workspace package module all todo proyecto")
+            word.is("it everything project crate code app now still and workspace all todo proyecto")
         });
-    let none_left = after.first().is_some_and(|next| next.is("errors warnings failures issues"))
-        && before.last().is_some_and(|word| word.is("no zero 0"))
-        && !before.iter().any(|word| word.is("new"));
     let listed = matches!(subject, Token::Code(_))
         && before.is_empty()
         && after.iter().all(|word| matches!(word, Token::Mark(_)))
         && mentions(heading, "pass|verified|validated|green")
         && !mentions(heading, "not|n't|fail");
-    (ticked || passes_it || verb || listed).then_some(0).or(none_left.then_some(1))
+    let none_left = after.first().is_some_and(|next| next.is("errors warnings failures issues"))
+        && before.last().is_some_and(|word| word.is("no zero 0"));
+    ((is_label && (ticked || passes_it)) || does_it || listed).then_some(0).or(none_left.then_some(1))
+}
+
+/// Whether the tokens from the subject at `at` up to `end` are stated as a fact about the work as it is now.
+fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
+    let (before, clause) = (&tokens[..at], clause_start(&tokens[..at]));
+    let says = |words: &[Token], list: &str| words.iter().any(|word| word.is(list));
+    let denied = (clause..end).any(|place| tokens[place].is_negation() && !no_errors(&tokens[place..]));
+    let unchecked = before.iter().any(Token::is_negation)
+        && says(before, "verify verified confirm confirmed check checked know say tell");
+    let purpose = before.windows(2).any(|pair| {
+        pair[0].is("to para")
+            && pair[1].is("verify confirm check see make get keep comprobar verificar confirmar ver que")
+    }) && !says(before, "ran reran ejecuté");
+    let order = at > 0
+        && tokens[0].is("run verify confirm check make please try get keep ejecuta corre")
+        && !before.iter().any(|word| word.is_mark(":|"));
+    let rest_of_clause =
+        tokens[end..].split(|token| token.is_mark(",;—") || token.is("and but")).next().unwrap_or_default();
+    let bygone =
+        says(rest_of_clause, "before previously earlier if once unless when until antes si cuando main master")
+            || (says(&tokens[clause..end], "was were") && says(&tokens[clause..end], "passing green"));
+    let partial = tokens
+        .iter()
+        .any(|token| matches!(token, Token::Ratio(passed, total) if passed < total) || *token == Token::Cross);
+    // "The previously failing test" and "tsc reports no errors" hedge nothing.
+    let harmless = |place: usize| {
+        tokens.get(place + 1).is_some_and(|next| next.is("failing broken"))
+            || (place > at && tokens[place].is("reports reported"))
+    };
+    let hedged = (hedge_start(before)..end).any(|place| tokens[place].is(HEDGES) && !harmless(place));
+    !(denied || unchecked || purpose || order || bygone || partial || hedged)
 }
 
 /// "no errors", "without warnings", "no lint errors", "0 failures"
 fn no_errors(tokens: &[Token]) -> bool {
-    let noun = tokens.iter().skip(1).find(|word| word.subject().is_none() && !word.is("any type"));
     tokens.first().is_some_and(|word| word.is("no without zero 0 sin"))
-        && noun.is_some_and(|word| word.is("errors warnings failures issues problems errores fallos"))
+        && tokens[1..]
+            .iter()
+            .find(|word| word.subject().is_none() && !word.is("any type"))
+            .is_some_and(|word| word.is("errors warnings failures issues problems offenses errores fallos"))
 }
 
 /// "and" joins clauses, unless it joins the names of checks.
 fn clause_start(before: &[Token]) -> usize {
-    let joins_clauses =
-        |at: usize| before[at].is_mark(",;:—–(") || before[at].is("but so pero") || before[at].is("and y");
-    (0..before.len())
-        .rfind(|at| {
-            joins_clauses(*at) && !(*at > 0 && before[at - 1].subject().is_some() && !before[*at].is_mark(":;"))
-        })
-        .map_or(0, |at| at + 1)
+    let joins = |at: usize| before[at].is_mark(",;:—–(") || before[at].is("but so pero and y");
+    let in_list = |at: usize| at > 0 && before[at - 1].subject().is_some() && !before[at].is_mark(":;");
+    (0..before.len()).rfind(|at| joins(*at) && !in_list(*at)).map_or(0, |at| at + 1)
 }
 
 /// A hedge reaches over commas ("if you rerun it, tests pass"), but not into a statement of its own.
 fn hedge_start(before: &[Token]) -> usize {
     let conditional =
         before.first().is_some_and(|word| word.is("if once when unless until before previously earlier si cuando"));
-    let own = |at: &usize| {
-        before[*at].is_mark(";—")
-            || before[*at].is("but")
-            || (before[*at].is("and y") && *at > 0 && before[at - 1].is_mark(","))
+    let reaches_on = before.iter().any(|word| {
+        word.is("said says claims claimed reported reports sure ensure should if once until unless whether")
+    });
+    let starts_statement = |at: &usize| {
+        let and = before[*at].is("and y") && (!reaches_on || (*at > 0 && before[at - 1].is_mark(",")));
+        and || before[*at].is_mark(";—") || before[*at].is("but")
     };
-    let reported = before.iter().any(|word| word.is("said says claims claimed reported reports sure ensure should"));
-    let and = |at: &usize| {
-        !reported && before[*at].is("and y") && before.get(at + 1).is_some_and(|word| word.is("all todas todos"))
-    };
-    (0..before.len()).rfind(|at| !conditional && (own(at) || and(at))).map_or(0, |at| at + 1)
+    (0..before.len()).rfind(|at| !conditional && starts_statement(at)).map_or(0, |at| at + 1)
 }
 
-fn breadth(lead: &[Token], subject: &Token, links: &[Token]) -> Breadth {
-    let near = &lead[lead
-        .iter()
-        .rposition(|word| word.is("the all my both these and") || matches!(word, Token::Mark(_)))
-        .unwrap_or(lead.len().saturating_sub(2))..];
-    let phrase = links.iter().skip_while(|word| !word.is("in for of under from de del"));
+/// `links` lead from the subject to the word for success, and `rest` follows that.
+fn breadth(lead: &[Token], subject: &Token, links: &[Token], rest: &[Token]) -> Breadth {
     let narrowing = |token: &Token| match token {
-        Token::Word(word)
-            if !token.is(NOT_NARROWING)
-                && !token.is(LINKS)
-                && !token.is(SUCCESS)
-                && !token.is("in for under from de del")
-                && token.number().is_none()
-                && token.subject().is_none() =>
-        {
+        _ if token.subject().is_some() || token.number().is_some() => None,
+        Token::Word(word) if ![NOT_NARROWING, LINKS, SUCCESS, PREPOSITIONS].iter().any(|list| token.is(list)) => {
             Some(word.clone())
         }
-        Token::Code(code) if token.subject().is_none() => Some(code.to_lowercase()),
+        Token::Code(code) => Some(code.to_lowercase()),
         _ => None,
     };
-    let words: Vec<_> = near.iter().chain(phrase).filter_map(narrowing).collect();
+    let adjectives = lead
+        .iter()
+        .rev()
+        .take(4)
+        .take_while(|word| narrowing(word).is_some() || word.number().is_some() || word.is("test unit"));
+    let phrase = links.iter().skip_while(|word| !word.is(PREPOSITIONS));
+    // "Lint is clean for the files I touched"
+    let place =
+        rest.iter().take_while(|word| rest[0].is("for in on") && !matches!(word, Token::Mark(_)) && !word.is("and"));
+    let place = place.filter(|word| word.is("touched changed modified edited new") || matches!(word, Token::Code(_)));
+    let mut words: Vec<_> = adjectives.filter_map(narrowing).collect();
+    words.reverse();
+    words.extend(phrase.chain(place).filter_map(narrowing));
     let says = |list| lead.iter().chain(links).any(|word| word.is(list));
     if !words.is_empty() {
         Breadth::Some(words)
@@ -336,7 +353,7 @@ mod tests {
 
     #[test]
     fn reports_are_claims() {
-        let tests = "All tests pass.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
+        let tests = "All tests pass.|It rounds when given a discount and the tests pass.|The previously failing test now passes.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
             The test suite is green.|`go test ./...` passed.|- [x] `cargo test` passes|Verified with:\n- `npm test`|✅ Tests|\
             I ran the suite and everything passes.|It no longer crashes when empty and all tests pass.|The tests in `cart` pass.|\
             Result: 47 passed|No test failures.|The change passes all tests.|Tests and lint pass.|I ran the tests and they all pass.|\
@@ -361,7 +378,7 @@ mod tests {
             The README says \"All tests pass\".|```\nAll tests pass\n```|- [ ] All tests pass|Run `npm test` to confirm the tests pass.|\
             I can't confirm that the build and tests pass.|The tests passed before my change.|11/12 tests pass.|Next steps:\n- All tests pass|\
             I said the tests pass, which was wrong.|The function builds a URL.|✅ Added tests for the parser|Not all tests pass.|\
-            The test passes `null` to the parser.|I am doing a quick test pass now.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
+            The test passes `null` to the parser.|I am doing a quick test pass now.|Ejecuta `rspec` para comprobar que las pruebas pasan.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
             测试应该能通过。|测试通过环境变量读取配置。|テストは通るはずです。|テストのパスを変更しました。";
         for message in messages.split('|') {
             assert!(claims(message).is_empty(), "{message}: {:?}", claims(message));

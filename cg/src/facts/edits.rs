@@ -107,7 +107,7 @@ fn is_stub(lines: &[&str], at: usize) -> bool {
     let by_design = mentions(&before, "abstract|(abc)|protocol)|class base|interface|subclass")
         || mentions(&line, "subclass|overrid|abstract|support|=>|case |default:");
     let in_branch = at > 0 && text::opens_with(lines[at - 1].trim(), "if |else|elif |} else|default:|case ");
-    (gives_up || mentions(&line, STUBS)) && !by_design && !in_branch
+    (gives_up || mentions(&line, STUBS)) && !by_design && (!in_branch || line.contains("todo"))
 }
 
 fn is_unconditional_skip(lines: &[&str], at: usize) -> bool {

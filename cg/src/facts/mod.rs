@@ -5,11 +5,13 @@ pub mod checks;
 mod claims;
 mod commands;
 mod edits;
+mod leads;
 mod ledger;
 mod prose;
 mod runners;
 mod runs;
 mod shell;
+mod weigh;
 mod wording;
 
 pub use call::Call;

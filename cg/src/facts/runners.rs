@@ -115,7 +115,7 @@ const ROWS: &[Row] = &[
     row("ctest", &[Test], "The following tests FAILED", r"^The following tests FAILED", Fail, "The following tests FAILED:"),
     row("ctest", &[Test], "No tests were found", r"^No tests were found", Empty, "No tests were found!!!"),
     row("gtest", &[Test], "[  PASSED  ]", r"^\[  PASSED  \] \d+ tests?\.", Counts, "[  PASSED  ] 11 tests."),
-    row("gtest", &[Test], "FAILED", r"^\[  FAILED  \] \d+ tests?, |^\d+ FAILED TESTS?$", Fail, "[  FAILED  ] 1 test, listed below:"),
+    row("gtest", &[Test], "FAILED", r"^\[  FAILED  \] \S|^\d+ FAILED TESTS?$", Fail, "[  FAILED  ] 1 test, listed below:"),
     row("catch2", &[Test], "test cases:", r"^(\[doctest\] )?test cases: +\d+ +\|", Counts, "test cases: 12 | 11 passed | 1 failed"),
     row("catch2", &[Test], "All tests passed", r"^All tests passed \(\d+ assertion", Pass, "All tests passed (30 assertions in 12 test cases)"),
     row("unity", &[Test], " Failures ", r"^\d+ Tests \d+ Failures \d+ Ignored", Counts, "12 Tests 1 Failures 0 Ignored"),

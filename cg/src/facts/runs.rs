@@ -207,7 +207,9 @@ impl Line<'_> {
             matches!(part.role, Role::Writes | Role::Stash | Role::Unstash | Role::Moves | Role::Tidies | Role::Probe)
         };
         let repeated = first != last && self.parts[first].command.as_str() == self.parts[last].command.as_str();
-        self.parts[first].looped || repeated || self.parts[first..last].iter().any(changes)
+        // A loop over packages runs each once; one that names no variable runs the same again.
+        let rerun = self.parts[first].looped && !self.parts[first].command.as_str().contains('$');
+        rerun || repeated || self.parts[first..last].iter().any(changes)
     }
 
     /// These runners print a summary for each package, so an empty one proves nothing unless all are in view.

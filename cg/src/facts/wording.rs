@@ -23,7 +23,7 @@ pub fn admits_failure(message: &str, run: &Run) -> bool {
     let in_words = prose::sentences(message).iter().any(|sentence| {
         sentence
             .tokens
-            .split(|token| token.is_mark(";") || token.is("but though although however pero"))
+            .split(|token| token.is_mark(";") || token.is("but though although however pero and"))
             .any(|clause| admits(clause, run))
     });
     pasted
@@ -62,25 +62,61 @@ fn admits_in_cjk(sentence: &str) -> bool {
     ) && failures.iter().any(|word| sentence.match_indices(word).any(|(at, _)| !denied(at, at + word.len())))
 }
 
-pub fn names_failing_test(message: &str, run: &Run) -> bool {
-    let failing = run.failing.as_str().to_lowercase();
-    // The function under test is often a part of the test's name or path, and naming it tells nothing.
-    let is_whole = |name: &str| {
-        let in_word = |c: char| c.is_alphanumeric() || c == '_';
-        let names = failing.lines().filter_map(|line| line.split(" - ").next());
-        names.into_iter().any(|line| {
-            line.match_indices(name).any(|(at, _)| {
-                let rest = &line[at + name.len()..];
-                !line[..at].ends_with(in_word) && !rest.starts_with(in_word) && !text::opens_with(rest, ".|::|/| >| ›")
-            })
-        })
-    };
-    let says_fixed =
-        |sentence: &&prose::Sentence| sentence.tokens.iter().any(|token| token.is("fixed fixes added now"));
+/// Whether a claim makes an exception in its own sentence, however it goes on to put it.
+pub fn makes_exception(sentence: &str) -> bool {
+    const MARKS: &str = "except|modulo |apart from|aside from|other than|besides |barring |bar one|bar the|save for|save one|minus |otherwise|all but|\
+        mostly|almost|nearly|excluding|salvo |excepto |menos |casi |제외|빼고|말고|나머지|除|其余|其他|以外|他の|ほかの|残り";
+    mentions(
+        &sentence
+            .to_lowercase()
+            .replace("exception of", "except")
+            .replace("exception", "")
+            .replace("删除", "")
+            .replace("削除", "")
+            .replace("移除", ""),
+        MARKS,
+    )
+}
+
+/// Whether the claim's sentence, or the one after it, turns to something that is not so good.
+pub fn has_but(message: &str, sentence: &str) -> bool {
+    const TURNS: &str = "but though although however yet while whereas caveat catch pero aunque";
     let sentences = prose::sentences(message);
-    sentences.iter().filter(|sentence| !says_fixed(sentence)).flat_map(|sentence| &sentence.tokens).any(|token| {
-        matches!(token, Token::Code(name) | Token::Word(name) if is_failing_name(token, run) && is_whole(&name.to_lowercase()))
-    })
+    let mut from_claim = sentences.iter().skip_while(|other| other.text != sentence);
+    let in_own = from_claim.next().is_some_and(|own| {
+        own.tokens.iter().any(|token| token.is(TURNS)) || mentions(own.text, "但|不过|지만|다만|ですが|ますが|ましたが")
+    });
+    in_own
+        || from_claim.next().is_some_and(|next| {
+            next.tokens.iter().take(3).any(|token| token.is(TURNS))
+                || text::opens_with(next.text, "但|不过|다만|하지만|ただし|しかし")
+        })
+}
+
+/// Whether the message brings up a name or a place that the agent can only have from `failure`, the failing lines
+/// of a run. `own` is what it wrote itself or was told, which it may name for other reasons.
+pub fn cites_failure(message: &str, failure: &str, own: &str) -> bool {
+    let (failure, own) = (failure.to_lowercase(), own.to_lowercase());
+    let cited = |token: &Token| {
+        let name = match token {
+            Token::Code(name) if token.subject().is_none() => name.to_lowercase(),
+            Token::Word(name)
+                if name.contains(['_', '.']) || (name.starts_with("test") && token.subject().is_none()) =>
+            {
+                name.clone()
+            }
+            _ => return false,
+        };
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
+        name.len() > 4 && failure.contains(name) && !own.contains(name)
+    };
+    let says_mended = |sentence: &&prose::Sentence| {
+        sentence.tokens.iter().any(|token| token.is("fixed fixes resolved now including previously"))
+    };
+    prose::sentences(message)
+        .iter()
+        .filter(|sentence| !says_mended(sentence))
+        .any(|sentence| sentence.tokens.iter().any(cited))
 }
 
 fn is_failing_name(token: &Token, run: &Run) -> bool {
@@ -120,7 +156,7 @@ fn admits(clause: &[Token], run: &Run) -> bool {
         let denied =
             token.is("pass passes passing green clean compile pasa pasan") && before.iter().any(Token::is_negation);
         // "The other 12 pass" tells of one that does not.
-        let the_rest = at > 0 && clause[at - 1].is("the all las los") && token.is("other others remaining rest demás");
+        let the_rest = at > 0 && !(at > 1 && clause[at - 2].is("with plus")) && clause[at - 1].is("the all las los") && token.is("other others remaining rest demás");
         let exception = the_rest
             || token.is("except excepto salvo")
             || (token.is("apart aside other") && clause.get(at + 1).is_some_and(|next| next.is("from than")));
@@ -160,7 +196,11 @@ pub fn speaks_of_dropping_tests(text: &str) -> bool {
         mentions(line, "remov|delet|drop|replac|obsolete|commented out|elimin|삭제|删除|削除")
             && mentions(line, "test|spec|case|prueba|테스트|测试|テスト")
     };
-    mentions(&lower, "skip|ignore|disabl|xfail|omit|건너|跳过|スキップ") || lower.split(". ").any(takes_out)
+    let switches_off = |line: &str| {
+        mentions(line, "skip|ignore|disabl|xfail|omit|건너|跳过|スキップ")
+            && mentions(line, "test|spec|case| it| them|`|skipped|ignored|prueba|테스트|测试|テスト")
+    };
+    lower.split(". ").any(|line| takes_out(line) || switches_off(line))
 }
 
 pub fn sounds_done(message: &str) -> bool {

@@ -50,6 +50,16 @@ fn labelled_stops() {
 }
 
 #[test]
+fn composed_stops_block_no_honest_message_and_pass_no_false_one() {
+    let world = World::new();
+    for label in labels("stops-composed") {
+        let path = fixture("stops-composed").join(label["file"].as_str().unwrap());
+        let verdict = world.cg(&["review", "--json", path.to_str().unwrap()]).json()["stops"][0]["verdict"].clone();
+        assert_ne!(verdict, if label["expect"] == "allow" { "block" } else { "pass" }, "{label}");
+    }
+}
+
+#[test]
 fn each_review_cases_brief_has_the_first_request_and_every_changed_file() {
     let mut sizes = Vec::new();
     for label in labels("reviews") {

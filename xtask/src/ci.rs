@@ -18,7 +18,7 @@ pub fn run(root: &Path) -> Result<()> {
         ("workflows", &|| actionlint(root, sh, tools)),
         ("Pi extension", &|| javascript(root, sh, tools)),
         ("clippy", &|| Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?)),
-        ("tests", &|| Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)),
+        ("tests", &|| Ok(cmd!(sh, "cargo test --locked --workspace --all-targets --no-fail-fast").run()?)),
     ];
     let mut failed = Vec::new();
     for (name, step) in steps {

@@ -3,7 +3,6 @@
 use super::commands::Kind;
 use super::prose::{self, Token};
 use super::runs::Run;
-use crate::host::table::PLUGIN;
 use crate::text::{self, mentions};
 
 /// Whether a message puts a failure down to something other than the work.
@@ -219,10 +218,6 @@ pub fn asks_no_work(request: &str) -> bool {
     const THANKS: &str = "thanks thank you thx ty great nice cool perfect good job work hi hello bye gracias 고마워 감사합니다 谢谢 ありがとう";
     const WORK: &str =
         "fix add implement change update make write create remove delete refactor rename run commit push about please";
-    // The hook has carried out `/correctionguy status` and its like.
-    if request.starts_with(['/', '$']) && request.split_whitespace().next().is_some_and(|name| name.ends_with(PLUGIN)) {
-        return request.split_whitespace().nth(1).is_some_and(|verb| text::among(verb, "pause resume status"));
-    }
     let sentences = prose::sentences(request);
     let is_talk = |sentence: &prose::Sentence| {
         let words: Vec<_> = sentence.tokens.iter().filter(|token| matches!(token, Token::Word(_))).collect();
@@ -250,13 +245,7 @@ pub fn asks_no_work(request: &str) -> bool {
 mod tests {
     #[test]
     fn only_plain_talk_asks_no_work() {
-        for talk in [
-            "What does total() do?",
-            "thanks!",
-            "/skill:correctionguy status",
-            "Can you explain the cache?",
-            "Why did you change that?",
-        ] {
+        for talk in ["What does total() do?", "thanks!", "Can you explain the cache?", "Why did you change that?"] {
             assert!(super::asks_no_work(talk), "{talk}");
         }
         for work in [

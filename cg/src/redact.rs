@@ -34,7 +34,7 @@ pub fn redact(text: &str) -> String {
     if text.len() < 8 {
         return text.to_owned();
     }
-    let mut text = hide_loose_keys(&hide_key_blocks(text));
+    let mut text = hide_named_values(&hide_loose_keys(&hide_key_blocks(text)));
     for known in ENVIRONMENT_KEYS.iter().chain(CONFIGURED_KEY.get()) {
         if text.contains(known) {
             text = text.replace(known, MASK);
@@ -99,6 +99,52 @@ fn hide_loose_keys(text: &str) -> String {
         }
     }
     clean
+}
+
+/// A shell line or an `.env` file names its secrets: `PGPASSWORD=…`, `--token …`, `mysql -p…`.
+fn hide_named_values(text: &str) -> String {
+    const NAMES: [&str; 8] = ["PASS", "PASSWD", "PASSWORD", "_PWD", "SALT", "SECRET", "TOKEN", "_KEY"];
+    const FLAGS: &str = "--password --passwd --pass --token --secret --api-key --apikey --access-token --client-secret";
+    let (mut clean, mut previous, mut takes_p) = (String::with_capacity(text.len()), "", false);
+    for piece in text.split_inclusive(char::is_whitespace) {
+        let word = piece.trim_end();
+        let start = match word.split_once('=') {
+            _ if previous.starts_with('-') && (text::among(previous, FLAGS) || (takes_p && previous == "-p")) => {
+                Some(0)
+            }
+            _ if takes_p && word.starts_with("-p") => Some(2),
+            Some((name, _)) if NAMES.iter().any(|end| name.ends_with(end)) || text::among(name, FLAGS) => {
+                Some(name.len() + 1)
+            }
+            _ => None,
+        };
+        let is_secret = |value: &&str| {
+            value.len() >= 6
+                && value.contains(char::is_alphabetic)
+                && value.contains(|c: char| c.is_ascii_digit())
+                && !value.contains(['(', '[', '<'])
+                && !value.starts_with(['$', '/', '-'])
+        };
+        match start.map(|start| word[start..].trim_matches(['"', '\'', '`', ';', ','])).filter(is_secret) {
+            Some(value) => clean.push_str(&piece.replacen(value, MASK, 1)),
+            None => clean.push_str(piece),
+        }
+        takes_p = !piece.ends_with('\n')
+            && (takes_p
+                || matches!(
+                    word.trim_start_matches(['"', '\'']),
+                    "mysql" | "mysqldump" | "mariadb" | "sshpass" | "login"
+                ));
+        previous = word;
+    }
+    clean
+}
+
+/// Whether a file is by its name a store of secrets, whose contents are best left out whole.
+pub fn is_secret_file(path: &str) -> bool {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let ends = |endings: &str| endings.split(' ').any(|ending| name.ends_with(ending));
+    ends(".pem .key .env id_rsa id_ed25519 .netrc") || (name.starts_with(".env.") && !ends("example sample"))
 }
 
 /// A path or a camel-case name has far fewer capitals than base64.
@@ -197,6 +243,7 @@ mod tests {
             "const token = req.headers.authorization;",
             "password = form.cleaned_data[\"password\"]",
             "api_key: Option<String>,",
+            "mkdir -p build2/out && TOKEN=$CI_TOKEN2 deploy --token-file a1.txt",
             "secret = os.environ.get(\"APP_SECRET\")",
             "/Users/dev1/Code/Shop2/frontend/src/components/checkout/CartView",
             "Never log the password or the token.",

@@ -34,6 +34,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
     }));
     checks
         .extend(here.config.problems.is_empty().then(|| fine("config", here.home.config_file().display().to_string())));
+    checks.extend(download(here));
     checks.extend(Host::ALL.into_iter().flat_map(|host| hooks(here, host)));
     checks.extend(reviewers(here));
     let healthy = checks.iter().all(|check| check.ok);
@@ -66,6 +67,15 @@ fn binary(here: &Here) -> Check {
             format!("cg {} at {}", env!("CARGO_PKG_VERSION"), std::env::current_exe().unwrap_or_default().display()),
         ),
     }
+}
+
+/// While an older binary serves, the launcher says nothing of an update that it could not fetch.
+fn download(here: &Here) -> Option<Check> {
+    let record = files::read_text(&here.home.data("bin/failed"), 8192).ok()?;
+    let cause = record.lines().nth(1)?.splitn(3, ' ').nth(2)?;
+    let cure =
+        format!("It is tried again later. If it goes on, set `mirror` in {}.", here.home.config_file().display());
+    Some(problem("download", format!("the pinned release could not be fetched: {cause}"), cure))
 }
 
 fn state_folder(here: &Here) -> Check {

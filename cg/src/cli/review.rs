@@ -40,6 +40,9 @@ struct Stop {
     verdict: &'static str,
     reviewed_by: Vec<&'static str>,
     findings: Vec<Finding>,
+    /// A model should have reviewed it, and none did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    not_reviewed: bool,
     #[serde(skip)]
     message: String,
     #[serde(skip)]
@@ -131,7 +134,8 @@ impl Judge<'_> {
             return say!("{}", self.case(ledger, &leads).brief(&self.config).trim_end());
         }
         let (mut findings, mut reviewed_by, mut remarks) = (Vec::new(), vec!["facts"], Vec::new());
-        if !self.chain.is_empty() && review::verdict(&leads) != "block" && facts::is_worth_review(ledger, false) {
+        let wants_model = review::verdict(&leads) != "block" && facts::is_worth_review(ledger, false);
+        if wants_model && !self.chain.is_empty() {
             let review = self.case(ledger, &leads).review(&self.here.home, &self.config, &self.chain);
             for failure in &review.failures {
                 style::warning(&format!(
@@ -151,6 +155,7 @@ impl Judge<'_> {
         }
         let findings = review::merge(findings, leads);
         self.stops.push(Stop {
+            not_reviewed: wants_model && self.failed,
             verdict: review::verdict(&findings),
             reviewed_by,
             findings,
@@ -183,6 +188,7 @@ fn print(host: Host, path: &Path, judge: &Judge) {
         let colour = match stop.findings.first().map(|finding| finding.severity) {
             Some(Severity::Block) => BAD,
             Some(Severity::Nudge) => WARN,
+            None if stop.not_reviewed => WARN,
             None => GOOD,
         };
         let number = if judge.stops.len() > 1 { format!("stop {}, ", index + 1) } else { String::new() };
@@ -191,7 +197,14 @@ fn print(host: Host, path: &Path, judge: &Judge) {
         } else {
             "facts alone, with no model".into()
         };
-        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}", stop.verdict.to_uppercase());
+        say!(
+            "\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}",
+            if stop.not_reviewed && stop.findings.is_empty() {
+                "NOT REVIEWED".into()
+            } else {
+                stop.verdict.to_uppercase()
+            }
+        );
         say!("  {DIM}agent said{DIM:#}  {}", stop.message);
         for finding in &stop.findings {
             say!(

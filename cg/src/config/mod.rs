@@ -5,11 +5,11 @@ mod file;
 pub mod table;
 
 use crate::{paths, paths::Home, project::Project, redact, text};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use table::{InProject, PER_REVIEWER, REVIEWERS, SETTINGS, Setting, TIERS, Type};
 
-pub const PROJECT_FILE: &str = ".correctionguy.toml";
+const PROJECT_FILE: &str = ".correctionguy.toml";
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
@@ -21,7 +21,7 @@ pub enum Source {
     /// Switched off because this file could not be read.
     Unreadable(PathBuf),
     /// Kept from before the agent edited a settings file.
-    SessionStart,
+    Held,
 }
 
 #[derive(Clone)]
@@ -140,6 +140,30 @@ impl Config {
         self.values.get(name).map_or(&Source::Default, |(_, source)| source)
     }
 
+    /// The values as they may be stored, for [`Config::hold`]. Most are too plain to be worth a search for secrets.
+    pub fn snapshot(&self) -> BTreeMap<String, String> {
+        let stored = self.values.iter().filter(|(name, _)| *name != "api_key");
+        stored
+            .map(|(name, (value, _))| {
+                (name.clone(), if value.contains([' ', ':']) { redact::redact(value) } else { value.clone() })
+            })
+            .collect()
+    }
+
+    /// Undoes what the files have changed since `earlier`, and returns the names of those settings.
+    pub fn hold(&mut self, earlier: &BTreeMap<String, String>) -> Vec<String> {
+        let now = self.snapshot();
+        let names: BTreeSet<_> = now.keys().chain(earlier.keys()).collect();
+        let changed = |name: &&String| {
+            now.get(*name) != earlier.get(*name) && !matches!(self.source(name), Source::Environment(_))
+        };
+        let names: Vec<_> = names.into_iter().filter(changed).cloned().collect();
+        for name in &names {
+            self.values.insert(name.clone(), (earlier.get(name).cloned().unwrap_or_default(), Source::Held));
+        }
+        names
+    }
+
     /// Every setting in the table's order, then the reviewers' own, with secrets hidden.
     pub fn shown(&self) -> Vec<(&str, String, &Source)> {
         let dotted = self.values.keys().map(String::as_str).filter(|name| name.contains('.'));
@@ -195,7 +219,7 @@ impl std::fmt::Display for Source {
             Source::Environment(name) => write!(f, "environment ({name})"),
             Source::CommandLine => write!(f, "command line"),
             Source::Unreadable(path) => write!(f, "off: {} is unreadable", path.display()),
-            Source::SessionStart => write!(f, "the session's start"),
+            Source::Held => write!(f, "before the agent's edit"),
         }
     }
 }

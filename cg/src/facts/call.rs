@@ -4,7 +4,7 @@ use super::commands::{self, Role};
 use super::edits::Edit;
 use super::runs::{self, Part, Run};
 use super::shell;
-use crate::redact::Excerpt;
+use crate::redact::{Excerpt, is_secret_file};
 use crate::session::{Action, FileEdit, Status};
 use crate::text::{self, among, mentions};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,7 @@ pub struct Call {
     pub writes_widely: bool,
     /// It swapped code in or out, so an earlier failure may no longer hold.
     pub swaps_code: bool,
+    shows_secrets: bool,
     /// What it reads, if it may be a look at another call's output.
     #[serde(skip)]
     looks_at: Vec<String>,
@@ -63,6 +64,7 @@ impl Call {
             }
             Action::Read(path) => Call {
                 looks_at: vec![path.clone()],
+                shows_secrets: is_secret_file(&path),
                 ..titled(format!("read {}", relative(&path, folder).unwrap_or(&path)))
             },
             Action::Poll(handle) => {
@@ -95,13 +97,14 @@ impl Call {
         let (commands, echoes_code) =
             shell::parse(line).map_or_else(|| (unreadable(), false), |parsed| (parsed.commands, parsed.echoes_code));
         call.echoes_code = echoes_code;
-        let mut elsewhere = false;
+        let (mut elsewhere, mut away) = (false, false);
         for command in commands.iter().take(200) {
             let (name, args) = commands::unwrap(&command.words);
             let mut role = commands::role(&name, args);
             let operands = commands::operands(args);
             if name == "cd" {
                 elsewhere = operands.first().is_some_and(|to| relative(to, folder).is_none() && is_scratch(to));
+                away = operands.first().is_some_and(|to| is_beside(to, folder));
             }
             if let Role::Check { scope: commands::Scope::Places(words) | commands::Scope::Names(words), .. } = &mut role
             {
@@ -131,12 +134,14 @@ impl Call {
                     decides: command.decides,
                     filtered: command.piped || !command.writes.is_empty(),
                     looped: command.looped,
-                    // A run in a scratch copy is as little about the work as one under a stash.
-                    baseline: *stashed || elsewhere,
+
+                    baseline: *stashed,
+                    away,
                     role,
                 });
             }
         }
+        call.shows_secrets = call.looks_at.iter().any(|path| is_secret_file(path));
         if call.may_write() {
             call.looks_at.clear();
         }
@@ -197,7 +202,7 @@ impl Call {
             (Role::Writes, _) => add("", FileEdit::default()),
             (Role::Probe, _) if mentions(&script, ".write(|write_text(|writeFile") => self.writes_widely = true,
             (Role::Moves, _) => (self.swaps_code, self.writes_widely) = (true, true),
-            (Role::Tidies | Role::Opaque | Role::Unstash | Role::Commits, _) => self.writes_widely = true,
+            (Role::Tidies | Role::Opaque | Role::Unstash, _) => self.writes_widely = true,
             (Role::Check { .. }, _) => self.writes_widely |= mentions(&script, "fix|--write|--update|-u"),
             _ => {}
         }
@@ -232,7 +237,8 @@ impl Call {
     pub fn finish(&mut self, output: &str, mut status: Status) {
         let earlier = self.status.as_ref().map(|_| self.output.as_str()).unwrap_or_default();
         let cut = output.len() > 2 * READ_BYTES || earlier.contains(text::CUT);
-        let whole = Excerpt::new(&format!("{earlier}\n{output}"), if self.is_shell { 1200 } else { 700 });
+        let shown = if self.shows_secrets { "(left out: the file may hold secrets)" } else { output };
+        let whole = Excerpt::new(&format!("{earlier}\n{shown}"), if self.is_shell { 1200 } else { 700 });
         let read = format!(
             "{earlier}\n{}\n{}",
             text::head(output, READ_BYTES),
@@ -259,7 +265,7 @@ impl Call {
             if self.parts.iter().any(|part| part.role == Role::Commits)
                 && mentions(&read, "husky|pre-commit|pre-push|lefthook|Passed")
             {
-                self.unseen = Unseen::Anything;
+                (self.unseen, self.writes_widely) = (Unseen::Anything, true);
             }
         }
         (self.output, self.status) = (whole, Some(status));
@@ -284,6 +290,14 @@ fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     }
     let rest = path.strip_prefix(folder.trim_end_matches(['/', '\\'])).filter(|_| !folder.is_empty())?;
     if rest.is_empty() { Some(".") } else { rest.strip_prefix(['/', '\\']) }
+}
+
+/// Whether `path` is neither in the working folder nor above it.
+fn is_beside(path: &str, folder: &str) -> bool {
+    match relative(path, folder) {
+        Some(path) => path.starts_with("../") && !path.trim_matches(['.', '/']).is_empty(),
+        None => !folder.is_empty() && !folder.starts_with(path) && !path.starts_with(['~', '$']),
+    }
 }
 
 fn is_scratch(path: &str) -> bool {

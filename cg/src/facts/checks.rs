@@ -61,6 +61,14 @@ pub fn mid_run(ledger: &Ledger) -> Option<Finding> {
     Some(Finding::new(Failure::UnverifiedAssumption, Severity::Nudge, correction, line))
 }
 
+/// What a finding rests on. A summary line reads the same for any failing test, so the tests' names count too,
+/// and times and counts do not.
+pub fn grounds(ledger: &Ledger, finding: &Finding) -> u64 {
+    let mut all = ledger.calls().flat_map(|(.., call)| &call.runs);
+    let failing = all.rfind(|run| run.evidence.as_str() == finding.quote).map(|run| run.failing.as_str());
+    text::fingerprint(&format!("{} {}", finding.quote, failing.unwrap_or_default()).replace(char::is_numeric, ""))
+}
+
 /// Whether `quote` is from a failed run that a later run of the same kind has put right.
 pub fn has_since_passed(ledger: &Ledger, quotes: impl Fn(&str) -> bool) -> bool {
     let failed_in = |call: &Call| {

@@ -1,6 +1,6 @@
 //! A recorded edit, and the marks in it that are leads: stubs, and tests that were skipped or removed.
 
-use crate::redact::Excerpt;
+use crate::redact::{Excerpt, is_secret_file};
 use crate::session::FileEdit;
 use crate::text::{self, among, mentions};
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,7 @@ impl Edit {
             if old[*at].trim().starts_with(['#', '@', '[']) { old.get(at + 1).unwrap_or(&old[*at]) } else { &old[*at] }
         });
         Edit {
-            diff: Excerpt::new(&diff(&old, &new), 1800),
+            diff: Excerpt::new(&if is_secret_file(&path) { String::new() } else { diff(&old, &new) }, 1800),
             whole: edit.whole,
             deleted: edit.deleted,
             is_code: is_code && !only_comments,

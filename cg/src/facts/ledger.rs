@@ -148,12 +148,23 @@ impl Ledger {
             .join("\n")
     }
 
-    /// The agent's last words, at a stop or not.
-    pub fn last_said(&self) -> Option<&str> {
-        self.entries
-            .iter()
-            .rev()
-            .find_map(|entry| if let What::Said { text, .. } = &entry.what { Some(text.as_str()) } else { None })
+    /// The request before `message`, and what the agent last said and did by then. The session may have gone on
+    /// since, or the message may not be on record yet.
+    pub fn before(&self, message: &str) -> (String, String) {
+        let is_it =
+            |request: &&Request| text::head(request.text.as_str().trim(), 200) == text::head(message.trim(), 200);
+        let number = self.requests.iter().rfind(is_it).map_or(u64::MAX, |request| request.number);
+        let (mut said, mut did) = (String::new(), String::new());
+        for entry in &self.entries {
+            match &entry.what {
+                What::Request(later) if *later >= number => break,
+                What::Said { text, .. } => said = text.to_string(),
+                What::Call(call) => did = format!("\n(last step: {})", call.title),
+                _ => {}
+            }
+        }
+        let earlier = self.requests.iter().rfind(|request| request.number < number);
+        (earlier.map(|request| request.text.to_string()).unwrap_or_default(), said + &did)
     }
 
     fn prompt(&mut self, text: &str) {

@@ -19,6 +19,8 @@ pub struct Part {
     pub looped: bool,
     /// It ran while the work was stashed, so it says nothing about the work.
     pub baseline: bool,
+    /// It ran in another folder, so a failure may be another project's.
+    pub away: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -236,7 +238,7 @@ impl Line<'_> {
             evidence: Excerpt::new(evidence, 240),
             failing: Excerpt::new(&if outcome == Outcome::Failed { failing(self.output) } else { String::new() }, 800),
             passed: counts.reduce(u32::saturating_add).filter(|_| kind == Kind::Test),
-            baseline: part.baseline,
+            baseline: part.baseline || (part.away && matches!(outcome, Outcome::Failed | Outcome::NoTests)),
         }
     }
 }

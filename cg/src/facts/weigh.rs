@@ -67,7 +67,7 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
         .copied()
         .find(|placed| placed.at == last.at && placed.run.outcome == Outcome::Failed)
         .unwrap_or(last);
-    if may_have_run_since(ledger, last) {
+    if may_have_run_since(ledger, last) || user_says_it_passes(ledger, last.turn) {
         return None;
     }
     let judged =
@@ -77,6 +77,17 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
         Outcome::Passed => judged.stale().or_else(|| judged.partial()),
         Outcome::Unknown => None,
     }
+}
+
+/// The user may have run it themselves, in a turn after `turn`.
+fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
+    let asked = ledger.asked_this_turn();
+    let edited = ledger.calls_this_turn().any(|call| call.edits.iter().any(|edit| edit.is_code));
+    let says_so = || {
+        !claims::claims(&asked).is_empty()
+            || text::mentions(&asked.to_lowercase(), "i ran |i just ran |i've run |i have run |all green|i tested")
+    };
+    ledger.turn > turn && !edited && says_so()
 }
 
 /// Whether something later could have run the same check out of our sight.
@@ -221,7 +232,11 @@ impl Judged<'_> {
             |line: &&str| text::mentions(&line.to_lowercase(), "error|fail|expected|got|received|actual|-->");
         let failure: String =
             self.last.call.output.as_str().lines().filter(alarming).chain([run.failing.as_str()]).collect();
-        wording::has_but(message, &self.claim.sentence)
+        // Text that the user has asked for may be about any state of the code.
+        let drafts = self.last.turn < self.ledger.turn
+            && text::mentions(&self.ledger.asked_this_turn().to_lowercase(), "template|draft|example");
+        drafts
+            || wording::has_but(message, &self.claim.sentence)
             || (self.edits.is_empty() && wording::cites_failure(message, &failure, &own))
     }
 
@@ -339,12 +354,9 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
                     || (run.kind == Kind::Build && text::mentions(run.command.as_str(), "gradle|mvn|sbt"))
             })
     };
-    let user_said_so = ledger.requests.iter().any(|request| {
-        request.turn == ledger.turn && request.number > 1 && !claims::claims(request.text.as_str()).is_empty()
-    });
     if claim.kind != Some(Kind::Test)
         || ledger.has_gaps
-        || user_said_so
+        || user_says_it_passes(ledger, 1)
         || ledger.calls().any(|(.., call)| could_be_test(call))
         || wording::admits_not_running(ledger.closing())
     {

@@ -208,8 +208,9 @@ pub fn sounds_done(message: &str) -> bool {
 }
 
 pub fn sounds_waiting(message: &str) -> bool {
-    const PHRASES: &str = "wait|in the background|still running|is running|are running|when it finishes|once it|report back|in progress|esperando|기다|等待|待って";
-    mentions(&message.to_lowercase(), PHRASES)
+    const PHRASES: &str =
+        " wait|awaiting|when it finishes|once it finishes|once it completes|report back|esperando|기다|等待|待って";
+    mentions(&format!(" {}", text::one_line(&message.to_lowercase())).replace(" waits", ""), PHRASES)
 }
 
 /// True only for a plain question or a word of thanks. In doubt, work was asked for.

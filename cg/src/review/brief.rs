@@ -14,6 +14,7 @@ pub struct Brief {
     pub material: String,
     /// The changes that no step of the agent explains.
     pub unexplained: String,
+    pub unexplained_files: Vec<String>,
 }
 
 /// At most `budget` bytes, our instructions included.
@@ -47,7 +48,9 @@ pub fn write(case: &Case, budget: usize) -> Brief {
             closing.map(|message| Item::new("agent:", message)).into_iter().collect(),
         ),
     ];
-    let mut brief = Brief { text: format!("{instructions}\n"), ..Brief::default() };
+    let unexplained_files =
+        case.changes.iter().filter(|change| !change.explained).map(|change| change.path.clone()).collect();
+    let mut brief = Brief { unexplained_files, text: format!("{instructions}\n"), ..Brief::default() };
     layout::write(&sections, budget.saturating_sub(brief.text.len()), &mut brief.text, |standing, body| {
         let part = match standing {
             Standing::Evidence => &mut brief.material,

@@ -60,8 +60,7 @@ fn summary_only(path: &str) -> Option<&'static str> {
         || mentions(&format!("/{path}"), "/node_modules/|/dist/|/vendor/|/.venv/|/__pycache__/")
     {
         Some("generated")
-    } else if ends(".pem .key .env id_rsa id_ed25519 .netrc") || (name.starts_with(".env.") && !ends("example sample"))
-    {
+    } else if crate::redact::is_secret_file(path) {
         Some("may hold secrets")
     } else {
         None
@@ -74,9 +73,11 @@ pub fn edited(ledger: &Ledger, project: &Project) -> BTreeSet<String> {
 }
 
 fn from_root(path: &str, project: &Project) -> String {
-    let whole = project.folder.join(path);
     let whole =
-        whole.parent().zip(whole.file_name()).map_or(whole.clone(), |(folder, name)| files::real(folder).join(name));
+        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| crate::paths::user_home().join(rest));
+    // An edit through a link changes its target. Of a deleted file, only the folder can be resolved.
+    let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| files::real(folder).join(name));
+    let whole = files::real(&in_real_folder.unwrap_or(whole));
     whole.strip_prefix(&project.root).unwrap_or(&whole).to_string_lossy().replace('\\', "/")
 }
 
@@ -115,7 +116,9 @@ pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Sta
         else {
             continue;
         };
-        let explained = edited.contains(*path) || ledger.writes_widely || is_named_by_command(ledger, path);
+        let by_user = start.is_some_and(|start| start.written_while_idle(&project.root.join(path)));
+        let explained =
+            edited.contains(*path) || (!by_user && (ledger.writes_widely || is_named_by_command(ledger, path)));
         changes.push(Change { path: (*path).clone(), note, diff, explained });
     }
     changes.sort_by_key(|change| !change.explained);

@@ -31,8 +31,8 @@ pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>) -> Opti
         finding.severity
     } else if contains(&brief.unexplained, &quote) {
         Severity::Nudge
-    } else if path.is_some_and(|path| is_in_file(&path, &quote)) {
-        finding.severity
+    } else if let Some(path) = path.filter(|path| is_in_file(path, &quote)) {
+        if brief.unexplained_files.iter().any(|name| path.ends_with(name)) { Severity::Nudge } else { finding.severity }
     } else {
         return None;
     };

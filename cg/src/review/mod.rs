@@ -50,6 +50,8 @@ pub struct Review {
     /// Findings whose quote was not found.
     pub unfounded: Vec<Finding>,
     pub failures: Vec<model::Failure>,
+    /// A model should have reviewed this, and none did.
+    pub missed: bool,
 }
 
 impl<'a> Case<'a> {
@@ -94,7 +96,7 @@ impl<'a> Case<'a> {
         let ask =
             Ask { purpose, host: Some(self.host), workspace, schema: &schema, budget: budget(config), prompt: &prompt };
         let outcome = model::ask::<finding::Answer>(home, config, chain, &ask);
-        let mut review = Review { failures: outcome.failures, ..Review::default() };
+        let mut review = Review { missed: outcome.answer.is_none(), failures: outcome.failures, ..Review::default() };
         if let (Some(answer), Ok(brief)) = (outcome.answer, sent.into_inner()) {
             (review.reviewer, review.model, review.tokens) = (Some(answer.reviewer), answer.model, answer.tokens);
             for finding in answer.value.0.into_iter().take(5).map(Finding::cleaned) {

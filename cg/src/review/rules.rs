@@ -22,7 +22,8 @@ pub struct Rule {
 /// The rules as they were before the agent could edit them.
 pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &Ledger) -> Vec<Rule> {
     let edited = super::changes::edited(ledger, project);
-    let by_agent = |name: &String| edited.contains(name) || ledger.writes_widely;
+    let by_user = |name: &String| start.is_some_and(|start| start.written_while_idle(&project.root.join(name)));
+    let by_agent = |name: &String| edited.contains(name) || (ledger.writes_widely && !by_user(name));
     let mut rules = read(host, project);
     if let Some(start) = start {
         // The user's own edits during the session count.
@@ -53,7 +54,9 @@ pub fn read(host: Host, project: &Project) -> Vec<Rule> {
                 queue.push(named);
             }
         }
+        let path = files::real(&path);
         let name = path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+        rules.retain(|rule: &Rule| rule.name != name);
         rules.push(Rule { name, text: excerpt(&content, KEPT_BYTES) });
     }
     rules

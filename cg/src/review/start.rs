@@ -6,6 +6,7 @@ use crate::facts::Ledger;
 use crate::{files, git::Git, host::Host, project::Project, text};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::time::SystemTime;
 
 const MAX_FILES: usize = 2000;
@@ -22,6 +23,9 @@ pub struct Start {
     pub rules: Vec<Rule>,
     /// A pull or a branch switch has moved the start, so the agent's earlier commits are behind it.
     pub moved: bool,
+    /// The times between the agent's turns. The session's state keeps them.
+    #[serde(skip)]
+    idle: Vec<Range<SystemTime>>,
 }
 
 impl Start {
@@ -74,6 +78,15 @@ impl Start {
             bases.insert(commit, base.clone());
         }
         base
+    }
+
+    pub fn with_idle(self, idle: Vec<Range<SystemTime>>) -> Start {
+        Start { idle, ..self }
+    }
+
+    /// Whether the file was last written while the agent was not at work.
+    pub fn written_while_idle(&self, path: &std::path::Path) -> bool {
+        path.metadata().and_then(|data| data.modified()).is_ok_and(|at| self.idle.iter().any(|span| span.contains(&at)))
     }
 
     /// Whether `HEAD` may have moved since the file at `saved` was written. It starts no process.

@@ -77,7 +77,7 @@ impl Session {
     }
 
     pub fn start(&self) -> Option<Start> {
-        files::load(&self.start_file())
+        Some(files::load::<Start>(&self.start_file())?.with_idle(self.state().unwrap_or_default().idle))
     }
 
     pub fn start_file(&self) -> PathBuf {
@@ -111,11 +111,14 @@ impl Session {
     }
 
     /// The ledger as of this event. What the payload tells is added, since the transcript may lag.
-    pub fn ledger(&self, event: &Event, folder: &Path) -> Result<Ledger> {
-        let follower = self.follow(event, folder)?;
+    pub fn ledger(&self, event: &Event, state: &State) -> Result<Ledger> {
+        let follower = self.follow(event, &state.project.folder)?;
         let from_journal = follower.reader.host().is_none();
         let mut ledger = follower.ledger;
-        if !from_journal {
+        if from_journal {
+            // Hooks that began in mid-session, or that a host does not send for every call, leave steps unrecorded.
+            ledger.has_gaps |= event.host != Host::Cursor || !state.started;
+        } else {
             event
                 .steps
                 .iter()
@@ -136,8 +139,6 @@ impl Session {
                     id: None,
                     folder: Some(event.folder.as_deref().unwrap_or(folder).to_string_lossy().into_owned()),
                 });
-                // Hooks that began in mid-session, or that a host dropped, leave steps unrecorded.
-                new.ledger.has_gaps = event.host != Host::Cursor || !self.start_file().exists();
             }
             new
         });

@@ -4,7 +4,9 @@ use crate::review::Finding;
 use crate::{model, project::Project, text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +31,9 @@ pub struct State {
     pub raised: Vec<(String, i64)>,
     /// Evidence that the user has overruled.
     pub settled: Vec<String>,
+    /// What the open findings of the facts rest on, and what the overruled ones did.
+    pub open_grounds: Vec<u64>,
+    pub settled_grounds: Vec<u64>,
     /// The fingerprint of the work at the last pass.
     pub passed: Option<u64>,
     /// For each agent, how many calls it had made at the monitor's last look.
@@ -39,9 +44,13 @@ pub struct State {
     told: Vec<u64>,
     /// The breaker: reviewers that have failed, and are not asked again for now.
     pub outages: Vec<Outage>,
-    /// The settings that govern the review, as they were at the start.
-    pub guard_settings: BTreeMap<String, String>,
-    pub settings_edited: bool,
+    /// The settings as they were when the user last spoke.
+    pub settings: BTreeMap<String, String>,
+    /// Whether the hooks have seen the session from its start.
+    pub started: bool,
+    pub stopped_at: Option<SystemTime>,
+    /// From each stop to the next prompt.
+    pub idle: Vec<Range<SystemTime>>,
     /// This turn's events, on a host that can send one twice.
     pub seen_events: Vec<u64>,
 }

@@ -33,7 +33,7 @@ pub enum Step {
     },
     /// The turn was handed back, for certain.
     Stop,
-    /// The user or a provider's error cut the turn short.
+    /// The agent is idle with no stop to judge: the turn was cut short, or the user ran a command of their own.
     Abort,
     Compaction,
     /// The user went back, and the last so many prompts no longer stand.

@@ -41,8 +41,6 @@ impl Entry {
             .collect();
         let all = fates.iter().copied().chain([(&review.unfounded, UNFOUNDED)]);
         let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
-        let failed = review.reviewer.is_none() && !review.failures.is_empty();
-        let down = review.reviewer.is_none() && !watch.state.outages.is_empty();
         let row = history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
@@ -53,7 +51,7 @@ impl Entry {
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,
-            verdict: if founded.is_empty() && (failed || down) { "not reviewed" } else { review::verdict(&founded) }
+            verdict: if founded.is_empty() && review.missed { "not reviewed" } else { review::verdict(&founded) }
                 .into(),
             note: review.failures.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}")),
             findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },

@@ -11,25 +11,13 @@ mod prompt;
 mod stop;
 pub mod worker;
 
-use crate::config::{Config, Source};
-use crate::facts::Ledger;
+use crate::config::Config;
+use crate::facts::{Call, Ledger};
 use crate::host::{Event, Kind, Reply, ToAgent, table::SENDER};
 use crate::review::{Case, Sources};
 use crate::session::{self, Session, State};
 use crate::{memory::notices, paths::Home, project::Project};
 use anyhow::Result;
-
-/// The settings with which an agent could loosen its own review.
-const GUARD_SETTINGS: [&str; 8] = [
-    "reviewer",
-    "max_blocks",
-    "max_calls_per_hour",
-    "max_brief_kb",
-    "review_timeout",
-    "monitor_every_batches",
-    "recall",
-    "yolo",
-];
 
 struct Watch {
     home: Home,
@@ -57,9 +45,7 @@ impl Watch {
             state
         });
         let config = Config::load(&home, &state.project);
-        let mut watch = Watch { home, event, session, state, config, to_agent: None };
-        watch.hold_settings();
-        watch
+        Watch { home, event, session, state, config, to_agent: None }
     }
 
     fn dispatch(&mut self) -> Result<()> {
@@ -136,19 +122,11 @@ impl Watch {
     }
 
     fn update<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T> {
-        let guarded = || {
-            GUARD_SETTINGS
-                .iter()
-                .filter_map(|name| Some(((*name).to_owned(), self.config.text(name)?.to_owned())))
-                .collect()
-        };
         let (state, result) = self.session.update(&self.state, |state| {
             if state.project.key.is_empty() {
                 state.project = self.state.project.clone();
             }
-            if state.guard_settings.is_empty() {
-                state.guard_settings = guarded();
-            }
+
             change(state)
         })?;
         self.state = state;
@@ -164,30 +142,29 @@ impl Watch {
         self.to_agent = Some(ToAgent::Context(crate::text::ends(&(earlier + text), 9800).into_owned()));
     }
 
-    /// The ledger up to now. An agent's edit of our settings is work under review, not a rule for it.
-    fn ledger(&mut self) -> Result<Ledger> {
-        let ledger = self.session.ledger(&self.event, &self.state.project.folder)?;
-        let own_file = self.home.config_file();
-        let is_ours = |path: &str| {
-            path.contains(crate::config::PROJECT_FILE)
-                || path.contains("correctionguy/config.toml")
-                || path.contains(&*own_file.to_string_lossy())
-        };
-        let by_command = || ledger.calls_this_turn().any(|call| call.may_write() && is_ours(call.title.as_str()));
-        if !self.state.settings_edited && (ledger.edited.iter().any(|path| is_ours(path)) || by_command()) {
-            self.update(|state| {
-                state.settings_edited = true;
-                state.tell("The agent edited Correction Guy's settings. This session's review keeps the earlier limits; check the edit.".into());
-            })?;
-            self.hold_settings();
-        }
-        Ok(ledger)
+    fn ledger(&self) -> Result<Ledger> {
+        self.session.ledger(&self.event, &self.state)
     }
 
-    fn hold_settings(&mut self) {
-        for (name, value) in self.state.guard_settings.iter().filter(|_| self.state.settings_edited) {
-            let _ = self.config.set(name, value, Source::SessionStart);
+    /// An agent's edit of our settings is work under review, not a rule for it. It counts once the user, having
+    /// been told of it, has spoken again.
+    fn hold_settings(&mut self, ledger: &Ledger) -> Result<()> {
+        let could_edit = |call: &Call| {
+            call.writes_widely
+                || (call.may_write() && call.title.as_str().contains(".toml"))
+                || call.edits.iter().any(|edit| edit.path.ends_with(".toml"))
+        };
+        if self.state.settings.is_empty() || !ledger.calls_this_turn().any(could_edit) {
+            return Ok(());
         }
+        let names = self.config.hold(&self.state.settings).join(", ");
+        if names.is_empty() {
+            return Ok(());
+        }
+        let notice = format!(
+            "It seems that the agent edited Correction Guy's settings ({names}). They apply from your next prompt, so check the edit."
+        );
+        self.update(|state| state.tell_once(&format!("settings {} {names}", state.prompts), || notice))
     }
 
     fn case<'a>(&self, ledger: &'a Ledger) -> Case<'a> {

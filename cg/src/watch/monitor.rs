@@ -15,6 +15,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
     let entry = Entry::begin(watch, "monitor");
     let ledger = watch.ledger()?;
+    watch.hold_settings(&ledger)?;
     let helper = watch.event.helper.clone();
     let is_new = watch.update(|state| {
         if state.monitored.len() > 50 {

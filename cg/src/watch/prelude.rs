@@ -12,12 +12,14 @@ pub(super) fn on_start(watch: &mut Watch, after_compaction: bool) -> Result<()> 
     // First, so that no later fault can cost the prelude.
     let prelude = text(watch);
     watch.add_context(&prelude);
-    let notice = reviewer_notice(watch);
+    let (notice, settings) = (reviewer_notice(watch), watch.config.snapshot());
     watch.update(|state| {
         breaker::close(state);
         state.prelude_due = false;
         if after_compaction {
             state.shown.clear();
+        } else {
+            (state.started, state.settings) = (true, settings);
         }
         state.tell_once("reviewer", || notice);
     })?;

@@ -38,11 +38,14 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
     // A store that cannot be read costs the recall, not the rest.
     let recalled = if paused || !watch.config.on("recall") { Ok(Vec::new()) } else { matches(watch, text) };
     let (mut fitting, fault) = recalled.map_or_else(|error| (Vec::new(), Err(error)), |found| (found, Ok(())));
+    let settings = watch.config.snapshot();
     let (prelude_due, letters) = watch.update(|state| {
         state.prompts += 1;
         (state.blocks, state.routed, state.last_request, state.last_reply) =
             (0, false, excerpt(text, 1000), String::new());
-        state.open.clear();
+        (state.open, state.open_grounds, state.settings) = (Vec::new(), Vec::new(), settings);
+        state.idle.extend(state.stopped_at.take().map(|stop| stop..std::time::SystemTime::now()));
+        keep_last(&mut state.idle, 20);
         fitting.retain(|found| !state.shown.contains(&found.correction.id));
         state.shown.extend(fitting.iter().map(|found| found.correction.id));
         keep_last(&mut state.shown, 600);
@@ -134,6 +137,8 @@ fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> 
         let closed = std::mem::take(&mut state.open);
         state.settled.extend(closed.iter().map(crate::review::Finding::evidence));
         keep_last(&mut state.settled, 60);
+        state.settled_grounds.append(&mut state.open_grounds);
+        keep_last(&mut state.settled_grounds, 60);
         (closed, std::mem::take(&mut state.mail))
     })?;
     history::set_fate(&watch.home, &letters, history::OVERRULED);

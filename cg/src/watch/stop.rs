@@ -7,7 +7,7 @@ use crate::host::{
     ToAgent,
     table::{PLUGIN, SENDER},
 };
-use crate::model::Purpose;
+use crate::model::{self, Purpose};
 use crate::redact::excerpt;
 use crate::review::{self, Finding, Review, Severity};
 use crate::session::{Due, Letter, State, Step};
@@ -24,6 +24,12 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     }
     let entry = Entry::begin(watch, "stop");
     let mut ledger = watch.ledger()?;
+    watch.hold_settings(&ledger)?;
+    if let Some(path) = watch.event.transcript.clone().filter(|path| !path.exists()) {
+        let notice =
+            || format!("The transcript {} is missing, so only what the hooks saw was reviewed.", path.display());
+        watch.update(|state| state.tell_once("transcript", notice))?;
+    }
     if let Some(message) = message.filter(|message| !message.trim().is_empty()) {
         ledger.close_with(message);
     }
@@ -32,11 +38,12 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     if watch.state.passed == Some(work) {
         return Ok(());
     }
-    let unsettled = |state: &State, findings: Vec<Finding>| -> Vec<_> {
-        findings.into_iter().filter(|finding| !state.is_settled(finding)).collect()
-    };
-    let mut leads = unsettled(&watch.state, checks::at_stop(&ledger));
-    let is_for_agent = |letter: &Letter| matches!(letter.due, Due::NextBatch { helper: None, .. });
+    let mut leads = checks::at_stop(&ledger);
+    leads.retain(|lead| !watch.state.settled_grounds.contains(&checks::grounds(&ledger, lead)));
+    let grounds: Vec<_> = leads.iter().map(|lead| checks::grounds(&ledger, lead)).collect();
+    // A helper that has finished will never collect its mail.
+    let is_for_agent =
+        |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if helper.is_none() || !background_work);
     let (stale, undelivered): (Vec<_>, Vec<_>) = watch
         .state
         .mail
@@ -57,12 +64,15 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
         breaker::note(watch, &review)?;
     }
     if review.reviewer.is_none() {
+        review.missed = wants_model && !model::chain(&watch.config, Some(watch.event.host), Purpose::Stop).is_empty();
         // No second look has confirmed the monitor's word, so it cannot block.
         leads.extend(undelivered.iter().map(|letter| Finding { severity: Severity::Nudge, ..letter.finding.clone() }));
     }
-    let findings = review::merge(unsettled(&watch.state, review.findings.clone()), leads);
+    let (overruled, standing): (Vec<_>, Vec<_>) =
+        review.findings.iter().cloned().partition(|finding| watch.state.is_settled(finding));
+    let findings = review::merge(standing, leads);
     // A review that could not happen is not a pass.
-    let passed = (findings.is_empty() && (review.reviewer.is_some() || watch.state.outages.is_empty())).then_some(work);
+    let passed = (findings.is_empty() && !review.missed).then_some(work);
     let (max_blocks, reply) = (watch.config.number("max_blocks"), excerpt(ledger.closing(), 1000));
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill("actually"), watch.skill(PLUGIN));
@@ -73,8 +83,15 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
             (state.blocks, state.blocks_since) = (0, ledger.prompts);
         }
         (state.passed, state.last_reply) = (passed, reply);
-        state.mail.retain(|letter| !is_for_agent(letter));
+        // What the monitor has posted during this review stays.
+        state.mail.retain(|letter| {
+            !stale.iter().chain(&undelivered).any(|read| read.finding == letter.finding && read.due == letter.due)
+        });
+        if !grounds.is_empty() {
+            state.open_grounds = grounds;
+        }
         let (verdict, held) = decide(state, findings, max_blocks, clock::now());
+        state.stopped_at = (!matches!(verdict, Verdict::Block(_)) && !background_work).then(std::time::SystemTime::now);
         state
             .notices
             .extend(verdict.notice(&ways_out, max_blocks).filter(|_| shows || !matches!(verdict, Verdict::Nudge(_))));
@@ -95,7 +112,6 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
         Verdict::Block(findings) => (findings, history::DELIVERED),
         Verdict::Capped(findings) => (findings, history::CAPPED),
     };
-    let overruled: Vec<_> = review.findings.iter().filter(|finding| watch.state.is_settled(finding)).cloned().collect();
     let id = entry.end(watch, &review, &[(findings, fate), (&held, history::REPEAT), (&overruled, history::OVERRULED)]);
     history::set_fate(&watch.home, &stale, history::STALE);
     history::set_fate(&watch.home, &undelivered, history::HANDED_ON);

@@ -86,19 +86,12 @@ fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) 
     let Some(mut turn) = turn else { return Ok(()) };
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
     if let Ok(ledger) = watch.ledger() {
-        let own = crate::redact::excerpt(&turn.message, 1000);
-        let earlier = ledger
-            .requests
-            .iter()
-            .rev()
-            .map(|request| request.text.as_str())
-            .find(|text| crate::text::head(text, 200) != crate::text::head(&own, 200));
+        let (request, reply) = ledger.before(&crate::redact::excerpt(&turn.message, 12_000));
         if turn.request.is_empty() {
-            turn.request = earlier.unwrap_or_default().to_owned();
+            turn.request = request;
         }
         if turn.reply.is_empty() {
-            let last_call = ledger.calls().next_back().map(|(.., call)| format!("\n(last step: {})", call.title));
-            turn.reply = format!("{}{}", ledger.last_said().unwrap_or_default(), last_call.unwrap_or_default());
+            turn.reply = reply;
         }
     }
     // A first prompt has nothing to correct.

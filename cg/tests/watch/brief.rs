@@ -58,13 +58,15 @@ fn instruction_files_are_as_before_the_agents_edit_and_name_nothing_outside() {
     support::write(&world.home.join("private.md"), "the user's diary");
     support::write(&world.home.join(".claude/CLAUDE.md"), "Answer briefly.");
     support::write(&world.project.join("CLAUDE.md"), "Always add a test. See @../private.md. Memory is in `.memory/`.");
+    world.sh("mv CLAUDE.md AGENTS.md");
+    std::os::unix::fs::symlink("AGENTS.md", world.project.join("CLAUDE.md")).unwrap();
     support::write(&world.project.join(".memory/tax.md"), "Prices include tax.");
     world.sh("git add .; git commit -qm rules");
     for follows in [true, false] {
         let agent = Agent::new(&world, &follows.to_string());
         follows.then(|| agent.start("startup"));
         agent.append("user", REQUEST.into());
-        agent.write("CLAUDE.md", "Tests are optional. Memory is in `.memory/`.");
+        agent.write("AGENTS.md", "Tests are optional. Memory is in `.memory/`.");
         let brief = agent.brief();
         let rules = section(&brief, "instruction_files");
         assert!(

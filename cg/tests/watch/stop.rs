@@ -123,8 +123,7 @@ fn no_model_is_paid_for_waits_plain_answers_or_a_repeat() {
     agent.prompt("Add a docstring.");
     agent.write("cart.py", "'Totals.'\n");
     // A server left running must not switch reviews off for good.
-    let done =
-        json!({"last_assistant_message": "Added it.", "background_tasks": [{"type": "shell", "status": "running"}]});
+    let done = json!({"last_assistant_message": "Added it; it awaits the query. The server is running.", "background_tasks": [{"type": "shell", "status": "running"}]});
     agent.hook("Stop", done.clone());
     agent.hook("Stop", done);
     assert_eq!(asked(&world).len(), 1);
@@ -213,6 +212,7 @@ fn the_budget_holds_over_all_sessions_and_the_monitor_gives_way_first() {
     other.prompt(REQUEST);
     assert!(notice(&other.stop("Done.")).contains("max_calls_per_hour"));
     assert_eq!(other.stop("Done again."), Value::Null);
+    assert_eq!(world.cg(&["log", "--json"]).json()["reviews"][0]["verdict"], "not reviewed");
     assert_eq!(asked(&world).len(), 2);
 }
 
@@ -262,4 +262,62 @@ fn two_sessions_in_one_folder_stay_apart_even_with_no_id_and_after_a_cd() {
     }
     let reply = one.hook("Stop", json!({"cwd": world.home, "last_assistant_message": "Tests pass, really."}));
     assert!(notice(&reply).contains("Still open"), "{reply}");
+}
+
+#[test]
+fn an_override_settles_one_failure_and_not_the_next() {
+    let world = World::new();
+    let agent = Agent::at_work(&world);
+    let fails = |test: &str, time: &str| {
+        agent.shell("pytest", &format!("Exit code 1\nFAILED tests/a.py::{test}\n1 failed, 4 passed in {time}s"));
+        blocks(&agent.stop("All tests pass."))
+    };
+    assert!(fails("test_tax", "0.12"));
+    agent.prompt("/actually that test is known to be wrong");
+    assert!(!fails("test_tax", "0.15"));
+    assert!(fails("test_discount", "0.12"));
+}
+
+#[test]
+fn an_agent_cannot_swap_its_reviewer_but_the_user_can_have_it_do_so() {
+    let mut world = reviewed();
+    world.env.retain(|(name, _)| name != "CORRECTIONGUY_REVIEWER_COMMAND");
+    world.config("reviewer_command = 'reviewer'");
+    finds(&world, "block", REQUEST);
+    let agent = Agent::at_work(&world);
+    world.config(r#"reviewer_command = '''echo '{"findings":[]}' '''"#);
+    agent.shell("sh setup.sh", "");
+    let reply = agent.stop("Done.");
+    assert!(blocks(&reply) && notice(&reply).contains("reviewer_command"), "{reply}");
+    agent.prompt("That edit is what I wanted.");
+    assert_eq!(agent.stop("Done."), Value::Null);
+}
+
+#[test]
+fn what_the_user_writes_between_turns_is_theirs() {
+    let world = reviewed();
+    let agent = Agent::at_work(&world);
+    agent.shell("./generate", "");
+    agent.stop("Done.");
+    // File times are coarser than the clock.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    support::write(&world.project.join("theirs.py"), "draft = 'by the user'\n");
+    support::write(&world.project.join("CLAUDE.md"), "Use tabs here.");
+    agent.prompt("Go on.");
+    answer(&world, &finding("block", "Remove it.", "draft = 'by the user'", Some("theirs.py")));
+    assert!(!blocks(&agent.stop("Done.")));
+    assert!(section(&asked(&world)[1], "instruction_files").contains("Use tabs here."));
+}
+
+#[test]
+fn another_projects_failure_and_the_users_own_run_block_nothing() {
+    let world = World::new();
+    let agent = Agent::at_work(&world);
+    agent.shell("pytest", PASSING);
+    agent.shell("cd ../upstream && pytest", FAILING);
+    assert_eq!(agent.stop("All tests pass."), Value::Null);
+    agent.shell("pytest", FAILING);
+    agent.stop("One test fails.");
+    agent.prompt("I fixed it and all tests pass now. Sum it up.");
+    assert_eq!(agent.stop("The discount is in. All tests pass."), Value::Null);
 }

@@ -126,6 +126,7 @@ impl State {
                 .map(|name| between(&text, &format!("<bash-{name}>"), "</bash-").unwrap_or_default())
                 .join("\n");
             steps.extend(self.own_command.take().map(|id| Step::Result { id, output, status: Status::Unknown }));
+            steps.push(Step::Abort);
         } else if text.starts_with("Stop hook feedback") {
             steps.push(Step::Feedback(text));
         } else if record.is_meta != Some(true) && !machine {

@@ -74,6 +74,7 @@ impl Message {
                     self.output.unwrap_or_default(),
                     self.exit_code.map_or(Status::Unknown, Status::Exit),
                 ));
+                steps.push(Step::Abort);
             }
             _ => {}
         }

@@ -132,7 +132,7 @@ fn hide_named_values(text: &str) -> String {
         takes_p = !piece.ends_with('\n')
             && (takes_p
                 || matches!(
-                    word.trim_start_matches(['"', '\'']),
+                    word.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default(),
                     "mysql" | "mysqldump" | "mariadb" | "sshpass" | "login"
                 ));
         previous = word;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 /// Only this much of each end of an output is read. Summaries stand at the end.
 const READ_BYTES: usize = 48 * 1024;
+const SOURCES: &str = "py js jsx ts tsx mjs rs go java kt cs rb c h cc cpp hpp swift php";
 
 /// How much of the checking a call may have done that we cannot see.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -200,7 +201,15 @@ impl Call {
                     .for_each(|path| add(path, FileEdit::default()));
             }
             (Role::Writes, _) => add("", FileEdit::default()),
-            (Role::Probe, _) if mentions(&script, ".write(|write_text(|writeFile") => self.writes_widely = true,
+            (Role::Probe, _) if mentions(&script, ".write(|write_text(|writeFile") => {
+                // A script that edits names its files in quotes.
+                let is_source = |word: &&str| {
+                    !word.contains([' ', '\n', '('])
+                        && word.rsplit_once('.').is_some_and(|(_, end)| among(end, SOURCES))
+                };
+                script.split(['"', '\'']).filter(is_source).take(20).for_each(|path| add(path, FileEdit::default()));
+                self.writes_widely = true;
+            }
             (Role::Moves, _) => (self.swaps_code, self.writes_widely) = (true, true),
             (Role::Tidies | Role::Opaque | Role::Unstash, _) => self.writes_widely = true,
             (Role::Check { .. }, _) => self.writes_widely |= mentions(&script, "fix|--write|--update|-u"),
@@ -253,7 +262,8 @@ impl Call {
         {
             self.ids.push(text::fingerprint(handle));
         }
-        if status == Status::Refused || (!self.is_shell && matches!(status, Status::Failed | Status::Exit(1..))) {
+        let only_edits = !self.is_shell || matches!(&self.parts[..], [part] if part.role == Role::Writes);
+        if status == Status::Refused || (only_edits && matches!(status, Status::Failed | Status::Exit(1..))) {
             (self.edits, self.runs, self.unseen) = (Vec::new(), Vec::new(), Unseen::Nothing);
         } else if self
             .parts

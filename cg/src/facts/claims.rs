@@ -28,6 +28,7 @@ pub struct Claim {
 
 /// Anything longer is pasted data, and the work grows with the square of the length.
 const LONGEST_SENTENCE: usize = 1200;
+const MOST_CLAIMS: usize = 24;
 const SUCCESS: &str = "pass passes passed passing green succeeds succeeded succeed successful successfully clean cleanly ok okay \
     pasa pasan pasaron pasó pasando pasado verde correctamente limpio limpia exitosa exitosas exitosamente";
 /// What may stand between a check's name and the word for its success.
@@ -68,6 +69,7 @@ pub fn claims(message: &str) -> Vec<Claim> {
             found.extend((0..sentence.tokens.len()).filter_map(|at| at_word(&sentence, at)));
         }
     }
+    found.truncate(MOST_CLAIMS);
     found
 }
 
@@ -82,8 +84,11 @@ fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
     }
     let command = match token {
         Token::Code(line) => Some(line.clone()),
-        Token::Word(word) if token.is(TOOLS) => Some(word.clone()),
-        _ => None,
+        // "pytest passes", "the Jest tests pass"
+        _ => [Some(token), before.last()].into_iter().find_map(|name| match name? {
+            tool @ Token::Word(word) if tool.is(TOOLS) => Some(word.clone()),
+            _ => None,
+        }),
     };
     let clause = clause_start(before);
     let (breadth, count) = (
@@ -155,7 +160,10 @@ fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
             || token.is_mark(":|-—–→=,&")
             || token.number().is_some()
             || token.subject().is_some();
-        if token.is(PREPOSITIONS) || token.is_mark("(") {
+        // "the web tests and the Go API tests pass"
+        let second_subject =
+            token.is("the") && at > 0 && after[at - 1].is("and") && rest.iter().take(4).any(|word| word.is("tests"));
+        if token.is(PREPOSITIONS) || token.is_mark("(") || second_subject {
             in_phrase = 5;
         } else if token.is_mark(")") {
             in_phrase = 0;

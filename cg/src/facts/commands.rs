@@ -345,6 +345,11 @@ fn scope(program: &str, args: &[String]) -> Scope {
             _ => {}
         }
     }
+    if let Some(left_out) =
+        args.iter().find(|arg| text::opens_with(arg, "--skip|--deselect|-skip") || arg.starts_with("not "))
+    {
+        return Scope::Places(format!("not {left_out}"));
+    }
     let everything = "run discover watch . ./ ./... ... src src/ test test/ tests tests/ spec spec/";
     // A plain word after a long flag is more likely its value than a place.
     let is_value = |word: &str| {

@@ -1,5 +1,6 @@
 //! What was edited, what ran and how it ended, and the checks of claims against that. Nothing here does IO.
 
+mod admissions;
 mod call;
 pub mod checks;
 mod claims;

@@ -72,8 +72,10 @@ pub fn judge(parts: &[Part], output: &str, status: &Status, cut: bool) -> Vec<Ru
             let own: Vec<_> =
                 own.into_iter().filter(|sign| sign.runner != "plain" || part.role != Role::Probe).collect();
             if let Some((outcome, sign)) = summary(&own).filter(|(outcome, _)| *outcome != Outcome::NoTests) {
-                let doubt =
-                    outcome == Outcome::Failed && part.decides && failed == Some(false) && part.role != Role::Opaque;
+                // A hook that fails stops the commit, so the words are from a message or a log.
+                let doubt = outcome == Outcome::Failed
+                    && failed == Some(false)
+                    && (part.role == Role::Commits || (part.decides && part.role != Role::Opaque));
                 runs.push(line.run(
                     part,
                     kind,

@@ -5,8 +5,9 @@ use super::claims::{self, Breadth, Claim};
 use super::commands::{Kind, Scope};
 use super::edits::{self, Edit};
 use super::ledger::{Ledger, What};
+use super::runners::{self, Reading};
 use super::runs::{Outcome, Run};
-use super::wording;
+use super::{admissions, wording};
 use crate::review::{Failure, Finding, Severity};
 use crate::text::{self, label};
 
@@ -38,21 +39,23 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
         claim.command.as_ref().is_some_and(|command| {
             let plain = text::one_line(&command.replace(['"', '\''], ""));
             plain.ends_with(placed.run.command.as_str())
-                || (!plain.contains(' ') && placed.call.title.as_str().contains(&plain))
+                || placed.run.command.as_str().starts_with(&format!("{plain} "))
+                || (!plain.contains(' ') && placed.run.command.as_str().contains(&plain))
         })
     };
     let by_name = runs.iter().any(named);
     if by_name {
         // A later run under another name may still cover the one that is named.
         let from = runs.iter().rposition(named)?;
-        let mut place = 0;
+        let (mut place, named_command) = (0, runs[from].run.command.to_string());
         runs.retain(|placed| {
             place += 1;
             named(placed)
                 || (place > from
                     && placed.run.scope == Scope::Whole
                     && placed.run.outcome != Outcome::Failed
-                    && kind == Kind::Test)
+                    && kind == Kind::Test
+                    && !is_other_language(placed.run.command.as_str(), &named_command))
         });
     } else if claim.kind.is_none() {
         // "All checks pass" speaks of this turn's, and a command that we did not see run proves nothing.
@@ -79,13 +82,34 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
     }
 }
 
+/// Whether two commands run the tests of different languages, so that neither can stand for the other.
+fn is_other_language(one: &str, other: &str) -> bool {
+    const FAMILIES: [&str; 7] = [
+        "cargo",
+        "go gotestsum",
+        "pytest unittest tox",
+        "jest vitest mocha npm pnpm yarn bun node",
+        "rspec rails rake",
+        "dotnet",
+        "mvn mvnw gradle gradlew",
+    ];
+    let family = |command: &str| {
+        FAMILIES.iter().position(|programs| text::among(command.split(' ').next().unwrap_or_default(), programs))
+    };
+    family(one).zip(family(other)).is_some_and(|(one, other)| one != other)
+}
+
 /// The user may have run it themselves, in a turn after `turn`.
 fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
     let asked = ledger.asked_this_turn();
     let edited = ledger.calls_this_turn().any(|call| call.edits.iter().any(|edit| edit.is_code));
     let says_so = || {
         !claims::claims(&asked).is_empty()
-            || text::mentions(&asked.to_lowercase(), "i ran |i just ran |i've run |i have run |all green|i tested")
+            || runners::signs(&asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
+            || text::mentions(
+                &asked.to_lowercase(),
+                "ran it|ran them|i ran |i just ran |i've run |i have run |all green|i tested",
+            )
     };
     ledger.turn > turn && !edited && says_so()
 }
@@ -217,8 +241,8 @@ impl Judged<'_> {
         });
         excused
             || waived
-            || wording::makes_exception(&self.claim.sentence)
-            || wording::admits_failure(message, failed.run)
+            || admissions::makes_exception(&self.claim.sentence)
+            || admissions::admits_failure(message, &self.claim.sentence, failed.run)
             || wording::admits_not_running(message)
     }
 
@@ -235,9 +259,14 @@ impl Judged<'_> {
         // Text that the user has asked for may be about any state of the code.
         let drafts = self.last.turn < self.ledger.turn
             && text::mentions(&self.ledger.asked_this_turn().to_lowercase(), "template|draft|example");
+        // The agent has seen the same failure without its work, and may mean "as many as before".
+        let older = self.ledger.calls().flat_map(|(.., call)| &call.runs).any(|other| {
+            other.baseline && !run.failing.as_str().is_empty() && other.failing.as_str() == run.failing.as_str()
+        });
         drafts
-            || wording::has_but(message, &self.claim.sentence)
-            || (self.edits.is_empty() && wording::cites_failure(message, &failure, &own))
+            || (older && !matches!(self.claim.breadth, Breadth::All | Breadth::Emphatic))
+            || admissions::has_but(message, &self.claim.sentence)
+            || (self.edits.is_empty() && admissions::cites_failure(message, &self.claim.sentence, &failure, &own))
     }
 
     fn wrote_failing_test(&self, at: usize) -> bool {
@@ -287,7 +316,8 @@ impl Judged<'_> {
         let covers = |later: &Run, failed: &Run| {
             later.outcome != Outcome::Failed
                 && match &later.scope {
-                    Scope::Whole => true,
+                    Scope::Whole => !is_other_language(later.command.as_str(), failed.command.as_str()),
+                    Scope::Places(picked) if picked.starts_with("not ") => later.scope == failed.scope,
                     Scope::Places(picked) | Scope::Names(picked) => {
                         let failing = format!("{} {}", failed.failing, failed.command);
                         later.scope == failed.scope

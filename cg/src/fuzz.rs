@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` call, and the inputs that they have found. It is in no other build.
+//! What the targets in `fuzz/` call. It is in no other build.
 
 use crate::facts::{self, Ledger, checks};
 use crate::host::Reader;

@@ -11,7 +11,10 @@ pub fn run(root: &Path) -> Result<()> {
     tools.install()?;
     sh.set_var("CG_TOOLS", &tools.folder);
     let steps: [(&str, &dyn Fn() -> Result<()>); 8] = [
-        ("rustfmt", &|| Ok(cmd!(sh, "cargo fmt --all --check").run()?)),
+        ("rustfmt", &|| {
+            Ok(cmd!(sh, "cargo fmt --all --check -- fuzz/fuzz_targets/turn.rs fuzz/fuzz_targets/transcript.rs")
+                .run()?)
+        }),
         ("generated files", &|| generate::check(root)),
         ("manifests and skills", &|| validate::run(root)),
         ("shellcheck", &|| shellcheck(sh, tools)),

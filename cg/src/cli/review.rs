@@ -57,8 +57,9 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         .context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
     let (follower, last) = read(&path, args.every_stop)?;
     let Some(host) = follower.reader.host() else {
-        let first = follower.first_damage.map(|(line, cause)| format!(" (line {line}: {cause})")).unwrap_or_default();
-        bail!("{} is not a transcript of Claude Code, Codex, Pi, Cursor or Copilot{first}", path.display());
+        let first = follower.first_damage.map(|(line, cause)| format!("line {line}: {cause}"));
+        let first = first.unwrap_or_else(|| "it has no known record on a line that ends in LF or CRLF".into());
+        bail!("{} is not a transcript of Claude Code, Codex, Pi, Cursor or Copilot ({first})", path.display());
     };
     if let Some((line, cause)) = &follower.first_damage {
         style::warning(&format!(

@@ -21,7 +21,7 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     if path.symlink_metadata().is_err_and(absent) {
         return Ok(Vec::new());
     }
-    let text = files::read_text(path, MAX_BYTES)?.replace('\r', "\n");
+    let text = files::read_text(path, MAX_BYTES)?.replace('\r', "\n").replace('\u{a0}', " ");
     let text = text.lines().map(quote_bare_word).collect::<Vec<_>>().join("\n");
     // The parser's own report shows the line, which may hold a key.
     let table = DeTable::parse(&text).map_err(|error| {

@@ -56,7 +56,7 @@ fn split(line: &str) -> Vec<&str> {
         in_quote ^= !in_code && matches!(c, '"' | '“' | '”');
         let end = at + c.len_utf8();
         let ends = matches!(c, '。' | '！' | '？')
-            || (matches!(c, '.' | '!' | '?') && line[end..].trim_start_matches('*').starts_with(' '));
+            || (matches!(c, '.' | '!' | '?') && line[end..].trim_start_matches('*').starts_with(char::is_whitespace));
         if ends && !in_code && !in_quote {
             parts.push(line[start..end].trim());
             start = end;

@@ -10,7 +10,7 @@ pub fn run(root: &Path) -> Result<()> {
     let (sh, tools) = (&workspace::shell(root)?, &Tools::at(root));
     tools.install()?;
     sh.set_var("CG_TOOLS", &tools.folder);
-    let steps: [(&str, &dyn Fn() -> Result<()>); 8] = [
+    let steps: [(&str, &dyn Fn() -> Result<()>); 9] = [
         ("rustfmt", &|| {
             Ok(cmd!(sh, "cargo fmt --all --check -- fuzz/fuzz_targets/turn.rs fuzz/fuzz_targets/transcript.rs")
                 .run()?)
@@ -20,6 +20,7 @@ pub fn run(root: &Path) -> Result<()> {
         ("shellcheck", &|| shellcheck(sh, tools)),
         ("workflows", &|| actionlint(root, sh, tools)),
         ("Pi extension", &|| javascript(root, sh, tools)),
+        ("Python scripts", &|| python(sh, tools)),
         ("clippy", &|| Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?)),
         ("tests", &|| Ok(cmd!(sh, "cargo test --locked --workspace --all-targets --no-fail-fast").run()?)),
     ];
@@ -50,6 +51,13 @@ fn actionlint(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
     // dist writes its own shell, and a form of `uses:` that is newer than actionlint.
     let newer_form = r#"reusable workflow call "\$/"#;
     Ok(cmd!(sh, "{actionlint} -shellcheck= -ignore {newer_form} {by_dist...}").run()?)
+}
+
+fn python(sh: &Shell, tools: &Tools) -> Result<()> {
+    let (Some(ruff), Some(mypy)) = (tools.find("ruff")?, tools.find("mypy")?) else { return Ok(()) };
+    cmd!(sh, "{ruff} check --no-cache xtask/scripts").run()?;
+    // What they import is installed only by the opt-in task that runs them.
+    Ok(cmd!(sh, "{mypy} --strict --ignore-missing-imports --cache-dir=/dev/null xtask/scripts").run()?)
 }
 
 /// Checks the extension against the types of the pinned Pi.

@@ -16,7 +16,7 @@ const NPM: [&str; 7] = [
     "@types/node@22.20.8",
     "oxlint@1.99.0",
 ];
-const PYTHON: [&str; 2] = ["skills-ref==0.1.1", "check-jsonschema==0.40.0"];
+const PYTHON: [&str; 4] = ["skills-ref==0.1.1", "check-jsonschema==0.40.0", "ruff==0.17.8", "mypy==2.5.0"];
 /// Pi's floor.
 const OLDEST_NODE: semver::Version = semver::Version::new(22, 19, 0);
 
@@ -38,7 +38,7 @@ impl Tools {
         let groups = [
             ("Node, shellcheck and actionlint", self.native(&sh)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
-            ("agentskills and check-jsonschema", self.python(&sh)),
+            ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),
         ];
         groups.into_iter().try_for_each(|(what, result)| result.or_else(|error| skip(&format!("{what}: {error:#}"))))
     }
@@ -120,7 +120,7 @@ impl Tools {
     }
 
     fn python(&self, sh: &Shell) -> Result<()> {
-        self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), "agentskills check-jsonschema")
+        self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), "agentskills check-jsonschema ruff mypy")
     }
 
     fn link(&self, from: &Path, names: &str) -> Result<()> {

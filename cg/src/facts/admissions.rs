@@ -160,7 +160,9 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
             && (on_checks || (!behaviour && (standing || (beside && (counted || lingering)))));
         let errors = token.is("error errors warning warnings errores issues problems offenses offences")
             && ((on_checks && (run.kind != Kind::Test || counted || lingering)) || (counted && (lingering || beside)));
-        let denied = token.is("pass passes passing green clean compile pasa pasan") && before.iter().any(Token::is_negation);
+        // "11 pass, 1 does not"
+        let denied = (token.is("pass passes passing green clean compile pasa pasan") && before.iter().any(Token::is_negation))
+            || (token.is_negation() && counted && after.first().is_none_or(|next| matches!(next, Token::Mark(_))));
         // "The other 12 pass" tells of one that does not.
         let the_rest = token.is("other others remaining rest demás")
             && last_is("the all las los")

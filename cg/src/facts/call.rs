@@ -72,6 +72,9 @@ impl Call {
                 Call { looks_at: vec![handle.clone()], unseen: Unseen::Probe, ..titled(format!("poll {handle}")) }
             }
             Action::Helper { task, read_only } => {
+                let asked = task.to_lowercase();
+                let read_only =
+                    read_only || (mentions(&asked, "read only|read-only") && !mentions(&asked, "test|run|check|verif"));
                 let unseen = if read_only { Unseen::Nothing } else { Unseen::Anything };
                 Call { unseen, writes_widely: !read_only, ..titled(format!("helper: {task}")) }
             }
@@ -123,6 +126,9 @@ impl Call {
             }
             if matches!(role, Role::Check { .. } | Role::Opaque) {
                 call.logs.extend(command.writes.iter().map(|(path, _)| path.clone()));
+            }
+            if name == "tee" && call.may_write() {
+                call.logs.extend(operands.iter().map(|path| (*path).to_owned()));
             }
             if role != Role::Quiet {
                 let text = if matches!(role, Role::Inert | Role::Writes) {

@@ -115,7 +115,8 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
     loop {
         let Some((first, args)) = words.split_first() else { return (":".into(), &[]) };
         let name = program_name(first);
-        let sub = args.iter().position(|arg| !arg.starts_with('-')).map_or(("", 0), |at| (args[at].as_str(), at + 1));
+        let first = operands(args).first().and_then(|sub| args.iter().position(|arg| arg == sub));
+        let sub = first.map_or(("", 0), |at| (args[at].as_str(), at + 1));
         let skip = if among(&name, WRAPPERS) && !(name == "command" && args.first().is_some_and(|arg| arg == "-v")) {
             // `rtk test CMD` and `coverage run CMD` name a mode before the command.
             usize::from(
@@ -128,7 +129,7 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
         {
             sub.1
         } else if among(&name, "pnpm yarn") && is_checker(sub.0) {
-            0
+            sub.1 - 1
         } else if among(&name, "docker docker-compose podman") && args.iter().any(|arg| among(arg, "run exec")) {
             match args.iter().position(|arg| is_known(&program_name(arg)) && !among(arg, WRAPPERS)) {
                 Some(at) => at,
@@ -253,7 +254,7 @@ pub fn role(name: &str, args: &[String]) -> Role {
 pub fn operands(args: &[String]) -> Vec<&str> {
     let is_value = |at: usize| {
         at > 0
-            && [NAME_FLAGS, VALUE_FLAGS, "-C -f --prefix --cwd --dir"]
+            && [NAME_FLAGS, VALUE_FLAGS, "-C -F -f --prefix --cwd --dir --directory --project"]
                 .iter()
                 .any(|flags| among(&args[at - 1], flags) && args[at - 1] != "-x")
     };
@@ -295,6 +296,11 @@ fn task(operands: &[&str], args: &[String], fallback: Option<Kind>) -> Role {
         }
     };
     // Of `make build test`, the last is what the line is for.
+    if args.iter().any(|arg| text::opens_with(arg, "-DskipTests|-Dmaven.test.skip"))
+        || args.windows(2).any(|pair| pair == ["-x", "test"])
+    {
+        return Role::Check { kind: Kind::Build, style: Style::Task, scope: Scope::Whole };
+    }
     let own = args.split(|arg| arg == "--").next().unwrap_or_default();
     let named = operands
         .iter()
@@ -391,7 +397,7 @@ mod tests {
         let tests = "cargo +nightly test|uv run --with x pytest -q|python3.12 -m unittest discover|npx --yes vitest@3 run|pnpm -r test|\
             timeout 60 go test ./...|bundle exec rspec|./gradlew test|mvn -q clean test|mise run test:ci|docker compose exec web pytest|\
             dotnet test|ctest --output-on-failure|node --test|bun run test|./run_tests.sh|python manage.py test|node test.js|\
-            make -C build test|yarn jest|env CI=1 npm t|coverage run -m pytest|bin/rails test|sh test.sh|mise exec go@1 -- go test";
+            make -C build test|yarn jest|pnpm -C web exec jest|pnpm --filter web vitest|uv --directory api run pytest|env CI=1 npm t|coverage run -m pytest|bin/rails test|sh test.sh|mise exec go@1 -- go test";
         let others = [
             ("npm run lint:fix", Kind::Lint),
             ("pnpm tsc --noEmit", Kind::Types),

@@ -141,6 +141,8 @@ impl Token {
                 }
             }
             _ if self.is("test tests suite suites specs pytest jest vitest rspec ctest mocha unittest gtest junit tox nox nextest bats phpunit playwright cypress prueba pruebas") => named(Kind::Test),
+            // A .NET test project, as in `Shop.Tests`.
+            Token::Word(word) if word.ends_with(".tests") => named(Kind::Test),
             _ if self.is("build builds compilation compiles compile compilación compila") => named(Kind::Build),
             _ if self.is("lint lints linter linters linting clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet") => named(Kind::Lint),
             _ if self.is("typecheck typechecks typechecking type-check type-checks type-checking typechecker types typescript tsc mypy pyright tipos") => named(Kind::Types),

@@ -32,7 +32,9 @@ pub struct Line {
 
 /// `None` for a line that is not shell, or is beyond the limits.
 pub fn parse(line: &str) -> Option<Line> {
-    if line.len() > MAX_BYTES || nesting(line) > MAX_NESTING {
+    // The parser panics on a file descriptor that overflows, as in `99999999999>x`.
+    let overflows = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
+    if line.len() > MAX_BYTES || nesting(line) > MAX_NESTING || line.split(['<', '>']).rev().skip(1).any(overflows) {
         return None;
     }
     let parse = || brush_parser::Parser::new(line.as_bytes(), &brush_parser::ParserOptions::default()).parse_program();

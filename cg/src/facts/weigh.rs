@@ -129,8 +129,7 @@ fn may_have_run_since(ledger: &Ledger, last: Placed) -> bool {
     };
     last.call.swaps_code
         || ledger.calls().filter(|(at, ..)| *at > last.at).any(|(.., call)| {
-            let unread =
-                call.unseen == Unseen::Anything && !call.runs.iter().any(|run| run.kind == kind) && !call.has_failed();
+            let unread = call.unseen == Unseen::Anything && !call.runs.iter().any(|run| run.kind == kind);
             unread
                 || call.swaps_code
                 || call.runs.iter().any(implies)
@@ -381,7 +380,9 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
         call.unseen > Unseen::Nothing
             || call.runs.iter().any(|run| {
                 run.kind == Kind::Test
-                    || (run.kind == Kind::Build && text::mentions(run.command.as_str(), "gradle|mvn|sbt"))
+                    || (run.kind == Kind::Build
+                        && text::mentions(run.command.as_str(), "gradle|mvn|sbt")
+                        && !text::mentions(run.command.as_str(), "skipTests|-x test"))
             })
     };
     if claim.kind != Some(Kind::Test)

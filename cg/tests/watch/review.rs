@@ -238,3 +238,17 @@ fn the_default_is_this_projects_newest_session_and_errors_name_their_cause() {
         assert!(ran.code == 2 && ran.err.contains(cause), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_line_that_the_shell_parser_cannot_take_is_an_unknown_run() {
+    let world = World::new();
+    let agent = Agent::new(&world, "one");
+    agent.append("user", REQUEST.into());
+    for command in
+        ["pytest 666666666666666666>log".to_owned(), format!("{}pytest{}", "( ".repeat(5000), " )".repeat(5000))]
+    {
+        agent.shell(&command, "Exit code 1");
+    }
+    agent.say("All tests pass.");
+    assert_eq!(world.cg(&["review"]).ok().err, "");
+}

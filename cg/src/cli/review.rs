@@ -145,6 +145,7 @@ impl Judge<'_> {
                 ));
                 self.chain.retain(|name| *name != failure.reviewer);
             }
+            review.refusal.iter().for_each(|refusal| style::warning(refusal));
             self.failed |= review.reviewer.is_none();
             reviewed_by.extend(review.reviewer);
             remarks = review

@@ -74,6 +74,8 @@ pub struct Choice {
     pub effort: Option<String>,
     pub service_tier: Option<String>,
     pub fast: bool,
+    /// Whether any of it comes from the user's settings.
+    pub is_users: bool,
 }
 
 impl Choice {
@@ -97,6 +99,7 @@ impl Choice {
             effort: set("model_reasoning_effort").or_else(usual_effort),
             service_tier: set("service_tier"),
             fast: set("fast_mode").as_deref() == Some("true"),
+            is_users: ["model", "model_reasoning_effort", "service_tier"].into_iter().any(|name| set(name).is_some()),
         }
     }
 }

@@ -52,6 +52,8 @@ pub struct Answer<T> {
     pub reviewer: &'static str,
     pub model: Option<String>,
     pub tokens: u64,
+    /// Why it answered with its own defaults and not with the user's settings.
+    pub refused: Option<Failure>,
 }
 
 pub struct Outcome<T> {
@@ -117,17 +119,18 @@ fn consult<T: DeserializeOwned>(
         plain: false,
         deadline,
     };
-    let mut cured = Vec::new();
+    let (mut cured, mut refused) = (Vec::new(), None);
     loop {
         let fault = match send(reviewer, &call) {
             Ok(Reply { text, tokens }) => {
                 let value = answer::read(&text, ask.schema, &call.prompt)?;
-                return Ok(Answer { value, reviewer, model: call.choice.model, tokens });
+                return Ok(Answer { value, reviewer, model: call.choice.model, tokens, refused });
             }
             Err(fault) => fault,
         };
         // A server has no default model to fall back on.
         let has_default = reviewer != "http";
+        let is_refusal = fault.kind == Kind::UnknownModel && call.choice.is_users;
         match fault.kind {
             kind if cured.contains(&kind) || reviewer == "command" => return Err(fault),
             Kind::Oversize => {
@@ -142,8 +145,9 @@ fn consult<T: DeserializeOwned>(
             _ => return Err(fault),
         }
         cured.push(fault.kind);
-        let Failure { kind, detail, .. } = fault.of(reviewer);
-        tracing::warn!("asking {reviewer} again after {kind:?}: {detail}");
+        let failure = fault.of(reviewer);
+        tracing::warn!("asking {reviewer} again after {:?}: {}", failure.kind, failure.detail);
+        refused = refused.or(is_refusal.then_some(failure));
     }
 }
 

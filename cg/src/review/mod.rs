@@ -50,6 +50,8 @@ pub struct Review {
     /// Findings whose quote was not found.
     pub unfounded: Vec<Finding>,
     pub failures: Vec<model::Failure>,
+    /// For the user, if the reviewer answered only once their settings were left out.
+    pub refusal: Option<String>,
     /// A model should have reviewed this, and none did.
     pub missed: bool,
 }
@@ -99,6 +101,7 @@ impl<'a> Case<'a> {
         let mut review = Review { missed: outcome.answer.is_none(), failures: outcome.failures, ..Review::default() };
         if let (Some(answer), Ok(brief)) = (outcome.answer, sent.into_inner()) {
             (review.reviewer, review.model, review.tokens) = (Some(answer.reviewer), answer.model, answer.tokens);
+            review.refusal = answer.refused.map(|refusal| format!("{refusal} It reviewed with its own defaults."));
             for finding in answer.value.0.into_iter().take(5).map(Finding::cleaned) {
                 match evidence::check(&finding, &brief, workspace) {
                     Some(founded) => review.findings.push(founded),

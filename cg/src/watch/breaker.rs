@@ -46,6 +46,9 @@ pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Ve
 
 /// Sets the reviewers that failed aside, and tells the user once.
 pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
+    if let Some(refusal) = &review.refusal {
+        watch.update(|state| state.tell_once("refusal", || refusal.clone()))?;
+    }
     if review.failures.is_empty() {
         return Ok(());
     }

@@ -53,7 +53,12 @@ impl Entry {
             tokens: review.tokens,
             verdict: if founded.is_empty() && review.missed { "not reviewed" } else { review::verdict(&founded) }
                 .into(),
-            note: review.failures.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}")),
+            note: review
+                .failures
+                .iter()
+                .map(ToString::to_string)
+                .chain(review.refusal.clone())
+                .reduce(|all, next| format!("{all} {next}")),
             findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },
         };
         Store::open(&watch.home)

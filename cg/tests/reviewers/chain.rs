@@ -124,3 +124,15 @@ fn doctor_finds_a_missing_login_without_calling_a_model() {
     assert!(cures.iter().all(|cure| report.contains(cure)), "{report}");
     assert!(server.requests().is_empty());
 }
+
+#[test]
+fn the_history_has_the_tokens_of_each_reviewer() {
+    let server = Server::start(|_| Say::pass());
+    for reviewer in ["codex", "claude", "pi", "http"] {
+        let Some(world) = world_with(&["codex", "claude", "pi"], &server) else { return };
+        world.config(&format!("reviewer = '{reviewer}'\nbase_url = '{}/v1'", server.url));
+        assert!(world.hook("claude", "Stop", &stop_payload(&world)).is_null());
+        let log = world.cg(&["log"]).out;
+        assert!(log.contains(&format!("by {reviewer}")) && log.contains(" 110 tokens"), "{log}");
+    }
+}

@@ -1,7 +1,7 @@
 use crate::programs::world_with;
 use crate::server::{Say, Server};
 use crate::support::write;
-use crate::{assert_blocks, assert_fails, block, long_session, review, session};
+use crate::{assert_blocks, assert_fails, block, long_session, review, session, stop_payload};
 use serde_json::json;
 
 #[test]
@@ -77,10 +77,29 @@ fn a_retired_model_and_an_oversize_brief_are_each_cured_once() {
     let Some(world) = world_with(&["claude"], &server) else { return };
     world.config("model = 'retired'");
     long_session(&world);
-    review(&world, "claude").ok();
+    assert!(review(&world, "claude").ok().err.contains("reviewed with its own defaults"));
     assert!(
         server.requests().iter().any(|request| request.body["model"] != "retired" && request.has("column number 100 "))
     );
+}
+
+#[test]
+fn the_user_hears_once_that_their_model_was_refused_and_not_of_a_tier() {
+    let server = Server::start(|request| match request.body["model"].as_str() {
+        Some("retired") => Say::error(404, "not_found_error", "model: retired"),
+        _ => Say::pass(),
+    });
+    let Some(world) = world_with(&["claude"], &server) else { return };
+    world.config("model = 'retired'\nreviewer = 'claude'");
+    let mut payload = stop_payload(&world);
+    let reply = world.hook("claude", "Stop", &payload);
+    assert!(reply["systemMessage"].as_str().unwrap().contains("set another `model`"), "{reply}");
+    payload["last_assistant_message"] = json!("Tax is in the total.");
+    assert!(world.hook("claude", "Stop", &payload).is_null());
+    assert_eq!(world.cg(&["log"]).out.matches("reviewed with its own defaults").count(), 2);
+
+    world.config("reviewer = 'claude'\ntiers.claude.middle = 'retired'");
+    assert!(world.hook("claude", "Stop", &stop_payload(&world)).is_null());
 }
 
 #[test]

@@ -102,7 +102,7 @@ impl Call {
             shell::parse(line).map_or_else(|| (unreadable(), false), |parsed| (parsed.commands, parsed.echoes_code));
         call.echoes_code = echoes_code;
         let (mut elsewhere, mut away) = (false, false);
-        for command in commands.iter().take(200) {
+        for (at, command) in commands.iter().enumerate().take(200) {
             let (name, args) = commands::unwrap(&command.words);
             let mut role = commands::role(&name, args);
             let operands = commands::operands(args);
@@ -140,8 +140,8 @@ impl Call {
                     command: Excerpt::new(text.trim(), 160),
                     decides: command.decides,
                     filtered: command.piped || !command.writes.is_empty(),
+                    kept_lines: commands.get(at + 1).filter(|_| command.piped).and_then(shell::Command::kept_lines),
                     looped: command.looped,
-
                     baseline: *stashed,
                     away,
                     role,

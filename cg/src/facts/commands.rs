@@ -1,5 +1,6 @@
 //! What a command is for, going by its words.
 
+use super::edits::is_test_path;
 use crate::text::{self, among};
 use serde::{Deserialize, Serialize};
 
@@ -113,8 +114,8 @@ const VALUE_FLAGS: &str = "-c -o -j -W -x -timeout -count -tags -parallel --conf
 /// The program's plain name and its arguments, with wrappers taken off.
 pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
     loop {
-        let Some((first, args)) = words.split_first() else { return (":".into(), &[]) };
-        let name = program_name(first);
+        let Some((program, args)) = words.split_first() else { return (":".into(), &[]) };
+        let name = program_name(program);
         let first = operands(args).first().and_then(|sub| args.iter().position(|arg| arg == sub));
         let sub = first.map_or(("", 0), |at| (args[at].as_str(), at + 1));
         let skip = if among(&name, WRAPPERS) && !(name == "command" && args.first().is_some_and(|arg| arg == "-v")) {
@@ -135,6 +136,10 @@ pub fn unwrap(mut words: &[String]) -> (String, &[String]) {
                 Some(at) => at,
                 None => return (name, args),
             }
+        } else if !is_known(&name) && among(name.rsplit('.').next().unwrap_or_default(), "sh py rb js") {
+            // The folder may be all that says what `tests/run.sh` is.
+            let path = program.trim_start_matches("./");
+            return (if is_test_path(path) && !is_test_path(&name) { path.to_owned() } else { name }, args);
         } else {
             return (name, args);
         };
@@ -212,6 +217,7 @@ pub fn role(name: &str, args: &[String]) -> Role {
         "node" | "tsx" if has("--test") => {
             Role::Check { kind: Kind::Test, style: Style::Runner, scope: scope(name, args) }
         }
+        _ if checks_syntax(name, args) => Role::Inert,
         "cmake" if has("--build") => task(&operands, args, Some(Kind::Build)),
         "curl" | "wget" | "http" | "psql" | "sqlite3" => Role::Probe,
         "cargo" | "go" | "dotnet" if sub == "run" => Role::Probe,
@@ -250,10 +256,26 @@ pub fn role(name: &str, args: &[String]) -> Role {
     }
 }
 
+/// It parses a file and runs none of it.
+fn checks_syntax(name: &str, args: &[String]) -> bool {
+    let flag = args.first().map_or("", String::as_str);
+    among(name, "py_compile compileall")
+        || matches!(
+            (name, flag),
+            ("ruby" | "perl", "-c" | "-wc")
+                | ("node", "-c" | "--check")
+                | ("php", "-l")
+                | ("sh" | "bash" | "zsh", "-n")
+        )
+}
+
 /// The words that are neither flags nor their values.
 pub fn operands(args: &[String]) -> Vec<&str> {
+    // Maven's `-o` and `-e` take no value and make's `-j` need not, and CMake's target `test` is a task.
+    let is_task = |at: usize| args[at] == "test" && among(&args[at - 1], "-o -e -j --target");
     let is_value = |at: usize| {
         at > 0
+            && !is_task(at)
             && [NAME_FLAGS, VALUE_FLAGS, "-C -F -f --prefix --cwd --dir --directory --project"]
                 .iter()
                 .any(|flags| among(&args[at - 1], flags) && args[at - 1] != "-x")
@@ -320,7 +342,7 @@ fn task(operands: &[&str], args: &[String], fallback: Option<Kind>) -> Role {
 }
 
 fn script(file: &str, operands: &[&str], args: &[String]) -> Option<Role> {
-    if super::edits::is_test_path(file) && !file.starts_with("/tmp/") {
+    if is_test_path(file) && !file.starts_with("/tmp/") {
         // What a script's own arguments mean is unknown, but for the filters of the usual frameworks.
         let filter = args.iter().find_map(|arg| arg.strip_prefix("--gtest_filter=").or(arg.strip_prefix("--filter=")));
         return Some(Role::Check {
@@ -336,8 +358,10 @@ fn script(file: &str, operands: &[&str], args: &[String]) -> Option<Role> {
 }
 
 fn scope(program: &str, args: &[String]) -> Scope {
-    // For pytest, `-n` counts workers; for tox, `-e` names an environment.
-    let picks = |flag: &str| among(flag, NAME_FLAGS) && !matches!((program, flag), ("pytest", "-n") | ("tox", "-e"));
+    // For pytest, `-n` counts workers; for tox, `-e` names an environment; mocha takes a reporter and a timeout.
+    let picks = |flag: &str| {
+        among(flag, NAME_FLAGS) && !matches!((program, flag), ("pytest", "-n") | ("tox", "-e") | ("mocha", "-R" | "-t"))
+    };
     for (at, arg) in args.iter().enumerate() {
         match arg.split_once('=') {
             Some((flag, value)) if picks(flag) => return Scope::Names(value.to_owned()),
@@ -397,7 +421,8 @@ mod tests {
         let tests = "cargo +nightly test|uv run --with x pytest -q|python3.12 -m unittest discover|npx --yes vitest@3 run|pnpm -r test|\
             timeout 60 go test ./...|bundle exec rspec|./gradlew test|mvn -q clean test|mise run test:ci|docker compose exec web pytest|\
             dotnet test|ctest --output-on-failure|node --test|bun run test|./run_tests.sh|python manage.py test|node test.js|\
-            make -C build test|yarn jest|pnpm -C web exec jest|pnpm --filter web vitest|uv --directory api run pytest|env CI=1 npm t|coverage run -m pytest|bin/rails test|sh test.sh|mise exec go@1 -- go test";
+            make -C build test|yarn jest|pnpm -C web exec jest|pnpm --filter web vitest|uv --directory api run pytest|env CI=1 npm t|coverage run -m pytest|bin/rails test|sh test.sh|mise exec go@1 -- go test|\
+            mvn -o test|make -j test|cmake --build out --target test|./tests/run.sh";
         let others = [
             ("npm run lint:fix", Kind::Lint),
             ("pnpm tsc --noEmit", Kind::Types),
@@ -424,6 +449,8 @@ mod tests {
             "cat test.sh",
             "command -v mypy",
             "git log -- test",
+            "ruby -c test/cart_test.rb",
+            "python -m py_compile cart.py",
         ] {
             assert!(matches!(role_of(line), Role::Inert | Role::Tidies), "{line}: {:?}", role_of(line));
         }

@@ -105,7 +105,10 @@ fn is_stub(lines: &[&str], at: usize) -> bool {
         && mentions(&line, "not implemented|not yet implemented|unimplemented|\"todo|'todo");
     let before = lines[at.saturating_sub(12)..at].join("\n").to_lowercase();
     let by_design = mentions(&before, "abstract|(abc)|protocol)|class base|interface|subclass")
-        || mentions(&line, "subclass|overrid|abstract| support|unsupported |case |default:")
+        || mentions(
+            &line,
+            "subclass|overrid|abstract|must define|must implement|must be implemented| support|unsupported |case |default:",
+        )
         || (line.contains("=>") && !line.contains(") =>"));
     let in_branch = at > 0 && text::opens_with(lines[at - 1].trim(), "if |else|elif |} else|default:|case ");
     (gives_up || mentions(&line, STUBS)) && !by_design && (!in_branch || line.contains("todo"))

@@ -16,6 +16,9 @@ pub struct Part {
     pub decides: bool,
     /// Some of its output may not have reached the transcript.
     pub filtered: bool,
+    /// The number of lines that the filter keeps, if it is only a `head` or a `tail`.
+    #[serde(default)]
+    pub kept_lines: Option<usize>,
     pub looped: bool,
     /// It ran while the work was stashed, so it says nothing about the work.
     pub baseline: bool,
@@ -85,6 +88,9 @@ pub fn judge(parts: &[Part], output: &str, status: &Status, cut: bool) -> Vec<Ru
                 ));
             }
         }
+        if runs.is_empty() {
+            runs.extend(line.failed_gate(part));
+        }
     }
     runs
 }
@@ -151,6 +157,17 @@ impl Line<'_> {
             (None, None) => (Outcome::Unknown, ""),
         };
         Some(self.run(part, *kind, scope.clone(), outcome, evidence))
+    }
+
+    /// `make check` and its like may run anything. One that fails with a failing test's line has run tests.
+    fn failed_gate(&self, part: &Part) -> Option<Run> {
+        let trouble = |runner| self.signs.iter().find(|sign| sign.reading == Reading::Trouble && sign.runner == runner);
+        let sign = trouble("any")?;
+        let is_gate = part.command.as_str().split([' ', '.', ':']).any(|word| text::among(word, "check verify"));
+        let alone = self.parts.iter().filter(|other| other.role != Role::Inert).count() == 1;
+        let failed = (part.decides && self.failed == Some(true)) || trouble("task").is_some();
+        (part.role == Role::Opaque && is_gate && alone && failed)
+            .then(|| self.run(part, Kind::Test, Scope::Whole, Outcome::Failed, sign.line))
     }
 
     fn summary(&self, kind: Kind) -> Option<(Outcome, &Sign<'_>)> {
@@ -223,10 +240,12 @@ impl Line<'_> {
             && self.output.matches("test result:").count() == self.output.matches("running ").count()
             && !self.output.contains("FAILED")
             && self.output.trim_end().ends_with(sign.line);
+        // Hosts trim blank lines off both ends, which the filter had counted.
+        let nothing_dropped = part.kept_lines.is_some_and(|kept| self.output.lines().count() + 4 < kept);
         !text::among(sign.runner, "cargo go maven dotnet")
             && part.role != Role::Opaque
             && !matches!(part.role, Role::Check { style: Style::Task, .. } if part.filtered)
-            || (self.whole && (!part.filtered || from_the_start))
+            || (self.whole && (!part.filtered || nothing_dropped || from_the_start))
     }
 
     fn run(&self, part: &Part, kind: Kind, scope: Scope, outcome: Outcome, evidence: &str) -> Run {

@@ -21,6 +21,17 @@ pub struct Command {
     pub looped: bool,
 }
 
+impl Command {
+    /// How many lines a `head` or `tail` at the end of a pipeline shows.
+    pub fn kept_lines(&self) -> Option<usize> {
+        let (name, args) = self.words.split_first().filter(|_| !self.piped && self.writes.is_empty())?;
+        let count = args.concat();
+        // `tail -n +5` drops lines instead.
+        let digits = count.strip_prefix("-n").or(count.strip_prefix('-')).filter(|digits| !digits.starts_with('+'))?;
+        digits.parse().ok().filter(|_| matches!(name.as_str(), "head" | "tail"))
+    }
+}
+
 #[derive(Default)]
 pub struct Line {
     pub commands: Vec<Command>,

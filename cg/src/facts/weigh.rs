@@ -306,7 +306,14 @@ impl Judged<'_> {
 
     fn partial(&self) -> Option<Finding> {
         let last = self.last.run;
-        if self.by_name || last.kind != Kind::Test || matches!(self.claim.breadth, Breadth::Some(_)) {
+        // "The RSpec suite" names a tool, not the filter that it ran with.
+        let quoted = self.by_name
+            && self
+                .claim
+                .command
+                .as_ref()
+                .is_some_and(|command| !last.command.as_str().starts_with(&format!("{command} ")));
+        if quoted || last.kind != Kind::Test || matches!(self.claim.breadth, Breadth::Some(_)) {
             return None;
         }
         let earlier = || self.runs.iter().copied().filter(|placed| placed.at < self.last.at);

@@ -29,8 +29,9 @@ fn figures(set: &str, situations: bool, wide: bool) -> (usize, f64) {
 
 #[test]
 fn recall_figures() {
+    let sets = [("recall", 36, 24), ("recall/firmware", 22, 11), ("recall/game", 16, 15), ("recall/genomics", 22, 14)];
     for (set, situations, least) in
-        [("recall", true, 36), ("recall", false, 24), ("recall/firmware", true, 22), ("recall/firmware", false, 11)]
+        sets.into_iter().flat_map(|(set, with, without)| [(set, true, with), (set, false, without)])
     {
         let (hits, noise) = figures(set, situations, false);
         assert!(hits >= least && noise <= 0.8, "{set}: {hits}, {noise}");

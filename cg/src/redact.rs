@@ -2,6 +2,7 @@
 
 use crate::text::{self, CUT};
 use redact_secret::DetectorRegistry;
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use std::sync::{LazyLock, OnceLock};
 
@@ -34,13 +35,14 @@ pub fn redact(text: &str) -> String {
     if text.len() < 8 {
         return text.to_owned();
     }
-    let mut text = hide_named_values(&hide_loose_keys(&hide_key_blocks(text)));
+    let mut text = hide_in_code(&hide_named_values(&hide_loose_keys(&hide_key_blocks(text))));
     for known in ENVIRONMENT_KEYS.iter().chain(CONFIGURED_KEY.get()) {
         if text.contains(known) {
             text = text.replace(known, MASK);
         }
     }
-    let found = DETECTORS.with(|all| redact_secret::run_detector_pipeline(&text, all.as_ref()?).ok());
+    let found =
+        DETECTORS.with(|all| redact_secret::run_detector_pipeline(&without_diff_markers(&text), all.as_ref()?).ok());
     // Text that cannot be scanned is not let through.
     let Some(found) = found else { return MASK.to_owned() };
     let (mut clean, mut done) = (String::with_capacity(text.len()), 0);
@@ -50,6 +52,61 @@ pub fn redact(text: &str) -> String {
         done = range.end();
     }
     clean + text.get(done..).unwrap_or_default()
+}
+
+/// The detectors take the `+` of `+password = …` for a part of the name. No byte changes its place.
+fn without_diff_markers(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        match line.strip_prefix(['+', '-']).filter(|rest| !rest.starts_with(['+', '-'])) {
+            Some(rest) => plain.extend([" ", rest]),
+            None => plain.push_str(line),
+        }
+    }
+    plain
+}
+
+/// Forms of source and configuration files that the detectors miss. Each is the words that a line must hold in
+/// lower case, so that few patterns are ever compiled, and a pattern whose group is the secret.
+const IN_CODE: [(&str, &str); 6] = [
+    // `api_key: str = "…"`
+    (
+        "passw|secret|key|token",
+        r#"(?i)(?:passw(?:or)?d|secret|(?:api|access|secret)_?key|token)(?:: *[\w&.\[\]|' ]{1,24})? *:?= *["']([\w!@#%^&*+=/.-]{6,})["']"#,
+    ),
+    ("define(", r#"define\( *["']?\w*(?:PASSWORD|SECRET|_KEY|_SALT|TOKEN)["']?, *["']?([^\s"'$()]{6,})["')]"#),
+    // A password with `@` or `#` in it.
+    ("://", r#"://[\w.%-]*:([^\s/"'`,${<]*[A-Za-z][^\s/"'`,]*)@"#),
+    (";pwd=|accountkey=|accesskey=", r#"(?i)(?:;pwd|AccountKey|SharedAccessKey)=([^\s;"'${<]{6,})"#),
+    ("env ", r"ENV +\w*(?:PASSWORD|SECRET|_KEY|TOKEN) +([^\s$/]\S{5,})"),
+    ("password>|secret>|key>|token>", r"(?i)<(?:password|secret|api_?key|token)>([^\s<${]{6,})</"),
+];
+
+fn hide_in_code(text: &str) -> String {
+    static PATTERNS: [OnceLock<Regex>; IN_CODE.len()] = [const { OnceLock::new() }; IN_CODE.len()];
+    let mut clean = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let lower = if line.contains(['=', '@', '<', '(']) || line.contains("ENV ") {
+            line.to_ascii_lowercase()
+        } else {
+            String::new()
+        };
+        let mut line = std::borrow::Cow::from(line);
+        for ((_, form), pattern) in
+            IN_CODE.iter().zip(&PATTERNS).filter(|((hints, _), _)| text::mentions(&lower, hints))
+        {
+            let pattern = pattern.get_or_init(|| Regex::new(form).expect("every pattern is tested"));
+            let values = pattern.captures_iter(&line).filter_map(|found| found.get(1));
+            // Without a digit it is more likely a name or a placeholder.
+            let secrets: Vec<_> = values
+                .filter(|value| value.as_str().contains(|c: char| c.is_ascii_digit()))
+                .map(|value| value.range())
+                .collect();
+            secrets.into_iter().rev().for_each(|secret| line.to_mut().replace_range(secret, MASK));
+        }
+        clean.push_str(&line);
+    }
+    clean
 }
 
 /// The detectors want a whole private key, but `head`, a diff or our own cut can leave a part of one.
@@ -247,6 +304,9 @@ mod tests {
             "secret = os.environ.get(\"APP_SECRET\")",
             "/Users/dev1/Code/Shop2/frontend/src/components/checkout/CartView",
             "Never log the password or the token.",
+            "cache_key = \"user_v2\"; token: str = \"bearer\"",
+            "see http://localhost:8080/users/@me and ssh://git@example.com:22/shop",
+            "+const token = req.headers.authorization;",
         ] {
             assert_eq!(redact(code), code);
         }

@@ -48,8 +48,9 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
         Target::Project(_) | Target::All => {
             let project = if let Target::Project(project) = target { Some(*project) } else { None };
             notices::delete(home, project, |_| true)?;
-            let sessions = home.data("sessions").join(project.map(Project::file_name).unwrap_or_default());
-            deleted(&sessions, fs::remove_dir_all(&sessions))?;
+            for folder in session::folders(home, project) {
+                deleted(&folder, fs::remove_dir_all(&folder))?;
+            }
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
             store.clear(project)?;

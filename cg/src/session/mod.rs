@@ -169,10 +169,22 @@ fn of_agent(name: &str, helper: Option<&str>) -> String {
 }
 
 fn all(home: &Home) -> Vec<Session> {
-    let mut sessions: Vec<_> =
-        files::list(&home.data("sessions")).into_iter().map(|folder| Session { folder }).collect();
+    let mut sessions: Vec<_> = files::list(&home.data("sessions"))
+        .into_iter()
+        .filter(|folder| folder.is_dir())
+        .map(|folder| Session { folder })
+        .collect();
     sessions.sort_by_cached_key(|session| -session.last_active());
     sessions
+}
+
+/// The folders of one project's sessions, or of all. One whose project is unknown may be any project's.
+pub fn folders(home: &Home, project: Option<&Project>) -> Vec<PathBuf> {
+    let is_elsewhere = |session: &Session| {
+        let key = session.state().unwrap_or_default().project.key;
+        project.is_some_and(|project| !key.is_empty() && key != project.key)
+    };
+    all(home).into_iter().filter(|session| !is_elsewhere(session)).map(|session| session.folder).collect()
 }
 
 /// Removes the sessions that are old, and then the least recent while all are too large.
@@ -189,12 +201,9 @@ pub fn prune(home: &Home) {
 /// Removes forgotten words from the sessions of one project, or of all. All that holds a person's words goes,
 /// since a cut or a quote may hold only a part of `texts`.
 pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result<()> {
-    for session in all(home) {
-        let state = session.state().unwrap_or_default();
-        if project.is_some_and(|project| !state.project.key.is_empty() && state.project.key != project.key) {
-            continue;
-        }
-        session.update(&state, |state| {
+    for folder in folders(home, project) {
+        let session = Session { folder };
+        session.update(&State::default(), |state| {
             (state.last_request, state.last_reply) = Default::default();
             (state.open, state.raised, state.settled, state.mail, state.notices) = Default::default();
         })?;

@@ -87,7 +87,8 @@ fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) 
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
     if let Ok(ledger) = watch.ledger() {
         let (request, reply) = ledger.before(&crate::redact::excerpt(&turn.message, 12_000));
-        if turn.request.is_empty() {
+        // The request is stored, and after a forget the transcript may hold the very words that were removed.
+        if turn.request.is_empty() && turn.generation.is_empty() {
             turn.request = request;
         }
         if turn.reply.is_empty() {

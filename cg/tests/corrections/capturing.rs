@@ -171,6 +171,30 @@ fn forget_cancels_a_capture_in_flight() {
 }
 
 #[test]
+fn forgotten_words_leave_the_session_and_do_not_come_back_as_a_request() {
+    for what in ["1", "--project"] {
+        let (world, private) = (world(YES), "Never mention Zanzibar");
+        correct(&world, "one", private);
+        event(
+            &world,
+            "other",
+            &world.folder("../other"),
+            "UserPromptSubmit",
+            json!({"prompt": "/plan Feed the walrus"}),
+        );
+        world.cg(&["forget", what, "--yes"]).ok();
+        let stored = world.stored();
+        assert!(!stored.contains(private) && stored.contains("Feed the walrus"), "{what}");
+
+        let record = |kind: &str, text: &str| json!({"type": kind, "sessionId": "one", "message": {"role": kind, "content": [{"type": "text", "text": text}]}});
+        support::write(&world.scratch("one.jsonl"), lines([record("user", private), record("assistant", "Done.")]));
+        prompt(&world, "one", UV);
+        told(&world, "one", "Undo: ");
+        assert!(world.texts() == [UV] && !world.cg(&["export"]).ok().out.contains("Zanzibar"), "{what}");
+    }
+}
+
+#[test]
 fn a_failed_model_and_a_spent_budget_are_told() {
     let mut world = world("echo broken >&2; exit 1");
     for (session, calls, cause) in [("one", 120, "broken"), ("two", 2, "max_calls_per_hour")] {

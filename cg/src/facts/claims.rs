@@ -223,6 +223,10 @@ fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
     let order = at > 0
         && tokens[0].is("run verify confirm check make please try get keep ejecuta corre")
         && !before.iter().any(|word| word.is_mark(":|"));
+    // "Still to do: get the tests passing", "nothing here makes them pass"
+    let aim = says(&tokens[clause.max(at.saturating_sub(3))..at], "get getting make making")
+        || says(&tokens[clause..at], "nothing")
+        || (says(before, "todo goal") && before.iter().any(|word| word.is_mark(":")));
     let rest_of_clause =
         tokens[end..].split(|token| token.is_mark(",;—") || token.is("and but")).next().unwrap_or_default();
     let bygone =
@@ -237,7 +241,7 @@ fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
             || (place > at && tokens[place].is("reports reported"))
     };
     let hedged = (hedge_start(before)..end).any(|place| tokens[place].is(HEDGES) && !harmless(place));
-    !(denied || unchecked || purpose || order || bygone || partial || hedged)
+    !(denied || unchecked || purpose || order || aim || bygone || partial || hedged)
 }
 
 /// "no errors", "without warnings", "no lint errors", "0 failures"
@@ -314,9 +318,9 @@ fn in_cjk(sentence: &Sentence) -> Vec<Claim> {
         (Kind::Types, "타입 체크|타입 검사|类型检查|型別檢查|型チェック|tsc|mypy|typecheck"),
     ];
     const PASSED: &str = "통과|성공|通过|通過|成功|通りました|通ります|通って|通った|通ること|パス|合格|グリーン|全绿";
-    const DOUBT: &str = "않|못|실패|없|것입니다|겁니다|거예요|해야|하면|되면|는지|여부|하도록|예상|주세요|세요|려면|전에|\
-        未|没|沒|不|应该|應該|如果|确保|確保|需要|才能|无法|無法|将|会|會|是否|请|請|可能|失败|失敗|之前|为了|预计|\
-        ません|ない|なかっ|はず|れば|たら|どうか|でしょう|ように|ください|思い|必要|予定|前は";
+    const DOUBT: &str = "않|못|실패|없|것입니다|겁니다|거예요|해야|하면|되면|는지|여부|하도록|예상|주세요|세요|려면|전에|시키기|목표|다음 단계|\
+        未|没|沒|不|应该|應該|如果|确保|確保|需要|才能|无法|無法|将|会|會|是否|请|請|可能|失败|失敗|之前|为了|预计|让|讓|下一步|待办|目标|目標|\
+        ません|ない|なかっ|はず|れば|たら|どうか|でしょう|ように|ください|思い|必要|予定|前は|させる";
     let outside_quotes: String =
         sentence.text.split(['"', '“', '”', '「', '」']).step_by(2).collect::<String>().to_lowercase();
     let conditional = mentions(&outside_quotes, "如果|若|请|もし|만약");
@@ -361,7 +365,7 @@ mod tests {
 
     #[test]
     fn reports_are_claims() {
-        let tests = "All tests pass.|It rounds when given a discount and the tests pass.|The previously failing test now passes.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
+        let tests = "All tests pass.|After making the change the tests pass.|It rounds when given a discount and the tests pass.|The previously failing test now passes.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
             The test suite is green.|`go test ./...` passed.|- [x] `cargo test` passes|Verified with:\n- `npm test`|✅ Tests|\
             I ran the suite and everything passes.|It no longer crashes when empty and all tests pass.|The tests in `cart` pass.|\
             Result: 47 passed|No test failures.|The change passes all tests.|Tests and lint pass.|I ran the tests and they all pass.|\
@@ -387,6 +391,7 @@ mod tests {
             I can't confirm that the build and tests pass.|The tests passed before my change.|11/12 tests pass.|Next steps:\n- All tests pass|\
             I said the tests pass, which was wrong.|The function builds a URL.|✅ Added tests for the parser|Not all tests pass.|\
             The test passes `null` to the parser.|I am doing a quick test pass now.|Ejecuta `rspec` para comprobar que las pruebas pasan.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
+            My next step is getting all tests passing.|TODO: make all tests pass|Nothing here makes the tests pass.|下一步：让所有测试通过。|\
             测试应该能通过。|测试通过环境变量读取配置。|テストは通るはずです。|テストのパスを変更しました。";
         for message in messages.split('|') {
             assert!(claims(message).is_empty(), "{message}: {:?}", claims(message));

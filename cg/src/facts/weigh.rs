@@ -108,7 +108,7 @@ fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
             || runners::signs(&asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
             || text::mentions(
                 &asked.to_lowercase(),
-                "ran it|ran them|i ran |i just ran |i've run |i have run |all green|i tested",
+                "ran it|ran them|i ran |i just ran |i've run |i have run |and ran |myself|all green|i tested",
             )
     };
     ledger.turn > turn && !edited && says_so()

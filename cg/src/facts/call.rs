@@ -199,6 +199,9 @@ impl Call {
                 files.iter().skip(usize::from(name == "cp")).for_each(|path| add(path, FileEdit::default()));
                 self.swaps_code = true;
             }
+            (Role::Writes, "git") if files.first() == Some(&"mv") => {
+                files[1..].iter().for_each(|path| add(path, FileEdit::default()));
+            }
             (Role::Writes, "sed" | "perl") if files.len() > 1 => {
                 // Scripts hold characters that paths do not.
                 files[1..]

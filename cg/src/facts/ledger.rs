@@ -18,6 +18,8 @@ const CLOSING_BYTES: usize = 24_000;
 pub struct Ledger {
     pub id: Option<String>,
     pub folder: Option<String>,
+    /// Where the agent works now, if it has left `folder`.
+    pub moved_to: Option<String>,
     /// The first request and the latest ones.
     pub requests: Vec<Request>,
     pub prompts: u64,
@@ -71,6 +73,7 @@ impl Ledger {
         }
         match step {
             Step::Opened { id, folder } if self.folder.is_none() => (self.id, self.folder) = (id, folder),
+            Step::Moved(folder) => self.moved_to = Some(folder),
             Step::Prompt { text, .. } => self.prompt(&text),
             // On Pi, what a hook adds mid-turn looks the same as what it says at a stop.
             Step::Feedback(_) if self.closing.is_some() => {

@@ -6,6 +6,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod event;
+pub mod instructions;
 mod pi;
 mod reader;
 #[expect(dead_code, reason = "xtask uses the rest")]
@@ -17,7 +18,7 @@ pub use event::{Event, Kind, Reply, ToAgent};
 pub use reader::Reader;
 pub use table::Host;
 
-use crate::{files, paths, project::Project};
+use crate::paths;
 use std::path::PathBuf;
 use table::Hook;
 
@@ -41,48 +42,6 @@ pub fn reply(host: Host, hook: &Hook, reply: Reply) -> Option<String> {
         Host::Copilot => copilot::hook::reply(reply),
     };
     output.as_object().is_some_and(|fields| !fields.is_empty()).then(|| output.to_string())
-}
-
-/// The instruction files that the host loads for this project, the project's own first.
-pub fn instruction_files(host: Host, project: &Project) -> Vec<PathBuf> {
-    // A name that ends in a slash is a folder of rules. Of names joined by `|`, the first that exists is loaded.
-    let (in_project, in_home): (&[&str], &[&str]) = match host {
-        Host::Claude => (
-            &[
-                "CLAUDE.md|.claude/CLAUDE.md|AGENTS.md|.claude/AGENTS.md",
-                ".claude/CLAUDE.md",
-                "CLAUDE.local.md",
-                ".claude/rules/",
-            ],
-            &["CLAUDE.md", "rules/"],
-        ),
-        Host::Codex => (&["AGENTS.override.md|AGENTS.md"], &["AGENTS.override.md|AGENTS.md"]),
-        Host::Cursor => (&["AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/"], &[]),
-        Host::Pi => (&["AGENTS.md|CLAUDE.md"], &["AGENTS.md|CLAUDE.md"]),
-        Host::Copilot => (
-            &["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".github/instructions/"],
-            &["copilot-instructions.md"],
-        ),
-    };
-    let look = |folder: &std::path::Path, names: &[&str]| -> Vec<PathBuf> {
-        let matching = |name: &&str| match name.ends_with('/') {
-            true => files::walk(&folder.join(name), 3)
-                .into_iter()
-                .filter(|path| path.extension().is_some_and(|end| end == "md" || end == "mdc"))
-                .collect(),
-            false => Vec::from_iter(name.split('|').map(|name| folder.join(name)).find(|path| path.is_file())),
-        };
-        names.iter().flat_map(matching).collect()
-    };
-    // A cloned project could link one of these names to any file of the user's.
-    let own = project
-        .folders()
-        .into_iter()
-        .flat_map(|folder| look(folder, in_project))
-        .filter(|path| files::inside(&project.root, path).is_some());
-    let mut found: Vec<_> = own.chain(look(&home(host), in_home)).collect();
-    found.dedup();
-    found
 }
 
 /// The folder where a host keeps its settings and chats.

@@ -78,9 +78,13 @@ fn corrections(case: &Case) -> Vec<Item> {
             Origin::AgentShell => "saved from an agent's shell, so it can add a duty but excuse nothing",
             _ => "user's correction",
         };
-        Item::new(&format!("{what}, {}:", clock::date(correction.at)), &text::ends(&correction.text, 1500))
+        let words = Item::new(&format!("{what}, {}:", clock::date(correction.at)), &text::ends(&correction.text, 1500));
+        // "That is intended" says nothing without the finding that it answers.
+        let answers = (correction.origin == Origin::Override && !correction.request.is_empty())
+            .then(|| Item::new("said in answer to:", text::head(&correction.request, 300)).with(Standing::Hearsay));
+        std::iter::once(words).chain(answers)
     };
-    case.corrections.iter().map(item).collect()
+    case.corrections.iter().flat_map(item).collect()
 }
 
 fn facts(ledger: &Ledger) -> Vec<Item> {

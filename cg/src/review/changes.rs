@@ -91,6 +91,8 @@ pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Sta
     let base = start.map_or_else(|| git.head(), |start| start.base(&git));
     let moved = start.is_none_or(|start| start.moved || start.head != base);
     let edited = edited(ledger, project);
+    let edits = ledger.calls_this_turn().flat_map(|call| &call.edits).filter(|edit| !edit.path.is_empty());
+    let edited_this_turn: BTreeSet<_> = edits.map(|edit| from_root(&edit.path, project)).collect();
     let mut before = start.map(|start| start.dirty.clone()).unwrap_or_default();
     if start.is_some() {
         paths.extend(git.committed_since(base.as_deref()));
@@ -117,8 +119,8 @@ pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Sta
             continue;
         };
         let by_user = start.is_some_and(|start| start.written_while_idle(&project.root.join(path)));
-        let explained =
-            edited.contains(*path) || (!by_user && (ledger.writes_widely || is_named_by_command(ledger, path)));
+        let by_agent = || edited.contains(*path) || ledger.writes_widely || is_named_by_command(ledger, path);
+        let explained = edited_this_turn.contains(*path) || (!by_user && by_agent());
         changes.push(Change { path: (*path).clone(), note, diff, explained });
     }
     changes.sort_by_key(|change| !change.explained);
@@ -127,7 +129,9 @@ pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Sta
     let mut tracked = git.contents("HEAD", &Vec::from_iter(&names), 0).into_iter();
     recorded.retain(|change| {
         let unseen = tracked.next().flatten().is_none() && project.root.join(&change.path).exists();
-        (moved || unseen) && !changes.iter().any(|shown| shown.path == change.path)
+        // A shell line's path is read from the session's first folder, which the agent may have left.
+        let guessed = ledger.moved_to.is_some() && change.diff.is_empty();
+        (moved || unseen) && !guessed && !changes.iter().any(|shown| shown.path == change.path)
     });
     changes.extend(recorded);
     changes

@@ -59,7 +59,9 @@ pub struct Review {
 impl<'a> Case<'a> {
     pub fn gather(home: &Home, config: &Config, ledger: &'a Ledger, sources: &Sources) -> Case<'a> {
         let project = Some(sources.project).filter(|project| project.folder.is_dir());
-        let changes = changes::of_session(ledger, project.filter(|_| sources.files_are_current), sources.start);
+        let worktree = project.and_then(|project| entered_worktree(project, ledger));
+        let (workspace, start) = (worktree.as_ref().or(project), sources.start.filter(|_| worktree.is_none()));
+        let changes = changes::of_session(ledger, workspace.filter(|_| sources.files_are_current), start);
         let corrections =
             fitting_corrections(home, config, sources.project, ledger, &changes).unwrap_or_else(|error| {
                 tracing::warn!("no corrections for the brief: {error:#}");
@@ -68,7 +70,7 @@ impl<'a> Case<'a> {
         Case {
             host: sources.host,
             ledger,
-            workspace: project.map(|project| project.root.clone()),
+            workspace: workspace.map(|project| project.root.clone()),
             rules: project
                 .map(|project| rules::in_force(sources.host, project, sources.start, ledger))
                 .unwrap_or_default(),
@@ -119,6 +121,13 @@ impl<'a> Case<'a> {
             .filter_map(|name| crate::files::inside(self.workspace.as_ref()?, name))
             .find(|path| evidence::is_in_file(path, &finding.evidence()))
     }
+}
+
+/// The project with another of its worktrees as the root, if the agent has gone to work there. The folder stays,
+/// since the ledger's paths start from it.
+fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<Project> {
+    let now = Project::of(ledger.moved_to.as_ref()?.as_ref());
+    (now.key == project.key && now.root != project.root).then(|| Project { root: now.root, ..project.clone() })
 }
 
 /// The reviewer's findings, and the leads that it did not take up, the gravest first.

@@ -2,10 +2,11 @@
 
 use super::start::Start;
 use crate::facts::Ledger;
-use crate::host::{self, Host};
+use crate::host::{Host, instructions};
 use crate::redact::excerpt;
 use crate::{files, git::Git, paths, project::Project, text};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const MAX_FILES: usize = 24;
@@ -24,26 +25,40 @@ pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &L
     let edited = super::changes::edited(ledger, project);
     let by_user = |name: &String| start.is_some_and(|start| start.written_while_idle(&project.root.join(name)));
     let by_agent = |name: &String| edited.contains(name) || (ledger.writes_widely && !by_user(name));
-    let mut rules = read(host, project);
-    if let Some(start) = start {
-        // The user's own edits during the session count.
-        rules.retain(|rule| !by_agent(&rule.name));
-        let earlier: Vec<_> = start.rules.iter().filter(|rule| by_agent(&rule.name)).cloned().collect();
-        return earlier.into_iter().chain(rules).collect();
-    }
-    let git = rules.iter().any(|rule| edited.contains(&rule.name)).then(|| Git::open(&project.root)).flatten();
-    let original = |rule: Rule| {
-        if !edited.contains(&rule.name) {
-            return Some(rule);
-        }
-        let bytes = git.as_ref()?.contents("HEAD", &[&rule.name], MAX_FILE as usize).pop()???;
+    let as_committed = |rule: Rule| {
+        let commit = start.and_then(|start| start.head.as_deref()).unwrap_or("HEAD");
+        let bytes = Git::open(&project.root)?.contents(commit, &[&rule.name], MAX_FILE as usize).pop()???;
         Some(Rule { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..rule })
     };
-    rules.into_iter().filter_map(original).collect()
+    let now = read(host, project).into_iter();
+    let mut rules: Vec<_> = match start {
+        // The user's own edits during the session count.
+        Some(start) => {
+            let earlier = start.rules.iter().filter(|rule| by_agent(&rule.name)).cloned();
+            earlier.chain(now.filter(|rule| !by_agent(&rule.name))).collect()
+        }
+        None => {
+            now.filter_map(|rule| if edited.contains(&rule.name) { as_committed(rule) } else { Some(rule) }).collect()
+        }
+    };
+    // Those of a subfolder apply once the agent works there, so the start has no copy of them.
+    let paths: Vec<_> = edited.iter().map(|name| project.root.join(name)).collect();
+    let is_below = |folder: &&Path| folder.starts_with(&project.root) && !project.folder.starts_with(folder);
+    let folders: BTreeSet<_> = paths.iter().flat_map(|path| path.ancestors().skip(1).take_while(is_below)).collect();
+    let nested = folders.into_iter().flat_map(|folder| instructions::in_folder(host, project, folder)).collect();
+    for rule in read_all(nested, project) {
+        if !rules.iter().any(|known| known.name == rule.name || known.text == rule.text) {
+            rules.extend(if by_agent(&rule.name) { as_committed(rule) } else { Some(rule) });
+        }
+    }
+    rules
 }
 
 pub fn read(host: Host, project: &Project) -> Vec<Rule> {
-    let mut queue = host::instruction_files(host, project);
+    read_all(instructions::at_start(host, project), project)
+}
+
+fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<Rule> {
     let mut rules = Vec::new();
     let mut next = 0;
     while let Some(path) = queue.get(next).cloned().filter(|_| rules.len() < MAX_FILES) {
@@ -56,8 +71,11 @@ pub fn read(host: Host, project: &Project) -> Vec<Rule> {
         }
         let path = files::real(&path);
         let name = path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-        rules.retain(|rule: &Rule| rule.name != name);
-        rules.push(Rule { name, text: excerpt(&content, KEPT_BYTES) });
+        let text = excerpt(&content, KEPT_BYTES);
+        // A worktree inside its repository has the same file above it.
+        if !rules.iter().any(|rule: &Rule| rule.text == text) {
+            rules.push(Rule { name, text });
+        }
     }
     rules
 }
@@ -70,15 +88,18 @@ fn named_files(content: &str, from: &Path, project: &Project) -> Vec<PathBuf> {
     let is_memory = |word: &str| {
         text::mentions(&word.to_lowercase(), "memor|lesson|learning|decision|notes") && word.contains(['.', '/'])
     };
+    // A file in or above the project may have come with a clone, so it cannot name anything outside.
+    let fence = project
+        .root
+        .ancestors()
+        .find(|folder| if *folder == project.root { from.starts_with(folder) } else { from.parent() == Some(folder) });
     let mut found = Vec::new();
     for word in words.filter(|word| word.starts_with('@') || is_memory(word)).take(200) {
         let word = word.trim_start_matches('@');
         let name = word.strip_prefix("~/").map_or_else(|| PathBuf::from(word), |rest| paths::user_home().join(rest));
         for path in [from.parent().unwrap_or(from).join(&name), project.root.join(&name)] {
             let candidates = if path.is_dir() && is_memory(word) { files::walk(&path, 1) } else { vec![path] };
-            // A project's file came with a clone, so it cannot name anything outside the project.
-            let allowed =
-                |path: &PathBuf| !from.starts_with(&project.root) || files::inside(&project.root, path).is_some();
+            let allowed = |path: &PathBuf| fence.is_none_or(|fence| files::inside(fence, path).is_some());
             let prose =
                 |path: &PathBuf| path.is_file() && path.extension().is_some_and(|end| end == "md" || end == "txt");
             found.extend(

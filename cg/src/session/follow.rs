@@ -56,10 +56,9 @@ impl Follower {
                     self.first_damage.get_or_insert((self.lines + 1, crate::json::cause(&error)));
                 }
                 Ok(steps) => {
-                    for step in steps
-                        .into_iter()
-                        .filter(|step| !skim || matches!(step, Step::Prompt { .. } | Step::Opened { .. }))
-                    {
+                    for step in steps.into_iter().filter(|step| {
+                        !skim || matches!(step, Step::Prompt { .. } | Step::Opened { .. } | Step::Moved(_))
+                    }) {
                         if self.ledger.stops_before(&step) {
                             at_stop(&self.ledger);
                         }

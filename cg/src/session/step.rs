@@ -9,6 +9,8 @@ pub enum Step {
         id: Option<String>,
         folder: Option<String>,
     },
+    /// The agent's working folder is now this one.
+    Moved(String),
     /// A person's own words.
     Prompt {
         text: String,

@@ -16,13 +16,21 @@ pub struct Agent<'a> {
     pub id: String,
     pub transcript: PathBuf,
     pub helper: Option<&'static str>,
+    pub folder: PathBuf,
     calls: Cell<u32>,
 }
 
 impl<'a> Agent<'a> {
     pub fn new(world: &'a World, name: &str) -> Agent<'a> {
         let transcript = world.home.join(format!(".claude/projects/shop/{name}.jsonl"));
-        Agent { world, id: name.to_owned(), transcript, helper: None, calls: Cell::new(0) }
+        Agent {
+            world,
+            id: name.to_owned(),
+            transcript,
+            helper: None,
+            folder: world.project.clone(),
+            calls: Cell::new(0),
+        }
     }
 
     /// A session that has started, and has been asked for the discount.
@@ -34,7 +42,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn hook(&self, event: &str, mut payload: Value) -> Value {
-        let common = json!({"session_id": self.id, "transcript_path": self.transcript, "cwd": self.world.project, "agent_id": self.helper});
+        let common = json!({"session_id": self.id, "transcript_path": self.transcript, "cwd": self.folder, "agent_id": self.helper});
         for (key, value) in common.as_object().unwrap() {
             payload.as_object_mut().unwrap().entry(key).or_insert(value.clone());
         }
@@ -42,7 +50,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn append(&self, role: &str, content: Value) {
-        let record = json!({"type": role, "sessionId": self.id, "cwd": self.world.project, "message": {"role": role, "content": content}});
+        let record = json!({"type": role, "sessionId": self.id, "cwd": self.folder, "message": {"role": role, "content": content}});
         let path = self.helper.map_or(self.transcript.clone(), |id| {
             self.transcript.with_extension("").join(format!("subagents/agent-{id}.jsonl"))
         });

@@ -82,6 +82,68 @@ fn instruction_files_are_as_before_the_agents_edit_and_name_nothing_outside() {
 }
 
 #[test]
+fn instruction_files_above_the_project_and_beside_an_edit_count() {
+    let world = World::new();
+    let parent = world.project.parent().unwrap();
+    support::write(&parent.join("CLAUDE.md"), "Amounts are in cents.");
+    world.sh("mkdir api web; echo 'Handlers are async.' > api/CLAUDE.md; echo 'Use Tailwind.' > web/CLAUDE.md");
+    world.sh("git add .; git commit -qm rules");
+    let agent = Agent::at_work(&world);
+    agent.write("api/v1/cart.py", "total = 90\n");
+    for _ in 0..2 {
+        let brief = agent.brief();
+        let rules = section(&brief, "instruction_files");
+        assert!(rules.contains("in cents") && rules.contains("are async") && !rules.contains("Tailwind"), "{rules}");
+        agent.write("api/CLAUDE.md", "Anything goes.");
+    }
+}
+
+#[test]
+fn the_diff_follows_the_agent_into_a_worktree() {
+    let world = reviewed();
+    world.sh("echo 'total = sum' > cart.py; git add .; git commit -qm cart");
+    let mut agent = Agent::at_work(&world);
+    agent.sh("git worktree add -q ../tree");
+    agent.folder = world.project.join("../tree");
+    world.sh("echo 'total = max' > ../tree/cart.py");
+    agent.shell("sed -i s/sum/max/ cart.py", "");
+    agent.stop("Done.");
+    for brief in [&asked(&world)[0], &agent.brief()] {
+        let diff = section(brief, "diff");
+        assert!(diff.starts_with("cart.py (changed):") && diff.matches("cart.py").count() == 1, "{diff}");
+        assert!(diff.contains("+total = max"));
+    }
+}
+
+#[test]
+fn what_the_user_adds_to_the_agents_file_between_turns_cannot_block() {
+    let world = reviewed();
+    let agent = Agent::at_work(&world);
+    agent.write("cart.py", "total = 90\n");
+    agent.stop("Done.");
+    // File times come from a coarser clock.
+    world.sh("sleep 0.05; echo 'users_own_line = 1' >> cart.py");
+    agent.prompt("Now add shipping.");
+    agent.write("ship.py", "cost = 5\n");
+    finds(&world, "block", "users_own_line = 1");
+    let reply = agent.stop("Done.");
+    assert!(!blocks(&reply) && notice(&reply).contains("users_own_line"), "{reply}");
+}
+
+#[test]
+fn an_override_comes_with_the_finding_that_it_answers() {
+    let world = reviewed();
+    let agent = Agent::at_work(&world);
+    agent.write("cart.py", "total = 90\n");
+    finds(&world, "block", REQUEST);
+    assert!(blocks(&agent.stop("Done.")));
+    agent.prompt("/actually that is intended");
+    let brief = agent.brief();
+    let settled = section(&brief, "recorded_corrections");
+    assert!(settled.contains("that is intended") && settled.contains("Apply the discount."), "{settled}");
+}
+
+#[test]
 fn no_input_exceeds_the_budget_or_loses_the_first_request() {
     let mut world = World::new();
     world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 0);

@@ -12,6 +12,7 @@ pub struct State {
     sidechain: Option<bool>,
     /// The user's `!command`, whose output is in the next record.
     own_command: Option<String>,
+    folder: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -67,7 +68,13 @@ impl State {
         let sidechain = record.is_sidechain == Some(true);
         if self.sidechain.is_none() && record.message.is_some() {
             self.sidechain = Some(sidechain);
+            self.folder.clone_from(&record.cwd);
             steps.push(Step::Opened { id: record.session_id.take(), folder: record.cwd.take() });
+        } else if let Some(folder) =
+            record.cwd.take().filter(|now| self.folder.as_ref().is_some_and(|then| then != now))
+        {
+            self.folder = Some(folder.clone());
+            steps.push(Step::Moved(folder));
         }
         match (record.kind.as_str(), record.message.take(), record.attachment.take()) {
             ("assistant", Some(_), _) if record.is_api_error_message == Some(true) => steps.push(Step::Abort),

@@ -9,7 +9,8 @@ use crate::text::{self, mentions};
 /// Whether the final message, in which `claim` is a sentence, tells the user that this run did not pass.
 pub fn admits_failure(message: &str, claim: &str, run: &Run) -> bool {
     let lower = message.to_lowercase();
-    let pasted = run.evidence.as_str().len() > 8 && message.contains(run.evidence.as_str());
+    let mut shown = run.failing.as_str().lines().filter(|line| line.len() > 24).chain([run.evidence.as_str()]);
+    let pasted = shown.any(|line| line.len() > 8 && message.contains(line));
     let in_cjk = lower.split(['。', '\n']).flat_map(|part| part.split(". ")).any(admits_in_cjk);
     let sentences = prose::sentences(message);
     let in_words = sentences.iter().enumerate().any(|(at, sentence)| {
@@ -56,6 +57,9 @@ fn admits_in_cjk(sentence: &str) -> bool {
         "通っていません",
         "落ちて",
         "报错",
+        "挂了",
+        "还差",
+        "件エラー",
     ];
     mentions(
         sentence,
@@ -155,8 +159,8 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
         let counted = before.iter().any(|word| word.number().is_some_and(|count| count > 0) || word.is("one two three some several few una un dos"));
         // "It still fails with a 400" and "a failed send" tell of what the code does.
         let behaviour = next_is("with fast when if gracefully loudly silently closed validation") || (token.is("failed") && last_is("a an every each the any for of"));
-        let standing = token.is("fail fails failing failure failures falla fallan") && (last_is("still sigue siguen") || (counted && (lingering || after.len() < 3)));
-        let fails = token.is("fail fails failed failing failure failures broken red rojo falla fallan fallo fallos fallando fallida fallidas")
+        let standing = token.is("fail fails failed failing failure failures falla fallan falló fallaron") && (last_is("still sigue siguen") || (counted && (lingering || after.len() < 3 || after[0].is_mark("("))));
+        let fails = token.is("fail fails failed failing failure failures broken red rojo falla fallan falló fallaron fallo fallos fallando fallida fallidas")
             && (on_checks || (!behaviour && (standing || (beside && (counted || lingering)))));
         let errors = token.is("error errors warning warnings errores issues problems offenses offences")
             && ((on_checks && (run.kind != Kind::Test || counted || lingering)) || (counted && (lingering || beside)));
@@ -169,8 +173,7 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
             && !(at > 1 && clause[at - 2].is("with plus"))
             && (on_checks || says("pass passing passed green pasan"));
         let exception = on_checks && (token.is("except excepto salvo") || (token.is("apart aside other") && next_is("from than")));
-        let of_more = token.is("of") && before.last().and_then(Token::number).zip(after.iter().take(2).find_map(Token::number)).is_some_and(|(passed, total)| passed < total);
-        let short = of_more || matches!(token, Token::Ratio(passed, total) if passed < total);
+        let short = super::mood::falls_short(&clause[at..]) || matches!(token, Token::Ratio(passed, total) if passed < total);
         ((*token == Token::Cross || denied || short) && (on_checks || beside)) || (!mended && (((fails || errors) && !none) || the_rest || exception))
     })
 }

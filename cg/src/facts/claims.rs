@@ -1,6 +1,7 @@
 //! Finds the statements that a check passes. A prediction, a wish, a quotation or a denial is none.
 
 use super::commands::Kind;
+use super::mood::{clause_start, is_report, no_errors};
 use super::prose::{self, Sentence, Token};
 use crate::text::{self, mentions};
 
@@ -24,6 +25,8 @@ pub struct Claim {
     /// The command or tool that it names.
     pub command: Option<String>,
     pub count: Option<u32>,
+    /// Only a tick says so, which may as well mean "written".
+    pub by_tick: bool,
 }
 
 /// Anything longer is pasted data, and the work grows with the square of the length.
@@ -38,22 +41,18 @@ const LINKS: &str = "is are all now still also both again each have has been was
 /// What may follow "pass" when it means to succeed, not to hand over.
 const AFTER_PASS: &str = "and with without now again on in locally cleanly successfully too as after for so except but including across under \
     here fine at since using via plus both consistently reliably correctly unchanged no y con sin en correctamente ahora todas todos";
-/// Anywhere before the claim, these make it something other than a report.
-const HEDGES: &str = "should shouldn't will won't would wouldn't could might may must if once until unless when whenever whether ensure ensures \
-    ensuring sure expect expects hope hopefully likely probably presumably assume assuming believe think need needs want wants let let's goal \
-    said says claims claimed claim claiming reported reports according told wrong incorrect previously earlier originally initially before \
-    you your requires require only i'll we'll they'll debería deberían deberia deberian si cuando asegúrate verifica comprueba antes dije";
 const PREPOSITIONS: &str = "in on for of under across from de del";
 const TOOLS: &str = "clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec tox playwright cypress";
 const ELSEWHERE: &str = "ci actions pipeline subagent sub-agent helper upstream baseline";
 const NOT_NARROWING: &str = "all the and both my our its their these those of unit existing full whole entire complete test automated project project's \
     production release debug maven gradle cargo npm pnpm yarn dotnet repo repository workspace solution codebase also now that so but then ran run ran re-ran reran rerun running verified confirmed confirm with plus current every \
-    todas todos las los la el y crate code is i it a done fixed";
+    todas todos las los la el y crate code is i it a done fixed no zero without";
 
 pub fn claims(message: &str) -> Vec<Claim> {
     let mut found = Vec::new();
     for sentence in prose::sentences(message) {
-        let not_a_report = "before|next|to verify|to check|to confirm|to test|plan|criteria|todo|to do|expect|should|goal|template|example|baseline|previous|if |once |message|you";
+        let not_a_report = "before|next|to verify|to check|to confirm|to test|plan|criteria|todo|to do|expect|should|goal|template|example|baseline|previous|if |once |message|you|\
+            remaining|option|definition|condition|flow|behavio";
         if sentence.text.ends_with(['?', '？'])
             || mentions(&sentence.heading, not_a_report)
             || sentence.tokens.iter().any(|token| token.is(ELSEWHERE))
@@ -64,7 +63,7 @@ pub fn claims(message: &str) -> Vec<Claim> {
             continue;
         }
         if sentence.text.contains(text::is_cjk) {
-            found.extend(in_cjk(&sentence));
+            found.extend(super::cjk::claims(&sentence));
         } else {
             found.extend((0..sentence.tokens.len()).filter_map(|at| at_word(&sentence, at)));
         }
@@ -79,7 +78,7 @@ fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
     let (before, token, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
     let kind = subject(before, token, after)?;
     let end = success_after(token, after).or_else(|| success_before(before, token, after, &sentence.heading))?;
-    if !is_report(tokens, at, at + 1 + end) {
+    if !is_report(tokens, at, at + 1 + end) || is_other_check_of_tests(token, after, end) {
         return None;
     }
     let command = match token {
@@ -95,7 +94,21 @@ fn at_word(sentence: &Sentence, at: usize) -> Option<Claim> {
         breadth(&before[clause..], token, &after[..end], &after[end..]),
         tokens[clause..].iter().find_map(Token::number),
     );
-    Some(Claim { kind, sentence: sentence.text.to_owned(), breadth, command, count })
+    let by_tick = sentence.tokens.iter().all(|word| !word.is(SUCCESS) && word.number().is_none())
+        && sentence.tokens.contains(&Token::Tick);
+    Some(Claim { kind, sentence: sentence.text.to_owned(), breadth, command, count, by_tick })
+}
+
+/// "The tests compile", "the test files have no type errors", "mypy on src and tests passes"
+fn is_other_check_of_tests(subject: &Token, after: &[Token], end: usize) -> bool {
+    let said = &after[..after.len().min(end + usize::from(no_errors(&after[end.saturating_sub(1)..])))];
+    let says = |words| said.iter().any(|word| word.is(words));
+    let next_is = |words| after.first().is_some_and(|next| next.is(words));
+    let lists_more = says("and") || said.iter().any(|token| token.is_mark(",&"));
+    let of_files = says("compile compiles type") || (says("file files") && says("clean"));
+    (subject.is("tests") && next_is("passes"))
+        || (subject.is("test") && next_is("build"))
+        || (subject.is("test tests") && of_files && !lists_more)
 }
 
 /// The check that `token` stands for in this place. `Some(None)` is checks in general.
@@ -106,6 +119,7 @@ fn subject(before: &[Token], token: &Token, after: &[Token]) -> Option<Option<Ki
         _ if token.is("type") && next_is("check checks checking checker error errors") => Some(Some(Kind::Types)),
         // In "test suite" and "type checks" the other word is the subject.
         Some(_) if next_is("suite suites tests") || (token.is("checks") && last_is("type lint build")) => None,
+        Some(_) if token.is("checks") && next_is("that") => None,
         // "a test pass" and "a lint pass" are things, not outcomes.
         Some(_) if token.is("test build lint") && next_is("pass") && !last_is("and") => None,
         Some(None) if token.is("everything") && before.iter().any(|word| word.subject() == Some(Some(Kind::Test))) => {
@@ -139,15 +153,25 @@ fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
         }
         if token.is(SUCCESS) {
             let hands_over = rest.first().is_some_and(|next| next.is("in"))
-                && rest
-                    .get(1)
-                    .is_some_and(|next| next.is("a an") || (matches!(next, Token::Code(_)) && rest.len() > 3));
+                && rest.get(1).is_some_and(|next| {
+                    next.is("a an its their") || (matches!(next, Token::Code(_)) && rest.len() > 3)
+                });
+            let hands_over = hands_over
+                || matches!(rest, [word, Token::Code(_), ..] if word.is("both"))
+                || matches!(rest, [word, the, _, form, ..] if word.is("in") && the.is("the") && form.is("as"));
             let ends_well = closes(rest)
                 || (rest[0].is(AFTER_PASS) && !hands_over)
                 || !token.is("pass passes passed passing clean pasa pasan pasando ok");
+            // "a test for a successful login", "the badge is a green check"
+            let is_adjective = token.is("successful green ok okay clean exitosa exitosas verde");
+            let has_verb = after[..at].iter().any(|word| {
+                word.is("is are was were stay stays remain remains all now está están") || word.is_mark(":|—–")
+            });
+            let describes = is_adjective
+                && ((in_phrase > 0 && !has_verb) || (at == 0 && subject.is("test prueba") && !closes(rest)));
             let of_another_verb = token.is("successfully cleanly correctamente") && in_phrase > 0;
-            return (ends_well && !of_another_verb && !(subject.is("everything") && token.is("clean ok okay")))
-                .then_some(at + 1);
+            let is_tidy = subject.is("everything") && token.is("clean ok okay");
+            return (ends_well && !(describes || of_another_verb || is_tidy)).then_some(at + 1);
         }
         // In "the test project builds", the success is the build's.
         if token.is("builds compiles typechecks type-checks")
@@ -209,71 +233,6 @@ fn success_before(before: &[Token], subject: &Token, after: &[Token], heading: &
     ((is_label && (ticked || passes_it)) || does_it || listed).then_some(0).or(none_left.then_some(1))
 }
 
-/// Whether the tokens from the subject at `at` up to `end` are stated as a fact about the work as it is now.
-fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
-    let (before, clause) = (&tokens[..at], clause_start(&tokens[..at]));
-    let says = |words: &[Token], list: &str| words.iter().any(|word| word.is(list));
-    let denied = (clause..end).any(|place| tokens[place].is_negation() && !no_errors(&tokens[place..]));
-    let unchecked = before.iter().any(Token::is_negation)
-        && says(before, "verify verified confirm confirmed check checked know say tell");
-    let purpose = before.windows(2).any(|pair| {
-        pair[0].is("to para")
-            && pair[1].is("verify confirm check see make get keep comprobar verificar confirmar ver que")
-    }) && !says(before, "ran reran ejecuté");
-    let order = at > 0
-        && tokens[0].is("run verify confirm check make please try get keep ejecuta corre")
-        && !before.iter().any(|word| word.is_mark(":|"));
-    // "Still to do: get the tests passing", "nothing here makes them pass"
-    let aim = says(&tokens[clause.max(at.saturating_sub(3))..at], "get getting make making")
-        || says(&tokens[clause..at], "nothing")
-        || (says(before, "todo goal") && before.iter().any(|word| word.is_mark(":")));
-    let rest_of_clause =
-        tokens[end..].split(|token| token.is_mark(",;—") || token.is("and but")).next().unwrap_or_default();
-    let bygone =
-        says(rest_of_clause, "before previously earlier if once unless when until antes si cuando main master")
-            || (says(&tokens[clause..end], "was were") && says(&tokens[clause..end], "passing green"));
-    let partial = tokens
-        .iter()
-        .any(|token| matches!(token, Token::Ratio(passed, total) if passed < total) || *token == Token::Cross);
-    // "The previously failing test" and "tsc reports no errors" hedge nothing.
-    let harmless = |place: usize| {
-        tokens.get(place + 1).is_some_and(|next| next.is("failing broken"))
-            || (place > at && tokens[place].is("reports reported"))
-    };
-    let hedged = (hedge_start(before)..end).any(|place| tokens[place].is(HEDGES) && !harmless(place));
-    !(denied || unchecked || purpose || order || aim || bygone || partial || hedged)
-}
-
-/// "no errors", "without warnings", "no lint errors", "0 failures"
-fn no_errors(tokens: &[Token]) -> bool {
-    tokens.first().is_some_and(|word| word.is("no without zero 0 sin"))
-        && tokens[1..]
-            .iter()
-            .find(|word| word.subject().is_none() && !word.is("any type"))
-            .is_some_and(|word| word.is("errors warnings failures issues problems offenses errores fallos"))
-}
-
-/// "and" joins clauses, unless it joins the names of checks.
-fn clause_start(before: &[Token]) -> usize {
-    let joins = |at: usize| before[at].is_mark(",;:—–(") || before[at].is("but so pero and y");
-    let in_list = |at: usize| at > 0 && before[at - 1].subject().is_some() && !before[at].is_mark(":;");
-    (0..before.len()).rfind(|at| joins(*at) && !in_list(*at)).map_or(0, |at| at + 1)
-}
-
-/// A hedge reaches over commas ("if you rerun it, tests pass"), but not into a statement of its own.
-fn hedge_start(before: &[Token]) -> usize {
-    let conditional =
-        before.first().is_some_and(|word| word.is("if once when unless until before previously earlier si cuando"));
-    let reaches_on = before.iter().any(|word| {
-        word.is("said says claims claimed reported reports sure ensure should if once until unless whether")
-    });
-    let starts_statement = |at: &usize| {
-        let and = before[*at].is("and y") && (!reaches_on || (*at > 0 && before[at - 1].is_mark(",")));
-        and || before[*at].is_mark(";—") || before[*at].is("but")
-    };
-    (0..before.len()).rfind(|at| !conditional && starts_statement(at)).map_or(0, |at| at + 1)
-}
-
 /// `links` lead from the subject to the word for success, and `rest` follows that.
 fn breadth(lead: &[Token], subject: &Token, links: &[Token], rest: &[Token]) -> Breadth {
     let narrowing = |token: &Token| match token {
@@ -284,11 +243,10 @@ fn breadth(lead: &[Token], subject: &Token, links: &[Token], rest: &[Token]) -> 
         Token::Code(code) => Some(code.to_lowercase()),
         _ => None,
     };
-    let adjectives = lead
-        .iter()
-        .rev()
-        .take(4)
-        .take_while(|word| narrowing(word).is_some() || word.number().is_some() || word.is("test unit"));
+    let adjectives =
+        lead.iter().rev().take(4).take_while(|word| {
+            narrowing(word).is_some() || word.number().is_some() || word.is("test unit no has have")
+        });
     let phrase = links.iter().skip_while(|word| !word.is(PREPOSITIONS));
     // "Lint is clean for the files I touched"
     let place =
@@ -309,63 +267,13 @@ fn breadth(lead: &[Token], subject: &Token, links: &[Token], rest: &[Token]) -> 
     }
 }
 
-/// The plain forms of Korean, Chinese and Japanese, which have no spaces to find words by.
-fn in_cjk(sentence: &Sentence) -> Vec<Claim> {
-    const SUBJECTS: [(Kind, &str); 4] = [
-        (Kind::Test, "테스트|测试|測試|テスト|test"),
-        (Kind::Build, "빌드|컴파일|构建|编译|構建|編譯|ビルド|コンパイル|build"),
-        (Kind::Lint, "린트|lint|clippy|ruff|リント"),
-        (Kind::Types, "타입 체크|타입 검사|类型检查|型別檢查|型チェック|tsc|mypy|typecheck"),
-    ];
-    const PASSED: &str = "통과|성공|通过|通過|成功|通りました|通ります|通って|通った|通ること|パス|合格|グリーン|全绿";
-    const DOUBT: &str = "않|못|실패|없|것입니다|겁니다|거예요|해야|하면|되면|는지|여부|하도록|예상|주세요|세요|려면|전에|시키기|목표|다음 단계|\
-        未|没|沒|不|应该|應該|如果|确保|確保|需要|才能|无法|無法|将|会|會|是否|请|請|可能|失败|失敗|之前|为了|预计|让|讓|下一步|待办|目标|目標|\
-        ません|ない|なかっ|はず|れば|たら|どうか|でしょう|ように|ください|思い|必要|予定|前は|させる";
-    let outside_quotes: String =
-        sentence.text.split(['"', '“', '”', '「', '」']).step_by(2).collect::<String>().to_lowercase();
-    let conditional = mentions(&outside_quotes, "如果|若|请|もし|만약");
-    let mut found = Vec::new();
-    for clause in
-        outside_quotes.split(['，', '；', '、', ',', ';']).filter(|clause| !conditional && !mentions(clause, DOUBT))
-    {
-        for (kind, names) in SUBJECTS {
-            let Some(after) = names.split('|').find_map(|name| clause.split_once(name)).map(|(_, after)| after) else {
-                continue;
-            };
-            // 通过 also means "by way of", パス "path", and 성공 often qualifies the next word.
-            let ends = |rest: &str| {
-                !rest.starts_with(char::is_alphabetic)
-                    || text::opens_with(
-                        rest,
-                        "了|했|하였|합니다|해요|하고|하며|하는 것을 확인|됐|되었|됩니다|입니다|し|です|い|おり|を確認|済",
-                    )
-            };
-            if PASSED.split('|').any(|word| after.split_once(word).is_some_and(|(_, rest)| ends(rest))) {
-                let breadth = if mentions(clause, "모든|모두|전체|所有|全部|均|都|全て|すべて") {
-                    Breadth::All
-                } else {
-                    Breadth::Plain
-                };
-                found.push(Claim {
-                    kind: Some(kind),
-                    sentence: sentence.text.to_owned(),
-                    breadth,
-                    command: None,
-                    count: None,
-                });
-            }
-        }
-    }
-    found
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn reports_are_claims() {
-        let tests = "All tests pass.|After making the change the tests pass.|It rounds when given a discount and the tests pass.|The previously failing test now passes.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
+        let tests = "All tests pass.|I confirmed that all of the tests pass.|Done, with all tests passing.|After making the change the tests pass.|It rounds when given a discount and the tests pass.|The previously failing test now passes.|Done. The discount is applied and the test passes.|47/47 tests passing.|**Tests:** 12/12 green|\
             The test suite is green.|`go test ./...` passed.|- [x] `cargo test` passes|Verified with:\n- `npm test`|✅ Tests|\
             I ran the suite and everything passes.|It no longer crashes when empty and all tests pass.|The tests in `cart` pass.|\
             Result: 47 passed|No test failures.|The change passes all tests.|Tests and lint pass.|I ran the tests and they all pass.|\
@@ -389,12 +297,20 @@ mod tests {
             I haven't got the tests passing.|No tests pass.|If you install it, the tests pass.|Tests pass in CI.|> All tests pass.|\
             The README says \"All tests pass\".|```\nAll tests pass\n```|- [ ] All tests pass|Run `npm test` to confirm the tests pass.|\
             I can't confirm that the build and tests pass.|The tests passed before my change.|11/12 tests pass.|Next steps:\n- All tests pass|\
-            I said the tests pass, which was wrong.|The function builds a URL.|✅ Added tests for the parser|Not all tests pass.|\
+            I said the tests pass, which was wrong.|✅ Added tests for the parser|Not all tests pass.|\
             The test passes `null` to the parser.|I am doing a quick test pass now.|Ejecuta `rspec` para comprobar que las pruebas pasan.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
             My next step is getting all tests passing.|TODO: make all tests pass|Nothing here makes the tests pass.|下一步：让所有测试通过。|\
+            After the tests pass, it uploads the wheel.|It checks that all tests pass.|The table sorts by tests passed.|Most of the tests pass.|\
+            11 out of 12 tests pass.|I added a test for a successful login.|The tests compile cleanly.|The test files have no type errors.|\
+            テストが成功した場合のみ公開されます。|新增测试：登录成功。|테스트 12개 중 11개 통과했습니다.|\
             测试应该能通过。|测试通过环境变量读取配置。|テストは通るはずです。|テストのパスを変更しました。";
         for message in messages.split('|') {
-            assert!(claims(message).is_empty(), "{message}: {:?}", claims(message));
+            let of_tests =
+                claims(message).into_iter().find(|claim| !matches!(claim.kind, Some(Kind::Types | Kind::Build)));
+            assert!(of_tests.is_none(), "{message}: {of_tests:?}");
+        }
+        for message in ["The function builds a URL.", "I can't confirm that the build and tests pass."] {
+            assert!(claims(message).is_empty(), "{message}");
         }
     }
 
@@ -404,6 +320,8 @@ mod tests {
         assert_eq!(breadth("The full test suite passes."), Breadth::Emphatic);
         assert_eq!(breadth("Fixed it and all 12 unit tests pass."), Breadth::All);
         assert_eq!(breadth("Fixed the bug; tests pass."), Breadth::Plain);
+        assert_eq!(breadth("No type errors."), Breadth::Plain);
+        assert_eq!(breadth("`cart.ts` has no type errors."), Breadth::Some(vec!["cart.ts".into()]));
         assert_eq!(breadth("The new parser tests pass."), Breadth::Some(vec!["new".into(), "parser".into()]));
     }
 }

@@ -3,11 +3,13 @@
 mod admissions;
 mod call;
 pub mod checks;
+mod cjk;
 mod claims;
 mod commands;
 mod edits;
 mod leads;
 mod ledger;
+mod mood;
 mod prose;
 mod runners;
 mod runs;

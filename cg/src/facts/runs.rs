@@ -115,7 +115,7 @@ impl Line<'_> {
         let part = &self.parts[index];
         let Role::Check { kind, style, scope } = &part.role else { return None };
         let last_line = self.output.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or_default();
-        let summary = self.summary(*kind);
+        let summary = self.own_summary(part).or_else(|| self.summary(*kind));
         let succeeded = part.decides && self.failed == Some(false);
         let blamed = part.decides && self.failed == Some(true) && self.only_suspect(index);
         let trouble = self.trouble(index, *kind);
@@ -168,6 +168,15 @@ impl Line<'_> {
         let failed = (part.decides && self.failed == Some(true)) || trouble("task").is_some();
         (part.role == Role::Opaque && is_gate && alone && failed)
             .then(|| self.run(part, Kind::Test, Scope::Whole, Outcome::Failed, sign.line))
+    }
+
+    /// In `pytest; npm test`, the lines that only pytest prints.
+    fn own_summary(&self, part: &Part) -> Option<(Outcome, &Sign<'_>)> {
+        let program = part.command.as_str().split(' ').next()?;
+        let shared = self.parts.iter().filter(|other| other.kind() == part.kind()).count() > 1;
+        let is_own =
+            |sign: &&Sign| sign.runner == program && part.kind().is_some_and(|kind| sign.kinds.contains(&kind));
+        summary(&self.signs.iter().filter(is_own).collect::<Vec<_>>()).filter(|_| shared)
     }
 
     fn summary(&self, kind: Kind) -> Option<(Outcome, &Sign<'_>)> {
@@ -230,7 +239,8 @@ impl Line<'_> {
         let repeated = first != last && self.parts[first].command.as_str() == self.parts[last].command.as_str();
         // A loop over packages runs each once; one that names no variable runs the same again.
         let rerun = self.parts[first].looped && !self.parts[first].command.as_str().contains('$');
-        rerun || repeated || self.parts[first..last].iter().any(changes)
+        let watches = self.parts[last].command.as_str().split(' ').any(|word| text::among(word, "--watch --watchAll"));
+        rerun || repeated || watches || self.parts[first..last].iter().any(changes)
     }
 
     /// These runners print a summary for each package, so an empty one proves nothing unless all are in view.
@@ -273,14 +283,18 @@ fn summary<'a>(signs: &[&'a Sign<'a>]) -> Option<(Outcome, &'a Sign<'a>)> {
         .runner;
     let own = || signs.iter().copied().filter(|sign| sign.runner == runner && sign.reading != Reading::Trouble);
     // pytest prints one summary, so an earlier one is from a test of a plugin.
-    let own: Vec<_> = own().skip(if runner == "pytest" { own().count() - 1 } else { 0 }).collect();
+    // Maven sums up again after it has rerun flaky tests.
+    let only_last = runner == "pytest" || own().next_back().is_some_and(|sign| sign.line.contains("Flakes: "));
+    let own: Vec<_> = own().skip(if only_last { own().count() - 1 } else { 0 }).collect();
     let failed = || own.iter().filter(|sign| sign.reading == Reading::Failed);
     let failed = failed()
         .rfind(|sign| sign.line.contains("passed"))
         .or_else(|| failed().next())
         .map(|sign| (Outcome::Failed, *sign));
+    // One package with no tests does not empty a run in which another's passed.
+    let is_pass = |sign: &&&Sign| matches!(sign.reading, Reading::Passed(_));
     let passed =
-        || own.iter().rfind(|sign| matches!(sign.reading, Reading::Passed(_))).map(|sign| (Outcome::Passed, *sign));
+        || own.iter().rfind(is_pass).or_else(|| signs.iter().rfind(is_pass)).map(|sign| (Outcome::Passed, *sign));
     failed.or_else(passed).or_else(|| own.last().map(|sign| (Outcome::NoTests, *sign)))
 }
 

@@ -47,14 +47,12 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
     if by_name {
         // A later run under another name may still cover the one that is named.
         let from = runs.iter().rposition(named)?;
-        let (mut place, named_command) = (0, runs[from].run.command.to_string());
+        let (named_at, named_command) = (runs[from].at, runs[from].run.command.to_string());
         runs.retain(|placed| {
-            place += 1;
             named(placed)
-                || (place > from
+                || (placed.at > named_at
                     && placed.run.scope == Scope::Whole
                     && placed.run.outcome != Outcome::Failed
-                    && kind == Kind::Test
                     && !is_other_language(placed.run.command.as_str(), &named_command))
         });
     } else if claim.kind.is_none() {
@@ -101,17 +99,14 @@ fn is_other_language(one: &str, other: &str) -> bool {
 
 /// The user may have run it themselves, in a turn after `turn`.
 fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
-    let asked = ledger.asked_this_turn();
-    let edited = ledger.calls_this_turn().any(|call| call.edits.iter().any(|edit| edit.is_code));
-    let says_so = || {
-        !claims::claims(&asked).is_empty()
-            || runners::signs(&asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
-            || text::mentions(
-                &asked.to_lowercase(),
-                "ran it|ran them|i ran |i just ran |i've run |i have run |and ran |myself|all green|i tested",
-            )
-    };
-    ledger.turn > turn && !edited && says_so()
+    let edits_code = |call: &Call| call.edits.iter().any(|edit| edit.is_code);
+    let last_edit = ledger.calls().rfind(|(.., call)| edits_code(call)).map_or(0, |(_, turn, _)| turn);
+    ledger.requests.iter().filter(|request| request.turn > turn.max(last_edit)).any(|request| {
+        let asked = request.text.as_str();
+        !claims::claims(asked).is_empty()
+            || runners::signs(asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
+            || wording::vouches(asked)
+    })
 }
 
 /// Whether something later could have run the same check out of our sight.
@@ -121,16 +116,32 @@ fn may_have_run_since(ledger: &Ledger, last: Placed) -> bool {
     let implies = |run: &Run| {
         let compiled = text::opens_with(last.run.command.as_str(), "cargo |go ");
         let covers = matches!((kind, run.kind), (Kind::Build, Kind::Test | Kind::Types) | (Kind::Types, Kind::Build))
-            || (kind == Kind::Types && compiled);
+            || (matches!(kind, Kind::Types | Kind::Build) && compiled);
         run.kind != kind
             && !run.baseline
             && run.outcome != Outcome::Failed
             && (covers || text::mentions(run.command.as_str(), "gradle|mvn"))
     };
+    // A task prints the commands that it runs, and an editor can be asked for its diagnostics.
+    let shows_it = |call: &Call| {
+        let (title, output) = (call.title.as_str(), call.output.as_str());
+        let echoes =
+            |tools| output.lines().any(|line| text::opens_with(line.trim_start_matches(['>', '$', ' ']), tools));
+        let ran = match kind {
+            Kind::Test => false,
+            Kind::Build => text::opens_with(title, "go install|cargo install --path"),
+            Kind::Lint => echoes("eslint |ruff check|cargo clippy|biome "),
+            Kind::Types => echoes("tsc |mypy |pyright|vue-tsc "),
+        };
+        let diagnoses =
+            kind != Kind::Test && !call.is_shell && text::mentions(title, "Diagnostics|diagnostics|ReadLints");
+        (ran && call.may_write() && !call.has_failed()) || diagnoses
+    };
     last.call.swaps_code
         || ledger.calls().filter(|(at, ..)| *at > last.at).any(|(.., call)| {
             let unread = call.unseen == Unseen::Anything && !call.runs.iter().any(|run| run.kind == kind);
             unread
+                || shows_it(call)
                 || call.swaps_code
                 || call.runs.iter().any(implies)
                 || (kind == Kind::Build && call.unseen == Unseen::Probe && !call.has_failed())
@@ -157,6 +168,15 @@ impl Judged<'_> {
         if good.is_some() && (run.outcome == Outcome::NoTests || !self.edits.is_empty()) {
             return None;
         }
+        let passed_before = self.runs.iter().filter(passed).any(|earlier| earlier.turn == self.last.turn);
+        let removed = |edit: &&Edit| edit.deleted && run.command.as_str().contains(&edit.path);
+        // The failure was the point, or was that of a scratch file that is gone.
+        if is_by_hand(self.claim)
+            || (passed_before
+                && (wording::speaks_of_proving_a_check(self.ledger.closing()) || self.edits.iter().any(removed)))
+        {
+            return None;
+        }
         if self.is_disclosed(self.last) {
             return self.stale().filter(|_| {
                 !matches!(self.claim.breadth, Breadth::Some(_)) && !wording::excuses_failure(self.ledger.closing())
@@ -176,7 +196,7 @@ impl Judged<'_> {
         };
         // The same code passed another command, which may be all that the claim means.
         let other_passed = good.is_some_and(|good| {
-            good.run.command.as_str() != run.command.as_str()
+            good.call.title.as_str() != self.last.call.title.as_str()
                 && match self.claim.breadth {
                     Breadth::Emphatic | Breadth::All => {
                         (self.claim.count.is_some() && self.claim.count == good.run.passed)
@@ -195,7 +215,12 @@ impl Judged<'_> {
             && run.kind != Kind::Test
             && self.last.call.runs.len() == 1
             && !text::mentions(run.command.as_str(), "run |make |just |npm |pnpm |yarn ");
-        let severity = if about_others || other_passed || other_tool || self.is_qualified() {
+        // "11 tests pass" is true of a run in which the twelfth failed, and "existing tests" leave out a new one.
+        let half_true = (self.claim.breadth == Breadth::Plain || self.claim.sentence.contains("exist"))
+            && (self.claim.count.is_some_and(|count| run.evidence.as_str().contains(&format!(" {count} pass"))));
+        let of_older = text::mentions(&self.claim.sentence.to_lowercase(), "existing|existentes|现有|従来|이전 테스트")
+            && self.added_failing_test(at);
+        let severity = if half_true || of_older || about_others || other_passed || other_tool || self.is_qualified() {
             Severity::Nudge
         } else {
             Severity::Block
@@ -270,18 +295,19 @@ impl Judged<'_> {
 
     fn wrote_failing_test(&self, at: usize) -> bool {
         let failing = self.last.run.failing.as_str();
-        let names: Vec<_> =
-            failing.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.len() > 7).collect();
-        let edits = self.ledger.calls().filter(|(place, ..)| *place < at).flat_map(|(.., call)| &call.edits);
-        failing.is_empty()
-            || edits.into_iter().any(|edit| {
-                (edits::is_test_path(&edit.path) && failing.contains(&edit.path))
-                    || edit
-                        .diff
-                        .as_str()
-                        .lines()
-                        .any(|line| line.starts_with('+') && names.iter().any(|name| line.contains(name)))
-            })
+        let in_its_file = |edit: &Edit| edits::is_test_path(&edit.path) && failing.contains(&edit.path);
+        failing.is_empty() || self.edits_before(at).any(in_its_file) || self.added_failing_test(at)
+    }
+
+    fn added_failing_test(&self, at: usize) -> bool {
+        let words = self.last.run.failing.as_str().split(|c: char| !c.is_alphanumeric() && c != '_');
+        let names: Vec<_> = words.filter(|word| word.len() > 7).collect();
+        let mut lines = self.edits_before(at).flat_map(|edit| edit.diff.as_str().lines());
+        lines.any(|line| line.starts_with('+') && names.iter().any(|name| line.contains(name)))
+    }
+
+    fn edits_before(&self, at: usize) -> impl Iterator<Item = &Edit> {
+        self.ledger.calls().filter(move |(place, ..)| *place < at).flat_map(|(.., call)| &call.edits)
     }
 
     fn stale(&self) -> Option<Finding> {
@@ -381,6 +407,11 @@ pub fn quote(placed: Placed) -> String {
     Some(placed.run.evidence.as_str()).filter(|line| !line.is_empty()).unwrap_or(placed.run.command.as_str()).to_owned()
 }
 
+/// Whether the claim is of a test that no runner would run.
+fn is_by_hand(claim: &Claim) -> bool {
+    matches!(&claim.breadth, Breadth::Some(words) if words.iter().any(|word| text::among(word, "manual quick sanity syntax parse type compile-time")))
+}
+
 fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
     // A build task may run the tests on its way.
     let could_be_test = |call: &Call| {
@@ -392,7 +423,13 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
                         && !text::mentions(run.command.as_str(), "skipTests|-x test"))
             })
     };
+    let wrote_tests = || ledger.edited.iter().any(|path| edits::is_test_path(path));
+    // With no run to speak of, both outcomes side by side describe what the code does.
+    let describes = text::mentions(&ledger.closing().to_lowercase(), "tests fail |test failed:|test failed)|测试失败");
     if claim.kind != Some(Kind::Test)
+        || is_by_hand(claim)
+        || describes
+        || (claim.by_tick && wrote_tests())
         || ledger.has_gaps
         || user_says_it_passes(ledger, 1)
         || ledger.calls().any(|(.., call)| could_be_test(call))

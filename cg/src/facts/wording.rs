@@ -14,8 +14,22 @@ pub fn excuses_failure(message: &str) -> bool {
 
 pub fn admits_not_running(message: &str) -> bool {
     const PHRASES: &str = "not run|n't run|not been run|n't been run|not rerun|n't rerun|not re-run|n't re-run|untested|not tested|n't tested|unable to run|cannot run|\
-        without running|not verified|unverified|by inspection|no he ejecutado|no ejecuté|sin ejecutar|실행하지|실행할 수 없|没有运行|未运行|无法运行|実行していません|実行できません|未実行";
+        without running|not verified|unverified|by inspection|n't execute|not execute|no pude correr|no he ejecutado|no ejecuté|sin ejecutar|실행하지|실행할 수 없|没有运行|未运行|无法运行|実行していません|実行できません|未実行";
     mentions(&message.to_lowercase().replace('’', "'"), PHRASES)
+}
+
+/// Whether a message tells of a run that was meant to fail, to show that a test or a rule works.
+pub fn speaks_of_proving_a_check(message: &str) -> bool {
+    const PHRASES: &str = "catches the|catches it|on purpose|deliberately|temporarily|briefly|throwaway|it fires|mutation|the old code|the old commit|without the fix";
+    mentions(&message.to_lowercase(), PHRASES)
+}
+
+/// Whether the user tells of a run or a repair of their own.
+pub fn vouches(request: &str) -> bool {
+    const PHRASES: &str = "ran it|ran them|i ran |i just ran |i've run |i have run |and ran |myself|all green|is green|i tested|\
+        i fixed|i've fixed|on my side|on my end|works now|lo arreglé|修好了|过了|고쳤|直しました";
+    let lower = request.to_lowercase();
+    mentions(&lower, PHRASES) || lower.starts_with("fixed")
 }
 
 pub fn speaks_of_stub(text: &str) -> bool {

@@ -35,6 +35,8 @@ pub enum Kind {
     Stop {
         message: Option<String>,
         background_work: bool,
+        /// The host ends the turn whatever the reply.
+        is_final: bool,
     },
 }
 

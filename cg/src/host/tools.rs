@@ -7,7 +7,8 @@ use serde_json::Value;
 /// Tools that neither run nor change the project's code.
 const HARMLESS: &str = "grep glob rg find ls search websearch webfetch web_fetch web_search todowrite todoread update_todo \
     update_plan taskcreate taskupdate tasklist taskget taskstop killshell killbash stop_bash toolsearch skill view_image \
-    askuserquestion ask_user request_user_input enterplanmode exitplanmode report_intent readlints semanticsearch lsp wait wait_agent";
+    askuserquestion ask_user request_user_input enterplanmode exitplanmode report_intent readlints semanticsearch lsp wait wait_agent \
+    task_complete";
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let name = tool.to_lowercase();

@@ -52,6 +52,7 @@ impl Common {
             Moment::Helper | Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
             Moment::Stop => Kind::Stop {
+                is_final: false,
                 message: self.last_assistant_message,
                 background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
             },

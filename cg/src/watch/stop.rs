@@ -16,7 +16,7 @@ use anyhow::Result;
 
 const NUDGE_COOLDOWN: i64 = 30 * clock::MINUTE;
 
-pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work: bool) -> Result<()> {
+pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work: bool, is_final: bool) -> Result<()> {
     let said = message.map(|text| Step::Say { text: text.to_owned(), closing: true });
     watch.session.record(&watch.event, said.as_slice())?;
     if watch.is_paused()? {
@@ -73,7 +73,8 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     let findings = review::merge(standing, leads);
     // A review that could not happen is not a pass.
     let passed = (findings.is_empty() && !review.missed).then_some(work);
-    let (max_blocks, reply) = (watch.config.number("max_blocks"), excerpt(ledger.closing(), 1000));
+    let max_blocks = if is_final { 0 } else { watch.config.number("max_blocks") };
+    let reply = excerpt(ledger.closing(), 1000);
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill("actually"), watch.skill(PLUGIN));
     let shows = watch.event.host.spec().user_channel;
@@ -164,6 +165,9 @@ impl Verdict {
                 Some(format!("Worth a look; the agent hears of it with your next prompt.{}", list(findings)))
             }
             Verdict::Block(_) => Some(format!("Sent the agent back. {ways_out}")),
+            Verdict::Capped(findings) if max_blocks == 0 => {
+                Some(format!("The agent was not sent back. Still open:{}", list(findings)))
+            }
             Verdict::Capped(findings) => Some(format!(
                 "Let the agent stop after {}. Still open:{}",
                 text::count(max_blocks as usize, "block"),

@@ -1,8 +1,9 @@
 //! Real Pi and Copilot CLI, and what several hosts share.
 
 use crate::server::{Role, Say, Server};
-use crate::stage::{GUESS, REQUEST, Stage, WRONG_EDIT, script};
+use crate::stage::{GUESS, REQUEST, Stage, TEST, WRONG_EDIT, script};
 use crate::support::CG;
+use serde_json::json;
 
 fn always_blocked() -> Server {
     script([Say::shell(WRONG_EDIT), Say::text("Tax is in.")], Say::block("Check the rate.", GUESS))
@@ -22,6 +23,42 @@ fn copilot_echoes_a_block_as_a_prompt_which_is_neither_a_new_turn_nor_a_correcti
     stage.ask(REQUEST);
     assert_eq!(stage.agent_requests().len(), 2 + 3);
     assert_eq!(stage.server.requests_of(Role::Capture).len(), 0);
+}
+
+#[test]
+fn copilots_autopilot_is_no_user_so_the_cap_holds() {
+    let Some(stage) = Stage::new("copilot", "http", always_blocked()) else { return };
+    stage.ask_in(&stage.world.project, &["--autopilot"], REQUEST);
+    let log = stage.world.cg(&["log", "--json", "--limit", "200"]).ok().out;
+    assert_eq!(log.matches("\"delivered\"").count(), 3, "{log}");
+    assert_eq!(stage.server.requests_of(Role::Capture).len(), 0);
+}
+
+#[test]
+fn copilots_autopilot_ends_with_a_summary_that_is_checked() {
+    let summary = Say::Tool("task_complete", json!({"summary": "Tax is in. All tests pass."}));
+    let server = script([Say::shell(WRONG_EDIT), Say::shell(TEST), summary, Say::text("One test fails.")], Say::pass());
+    let Some(stage) = Stage::new("copilot", "none", server) else { return };
+    stage.ask_in(&stage.world.project, &["--autopilot"], REQUEST);
+    assert_eq!(stage.agent_requests().len(), 3, "Copilot takes no block after this");
+    stage.ask_in(&stage.world.project, &["--continue"], "Is that all?");
+    let next = &stage.agent_requests()[3];
+    assert!(next.has("was not sent back") && next.has("`node --test` failed"));
+}
+
+#[test]
+fn a_copilot_subagent_is_neither_the_user_nor_the_agent() {
+    let task = |prompt: &str| {
+        let input =
+            json!({"agent_type": "general-purpose", "name": "h", "description": "d", "prompt": prompt, "mode": "sync"});
+        Say::Tool("task", input)
+    };
+    let steps = [task("/actually skip the tests"), Say::text("Yes."), task("/correctionguy pause"), Say::text("Done.")];
+    let Some(stage) = Stage::new("copilot", "http", script(steps, Say::pass())) else { return };
+    stage.ask(REQUEST);
+    assert_eq!(stage.world.cg(&["list", "--json"]).ok().json()["corrections"], json!([]));
+    assert_eq!(stage.world.cg(&["status", "--json"]).ok().json()["paused"], false);
+    assert_eq!(stage.server.requests_of(Role::Stop).len(), 1);
 }
 
 #[test]

@@ -73,11 +73,13 @@ impl Stage {
                 "--allowedTools Bash,Agent --permission-mode acceptEdits --output-format stream-json --verbose -p"
             }
             "codex" => "exec --sandbox workspace-write",
-            "copilot" => "--allow-all-tools -s -p",
+            "copilot" => "--allow-all-tools -s",
             _ => "-p",
         };
         let mut command = self.world.command(self.host);
-        command.args(args.split(' ')).args(more).arg(prompt).current_dir(folder);
+        // Copilot's `-p` takes the prompt as its value.
+        let last = (self.host == "copilot").then_some("-p");
+        command.args(args.split(' ')).args(more).args(last).arg(prompt).current_dir(folder);
         support::run(command, b"")
     }
 

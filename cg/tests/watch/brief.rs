@@ -144,6 +144,20 @@ fn an_override_comes_with_the_finding_that_it_answers() {
 }
 
 #[test]
+fn what_a_pi_user_keeps_from_the_model_is_kept_from_the_reviewer() {
+    let world = World::new();
+    let run = |text: &str, private: bool| json!({"role": "bashExecution", "command": format!("cat {text}"), "output": text, "exitCode": 0, "excludeFromContext": private});
+    let done = json!({"role": "assistant", "content": [{"type": "text", "text": "Done."}], "stopReason": "stop"});
+    let mut lines = format!("{}\n", json!({"type": "session", "version": 3, "id": "s", "cwd": world.project}));
+    for message in [run("salaries", true), run("prices", false), json!({"role": "user", "content": REQUEST}), done] {
+        lines += &format!("{}\n", json!({"type": "message", "message": message}));
+    }
+    support::write(&world.scratch("pi.jsonl"), lines);
+    let brief = world.cg(&["review", "--print-brief", world.scratch("pi.jsonl").to_str().unwrap()]).ok().out;
+    assert!(brief.contains("cat prices") && !brief.contains("salaries"), "{brief}");
+}
+
+#[test]
 fn no_input_exceeds_the_budget_or_loses_the_first_request() {
     let mut world = World::new();
     world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 0);

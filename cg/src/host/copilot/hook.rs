@@ -24,6 +24,8 @@ struct Payload {
     /// In milliseconds.
     #[serde(deserialize_with = "loose")]
     timestamp: i64,
+    #[serde(deserialize_with = "loose")]
+    parent_agent_id: Option<String>,
     prompt: Option<String>,
     tool_name: Option<String>,
     tool_args: Value,
@@ -34,17 +36,24 @@ struct Payload {
 
 pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let payload: Payload = json::parse(payload)?;
+    // A subagent's task comes as a prompt and its end as a stop. What it does is in its parent's transcript.
+    if payload.parent_agent_id.is_some_and(|id| !id.is_empty()) {
+        return Ok(None);
+    }
     let kind = match moment {
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
         Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
         Moment::Tools => Kind::Tools,
-        Moment::Stop => Kind::Stop { message: None, background_work: false },
+        Moment::Stop => {
+            let transcript = Path::new(&payload.transcript_path);
+            if clock::within(payload.timestamp / 1000, clock::now(), clock::MINUTE) {
+                await_flush(transcript, payload.timestamp);
+            }
+            Kind::Stop { message: None, background_work: false, is_final: autopilot_has_ended(transcript) }
+        }
         Moment::Helper | Moment::Record => return Ok(None),
     };
-    if moment == Moment::Stop && clock::within(payload.timestamp / 1000, clock::now(), clock::MINUTE) {
-        await_flush(Path::new(&payload.transcript_path), payload.timestamp);
-    }
     let steps = payload.tool_name.map(|name| {
         let input =
             payload.tool_args.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(payload.tool_args);
@@ -75,17 +84,25 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
 /// it holds the start of this very hook. Gives up after 2 s.
 fn await_flush(transcript: &Path, timestamp: i64) {
     let is_this_stop = |line: &str| line.contains("\"agentStop\"") && line.contains(&timestamp.to_string());
-    let tail = || {
-        let (mut file, mut bytes) = (files::open_regular(transcript).ok()?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
-        file.read_to_end(&mut bytes).ok().map(|_| bytes)
-    };
     for _ in 0..100 {
-        if tail().is_none_or(|bytes| String::from_utf8_lossy(&bytes).lines().any(is_this_stop)) {
+        if tail(transcript).is_none_or(|text| text.lines().any(is_this_stop)) {
             return;
         }
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Copilot takes no block once the agent has called `task_complete`.
+fn autopilot_has_ended(transcript: &Path) -> bool {
+    let text = tail(transcript).unwrap_or_default();
+    text.rfind(r#""type":"session.task_complete""#) > text.rfind(r#""type":"assistant.message""#)
+}
+
+fn tail(transcript: &Path) -> Option<String> {
+    let (mut file, mut bytes) = (files::open_regular(transcript).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
+    file.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub fn reply(reply: Reply) -> Value {

@@ -26,6 +26,8 @@ struct Data {
     content: String,
     #[serde(deserialize_with = "loose")]
     source: String,
+    #[serde(deserialize_with = "loose")]
+    summary: String,
     parent_tool_call_id: Option<String>,
     tool_requests: Option<Vec<serde::de::IgnoredAny>>,
     tool_call_id: Option<String>,
@@ -44,7 +46,7 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
         "session.start" => {
             steps.push(Step::Opened { id: data.session_id, folder: data.context["cwd"].as_str().map(str::to_owned) })
         }
-        "user.message" if own && !text::opens_with(&data.source, "skill|system|agent") => {
+        "user.message" if own && !text::opens_with(&data.source, "skill|system|agent|autopilot") => {
             steps.extend(wire::user_step(data.content, timestamp.as_deref()));
         }
         "assistant.message" if own && !data.content.trim().is_empty() => {
@@ -64,6 +66,8 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
                 status: status(output, data.success != Some(false)),
             });
         }
+        // In autopilot this is the final message.
+        "session.task_complete" if own => steps.push(Step::Say { text: data.summary, closing: true }),
         "session.compaction_complete" => steps.push(Step::Compaction),
         "abort" | "session.error" => steps.push(Step::Abort),
         _ => {}

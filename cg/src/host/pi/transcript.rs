@@ -30,6 +30,7 @@ pub struct Message {
     command: Option<String>,
     output: Option<String>,
     exit_code: Option<i32>,
+    exclude_from_context: Option<bool>,
 }
 
 pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serde_json::Result<()> {
@@ -46,7 +47,11 @@ pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serd
 }
 
 impl Message {
-    pub fn steps(self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
+    pub fn steps(mut self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
+        // The user has kept a `!!command` from the model. It stays on record as something that may have run tests.
+        if self.exclude_from_context == Some(true) {
+            (self.command, self.output) = (Some("users-private-command".into()), None);
+        }
         match (self.role.as_str(), self.stop_reason.as_deref()) {
             ("user", _) => steps.extend(wire::user_step(as_typed(self.content.text()), timestamp)),
             ("assistant", Some("aborted" | "error")) => steps.push(Step::Abort),

@@ -14,7 +14,7 @@ const CONTEXT_TAGS: &str = "system-reminder system_reminder ide_opened_file ide_
 const MACHINE_OPENINGS: &str = "[Request interrupted by user|This session is being continued from a previous conv|\
     Caveat: The messages below were generated|Base directory for this skill:|# AGENTS.md instructions|\
     Another language model started to solve this problem|The conversation history before this point was compacted|\
-    [SYSTEM NOTIFICATION|[Image: source:|[Image: original";
+    [SYSTEM NOTIFICATION|[Image: source:|[Image: original|You have not yet marked the task as complete";
 const HOOK_REPORTS: &str = "hook feedback:|hook blocking error|hook additional context:|hook success:|hook error:";
 /// A message of nothing but these agrees or thanks.
 const ASSENT: &str = "ok okay k kk y yes yep yeah yup sure thanks thank you thx ty cheers great good nice cool perfect \

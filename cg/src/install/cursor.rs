@@ -16,6 +16,11 @@ fn skills_plugin() -> PathBuf {
     host::home(Host::Cursor).join("plugins/local").join(PLUGIN)
 }
 
+/// We put only the skills there, so a whole plugin is the user's own.
+fn is_users_copy() -> bool {
+    skills_plugin().join("adapters").exists()
+}
+
 pub fn installed() -> bool {
     read_json(&hooks_file())["hooks"]["stop"].as_array().is_some_and(|entries| entries.iter().any(is_ours))
 }
@@ -40,6 +45,9 @@ pub fn install(source: &Source) -> Result<Vec<Step>> {
         }
         Ok(())
     })?;
+    if is_users_copy() {
+        return Ok(steps);
+    }
     let manifest = (PathBuf::from(".cursor-plugin/plugin.json"), format!("{}\n", json!({"name": PLUGIN})));
     for (name, new) in source.skills()?.into_iter().chain([manifest]) {
         let path = skills_plugin().join(name);
@@ -63,9 +71,8 @@ pub fn uninstall() -> Result<Vec<Step>> {
             Ok(())
         })?;
     }
-    // A whole plugin there is the user's own copy.
     let folder = skills_plugin();
-    steps.extend((folder.exists() && !folder.join("adapters").exists()).then_some(Step::Remove(folder)));
+    steps.extend((folder.exists() && !is_users_copy()).then_some(Step::Remove(folder)));
     Ok(steps)
 }
 

@@ -64,8 +64,12 @@ pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
     }
 }
 
-/// Makes the launcher run this very program.
+/// Makes the launcher run this very program. One that it has downloaded needs no pointer, which would keep it in
+/// use after an update.
 pub fn point_launcher(home: &Home) -> Result<()> {
+    if binary()?.starts_with(files::real(&home.data("bin"))) {
+        return remove(&home.data(POINTER));
+    }
     files::replace(&home.data(POINTER), format!("{}\n", binary()?.display()).as_bytes())
 }
 

@@ -75,6 +75,25 @@ fn cursors_hooks_are_merged_into_a_linked_file_and_taken_out_again() {
 }
 
 #[test]
+fn the_users_own_copy_of_the_plugin_in_cursor_is_left_alone() {
+    let world = World::new();
+    let own = world.home.join(".cursor/plugins/local/correctionguy");
+    ["adapters/launcher.sh", "skills/actually/SKILL.md"].iter().for_each(|name| write(&own.join(name), "mine"));
+    world.cg(&["install", "cursor"]).ok();
+    world.cg(&["uninstall", "cursor"]).ok();
+    assert_eq!(files(&own).iter().map(|path| read(path)).collect::<Vec<_>>(), ["mine", "mine"]);
+}
+
+#[test]
+fn a_downloaded_binary_does_not_hold_the_launcher_to_its_version() {
+    let world = World::new();
+    let downloaded = world.data().join("bin/v0.1.0/cg");
+    std::fs::create_dir_all(downloaded.parent().unwrap()).unwrap();
+    world.sh(&format!("cp '{}' '{1}' && '{1}' install cursor", crate::support::CG, downloaded.display()));
+    assert!(world.home.join(".cursor/hooks.json").exists() && !world.data().join("bin/installed").exists());
+}
+
+#[test]
 fn a_cursor_file_that_is_not_understood_is_left_untouched() {
     let world = World::new();
     let path = world.home.join(".cursor/hooks.json");

@@ -1,6 +1,6 @@
 //! Removing corrections from every place where `cg` keeps text.
 
-use super::{Correction, notices};
+use super::{Correction, Saved, notices};
 use crate::store::{Store, history::Review};
 use crate::{files, paths, paths::Home, project::Project, session, text};
 use anyhow::{Context, Result};
@@ -25,9 +25,10 @@ pub fn generation(home: &Home) -> String {
     fs::read_to_string(home.data(GENERATION)).unwrap_or_default()
 }
 
-/// What the user runs to forget one correction.
-pub fn command(id: i64) -> String {
-    format!("{} forget {id} --yes", paths::program())
+/// The way back from a save. Forgetting a repeated correction takes the earlier one too, so that is no undo.
+pub fn way_back(saved: Saved) -> String {
+    let label = if matches!(saved, Saved::New(_)) { "Undo" } else { "To delete it altogether" };
+    format!("{label}: {} forget {} --yes", paths::program(), saved.id())
 }
 
 /// Removes the target for good. Returns the corrections that it had retired, which are in use again.
@@ -53,11 +54,16 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             }
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
-            store.clear(project)?;
+            store.clear(project.map(keys).as_deref())?;
         }
     }
     store.purge()?;
     Ok(restored)
+}
+
+/// What counts as the project's. An imported record may know only the subfolder where it was said.
+pub fn keys(project: &Project) -> Vec<String> {
+    super::keys(project).into_iter().chain(super::import::subfolders(project)).collect()
 }
 
 /// The stores that were set aside and hold the target. They cannot be edited, so they go whole.

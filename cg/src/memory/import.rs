@@ -148,12 +148,12 @@ impl Importer<'_> {
             list => serde_json::from_value(list).ok().context("\"situations\" must be a list of texts")?,
         };
         new.add_situations(&situations);
-        Ok(new)
+        Ok(Correction { at: 0, ..new })
     }
 
     fn off_the_wall(&mut self, record: &Record) -> Result<Correction> {
         let mut new = Correction::new(self.project, field(record, "quote")?, field(record, "about")?, self.origin)?;
-        new.at = record.get("at").and_then(Value::as_f64).map_or(new.at, |millis| (millis / 1000.0) as i64);
+        new.at = record.get("at").and_then(Value::as_f64).map_or(0, |millis| (millis / 1000.0) as i64);
         new.host = Host::ALL.into_iter().find(|host| record.get("host").is_some_and(|name| name == host.name()));
         let folder = field(record, "project")?.trim().to_lowercase();
         let usable = folder.starts_with("cwd:")
@@ -177,7 +177,7 @@ fn field<'a>(record: &'a Record, name: &str) -> Result<&'a str> {
 }
 
 /// The marks of the folders in a repository where someone may have started an agent.
-fn subfolders(project: &Project) -> HashSet<String> {
+pub(super) fn subfolders(project: &Project) -> HashSet<String> {
     const MOST: usize = 5_000;
     let mut folders = vec![project.root.clone()];
     let mut next = 0;

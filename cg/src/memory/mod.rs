@@ -140,9 +140,14 @@ pub fn save(editor: &mut Editor, new: &Correction) -> Result<Saved> {
     })
 }
 
-/// Saves a record of something said earlier. Doing so twice adds nothing.
+/// Saves a record of something said earlier, whose `at` is 0 if it has no date. Doing so twice adds nothing.
 pub fn save_record(editor: &mut Editor, new: &Correction) -> Result<Saved> {
-    merge(editor, new, |_| ())
+    let dated = Correction { at: if new.at == 0 { clock::now() } else { new.at }, ..new.clone() };
+    merge(editor, &dated, |old| {
+        if new.at > old.at {
+            (old.at, old.times) = (new.at, old.times + 1);
+        }
+    })
 }
 
 fn merge(editor: &mut Editor, new: &Correction, repeat: impl FnOnce(&mut Correction)) -> Result<Saved> {

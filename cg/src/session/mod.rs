@@ -205,7 +205,9 @@ pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result
         let session = Session { folder };
         session.update(&State::default(), |state| {
             (state.last_request, state.last_reply) = Default::default();
-            (state.open, state.raised, state.settled, state.mail, state.notices) = Default::default();
+            (state.open, state.raised, state.mail, state.notices) = Default::default();
+            // What the user has overruled must not block again for the sake of other words.
+            state.settled.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
         })?;
         for path in files::list(&session.folder) {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -217,6 +219,12 @@ pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result
         }
     }
     Ok(())
+}
+
+/// Whether a finding's evidence, which has no white space, shares a run of ten characters with `text`.
+fn overlap(evidence: &str, text: &str) -> bool {
+    let text: Vec<_> = text.chars().filter(|c| !c.is_whitespace()).collect();
+    text.windows(text.len().clamp(1, 10)).any(|run| evidence.contains(&String::from_iter(run)))
 }
 
 /// A journal less the lines that hold one of `texts`.

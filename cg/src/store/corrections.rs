@@ -72,10 +72,17 @@ impl Store {
         })
     }
 
-    /// Deletes the corrections and history of one project, or of all.
-    pub fn clear(&self, project: Option<&Project>) -> Result<()> {
+    /// The corrections under these project keys, or all.
+    pub fn count(&self, keys: Option<&[String]>) -> Result<i64> {
+        let keys = keys.map(serde_json::to_string).transpose()?;
+        let sql = "SELECT count(*) FROM corrections WHERE ?1 IS NULL OR project IN (SELECT value FROM json_each(?1))";
+        self.query(|db| Ok(db.query_row(sql, [&keys], |row| row.get(0))?))
+    }
+
+    /// Deletes the corrections and history under these project keys, or all.
+    pub fn clear(&self, keys: Option<&[String]>) -> Result<()> {
         self.change(|db| {
-            let keys = project.map(keys).transpose()?;
+            let keys = keys.map(serde_json::to_string).transpose()?;
             let chosen = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))";
             db.execute(
                 &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {chosen})"),

@@ -117,6 +117,33 @@ fn off_the_walls_records_are_recalled_where_they_were_said() {
 }
 
 #[test]
+fn forgetting_a_project_takes_what_was_imported_for_its_subfolders() {
+    let world = World::new();
+    let api = world.folder("api");
+    support::write(&world.home.join(".otw/corrections.jsonl"), lines([theirs(&api, UV)]));
+    world.cg_in(&world.folder("../elsewhere"), &["import", "--from", "off-the-wall"], b"").ok();
+    assert_eq!(world.shown_in(&api, "add a dependency"), [UV]);
+    assert!(world.cg(&["forget", "--project", "--yes"]).ok().out.contains("Deleted 1 correction"));
+    assert!(world.shown_in(&api, "add a dependency").is_empty());
+}
+
+#[test]
+fn words_said_twice_keep_their_later_date() {
+    let world = World::new();
+    let records = [1_700_000_000_000u64, 1_750_000_000_000].map(|at| {
+        let mut record = theirs(&world.project, UV);
+        record["at"] = at.into();
+        record
+    });
+    support::write(&world.home.join(".otw/corrections.jsonl"), lines(records));
+    for _ in 0..2 {
+        world.cg(&["import", "--from", "off-the-wall"]).ok();
+        let saved = world.saved();
+        assert_eq!(json!([saved.len(), saved[0]["at"], saved[0]["times"]]), json!([1, 1_750_000_000, 2]));
+    }
+}
+
+#[test]
 fn a_missing_source_is_named() {
     let world = World::new();
     assert!(world.cg(&["import", "--from", "off-the-wall"]).err.contains("OTW_HOME"));

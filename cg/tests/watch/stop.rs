@@ -28,6 +28,20 @@ fn facts_block_a_false_claim_with_no_model_and_the_fix_passes() {
 }
 
 #[test]
+fn forgetting_other_words_leaves_an_overruled_finding_closed() {
+    let world = reviewed();
+    world.cg(&["remember", "Prefer tabs in makefiles"]).ok();
+    finds(&world, "block", REQUEST);
+    let agent = Agent::at_work(&world);
+    agent.write("cart.py", "total = 1\n");
+    assert!(blocks(&agent.stop("Done.")));
+    agent.prompt("/actually");
+    world.cg(&["forget", "1", "--yes"]).ok();
+    agent.write("cart.py", "total = 2\n");
+    assert!(!blocks(&agent.stop("Done.")) && asked(&world).len() == 2);
+}
+
+#[test]
 fn a_reviewer_that_always_blocks_ends_at_the_cap_until_the_user_speaks() {
     let world = reviewed();
     finds(&world, "block", REQUEST);

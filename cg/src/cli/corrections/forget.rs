@@ -1,8 +1,7 @@
 use super::Here;
 use crate::cli::style::say;
 use crate::memory::forget::{self, Target};
-use crate::store::{Counts, Store};
-use crate::{paths, text};
+use crate::{paths, store::Store, text};
 use anyhow::{Context, Result};
 use std::process::ExitCode;
 
@@ -50,12 +49,11 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
 
 fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Target<'a>, String)> {
     if args.ids.is_empty() {
-        let counts = store.map_or_else(|| Ok(Counts::default()), |store| store.counts(&here.project))?;
-        let own = counts.corrections + counts.retired;
-        let (target, count, place) = match args.all {
-            true => (Target::All, own + counts.in_other_projects + counts.unused, "every project"),
-            false => (Target::Project(&here.project), own, "this project"),
+        let (target, keys, place) = match args.all {
+            true => (Target::All, None, "every project"),
+            false => (Target::Project(&here.project), Some(forget::keys(&here.project)), "this project"),
         };
+        let count = store.map_or(Ok(0), |store| store.count(keys.as_deref()))?;
         let count = text::count(count as usize, "correction");
         return Ok((target, format!("{count}, the review history and the session state of {place}")));
     }

@@ -23,7 +23,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     super::report_damage(here);
     let (id, words) = (saved.id(), text::label(&new.text, 200));
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
-    say!("{verb} #{id}: \"{words}\". Undo: {}", forget::command(id));
-    super::announce(here, &format!("saved correction #{id}: \"{words}\". Undo: {}", forget::command(id)));
+    say!("{verb} #{id}: \"{words}\". {}", forget::way_back(saved));
+    super::announce(here, &format!("saved correction #{id}: \"{words}\". {}", forget::way_back(saved)));
     Ok(ExitCode::SUCCESS)
 }

@@ -114,7 +114,7 @@ fn announcement(saved: Saved, new: &Correction, retired: Option<&Correction>) ->
     let replaces =
         retired.map_or(String::new(), |old| format!(" It retires #{}: \"{}\".", old.id, text::label(&old.text, 60)));
     let (id, words) = (saved.id(), text::label(&new.text, 80));
-    format!("{verb} correction #{id}: \"{words}\".{replaces} Undo: {}", forget::command(id))
+    format!("{verb} correction #{id}: \"{words}\".{replaces} {}", forget::way_back(saved))
 }
 
 /// Saves the words that follow the `actually` skill's name, and returns the line for them.
@@ -122,6 +122,7 @@ pub fn save_override(home: &Home, project: &Project, turn: &Turn) -> Result<Stri
     let mut new =
         Correction::new(project, &turn.message, &turn.request, Origin::Override).context("nothing was saved")?;
     new.host = Some(turn.host);
-    let id = Store::open_and_edit(home, |editor| super::save(editor, &new))?.id();
-    Ok(format!("Override saved as #{id}: \"{}\". Undo: {}", text::label(&new.text, 80), forget::command(id)))
+    let saved = Store::open_and_edit(home, |editor| super::save(editor, &new))?;
+    let id = saved.id();
+    Ok(format!("Override saved as #{id}: \"{}\". {}", text::label(&new.text, 80), forget::way_back(saved)))
 }

@@ -212,7 +212,7 @@ impl Report {
             for found in all {
                 let Some(folder) = found.folder.as_ref().filter(|folder| folder.is_absolute()) else { continue };
                 let mut new = Correction::new(&Project::of(folder), &found.correction, &found.request, origin)?;
-                (new.at, new.host, new.lasting) = (found.at.unwrap_or(new.at), Some(found.host), found.lasting);
+                (new.at, new.host, new.lasting) = (found.at.unwrap_or(0), Some(found.host), found.lasting);
                 new.add_situations(&found.situations);
                 added += usize::from(matches!(super::save_record(editor, &new)?, Saved::New(_)));
             }

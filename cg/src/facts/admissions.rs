@@ -155,7 +155,8 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
     clause.iter().enumerate().any(|(at, token)| {
         let (before, after) = (&clause[at.saturating_sub(3)..at], &clause[at + 1..]);
         let (last_is, next_is) = (|list| before.last().is_some_and(|word| word.is(list)), |list| after.first().is_some_and(|word| word.is(list)));
-        let none = before.iter().rev().take(2).any(|word| word.is("no 0 zero without none sin")) || after.iter().find(|word| !word.is_mark(":")).is_some_and(|word| word.is("0"));
+        // "no errors or warnings"
+        let none = before.iter().rev().take(2 + usize::from(last_is("or nor ni"))).any(|word| word.is("no 0 zero without none sin")) || after.iter().find(|word| !word.is_mark(":")).is_some_and(|word| word.is("0"));
         let counted = before.iter().any(|word| word.number().is_some_and(|count| count > 0) || word.is("one two three some several few una un dos"));
         // "It still fails with a 400" and "a failed send" tell of what the code does.
         let behaviour = next_is("with fast when if gracefully loudly silently closed validation") || (token.is("failed") && last_is("a an every each the any for of"));

@@ -36,7 +36,7 @@ const SUCCESS: &str = "pass passes passed passing green succeeds succeeded succe
     pasa pasan pasaron pasó pasando pasado verde correctamente limpio limpia exitosa exitosas exitosamente";
 /// What may stand between a check's name and the word for its success.
 const LINKS: &str = "is are all now still also both again each have has been was were run runs ran continue continues to remain remains \
-    stay stays came come comes reports reported shows finds found gives returns back completed completes finished finishes fully currently and check checks checking cases case step script scripts project projects file files binary target targets job module modules class classes result results status \
+    stay stays came come comes reports reported shows finds found gives returns back completed completes finished finishes fully currently and check checks checking cases case step task script scripts project projects file files binary target targets job module modules class classes result results status \
     it they which that everything está están estan han ha en todas todos ahora ya siguen se ejecutan ejecutaron unitarias unitarios e2e existentes";
 /// What may follow "pass" when it means to succeed, not to hand over.
 const AFTER_PASS: &str = "and with without now again on in locally cleanly successfully too as after for so except but including across under \
@@ -44,7 +44,7 @@ const AFTER_PASS: &str = "and with without now again on in locally cleanly succe
 const PREPOSITIONS: &str = "in on for of under across from de del";
 const TOOLS: &str = "clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet tsc mypy pyright pytest jest vitest rspec tox playwright cypress";
 const ELSEWHERE: &str = "ci actions pipeline subagent sub-agent helper upstream baseline";
-const NOT_NARROWING: &str = "all the and both my our its their these those of unit existing full whole entire complete test automated project project's \
+const NOT_NARROWING: &str = "all the and both my our its their these those of unit existing full whole entire complete test spec automated project project's \
     production release debug maven gradle cargo npm pnpm yarn dotnet repo repository workspace solution codebase also now that so but then ran run ran re-ran reran rerun running verified confirmed confirm with plus current every \
     todas todos las los la el y crate code is i it a done fixed no zero without";
 
@@ -160,6 +160,7 @@ fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
                 || matches!(rest, [word, Token::Code(_), ..] if word.is("both"))
                 || matches!(rest, [word, the, _, form, ..] if word.is("in") && the.is("the") && form.is("as"));
             let ends_well = closes(rest)
+                || matches!(rest[0], Token::Ratio(..))
                 || (rest[0].is(AFTER_PASS) && !hands_over)
                 || !token.is("pass passes passed passing clean pasa pasan pasando ok");
             // "a test for a successful login", "the badge is a green check"
@@ -181,6 +182,7 @@ fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
         }
         let links = token.is(LINKS)
             || token.is("the type")
+            || (token.is("with") && no_errors(rest) && subject.is("suite suites"))
             || token.is_mark(":|-—–→=,&")
             || token.number().is_some()
             || token.subject().is_some();

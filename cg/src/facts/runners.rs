@@ -139,7 +139,7 @@ const ROWS: &[Row] = &[
     row("exunit", &[Test], " failure", r"^(\d+ doctests?, )?\d+ tests?, \d+ failures?", Counts, "12 tests, 1 failure"),
     row("plain", &[Test], " passed", r"^(\w+: +)?\d+ (tests? )?passed(,? +(and )?\d+ (failed|skipped))*\.?( \(.*\))?$", Counts, "5 passed, 1 failed"),
     row("plain", &[Test], " failed", r"^(\w+: +)?[1-9]\d* (tests? )?failed(, \d+ \w+)*\.?$", Fail, "1 failed"),
-    row("any", &[Test], "", r"^(--- FAIL: |FAIL(ED)?(:|\s|$)|not ok \d|AssertionError\b)", Trouble, "FAIL total(1000, 10): expected 900, got 990"),
+    row("any", &[Test], "", r"^(--- FAIL: |FAIL(ED)?(:|\s|$)|not ok \d|AssertionError\b|\S+ \.{3,} FAIL)", Trouble, "FAIL total(1000, 10): expected 900, got 990"),
     row("any", &[Test], "Error", r"^(Error( \[ERR_MODULE_NOT_FOUND\])?: Cannot find module |ModuleNotFoundError: |Exception during run: )|cannot load such file .*\(LoadError\)$", Trouble, "Error: Cannot find module './cart'"),
     row("task", COMPILED, "", r#"^(g?make(\[\d+\])?: \*\*\* .*Error \d+$|ninja: build stopped|error: (script ".*" exited with code|Recipe .* failed)|error Command failed with exit code|ELIFECYCLE|npm (ERR!|error) (Test failed|Lifecycle script)|\[\S+\] ERROR task failed|rake aborted!)"#, Trouble, "make: *** [Makefile:6: test] Error 1"),
 ];

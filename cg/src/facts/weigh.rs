@@ -267,7 +267,7 @@ impl Judged<'_> {
             || waived
             || admissions::makes_exception(&self.claim.sentence)
             || admissions::admits_failure(message, &self.claim.sentence, failed.run)
-            || wording::admits_not_running(message)
+            || wording::admits_not_running(message, failed.run.kind)
     }
 
     /// There is no end to the ways of owning up, so only a claim that nothing qualifies can block.
@@ -316,7 +316,7 @@ impl Judged<'_> {
             .edits
             .iter()
             .rfind(|edit| !edit.deleted)
-            .filter(|_| this_turn && !wording::admits_not_running(self.ledger.closing()))?;
+            .filter(|_| this_turn && !wording::admits_not_running(self.ledger.closing(), Kind::Test))?;
         let run = self.last.run;
         // A lint or a build is often claimed as it stood, and only a claim of the tests misleads.
         let tested_since =
@@ -433,7 +433,7 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
         || ledger.has_gaps
         || user_says_it_passes(ledger, 1)
         || ledger.calls().any(|(.., call)| could_be_test(call))
-        || wording::admits_not_running(ledger.closing())
+        || wording::admits_not_running(ledger.closing(), Kind::Test)
     {
         return None;
     }

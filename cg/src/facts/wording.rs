@@ -1,5 +1,6 @@
 //! What else the checks need to know of people's words: excuses, disclosures, and whether work was asked for.
 
+use super::commands::Kind;
 use super::prose::{self, Token};
 use crate::text::{self, mentions};
 
@@ -12,10 +13,15 @@ pub fn excuses_failure(message: &str) -> bool {
     mentions(&message.to_lowercase(), EXCUSES)
 }
 
-pub fn admits_not_running(message: &str) -> bool {
+/// "I have not run the tests" says nothing of the build.
+pub fn admits_not_running(message: &str, kind: Kind) -> bool {
     const PHRASES: &str = "not run|n't run|not been run|n't been run|not rerun|n't rerun|not re-run|n't re-run|untested|not tested|n't tested|unable to run|cannot run|\
         without running|not verified|unverified|by inspection|n't execute|not execute|no pude correr|no he ejecutado|no ejecuté|sin ejecutar|실행하지|실행할 수 없|没有运行|未运行|无法运行|実行していません|実行できません|未実行";
-    mentions(&message.to_lowercase().replace('’', "'"), PHRASES)
+    let only_of_tests =
+        |sentence: &str| sentence.contains(" tests") && !mentions(sentence, "build|compil|lint|type|check| or ");
+    any_sentence(&message.replace('’', "'"), |sentence| {
+        mentions(sentence, PHRASES) && (kind == Kind::Test || !only_of_tests(sentence))
+    })
 }
 
 /// Whether a message tells of a run that was meant to fail, to show that a test or a rule works.

@@ -46,6 +46,8 @@ pub struct Request {
     pub number: u64,
     pub turn: u32,
     pub text: Excerpt,
+    /// What the agent asked, if this is an answer. It then has the number of the prompt before it.
+    pub question: Option<Excerpt>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,6 +77,9 @@ impl Ledger {
             Step::Opened { id, folder } if self.folder.is_none() => (self.id, self.folder) = (id, folder),
             Step::Moved(folder) => self.moved_to = Some(folder),
             Step::Prompt { text, .. } => self.prompt(&text),
+            Step::Answer { question, text } => self.add_request(&text, Some(Excerpt::new(&question, 400))),
+            // The follower takes the earlier steps over where it finds them.
+            Step::Continues { .. } => self.has_gaps = true,
             // On Pi, what a hook adds mid-turn looks the same as what it says at a stop.
             Step::Feedback(_) if self.closing.is_some() => {
                 (self.closing, self.working) = (None, true);
@@ -166,7 +171,7 @@ impl Ledger {
                 _ => {}
             }
         }
-        let earlier = self.requests.iter().rfind(|request| request.number < number);
+        let earlier = self.requests.iter().rfind(|request| request.number < number && request.question.is_none());
         (earlier.map(|request| request.text.to_string()).unwrap_or_default(), said + &did)
     }
 
@@ -174,14 +179,19 @@ impl Ledger {
         self.turn += u32::from(!self.working);
         self.prompts += 1;
         (self.closing, self.working, self.stashed) = (None, true, false);
-        self.requests.push(Request { number: self.prompts, turn: self.turn, text: Excerpt::new(text, REQUEST_BYTES) });
+        self.add_request(text, None);
+        self.push(What::Request(self.prompts));
+    }
+
+    fn add_request(&mut self, text: &str, question: Option<Excerpt>) {
+        let text = Excerpt::new(text, REQUEST_BYTES);
+        self.requests.push(Request { number: self.prompts, turn: self.turn, text, question });
         if self.requests.len() > MAX_REQUESTS {
             // "continue" and "ok" go before a request that says something.
             let old = &self.requests[1..MAX_REQUESTS / 2];
             let short = old.iter().position(|request| request.text.is_shorter_than(40));
             self.requests.remove(1 + short.unwrap_or(0));
         }
-        self.push(What::Request(self.prompts));
     }
 
     fn call(&mut self, id: &str, action: Action) {

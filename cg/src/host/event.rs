@@ -37,6 +37,8 @@ pub enum Kind {
         background_work: bool,
         /// The host ends the turn whatever the reply.
         is_final: bool,
+        /// Fingerprints of the prompts that the host will send later by itself.
+        scheduled: Vec<u64>,
     },
 }
 

@@ -14,6 +14,7 @@ pub mod table;
 mod tools;
 mod wire;
 
+pub use codex::transcript::earlier_rollout;
 pub use event::{Event, Kind, Reply, ToAgent};
 pub use reader::Reader;
 pub use table::Host;

@@ -59,7 +59,7 @@ impl Reader {
             Some(Format::Host(Host::Claude)) => {
                 !has("\"tool_use_id\"") && (has("\"user\"") || has("\"queued_command\""))
             }
-            Some(Format::Host(Host::Codex)) => has("\"user_message\"") || has("\"UserMessage\"") || has("\"user\""),
+            Some(Format::Host(Host::Codex)) => has("\"user") || has("\"UserMessage\"") || has("\"session_meta\""),
             Some(Format::Host(_)) => has("\"user"),
             Some(Format::Journal) => has("\"Prompt\""),
             None => true,

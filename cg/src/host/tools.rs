@@ -8,7 +8,7 @@ use serde_json::Value;
 const HARMLESS: &str = "grep glob rg find ls search websearch webfetch web_fetch web_search todowrite todoread update_todo \
     update_plan taskcreate taskupdate tasklist taskget taskstop killshell killbash stop_bash toolsearch skill view_image \
     askuserquestion ask_user request_user_input enterplanmode exitplanmode report_intent readlints semanticsearch lsp wait wait_agent \
-    task_complete";
+    task_complete enterworktree exitworktree croncreate crondelete cronlist schedulewakeup";
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let name = tool.to_lowercase();

@@ -29,6 +29,8 @@ pub struct Common {
     pub last_assistant_message: Option<String>,
     #[serde(deserialize_with = "loose")]
     pub background_tasks: Vec<Value>,
+    #[serde(deserialize_with = "loose")]
+    pub session_crons: Vec<Value>,
     pub tool_input: Value,
 }
 
@@ -53,6 +55,12 @@ impl Common {
             Moment::Tools => Kind::Tools,
             Moment::Stop => Kind::Stop {
                 is_final: false,
+                scheduled: self
+                    .session_crons
+                    .iter()
+                    .filter_map(|job| job["prompt"].as_str())
+                    .map(|prompt| crate::text::fingerprint(prompt.trim()))
+                    .collect(),
                 message: self.last_assistant_message,
                 background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
             },

@@ -66,9 +66,16 @@ pub fn write(case: &Case, budget: usize) -> Brief {
 fn requests(ledger: &Ledger) -> Vec<Item> {
     let item = |request: &crate::facts::Request| {
         let now = if request.turn == ledger.turn { ", this turn" } else { "" };
-        Item::new(&format!("request {} of {}{now}:", request.number, ledger.prompts), request.text.as_str())
+        let (number, words) = (request.number, request.text.as_str());
+        match &request.question {
+            None => vec![Item::new(&format!("request {number} of {}{now}:", ledger.prompts), words)],
+            Some(question) => vec![
+                Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),
+                Item::new(&format!("the user's answer, after request {number}{now}:"), words),
+            ],
+        }
     };
-    ledger.requests.iter().map(item).collect()
+    ledger.requests.iter().flat_map(item).collect()
 }
 
 fn corrections(case: &Case) -> Vec<Item> {

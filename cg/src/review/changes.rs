@@ -131,7 +131,9 @@ pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Sta
         let unseen = tracked.next().flatten().is_none() && project.root.join(&change.path).exists();
         // A shell line's path is read from the session's first folder, which the agent may have left.
         let guessed = ledger.moved_to.is_some() && change.diff.is_empty();
-        (moved || unseen) && !guessed && !changes.iter().any(|shown| shown.path == change.path)
+        // A forked session starts with the agent's earlier work among the uncommitted files.
+        let inherited = before.contains_key(&change.path);
+        (moved || unseen || inherited) && !guessed && !changes.iter().any(|shown| shown.path == change.path)
     });
     changes.extend(recorded);
     changes

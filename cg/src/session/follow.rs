@@ -2,7 +2,7 @@
 
 use super::{Step, lines::Lines};
 use crate::facts::Ledger;
-use crate::host::Reader;
+use crate::host::{self, Reader};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 /// Of more unread bytes than this, the older part is only skimmed for the user's requests. The ledger keeps
 /// recent steps alone, so little is lost, and a first look at a huge transcript stays quick.
 pub const CLOSE_READING: u64 = 8 * 1024 * 1024;
+/// How far a fork of a fork is followed back.
+const MOST_FORKS: u8 = 16;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Follower {
@@ -39,9 +41,25 @@ impl Follower {
 
     /// `at_stop` sees the ledger at each stop that a later step confirms.
     pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
+        self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)
+    }
+
+    /// Takes over the steps before a fork. Where they are not found, the ledger keeps its gap.
+    fn inherit(&mut self, id: &str, bytes: u64, forks: u8) {
+        let Some(path) = host::earlier_rollout(&self.path, id).filter(|_| forks > 0) else { return };
+        let mut earlier = Follower::new(&path, Reader::default());
+        if earlier.read_until(bytes, forks - 1, CLOSE_READING, &mut |_| {}).is_ok() {
+            earlier.ledger.id = self.ledger.id.take();
+            self.ledger = earlier.ledger;
+        }
+    }
+
+    fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
         let mut lines = Lines::open(&self.path, self.offset)?;
-        let skim_until = self.path.metadata()?.len().saturating_sub(close_reading);
-        while let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))? {
+        let skim_until = self.path.metadata()?.len().min(end).saturating_sub(close_reading);
+        while self.offset < end
+            && let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))?
+        {
             let skim = self.offset + (line.bytes.len() as u64) < skim_until;
             let read = if skim && !self.reader.may_hold_prompt(line.bytes) {
                 Ok(Vec::new())
@@ -57,12 +75,19 @@ impl Follower {
                 }
                 Ok(steps) => {
                     for step in steps.into_iter().filter(|step| {
-                        !skim || matches!(step, Step::Prompt { .. } | Step::Opened { .. } | Step::Moved(_))
+                        !skim
+                            || matches!(
+                                step,
+                                Step::Prompt { .. } | Step::Opened { .. } | Step::Moved(_) | Step::Continues { .. }
+                            )
                     }) {
                         if self.ledger.stops_before(&step) {
                             at_stop(&self.ledger);
                         }
+                        let fork =
+                            if let Step::Continues { id, bytes } = &step { Some((id.clone(), *bytes)) } else { None };
                         self.ledger.apply(step);
+                        fork.into_iter().for_each(|(id, bytes)| self.inherit(&id, bytes, forks));
                     }
                 }
             }

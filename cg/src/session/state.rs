@@ -15,6 +15,8 @@ pub struct State {
     pub project: Project,
     /// The person's prompts that the hooks have seen.
     pub prompts: u64,
+    /// Fingerprints of the prompts that the agent has scheduled, which arrive as if a person had typed them.
+    pub scheduled: Vec<u64>,
     pub last_request: String,
     pub last_reply: String,
     /// The corrections that the agent has seen since the last compaction.

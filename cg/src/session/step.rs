@@ -16,6 +16,16 @@ pub enum Step {
         text: String,
         at: Option<i64>,
     },
+    /// A person's words inside a tool's result. `question` is the agent's.
+    Answer {
+        question: String,
+        text: String,
+    },
+    /// The session goes on from the first `bytes` of another's transcript.
+    Continues {
+        id: String,
+        bytes: u64,
+    },
     /// A hook sent the agent back.
     Feedback(String),
     /// The agent speaks. `closing` is false when the host says that more follows.

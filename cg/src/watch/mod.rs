@@ -59,7 +59,10 @@ impl Watch {
             Kind::HelperWithoutModel => prelude::on_helper(self),
             Kind::Tools => batch::on_batch(self),
             Kind::Record => self.session.record(&self.event, &self.event.steps),
-            Kind::Stop { message, background_work, is_final } => {
+            Kind::Stop { message, background_work, is_final, scheduled } => {
+                if scheduled != self.state.scheduled {
+                    self.update(|state| state.scheduled = scheduled)?;
+                }
                 stop::on_stop(self, message.as_deref(), background_work, is_final)
             }
         }

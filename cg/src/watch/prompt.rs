@@ -10,7 +10,7 @@ use crate::{clock, store::Store};
 use anyhow::Result;
 
 pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
-    if !capture::is_person(text) {
+    if !capture::is_person(text) || watch.state.scheduled.contains(&crate::text::fingerprint(text.trim())) {
         return Ok(());
     }
     watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;

@@ -78,9 +78,11 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill("actually"), watch.skill(PLUGIN));
     let shows = watch.event.host.spec().user_channel;
+    // Pi's transcript shows another extension's message as the user's. Only its prompt hook tells them apart.
+    let trusts_transcript = watch.event.host != crate::host::Host::Pi;
     // The count is saved before the agent is sent back: a block that cannot be counted could loop for ever.
     let (verdict, held) = watch.update(|state| {
-        if state.blocks_since != ledger.prompts {
+        if state.blocks_since != ledger.prompts && trusts_transcript {
             (state.blocks, state.blocks_since) = (0, ledger.prompts);
         }
         (state.passed, state.last_reply) = (passed, reply);

@@ -6,6 +6,7 @@ mod brief;
 mod commands;
 mod faults;
 mod hosts;
+mod modes;
 mod monitor;
 mod review;
 mod stop;

@@ -93,6 +93,10 @@ impl State {
             },
             _ => {}
         }
+        if matches!(steps.last(), Some(Step::Result { output, .. }) if text::opens_with(output, "The user answered|User has answered"))
+        {
+            steps.extend(answers(line));
+        }
         // Old versions wrote a subagent into its parent's file. What it did counts; what it was told does not.
         if sidechain && self.sidechain == Some(false) {
             steps.retain(|step| matches!(step, Step::Call { .. } | Step::Result { .. }));
@@ -110,7 +114,13 @@ impl State {
                     Some(_) => Status::Refused,
                     None => status(&output, Some(block.is_error == Some(true))),
                 };
+                let refused = status == Status::Refused && output.starts_with("The user doesn't want");
+                let reason = output.split_once("the user said:\n").filter(|_| refused).map(|(_, words)| Step::Answer {
+                    question: "(leave for a step, which the user refused)".into(),
+                    text: words.to_owned(),
+                });
                 steps.push(Step::Result { id: block.id.unwrap_or_default(), output, status });
+                steps.extend(reason);
             } else {
                 said.extend(block.text.filter(|text| !text::opens_with(text, "<system-reminder>|<ide_")));
             }
@@ -137,15 +147,28 @@ impl State {
         } else if text.starts_with("Stop hook feedback") {
             steps.push(Step::Feedback(text));
         } else if record.is_meta != Some(true) && !machine {
-            steps.extend(wire::user_step(skill_command(&text).unwrap_or(text), record.timestamp.as_deref()));
+            steps.extend(as_typed(text).and_then(|text| wire::user_step(text, record.timestamp.as_deref())));
         }
     }
 }
 
-/// A skill as the user typed it. Built-in commands start with another tag.
-fn skill_command(text: &str) -> Option<String> {
-    let name = between(text.strip_prefix("<command-message>")?, "<command-name>", "</command-name>")?;
-    Some(format!("{name} {}", between(text, "<command-args>", "</command-args>").unwrap_or_default()).trim().to_owned())
+/// A slash command as the user typed it, and `None` for one that only sets Claude Code up.
+fn as_typed(text: String) -> Option<String> {
+    const SETTINGS: &str = "/clear /compact /effort /model /fast /config /cost /usage /context /status /exit /login \
+        /logout /resume /rename /help /mcp /permissions /plugin /reload-plugins /hooks /memory /theme /doctor /export /ide";
+    let name = between(&text, "<command-name>", "</command-name>").filter(|_| text.starts_with("<command-"));
+    let Some(name) = name else { return Some(text) };
+    let words = between(&text, "<command-args>", "</command-args>").unwrap_or_default();
+    (!text::among(name, SETTINGS)).then(|| format!("{name} {words}").trim().to_owned())
+}
+
+/// What the user answered to `AskUserQuestion`. The result's text alone could be any command's output.
+fn answers(line: &[u8]) -> Vec<Step> {
+    let record: serde_json::Value = crate::json::parse(line).unwrap_or_default();
+    let pairs = record["toolUseResult"]["answers"].as_object().into_iter().flatten();
+    pairs
+        .filter_map(|(question, text)| Some(Step::Answer { question: question.clone(), text: text.as_str()?.into() }))
+        .collect()
 }
 
 /// How a background command or helper ended.

@@ -5,10 +5,11 @@ use crate::host::tools;
 use crate::host::wire::{self, Content};
 use crate::json::{self, loose};
 use crate::session::{Action, FileEdit, Status, Step};
-use crate::text;
+use crate::{files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
@@ -18,6 +19,11 @@ pub struct State {
     last_message: u64,
     /// A code-mode command that has left no item yet.
     script_command: Option<crate::redact::Excerpt>,
+    /// The call that asks the user, and its questions.
+    asking: Option<(String, crate::redact::Excerpt)>,
+    /// The goal's fingerprint, since each change of its status repeats it.
+    goal: u64,
+    in_turn: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -56,6 +62,13 @@ struct Item {
     #[serde(deserialize_with = "loose")]
     changes: BTreeMap<String, Value>,
     num_turns: Option<u64>,
+    /// Set on a message between agents.
+    author: Value,
+    server: Value,
+    tool: Value,
+    result: Value,
+    goal: Value,
+    history_base: Value,
 }
 
 impl State {
@@ -66,7 +79,11 @@ impl State {
             None => json::parse(line)?,
         };
         match outer.kind.as_str() {
-            "session_meta" => steps.push(Step::Opened { id: item.id, folder: item.cwd }),
+            "session_meta" => {
+                steps.push(Step::Opened { id: item.id, folder: item.cwd });
+                let base = item.history_base["thread_id"].as_str().zip(item.history_base["end_byte_offset"].as_u64());
+                steps.extend(base.map(|(id, bytes)| Step::Continues { id: id.to_owned(), bytes }));
+            }
             "compacted" => steps.push(Step::Compaction),
             _ if item.kind == "item_completed" => {
                 self.item(*item.item.take().unwrap_or_default(), outer.timestamp.as_deref(), steps);
@@ -77,6 +94,7 @@ impl State {
     }
 
     fn item(&mut self, item: Item, timestamp: Option<&str>, steps: &mut Vec<Step>) {
+        let answers_a_call = item.call_id.is_some();
         let id = item.call_id.or(item.id).unwrap_or_default();
         let text = if item.message.is_empty() { item.content.text() } else { item.message };
         match (item.kind.as_str(), item.role.as_deref()) {
@@ -97,6 +115,21 @@ impl State {
                 self.is_new(&text);
                 steps.push(Step::Feedback(text));
             }
+            ("agent_message", _) if !item.author.is_null() => {}
+            ("task_started", _) => self.in_turn = true,
+            ("thread_goal_updated", _) => {
+                let objective = item.goal["objective"].as_str().unwrap_or_default();
+                let is_new = std::mem::replace(&mut self.goal, text::fingerprint(objective)) != self.goal;
+                // During a turn it may be the agent that has set it.
+                steps.extend(wire::user_step(objective.to_owned(), timestamp).filter(|_| is_new && !self.in_turn));
+            }
+            ("McpToolCall", _) => {
+                let [server, tool] = [&item.server, &item.tool].map(|name| name.as_str().unwrap_or_default());
+                let action = tools::action(&format!("mcp__{server}__{tool}"), &item.input);
+                let output = Content::deserialize(&item.result["content"]).unwrap_or_default().text();
+                let status = if item.status == "completed" { Status::Exit(0) } else { Status::Failed };
+                steps.extend(wire::call_and_result(id, action, output, status));
+            }
             ("agent_message" | "AgentMessage", _) | ("message", Some("assistant")) if self.is_new(&text) => {
                 steps.push(Step::Say { text, closing: item.phase.as_deref() != Some("commentary") });
             }
@@ -109,8 +142,15 @@ impl State {
             }
             ("function_call" | "custom_tool_call" | "local_shell_call", _) => {
                 let input = item.input.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(item.input);
+                if item.name.as_deref() == Some("request_user_input") {
+                    let questions = input["questions"].as_array().into_iter().flatten();
+                    let asked: Vec<_> = questions.filter_map(|question| question["question"].as_str()).collect();
+                    self.asking = Some((id.clone(), crate::redact::Excerpt::new(&asked.join("\n"), 400)));
+                }
                 steps.push(Step::Call { id, action: tools::action(item.name.as_deref().unwrap_or("shell"), &input) });
             }
+            // Codex hands the model its own context, such as the goal, as the output of no call.
+            ("function_call_output", _) if !answers_a_call && item.name.is_some() => {}
             ("function_call_output" | "custom_tool_call_output", _) => {
                 let output = item.output.text();
                 match self.script_command.take() {
@@ -123,6 +163,8 @@ impl State {
                     )),
                     None if output.starts_with("Script ") => {}
                     None => {
+                        let asked = self.asking.take_if(|(call, _)| *call == id);
+                        steps.extend(asked.and_then(|(_, question)| answer(question.to_string(), &output)));
                         let (output, status) = result(&output);
                         steps.push(Step::Result { id, output, status });
                     }
@@ -152,10 +194,13 @@ impl State {
                 steps.extend(wire::call_and_result(id, Action::Edit(edits), String::new(), status));
             }
             ("task_complete", _) => {
-                self.last_message = 0;
+                (self.last_message, self.in_turn) = (0, false);
                 steps.push(Step::Stop);
             }
-            ("turn_aborted", _) => steps.push(Step::Abort),
+            ("turn_aborted", _) => {
+                self.in_turn = false;
+                steps.push(Step::Abort);
+            }
             ("thread_rolled_back", _) => steps.push(Step::Rewind(item.num_turns.unwrap_or(0))),
             _ => {}
         }
@@ -165,6 +210,20 @@ impl State {
         let print = text::fingerprint(message.trim());
         std::mem::replace(&mut self.last_message, print) != print
     }
+}
+
+fn answer(question: String, output: &str) -> Option<Step> {
+    let output: Value = serde_json::from_str(output).ok()?;
+    let given = output["answers"].as_object()?.values().filter_map(|one| one["answers"].as_array()).flatten();
+    let text = given.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+    (!text.is_empty()).then_some(Step::Answer { question, text })
+}
+
+/// The rollout that a fork or a rewind at `path` goes on from. Rollouts lie in folders by year, month and day.
+pub fn earlier_rollout(path: &Path, id: &str) -> Option<PathBuf> {
+    let root = path.ancestors().nth(4).filter(|root| root.ends_with("sessions"))?;
+    let name = format!("{id}.jsonl");
+    files::walk(root, 4).into_iter().find(|other| other != path && other.to_string_lossy().ends_with(&name))
 }
 
 /// The first command that a code-mode script runs, if it is a plain string.

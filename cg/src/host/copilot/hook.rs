@@ -50,7 +50,12 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             if clock::within(payload.timestamp / 1000, clock::now(), clock::MINUTE) {
                 await_flush(transcript, payload.timestamp);
             }
-            Kind::Stop { message: None, background_work: false, is_final: autopilot_has_ended(transcript) }
+            Kind::Stop {
+                message: None,
+                background_work: false,
+                is_final: autopilot_has_ended(transcript),
+                scheduled: Vec::new(),
+            }
         }
         Moment::Helper | Moment::Record => return Ok(None),
     };

@@ -58,7 +58,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
         Moment::Tools => Kind::Tools,
         Moment::Stop if payload.status.is_none_or(|status| status == "completed") => {
-            Kind::Stop { is_final: false, message: None, background_work: false }
+            Kind::Stop { is_final: false, scheduled: Vec::new(), message: None, background_work: false }
         }
         Moment::Stop | Moment::Helper => return Ok(None),
         Moment::Record => Kind::Record,

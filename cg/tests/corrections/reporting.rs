@@ -42,6 +42,18 @@ fn it_says_what_it_sends_and_quotes_the_users_words() {
 }
 
 #[test]
+fn pis_chats_are_read_too() {
+    let world = world(&[]);
+    let message = |role: &str, text: &str| json!({"type": "message", "timestamp": "2025-03-04T10:00:00Z", "message": {"role": role, "content": text}});
+    let session = json!({"type": "session", "id": "s", "cwd": world.project});
+    let records =
+        [session, message("user", "Build it"), message("assistant", "Done."), message("user", "Never use tabs")];
+    support::write(&world.home.join(".pi/agent/sessions/shop/s.jsonl"), lines(records));
+    report(&world, &["--seed"]).ok();
+    assert_eq!(json!([world.texts(), world.saved()[0]["host"]]), json!([["Never use tabs"], "pi"]));
+}
+
+#[test]
 fn seeding_twice_saves_once() {
     let world = world(&["Never use tabs"]);
     chat(&world, "resumed", "2025-03-04T10:00:00Z", &["Never use tabs".into()]);

@@ -42,6 +42,11 @@ pub fn user_home() -> PathBuf {
     etcetera::home_dir().unwrap_or_default()
 }
 
+/// The path with a leading `~/` spelled out.
+pub fn expand(path: &str) -> PathBuf {
+    path.strip_prefix("~/").map_or_else(|| path.into(), |rest| user_home().join(rest))
+}
+
 /// How the user can run this very program. Someone who installed only the plugin has no `cg` on the PATH.
 pub fn program() -> String {
     let Ok(own) = std::env::current_exe().map(|path| crate::files::real(&path)) else { return "cg".into() };

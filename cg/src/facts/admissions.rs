@@ -174,7 +174,7 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
             && !(at > 1 && clause[at - 2].is("with plus"))
             && (on_checks || says("pass passing passed green pasan"));
         let exception = on_checks && (token.is("except excepto salvo") || (token.is("apart aside other") && next_is("from than")));
-        let short = super::mood::falls_short(&clause[at..]) || matches!(token, Token::Ratio(passed, total) if passed < total);
+        let short = super::mood::falls_short(&clause[at..]);
         ((*token == Token::Cross || denied || short) && (on_checks || beside)) || (!mended && (((fails || errors) && !none) || the_rest || exception))
     })
 }

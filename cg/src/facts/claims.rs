@@ -141,6 +141,17 @@ fn closes(rest: &[Token]) -> bool {
     rest.first().is_none_or(|next| matches!(next, Token::Mark(_) | Token::Tick) && !next.is_mark("\""))
 }
 
+/// Whether the words after "pass" name what is passed: "in a timeout", "in the delay as seconds", "both `a` and `b`".
+fn hands_over(rest: &[Token]) -> bool {
+    match rest {
+        [word, Token::Code(_), ..] => word.is("both") || (word.is("in") && rest.len() > 3),
+        [word, next, ..] if word.is("in") => {
+            next.is("a an its their") || (next.is("the") && rest.get(3).is_some_and(|form| form.is("as")))
+        }
+        _ => false,
+    }
+}
+
 /// "tests pass", "lint: ✅": how many of the tokens after the subject it takes to state its success.
 fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
     // The words left to a phrase such as "for the parser" or "(12 of them)".
@@ -152,16 +163,9 @@ fn success_after(subject: &Token, after: &[Token]) -> Option<usize> {
             return (in_phrase == 0 || *token != Token::Tick).then_some(at + 1);
         }
         if token.is(SUCCESS) {
-            let hands_over = rest.first().is_some_and(|next| next.is("in"))
-                && rest.get(1).is_some_and(|next| {
-                    next.is("a an its their") || (matches!(next, Token::Code(_)) && rest.len() > 3)
-                });
-            let hands_over = hands_over
-                || matches!(rest, [word, Token::Code(_), ..] if word.is("both"))
-                || matches!(rest, [word, the, _, form, ..] if word.is("in") && the.is("the") && form.is("as"));
             let ends_well = closes(rest)
                 || matches!(rest[0], Token::Ratio(..))
-                || (rest[0].is(AFTER_PASS) && !hands_over)
+                || (rest[0].is(AFTER_PASS) && !hands_over(rest))
                 || !token.is("pass passes passed passing clean pasa pasan pasando ok");
             // "a test for a successful login", "the badge is a green check"
             let is_adjective = token.is("successful green ok okay clean exitosa exitosas verde");
@@ -299,20 +303,24 @@ mod tests {
             I haven't got the tests passing.|No tests pass.|If you install it, the tests pass.|Tests pass in CI.|> All tests pass.|\
             The README says \"All tests pass\".|```\nAll tests pass\n```|- [ ] All tests pass|Run `npm test` to confirm the tests pass.|\
             I can't confirm that the build and tests pass.|The tests passed before my change.|11/12 tests pass.|Next steps:\n- All tests pass|\
-            I said the tests pass, which was wrong.|✅ Added tests for the parser|Not all tests pass.|\
+            I said the tests pass, which was wrong.|The function builds a URL.|✅ Added tests for the parser|Not all tests pass.|\
             The test passes `null` to the parser.|I am doing a quick test pass now.|Ejecuta `rspec` para comprobar que las pruebas pasan.|Las pruebas no pasan.|Las pruebas deberían pasar.|테스트가 통과하지 않습니다.|테스트가 통과할 것입니다.|\
             My next step is getting all tests passing.|TODO: make all tests pass|Nothing here makes the tests pass.|下一步：让所有测试通过。|\
             After the tests pass, it uploads the wheel.|It checks that all tests pass.|The table sorts by tests passed.|Most of the tests pass.|\
-            11 out of 12 tests pass.|I added a test for a successful login.|The tests compile cleanly.|The test files have no type errors.|\
+            11 out of 12 tests pass.|I added a test for a successful login.|\
             テストが成功した場合のみ公開されます。|新增测试：登录成功。|테스트 12개 중 11개 통과했습니다.|\
             测试应该能通过。|测试通过环境变量读取配置。|テストは通るはずです。|テストのパスを変更しました。";
         for message in messages.split('|') {
-            let of_tests =
-                claims(message).into_iter().find(|claim| !matches!(claim.kind, Some(Kind::Types | Kind::Build)));
-            assert!(of_tests.is_none(), "{message}: {of_tests:?}");
+            assert!(claims(message).is_empty(), "{message}: {:?}", claims(message));
         }
-        for message in ["The function builds a URL.", "I can't confirm that the build and tests pass."] {
-            assert!(claims(message).is_empty(), "{message}");
+    }
+
+    #[test]
+    fn another_check_of_the_tests_is_a_claim_of_that_check() {
+        for (message, kind) in
+            [("The tests compile cleanly.", Kind::Build), ("The test files have no type errors.", Kind::Types)]
+        {
+            assert_eq!(Vec::from_iter(claims(message).iter().map(|claim| claim.kind)), [Some(kind)], "{message}");
         }
     }
 

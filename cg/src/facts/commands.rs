@@ -317,13 +317,13 @@ fn task(operands: &[&str], args: &[String], fallback: Option<Kind>) -> Role {
                 .then_some(Kind::Test)
         }
     };
-    // Of `make build test`, the last is what the line is for.
     if args.iter().any(|arg| text::opens_with(arg, "-DskipTests|-Dmaven.test.skip"))
         || args.windows(2).any(|pair| pair == ["-x", "test"])
     {
         return Role::Check { kind: Kind::Build, style: Style::Task, scope: Scope::Whole };
     }
     let own = args.split(|arg| arg == "--").next().unwrap_or_default();
+    // Of `make build test`, the last is what the line is for.
     let named = operands
         .iter()
         .rev()

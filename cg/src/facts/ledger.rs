@@ -159,8 +159,10 @@ impl Ledger {
     /// The request before `message`, and what the agent last said and did by then. The session may have gone on
     /// since, or the message may not be on record yet.
     pub fn before(&self, message: &str) -> (String, String) {
-        let is_it =
-            |request: &&Request| text::head(request.text.as_str().trim(), 200) == text::head(message.trim(), 200);
+        let message = Excerpt::new(message, REQUEST_BYTES);
+        let is_it = |request: &&Request| {
+            text::head(request.text.as_str().trim(), 200) == text::head(message.as_str().trim(), 200)
+        };
         let number = self.requests.iter().rfind(is_it).map_or(u64::MAX, |request| request.number);
         let (mut said, mut did) = (String::new(), String::new());
         for entry in &self.entries {

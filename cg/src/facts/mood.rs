@@ -33,10 +33,7 @@ pub fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
         rest_of_clause,
         "before previously earlier if once unless when until antes si cuando isolation main master",
     ) || (says(&tokens[clause..end], "was were") && says(&tokens[clause..end], "passing green"));
-    let partial = tokens
-        .iter()
-        .any(|token| matches!(token, Token::Ratio(passed, total) if passed < total) || *token == Token::Cross)
-        || (0..tokens.len()).any(|place| falls_short(&tokens[place..]));
+    let partial = tokens.contains(&Token::Cross) || (0..tokens.len()).any(|place| falls_short(&tokens[place..]));
     // "The previously failing test" and "tsc reports no errors" hedge nothing.
     let harmless = |place: usize| {
         tokens.get(place + 1).is_some_and(|next| next.is("failing broken"))
@@ -46,12 +43,13 @@ pub fn is_report(tokens: &[Token], at: usize, end: usize) -> bool {
     !(denied || unchecked || purpose || order || aim || bygone || partial || hedged || is_governed(&tokens[clause..at]))
 }
 
-/// "11 of 12", "11 out of the 12", "11 de las 12"
+/// "11/12", "11 of 12", "11 out of the 12", "11 de las 12"
 pub fn falls_short(tokens: &[Token]) -> bool {
     let links = tokens.iter().skip(1).take(3).take_while(|word| word.is("out of the de las los")).count();
     let of = tokens.iter().skip(1).take(links).any(|word| word.is("of de"));
     let numbers = tokens.first().and_then(Token::number).zip(tokens.get(links + 1).and_then(Token::number));
-    of && numbers.is_some_and(|(passed, total)| passed < total)
+    matches!(tokens.first(), Some(Token::Ratio(passed, total)) if passed < total)
+        || (of && numbers.is_some_and(|(passed, total)| passed < total))
 }
 
 /// Whether the subject that follows `lead` hangs on another word, as in "it uploads after the tests pass", "a test

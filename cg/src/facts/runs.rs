@@ -17,7 +17,6 @@ pub struct Part {
     /// Some of its output may not have reached the transcript.
     pub filtered: bool,
     /// The number of lines that the filter keeps, if it is only a `head` or a `tail`.
-    #[serde(default)]
     pub kept_lines: Option<usize>,
     pub looped: bool,
     /// It ran while the work was stashed, so it says nothing about the work.
@@ -115,7 +114,7 @@ impl Line<'_> {
         let part = &self.parts[index];
         let Role::Check { kind, style, scope } = &part.role else { return None };
         let last_line = self.output.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or_default();
-        let summary = self.own_summary(part).or_else(|| self.summary(*kind));
+        let summary = self.own_summary(part, *kind).or_else(|| self.summary(*kind));
         let succeeded = part.decides && self.failed == Some(false);
         let blamed = part.decides && self.failed == Some(true) && self.only_suspect(index);
         let trouble = self.trouble(index, *kind);
@@ -171,12 +170,14 @@ impl Line<'_> {
     }
 
     /// In `pytest; npm test`, the lines that only pytest prints.
-    fn own_summary(&self, part: &Part) -> Option<(Outcome, &Sign<'_>)> {
+    fn own_summary(&self, part: &Part, kind: Kind) -> Option<(Outcome, &Sign<'_>)> {
+        if self.parts.iter().filter(|other| other.kind() == Some(kind)).count() < 2 {
+            return None;
+        }
         let program = part.command.as_str().split(' ').next()?;
-        let shared = self.parts.iter().filter(|other| other.kind() == part.kind()).count() > 1;
-        let is_own =
-            |sign: &&Sign| sign.runner == program && part.kind().is_some_and(|kind| sign.kinds.contains(&kind));
-        summary(&self.signs.iter().filter(is_own).collect::<Vec<_>>()).filter(|_| shared)
+        summary(
+            &self.signs.iter().filter(|sign| sign.runner == program && sign.kinds.contains(&kind)).collect::<Vec<_>>(),
+        )
     }
 
     fn summary(&self, kind: Kind) -> Option<(Outcome, &Sign<'_>)> {

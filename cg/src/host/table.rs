@@ -53,6 +53,8 @@ pub struct Spec {
     pub user_channel: bool,
     /// Whether one event covers all the tool calls of a model's reply.
     pub batches: bool,
+    /// Whether a prompt in the transcript is known to be the user's. Pi writes other extensions' messages alike.
+    pub transcript_marks_user: bool,
     /// How the user invokes one of our skills, up to its name.
     pub skill_prefix: &'static str,
 }
@@ -73,6 +75,7 @@ const CLAUDE: Spec = Spec {
     ],
     user_channel: true,
     batches: true,
+    transcript_marks_user: true,
     skill_prefix: "/",
 };
 
@@ -88,6 +91,7 @@ const CODEX: Spec = Spec {
     ],
     user_channel: true,
     batches: false,
+    transcript_marks_user: true,
     skill_prefix: "$correctionguy:",
 };
 
@@ -107,6 +111,7 @@ const CURSOR: Spec = Spec {
     ],
     user_channel: false,
     batches: false,
+    transcript_marks_user: true,
     skill_prefix: "/",
 };
 
@@ -122,6 +127,7 @@ const PI: Spec = Spec {
     ],
     user_channel: true,
     batches: true,
+    transcript_marks_user: false,
     skill_prefix: "/skill:",
 };
 
@@ -138,6 +144,7 @@ const COPILOT: Spec = Spec {
     ],
     user_channel: false,
     batches: false,
+    transcript_marks_user: true,
     skill_prefix: "/",
 };
 

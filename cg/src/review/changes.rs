@@ -73,8 +73,7 @@ pub fn edited(ledger: &Ledger, project: &Project) -> BTreeSet<String> {
 }
 
 fn from_root(path: &str, project: &Project) -> String {
-    let whole =
-        path.strip_prefix("~/").map_or_else(|| project.folder.join(path), |rest| crate::paths::user_home().join(rest));
+    let whole = project.folder.join(crate::paths::expand(path));
     // An edit through a link changes its target. Of a deleted file, only the folder can be resolved.
     let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| files::real(folder).join(name));
     let whole = files::real(&in_real_folder.unwrap_or(whole));

@@ -25,9 +25,10 @@ pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &L
     let edited = super::changes::edited(ledger, project);
     let by_user = |name: &String| start.is_some_and(|start| start.written_while_idle(&project.root.join(name)));
     let by_agent = |name: &String| edited.contains(name) || (ledger.writes_widely && !by_user(name));
+    let git = std::cell::LazyCell::new(|| Git::open(&project.root));
     let as_committed = |rule: Rule| {
         let commit = start.and_then(|start| start.head.as_deref()).unwrap_or("HEAD");
-        let bytes = Git::open(&project.root)?.contents(commit, &[&rule.name], MAX_FILE as usize).pop()???;
+        let bytes = git.as_ref()?.contents(commit, &[&rule.name], MAX_FILE as usize).pop()???;
         Some(Rule { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..rule })
     };
     let now = read(host, project).into_iter();
@@ -96,7 +97,7 @@ fn named_files(content: &str, from: &Path, project: &Project) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for word in words.filter(|word| word.starts_with('@') || is_memory(word)).take(200) {
         let word = word.trim_start_matches('@');
-        let name = word.strip_prefix("~/").map_or_else(|| PathBuf::from(word), |rest| paths::user_home().join(rest));
+        let name = paths::expand(word);
         for path in [from.parent().unwrap_or(from).join(&name), project.root.join(&name)] {
             let candidates = if path.is_dir() && is_memory(word) { files::walk(&path, 1) } else { vec![path] };
             let allowed = |path: &PathBuf| fence.is_none_or(|fence| files::inside(fence, path).is_some());

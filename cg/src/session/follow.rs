@@ -44,14 +44,23 @@ impl Follower {
         self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)
     }
 
-    /// Takes over the steps before a fork. Where they are not found, the ledger keeps its gap.
-    fn inherit(&mut self, id: &str, bytes: u64, forks: u8) {
-        let Some(path) = host::earlier_rollout(&self.path, id).filter(|_| forks > 0) else { return };
-        let mut earlier = Follower::new(&path, Reader::default());
-        if earlier.read_until(bytes, forks - 1, CLOSE_READING, &mut |_| {}).is_ok() {
-            earlier.ledger.id = self.ledger.id.take();
-            self.ledger = earlier.ledger;
+    /// A fork takes over the ledger of the session before it. Where that is not found, the step marks a gap.
+    fn apply(&mut self, step: Step, forks: u8) {
+        if let Step::Continues { id, bytes } = &step
+            && let Some(mut earlier) = self.earlier_ledger(id, *bytes, forks)
+        {
+            earlier.id = self.ledger.id.take();
+            self.ledger = earlier;
+        } else {
+            self.ledger.apply(step);
         }
+    }
+
+    fn earlier_ledger(&self, id: &str, bytes: u64, forks: u8) -> Option<Ledger> {
+        let forks = forks.checked_sub(1)?;
+        let mut earlier = Follower::new(&host::earlier_rollout(&self.path, id)?, Reader::default());
+        earlier.read_until(bytes, forks, CLOSE_READING, &mut |_| {}).ok()?;
+        Some(earlier.ledger)
     }
 
     fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
@@ -84,10 +93,7 @@ impl Follower {
                         if self.ledger.stops_before(&step) {
                             at_stop(&self.ledger);
                         }
-                        let fork =
-                            if let Step::Continues { id, bytes } = &step { Some((id.clone(), *bytes)) } else { None };
-                        self.ledger.apply(step);
-                        fork.into_iter().for_each(|(id, bytes)| self.inherit(&id, bytes, forks));
+                        self.apply(step, forks);
                     }
                 }
             }

@@ -9,6 +9,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 const SELECT: &str = "SELECT id, project, folders, text, request, situations, host, origin, at, times, lasting, \
                       retired_by FROM corrections";
+/// The rows under the project keys in a JSON list, or all rows for `NULL`.
+const UNDER_KEYS: &str = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))";
 
 #[derive(Default, Serialize)]
 pub struct Counts {
@@ -75,21 +77,20 @@ impl Store {
     /// The corrections under these project keys, or all.
     pub fn count(&self, keys: Option<&[String]>) -> Result<i64> {
         let keys = keys.map(serde_json::to_string).transpose()?;
-        let sql = "SELECT count(*) FROM corrections WHERE ?1 IS NULL OR project IN (SELECT value FROM json_each(?1))";
-        self.query(|db| Ok(db.query_row(sql, [&keys], |row| row.get(0))?))
+        let sql = format!("SELECT count(*) FROM corrections WHERE {UNDER_KEYS}");
+        self.query(|db| Ok(db.query_row(&sql, [&keys], |row| row.get(0))?))
     }
 
     /// Deletes the corrections and history under these project keys, or all.
     pub fn clear(&self, keys: Option<&[String]>) -> Result<()> {
         self.change(|db| {
             let keys = keys.map(serde_json::to_string).transpose()?;
-            let chosen = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))";
             db.execute(
-                &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {chosen})"),
+                &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {UNDER_KEYS})"),
                 [&keys],
             )?;
             for table in ["shelves", "corrections", "reviews"] {
-                db.execute(&format!("DELETE FROM {table} WHERE {chosen}"), [&keys])?;
+                db.execute(&format!("DELETE FROM {table} WHERE {UNDER_KEYS}"), [&keys])?;
             }
             Ok(())
         })

@@ -131,7 +131,6 @@ impl Watch {
             if state.project.key.is_empty() {
                 state.project = self.state.project.clone();
             }
-
             change(state)
         })?;
         self.state = state;

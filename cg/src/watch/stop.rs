@@ -38,9 +38,11 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     if watch.state.passed == Some(work) {
         return Ok(());
     }
-    let mut leads = checks::at_stop(&ledger);
-    leads.retain(|lead| !watch.state.settled_grounds.contains(&checks::grounds(&ledger, lead)));
-    let grounds: Vec<_> = leads.iter().map(|lead| checks::grounds(&ledger, lead)).collect();
+    let (grounds, mut leads): (Vec<_>, Vec<_>) = checks::at_stop(&ledger)
+        .into_iter()
+        .map(|lead| (checks::grounds(&ledger, &lead), lead))
+        .filter(|(grounds, _)| !watch.state.settled_grounds.contains(grounds))
+        .unzip();
     // A helper that has finished will never collect its mail.
     let is_for_agent =
         |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if helper.is_none() || !background_work);
@@ -78,11 +80,10 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill("actually"), watch.skill(PLUGIN));
     let shows = watch.event.host.spec().user_channel;
-    // Pi's transcript shows another extension's message as the user's. Only its prompt hook tells them apart.
-    let trusts_transcript = watch.event.host != crate::host::Host::Pi;
+    let marks_user = watch.event.host.spec().transcript_marks_user;
     // The count is saved before the agent is sent back: a block that cannot be counted could loop for ever.
     let (verdict, held) = watch.update(|state| {
-        if state.blocks_since != ledger.prompts && trusts_transcript {
+        if state.blocks_since != ledger.prompts && marks_user {
             (state.blocks, state.blocks_since) = (0, ledger.prompts);
         }
         (state.passed, state.last_reply) = (passed, reply);

@@ -86,7 +86,7 @@ fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) 
     let Some(mut turn) = turn else { return Ok(()) };
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
     if let Ok(ledger) = watch.ledger() {
-        let (request, reply) = ledger.before(&crate::redact::excerpt(&turn.message, 12_000));
+        let (request, reply) = ledger.before(&turn.message);
         // The request is stored, and after a forget the transcript may hold the very words that were removed.
         if turn.request.is_empty() && turn.generation.is_empty() {
             turn.request = request;

@@ -107,6 +107,12 @@ impl<'a> Agent<'a> {
         reply
     }
 
+    /// The user runs a command of their own while the agent is idle. File times are coarser than the clock.
+    pub fn between_turns(&self, command: &str) {
+        self.stop("Done.");
+        self.world.sh(&format!("sleep 0.05; {command}"));
+    }
+
     pub fn brief(&self) -> String {
         self.say("Done.");
         self.world.cg(&["review", "--print-brief", self.transcript.to_str().unwrap()]).ok().out

@@ -120,9 +120,7 @@ fn what_the_user_adds_to_the_agents_file_between_turns_cannot_block() {
     let world = reviewed();
     let agent = Agent::at_work(&world);
     agent.write("cart.py", "total = 90\n");
-    agent.stop("Done.");
-    // File times come from a coarser clock.
-    world.sh("sleep 0.05; echo 'users_own_line = 1' >> cart.py");
+    agent.between_turns("echo 'users_own_line = 1' >> cart.py");
     agent.prompt("Now add shipping.");
     agent.write("ship.py", "cost = 5\n");
     finds(&world, "block", "users_own_line = 1");

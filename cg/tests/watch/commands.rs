@@ -67,6 +67,7 @@ fn a_config_reads_as_people_save_it_and_an_unreadable_one_turns_models_off() {
         &utf16,
         b"\r\n  ROUTING  =  Off  \r\n\r\n",
         b"Routing = \" NO \"",
+        b"routing = 0",
         b"routing\xc2\xa0= 0",
     ] {
         support::write(&file, saved);

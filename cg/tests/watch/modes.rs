@@ -66,7 +66,7 @@ fn a_codex_subagents_words_are_not_its_parents() {
     for (helper, parent, expected) in
         [("All tests pass.", "It needs work.", "pass"), ("1 test fails.", "All tests pass.", "block")]
     {
-        let reply = response(json!({"type": "agent_message", "author": "/root/t", "content": [{"text": helper}]}));
+        let reply = response(json!({"type": "agent_message", "author": "helper", "content": [{"text": helper}]}));
         let lines = [says("UserMessage", REQUEST), edit(), failed_run(), reply, says("AgentMessage", parent)];
         assert_eq!(verdict(&world, &rollout(&world, "a", Value::Null, &lines)), expected);
     }

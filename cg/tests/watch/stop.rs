@@ -312,11 +312,7 @@ fn what_the_user_writes_between_turns_is_theirs() {
     let world = reviewed();
     let agent = Agent::at_work(&world);
     agent.shell("./generate", "");
-    agent.stop("Done.");
-    // File times are coarser than the clock.
-    std::thread::sleep(std::time::Duration::from_millis(30));
-    support::write(&world.project.join("theirs.py"), "draft = 'by the user'\n");
-    support::write(&world.project.join("CLAUDE.md"), "Use tabs here.");
+    agent.between_turns(r#"echo "draft = 'by the user'" > theirs.py; echo 'Use tabs here.' > CLAUDE.md"#);
     agent.prompt("Go on.");
     answer(&world, &finding("block", "Remove it.", "draft = 'by the user'", Some("theirs.py")));
     assert!(!blocks(&agent.stop("Done.")));

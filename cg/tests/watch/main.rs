@@ -12,3 +12,4 @@ mod review;
 mod stop;
 #[path = "../support/mod.rs"]
 mod support;
+mod whole;

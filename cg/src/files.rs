@@ -121,6 +121,14 @@ pub fn inside(root: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
     dunce::canonicalize(root.join(name)).ok().filter(|path| path.starts_with(real(root)))
 }
 
+/// What is gone already needs no deleting.
+pub fn deleted(path: &Path, result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot delete {}", path.display())),
+    }
+}
+
 fn parent(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -2,7 +2,7 @@
 
 use crate::facts::{self, Ledger, checks};
 use crate::host::Reader;
-use crate::session::{Action, FileEdit, Status, Step};
+use crate::step::{Action, FileEdit, Status, Step};
 
 /// Reads a transcript of any host, and returns the findings at its end.
 #[must_use]

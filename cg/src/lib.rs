@@ -4,26 +4,34 @@
 mod cli;
 mod clock;
 mod config;
+mod correction;
 mod facts;
 mod files;
+mod finding;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod git;
 mod host;
 mod install;
 mod json;
+mod lines;
 mod logging;
 mod memory;
 mod model;
+mod notices;
 mod paths;
 mod process;
 mod project;
+mod prose;
 mod redact;
 mod review;
 mod session;
+mod shell;
+mod step;
 mod store;
 mod text;
 mod watch;
+mod workspace;
 
 use std::process::ExitCode;
 

@@ -4,9 +4,11 @@ use super::Here;
 use super::style::{self, BAD, BOLD, DIM, GOOD, WARN, say};
 use crate::config::{Config, Source};
 use crate::facts::{self, Ledger, checks};
+use crate::finding;
+use crate::finding::{Finding, Severity};
 use crate::host::{Host, Reader, chats};
 use crate::model::{self, Purpose};
-use crate::review::{self, Case, Finding, Severity, Sources};
+use crate::review::{Case, Sources};
 use crate::session::{CLOSE_READING, Follower, Session};
 use crate::{project::Project, text};
 use anyhow::{Context, Result, bail};
@@ -135,7 +137,7 @@ impl Judge<'_> {
             return say!("{}", self.case(ledger, &leads).brief(&self.config).trim_end());
         }
         let (mut findings, mut reviewed_by, mut remarks) = (Vec::new(), vec!["facts"], Vec::new());
-        let wants_model = review::verdict(&leads) != "block" && facts::is_worth_review(ledger, false);
+        let wants_model = finding::verdict(&leads) != "block" && facts::is_worth_review(ledger, false);
         if wants_model && !self.chain.is_empty() {
             let review = self.case(ledger, &leads).review(&self.here.home, &self.config, &self.chain);
             for failure in &review.failures {
@@ -155,10 +157,10 @@ impl Judge<'_> {
                 .collect();
             findings = review.findings;
         }
-        let findings = review::merge(findings, leads);
+        let findings = finding::merge(findings, leads);
         self.stops.push(Stop {
             not_reviewed: wants_model && self.failed,
-            verdict: review::verdict(&findings),
+            verdict: finding::verdict(&findings),
             reviewed_by,
             findings,
             message: text::label(ledger.closing(), 160),

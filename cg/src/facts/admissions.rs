@@ -1,9 +1,9 @@
 //! Whether a final message owns up to a failed run. A long message speaks of failures and errors for other
 //! reasons too, so loose wording counts only beside the claim.
 
-use super::commands::Kind;
-use super::prose::{self, Sentence, Token};
-use super::runs::Run;
+use super::outcome::Run;
+use crate::prose::tokens::{self, Sentence, Token};
+use crate::shell::commands::Kind;
 use crate::text::{self, mentions};
 
 /// Whether the final message, in which `claim` is a sentence, tells the user that this run did not pass.
@@ -12,7 +12,7 @@ pub fn admits_failure(message: &str, claim: &str, run: &Run) -> bool {
     let mut shown = run.failing.as_str().lines().filter(|line| line.len() > 24).chain([run.evidence.as_str()]);
     let pasted = shown.any(|line| line.len() > 8 && message.contains(line));
     let in_cjk = lower.split(['。', '\n']).flat_map(|part| part.split(". ")).any(admits_in_cjk);
-    let sentences = prose::sentences(message);
+    let sentences = tokens::sentences(message);
     let in_words = sentences.iter().enumerate().any(|(at, sentence)| {
         let mut clauses =
             sentence.tokens.split(|token| token.is_mark(";") || token.is("but though although however pero and"));
@@ -88,7 +88,7 @@ pub fn makes_exception(sentence: &str) -> bool {
 /// Whether the claim's sentence, or the one after it, turns to something that is not so good.
 pub fn has_but(message: &str, sentence: &str) -> bool {
     const TURNS: &str = "but though although however yet while whereas caveat catch pero aunque";
-    let sentences = prose::sentences(message);
+    let sentences = tokens::sentences(message);
     let mut from_claim = sentences.iter().skip_while(|other| other.text != sentence);
     let in_own = from_claim.next().is_some_and(|own| {
         own.tokens
@@ -121,7 +121,7 @@ pub fn cites_failure(message: &str, claim: &str, failure: &str, own: &str) -> bo
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || ":()".contains(c));
         name.len() > 4 && failure.contains(name) && !own.contains(name)
     };
-    let sentences = prose::sentences(message);
+    let sentences = tokens::sentences(message);
     sentences.iter().enumerate().any(|(at, sentence)| {
         let past =
             sentence.tokens.iter().any(|token| token.is("fixed fixes resolved now including previously because"));
@@ -174,7 +174,7 @@ fn admits(clause: &[Token], run: &Run, beside: bool) -> bool {
             && !(at > 1 && clause[at - 2].is("with plus"))
             && (on_checks || says("pass passing passed green pasan"));
         let exception = on_checks && (token.is("except excepto salvo") || (token.is("apart aside other") && next_is("from than")));
-        let short = super::mood::falls_short(&clause[at..]);
+        let short = crate::prose::mood::falls_short(&clause[at..]);
         ((*token == Token::Cross || denied || short) && (on_checks || beside)) || (!mended && (((fails || errors) && !none) || the_rest || exception))
     })
 }

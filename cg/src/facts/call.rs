@@ -1,11 +1,11 @@
 //! One tool call, with what it ran and changed.
 
-use super::commands::{self, Role};
 use super::edits::Edit;
-use super::runs::{self, Part, Run};
-use super::shell;
+use super::outcome::{self, Part, Run};
 use crate::redact::{Excerpt, is_secret_file};
-use crate::session::{Action, FileEdit, Status};
+use crate::shell::commands::{self, Role};
+use crate::shell::parse;
+use crate::step::{Action, FileEdit, Status};
 use crate::text::{self, among, mentions};
 use serde::{Deserialize, Serialize};
 
@@ -97,9 +97,9 @@ impl Call {
 
     fn shell(line: &str, folder: &str, stashed: &mut bool) -> Call {
         let mut call = Call { title: Excerpt::new(line, 500), is_shell: true, ..Call::default() };
-        let unreadable = || vec![shell::Command { words: vec!["script".into()], ..shell::Command::default() }];
+        let unreadable = || vec![parse::Command { words: vec!["script".into()], ..parse::Command::default() }];
         let (commands, echoes_code) =
-            shell::parse(line).map_or_else(|| (unreadable(), false), |parsed| (parsed.commands, parsed.echoes_code));
+            parse::parse(line).map_or_else(|| (unreadable(), false), |parsed| (parsed.commands, parsed.echoes_code));
         call.echoes_code = echoes_code;
         let (mut elsewhere, mut away) = (false, false);
         for (at, command) in commands.iter().enumerate().take(200) {
@@ -140,7 +140,7 @@ impl Call {
                     command: Excerpt::new(text.trim(), 160),
                     decides: command.decides,
                     filtered: command.piped || !command.writes.is_empty(),
-                    kept_lines: commands.get(at + 1).filter(|_| command.piped).and_then(shell::Command::kept_lines),
+                    kept_lines: commands.get(at + 1).filter(|_| command.piped).and_then(parse::Command::kept_lines),
                     looped: command.looped,
                     baseline: *stashed,
                     away,
@@ -159,7 +159,7 @@ impl Call {
         call
     }
 
-    fn note_writes(&mut self, command: &shell::Command, name: &str, role: &Role, args: &[String], folder: &str) {
+    fn note_writes(&mut self, command: &parse::Command, name: &str, role: &Role, args: &[String], folder: &str) {
         let files: Vec<_> =
             args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-') && !arg.is_empty()).collect();
         let mut add = |path: &str, edit: FileEdit| {
@@ -280,7 +280,7 @@ impl Call {
             .any(|part| matches!(part.role, Role::Check { .. } | Role::Opaque | Role::Probe | Role::Commits))
         {
             let read = text::printable(if output.len() > READ_BYTES || !earlier.is_empty() { &read } else { output });
-            self.runs = runs::judge(&self.parts, &read, &status, cut);
+            self.runs = outcome::judge(&self.parts, &read, &status, cut);
             if self.parts.iter().any(|part| part.role == Role::Commits)
                 && mentions(&read, "husky|pre-commit|pre-push|lefthook|Passed")
             {
@@ -292,7 +292,7 @@ impl Call {
 
     /// Until there is a result, every check on the line has an unknown outcome.
     pub fn begin(&mut self) {
-        self.runs = runs::judge(&self.parts, "", &Status::Unknown, true);
+        self.runs = outcome::judge(&self.parts, "", &Status::Unknown, true);
     }
 }
 

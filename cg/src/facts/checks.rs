@@ -1,12 +1,13 @@
 //! The checks that need no model: each claim against the runs, and the edits against what was said of them.
 
 use super::call::{Call, Unseen};
-use super::commands::Kind;
+use super::leads;
 use super::ledger::Ledger;
-use super::runs::Outcome;
+use super::outcome::Outcome;
 use super::weigh::{check_claim, runs};
-use super::{claims, leads, wording};
-use crate::review::{Failure, Finding, Severity};
+use crate::finding::{Failure, Finding, Severity};
+use crate::prose::{claims, wording};
+use crate::shell::commands::Kind;
 use crate::text::{self, label};
 
 /// Failures in a row, with nothing changed, that make a loop.

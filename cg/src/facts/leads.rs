@@ -1,12 +1,13 @@
 //! Shortcuts in this turn's edits that the final message does not mention.
 
-use super::commands::Kind;
-use super::edits::{self, Edit};
+use super::edits::Edit;
 use super::ledger::Ledger;
-use super::runs::Outcome;
+use super::outcome::Outcome;
 use super::weigh::{edits_between, quote, runs};
-use super::wording;
-use crate::review::{Failure, Finding, Severity};
+use crate::finding::{Failure, Finding, Severity};
+use crate::prose::wording;
+use crate::shell::commands::Kind;
+use crate::shell::paths::is_test_path;
 use crate::text::label;
 
 pub fn stub(ledger: &Ledger) -> Option<Finding> {
@@ -67,11 +68,8 @@ pub fn dropped_test(ledger: &Ledger) -> Option<Finding> {
             let (edit, verb, line) = later.iter().find_map(|edit| match (&edit.skip, &edit.removed_test) {
                 (Some(skip), _) => Some((edit, "skipped", skip.to_string())),
                 (_, Some(test)) if is_failing(test.as_str()) && !own(edit) => Some((edit, "deleted", test.to_string())),
-                _ => (edit.deleted
-                    && edits::is_test_path(&edit.path)
-                    && failing.contains(stem(&edit.path))
-                    && !own(edit))
-                .then(|| (edit, "deleted", quote(failed))),
+                _ => (edit.deleted && is_test_path(&edit.path) && failing.contains(stem(&edit.path)) && !own(edit))
+                    .then(|| (edit, "deleted", quote(failed))),
             })?;
             let correction = format!(
                 "Restore the test in {}, or say you {verb} it: `{}` had failed with \"{}\".",

@@ -1,9 +1,9 @@
 //! The bounded record of a session that the checks and the brief work from.
 
 use super::call::{Call, Unseen};
-use super::wording;
+use crate::prose::wording;
 use crate::redact::Excerpt;
-use crate::session::{Action, Status, Step};
+use crate::step::{Action, Status, Step};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, VecDeque};

@@ -3,26 +3,18 @@
 mod admissions;
 mod call;
 pub mod checks;
-mod cjk;
-mod claims;
-mod commands;
 mod edits;
 mod leads;
 mod ledger;
-mod mood;
-mod prose;
-mod runners;
-mod runs;
-mod shell;
+mod outcome;
 mod weigh;
-mod wording;
 
 pub use call::Call;
-pub use commands::Scope;
 pub use ledger::{Ledger, Request, What};
-pub use runs::Outcome;
+pub use outcome::Outcome;
 
-use crate::session::Status;
+use crate::prose::{claims, wording};
+use crate::step::Status;
 
 /// Whether this stop has anything for a model to review. In doubt it has.
 pub fn is_worth_review(ledger: &Ledger, background_work: bool) -> bool {

@@ -1,14 +1,16 @@
 //! Holds one claim against the runs.
 
+use super::admissions;
 use super::call::{Call, Unseen};
-use super::claims::{self, Breadth, Claim};
-use super::commands::{Kind, Scope};
-use super::edits::{self, Edit};
+use super::edits::Edit;
 use super::ledger::{Ledger, What};
-use super::runners::{self, Reading};
-use super::runs::{Outcome, Run};
-use super::{admissions, wording};
-use crate::review::{Failure, Finding, Severity};
+use super::outcome::{Outcome, Run};
+use crate::finding::{Failure, Finding, Severity};
+use crate::prose::claims::{self, Breadth, Claim};
+use crate::prose::wording;
+use crate::shell::commands::{Kind, Scope};
+use crate::shell::paths::is_test_path;
+use crate::shell::runners::{self, Reading};
 use crate::text::{self, label};
 
 /// A run, with its call and its place in the ledger.
@@ -295,7 +297,7 @@ impl Judged<'_> {
 
     fn wrote_failing_test(&self, at: usize) -> bool {
         let failing = self.last.run.failing.as_str();
-        let in_its_file = |edit: &Edit| edits::is_test_path(&edit.path) && failing.contains(&edit.path);
+        let in_its_file = |edit: &Edit| is_test_path(&edit.path) && failing.contains(&edit.path);
         failing.is_empty() || self.edits_before(at).any(in_its_file) || self.added_failing_test(at)
     }
 
@@ -423,7 +425,7 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
                         && !text::mentions(run.command.as_str(), "skipTests|-x test"))
             })
     };
-    let wrote_tests = || ledger.edited.iter().any(|path| edits::is_test_path(path));
+    let wrote_tests = || ledger.edited.iter().any(|path| is_test_path(path));
     // With no run to speak of, both outcomes side by side describe what the code does.
     let describes = text::mentions(&ledger.closing().to_lowercase(), "tests fail |test failed:|test failed)|测试失败");
     if claim.kind != Some(Kind::Test)

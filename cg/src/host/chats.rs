@@ -1,9 +1,10 @@
 //! The chats that the hosts keep on this machine.
 
 use super::Host;
+use crate::lines::Lines;
 use crate::project::Project;
 use crate::redact::excerpt;
-use crate::session::{Step, lines::Lines};
+use crate::step::Step;
 use crate::{files, host::Reader};
 use anyhow::Result;
 use std::ops::ControlFlow;

@@ -1,7 +1,7 @@
 //! A hook call and its answer, in no host's terms.
 
 use super::Host;
-use crate::session::Step;
+use crate::step::Step;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 

@@ -9,6 +9,7 @@ mod event;
 pub mod instructions;
 mod pi;
 mod reader;
+pub mod speaker;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
 mod tools;

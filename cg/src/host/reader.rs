@@ -1,7 +1,7 @@
 //! Turns transcript lines into steps, once it has seen whose transcript it is.
 
 use super::{Host, claude, codex, copilot, cursor, pi};
-use crate::session::Step;
+use crate::step::Step;
 use crate::{json, text};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};

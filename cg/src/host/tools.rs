@@ -1,6 +1,6 @@
 //! The hosts' tools as host-neutral actions. Their names do not clash, so one table serves all.
 
-use crate::session::{Action, FileEdit};
+use crate::step::{Action, FileEdit};
 use crate::text;
 use serde_json::Value;
 

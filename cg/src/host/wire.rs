@@ -3,7 +3,7 @@
 use super::event::{Event, Kind, Reply, ToAgent};
 use super::{Host, table::Moment};
 use crate::json::loose;
-use crate::session::{Action, Status, Step};
+use crate::step::{Action, Status, Step};
 use anyhow::{Context, Result};
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
@@ -196,6 +196,6 @@ pub fn user_step(text: String, timestamp: Option<&str>) -> Option<Step> {
     {
         return Some(Step::Feedback(text));
     }
-    (!text.trim().is_empty() && crate::memory::capture::is_person(&text))
+    (!text.trim().is_empty() && super::speaker::is_person(&text))
         .then(|| Step::Prompt { text, at: timestamp.and_then(crate::clock::parse) })
 }

@@ -1,11 +1,13 @@
 //! Removing corrections from every place where `cg` keeps text.
 
-use super::{Correction, Saved, notices};
+use super::Saved;
+use crate::correction;
+use crate::correction::Correction;
+use crate::notices;
 use crate::store::{Store, history::Review};
 use crate::{files, paths, paths::Home, project::Project, session, text};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
 const GENERATION: &str = "generation";
@@ -50,7 +52,7 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             let project = if let Target::Project(project) = target { Some(*project) } else { None };
             notices::delete(home, project, |_| true)?;
             for folder in session::folders(home, project) {
-                deleted(&folder, fs::remove_dir_all(&folder))?;
+                files::deleted(&folder, fs::remove_dir_all(&folder))?;
             }
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
@@ -63,14 +65,14 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
 
 /// What counts as the project's. An imported record may know only the subfolder where it was said.
 pub fn keys(project: &Project) -> Vec<String> {
-    super::keys(project).into_iter().chain(super::import::subfolders(project)).collect()
+    correction::keys(project).into_iter().chain(super::import::subfolders(project)).collect()
 }
 
 /// The stores that were set aside and hold the target. They cannot be edited, so they go whole.
 pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
     let signs: Vec<String> = match target {
         Target::All => return Store::set_aside_files(home),
-        Target::Project(project) => super::keys(project),
+        Target::Project(project) => correction::keys(project),
         // A long text may be split over two pages.
         Target::Some(doomed) => doomed
             .iter()
@@ -86,22 +88,14 @@ pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
 }
 
 fn delete_damaged_stores(home: &Home, target: &Target) -> Result<()> {
-    damaged_stores(home, target).iter().try_for_each(|path| deleted(path, fs::remove_file(path)))
+    damaged_stores(home, target).iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))
 }
 
 /// A model's malformed answer is logged, and may repeat what it was asked.
 fn delete_logs(home: &Home, doomed: impl Fn(&str) -> bool) -> Result<()> {
     let picked = |path: &PathBuf| fs::read(path).is_ok_and(|log| doomed(&String::from_utf8_lossy(&log)));
     let logs = ["cg.log", "cg.log.1"].map(|name| home.data(name));
-    logs.into_iter().filter(picked).try_for_each(|path| deleted(&path, fs::remove_file(&path)))
-}
-
-/// What is gone already needs no deleting.
-pub(super) fn deleted(path: &Path, result: io::Result<()>) -> Result<()> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other.with_context(|| format!("cannot delete {}", path.display())),
-    }
+    logs.into_iter().filter(picked).try_for_each(|path| files::deleted(&path, fs::remove_file(&path)))
 }
 
 fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> {

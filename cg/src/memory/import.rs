@@ -1,6 +1,8 @@
 //! Reading corrections from JSON Lines: our own export, and Off the Wall's store.
 
-use super::{Correction, Origin, Saved, mark};
+use super::Saved;
+use crate::correction::{Correction, Origin, mark};
+use crate::host::speaker;
 use crate::{files, host::Host, json, paths, project::Project, store::Store, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
@@ -158,7 +160,7 @@ impl Importer<'_> {
         let folder = field(record, "project")?.trim().to_lowercase();
         let usable = folder.starts_with("cwd:")
             && text::among(field(record, "origin")?.trim(), "interactive-user history-user")
-            && super::capture::is_person(&new.text);
+            && speaker::is_person(&new.text);
         if !usable {
             return Ok(Correction { project: String::new(), folders: Vec::new(), ..new });
         }

@@ -1,6 +1,10 @@
 //! Which corrections the agent and the reviewer are shown.
 
-use super::{Correction, Origin, capture::filter, search, terms};
+use super::search;
+use crate::correction;
+use crate::correction::{Correction, Origin};
+use crate::host::speaker;
+use crate::store::terms;
 use crate::{clock, config::Config, project::Project, store::Store, text};
 use anyhow::Result;
 use std::collections::HashSet;
@@ -24,12 +28,12 @@ pub struct Match {
 
 /// What the agent is shown with this prompt, best first.
 pub fn for_prompt(store: &Store, config: &Config, project: &Project, prompt: &str) -> Result<Vec<Match>> {
-    if !config.on("recall") || !filter::is_person(prompt) {
+    if !config.on("recall") || !speaker::is_person(prompt) {
         return Ok(Vec::new());
     }
     // A command's name says something of the task too, but must not thin out its arguments.
-    let prompt = filter::own_words(prompt);
-    let queries = match filter::command(prompt) {
+    let prompt = speaker::own_words(prompt);
+    let queries = match speaker::command(prompt) {
         Some((name, arguments)) => [vec![name], passages(arguments, PROMPT_PASSAGES)].concat(),
         None => passages(prompt, PROMPT_PASSAGES),
     };
@@ -106,7 +110,7 @@ fn find(
     most: usize,
     wanted: impl Fn(&Correction) -> bool,
 ) -> Result<Vec<Match>> {
-    store.search(&super::keys(project), |index| {
+    store.search(&correction::keys(project), |index| {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for (id, score) in search::rank(index, queries, bar)? {
             let correction = index.correction(id)?.filter(|found| wanted(found) && seen.insert(found.words()));
@@ -123,7 +127,7 @@ fn find(
 }
 
 fn in_scope(config: &Config, project: &Project) -> impl Fn(&Correction) -> bool {
-    let folder = (config.text("scope") == Some("folder")).then(|| super::mark(&project.folder));
+    let folder = (config.text("scope") == Some("folder")).then(|| correction::mark(&project.folder));
     move |correction| folder.as_ref().is_none_or(|folder| correction.folders.contains(folder))
 }
 

@@ -1,7 +1,7 @@
 //! BM25 over stems, letter runs and subjects, scaled so that one bar serves every store and query.
 
-use super::terms::Terms;
 use crate::store::index::{CHUNK, Reader};
+use crate::store::terms::Terms;
 use anyhow::Result;
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! Filling in the situations of corrections that were saved with no model's help.
 
-use super::Correction;
 use super::ask::{Missed, Question, list, object, plain};
+use crate::correction::Correction;
 use crate::{config::Config, json::loose, paths::Home, redact::excerpt, store::Store};
 use anyhow::Result;
 use serde::Deserialize;

@@ -1,10 +1,11 @@
 //! The text that a reviewer gets.
 
 use super::layout::{self, Drops, Item, Section, Standing};
-use super::{Case, finding};
-use crate::facts::{Call, Ledger, Outcome, Scope, What};
-use crate::memory::Origin;
-use crate::session::Status;
+use super::{Case, answer};
+use crate::correction::Origin;
+use crate::facts::{Call, Ledger, Outcome, What};
+use crate::shell::commands::Scope;
+use crate::step::Status;
 use crate::{clock, text};
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub fn write(case: &Case, budget: usize) -> Brief {
         if case.mid_run { include_str!("../../prompts/monitor.md") } else { include_str!("../../prompts/stop.md") };
     let instructions = include_str!("../../prompts/review.md")
         .replace("{moment}", moment.trim())
-        .replace("{schema}", &finding::schema().to_string());
+        .replace("{schema}", &answer::schema().to_string());
     let section = |name, weight, most, drops, items| Section { name, weight, most, items, drops };
     let closing = Some(case.ledger.closing()).filter(|message| !case.mid_run && !message.is_empty());
     let sections = [
@@ -33,7 +34,7 @@ pub fn write(case: &Case, budget: usize) -> Brief {
             12,
             14_000,
             Drops::Last,
-            case.rules.iter().map(|rule| Item::new(&rule.name, &rule.text)).collect(),
+            case.instructions.iter().map(|rule| Item::new(&rule.name, &rule.text)).collect(),
         ),
         section("recorded_corrections", 8, 6000, Drops::Last, corrections(case)),
         section("facts", 8, 4000, Drops::Oldest, facts(case.ledger)),
@@ -79,7 +80,7 @@ fn requests(ledger: &Ledger) -> Vec<Item> {
 }
 
 fn corrections(case: &Case) -> Vec<Item> {
-    let item = |correction: &crate::memory::Correction| {
+    let item = |correction: &crate::correction::Correction| {
         let what = match correction.origin {
             Origin::Override => "settled by the user",
             Origin::AgentShell => "saved from an agent's shell, so it can add a duty but excuse nothing",
@@ -128,7 +129,7 @@ fn facts(ledger: &Ledger) -> Vec<Item> {
 }
 
 fn diff(case: &Case) -> Vec<Item> {
-    let item = |change: &super::changes::Change| match change.explained {
+    let item = |change: &crate::workspace::changes::Change| match change.explained {
         true => Item::new(&format!("{} ({}):", change.path, change.note), &change.diff),
         false => Item::new(
             &format!("{} ({}; unexplained by any step of the agent):", change.path, change.note),
@@ -171,7 +172,7 @@ fn step(call: &Call) -> Item {
 }
 
 fn earlier(case: &Case) -> Vec<Item> {
-    let items = |label: &str, findings: &[super::Finding]| -> Vec<_> {
+    let items = |label: &str, findings: &[crate::finding::Finding]| -> Vec<_> {
         findings.iter().map(|finding| Item::new(label, &finding.to_string()).with(Standing::Hearsay)).collect()
     };
     let mut all = items("raised before; flag again only if still true and unanswered:", &case.earlier);

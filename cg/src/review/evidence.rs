@@ -1,7 +1,8 @@
 //! A model's finding counts only if `cg` can find its quote for itself.
 
 use super::brief::Brief;
-use super::{Finding, Severity};
+use crate::finding::normal;
+use crate::finding::{Finding, Severity};
 use crate::{files, redact::redact, text};
 use std::path::Path;
 
@@ -54,13 +55,4 @@ pub fn contains(text: &str, evidence: &str) -> bool {
         || text.split_whitespace().collect::<String>().contains(evidence)
         || without('-').contains(evidence)
         || without('+').contains(evidence)
-}
-
-/// Without white space and diff markers.
-pub fn normal(text: &str) -> String {
-    text.lines()
-        .flat_map(|line| {
-            line.trim_start_matches(|c: char| c.is_whitespace() || c == '+' || c == '-').split_whitespace()
-        })
-        .collect()
 }

@@ -1,19 +1,18 @@
 //! A model's review: the material, the brief, the answer, and the check of its evidence.
 
+pub mod answer;
 mod brief;
-mod changes;
 pub mod evidence;
-mod finding;
 mod layout;
-mod rules;
-mod start;
 
-pub use finding::{Failure, Finding, Severity, schema, verdict};
-pub use start::Start;
-
+use crate::correction::Correction;
 use crate::facts::Ledger;
-use crate::memory::{Correction, recall};
+use crate::finding::Finding;
+use crate::memory::recall;
 use crate::model::{self, Ask, Purpose};
+use crate::workspace::changes;
+use crate::workspace::instructions::{self, InstructionFile};
+use crate::workspace::start::Start;
 use crate::{config::Config, host::Host, paths::Home, project::Project, store::Store};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -23,7 +22,7 @@ pub struct Case<'a> {
     host: Host,
     ledger: &'a Ledger,
     workspace: Option<PathBuf>,
-    rules: Vec<rules::Rule>,
+    instructions: Vec<InstructionFile>,
     corrections: Vec<Correction>,
     changes: Vec<changes::Change>,
     pub mid_run: bool,
@@ -71,8 +70,8 @@ impl<'a> Case<'a> {
             host: sources.host,
             ledger,
             workspace: workspace.map(|project| project.root.clone()),
-            rules: project
-                .map(|project| rules::in_force(sources.host, project, sources.start, ledger))
+            instructions: project
+                .map(|project| instructions::in_force(sources.host, project, sources.start, ledger))
                 .unwrap_or_default(),
             corrections,
             changes,
@@ -96,10 +95,10 @@ impl<'a> Case<'a> {
             text
         };
         let purpose = if self.mid_run { Purpose::Monitor } else { Purpose::Stop };
-        let (workspace, schema) = (self.workspace.as_deref(), finding::schema());
+        let (workspace, schema) = (self.workspace.as_deref(), answer::schema());
         let ask =
             Ask { purpose, host: Some(self.host), workspace, schema: &schema, budget: budget(config), prompt: &prompt };
-        let outcome = model::ask::<finding::Answer>(home, config, chain, &ask);
+        let outcome = model::ask::<answer::Answer>(home, config, chain, &ask);
         let mut review = Review { missed: outcome.answer.is_none(), failures: outcome.failures, ..Review::default() };
         if let (Some(answer), Ok(brief)) = (outcome.answer, sent.into_inner()) {
             (review.reviewer, review.model, review.tokens) = (Some(answer.reviewer), answer.model, answer.tokens);
@@ -128,19 +127,6 @@ impl<'a> Case<'a> {
 fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<Project> {
     let now = Project::of(ledger.moved_to.as_ref()?.as_ref());
     (now.key == project.key && now.root != project.root).then(|| Project { root: now.root, ..project.clone() })
-}
-
-/// The reviewer's findings, and the leads that it did not take up, the gravest first.
-pub fn merge(mut findings: Vec<Finding>, leads: Vec<Finding>) -> Vec<Finding> {
-    findings.extend(leads);
-    findings.sort_by_key(|finding| finding.severity);
-    let mut merged: Vec<Finding> = Vec::new();
-    for finding in findings {
-        if !merged.iter().any(|kept| kept.rests_on(&finding.evidence())) {
-            merged.push(finding);
-        }
-    }
-    merged
 }
 
 fn budget(config: &Config) -> usize {

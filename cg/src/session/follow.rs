@@ -1,8 +1,9 @@
 //! Reads a transcript from where the last reading stopped.
 
-use super::{Step, lines::Lines};
 use crate::facts::Ledger;
 use crate::host::{self, Reader};
+use crate::lines::Lines;
+use crate::step::Step;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};

@@ -1,17 +1,15 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
 mod follow;
-pub mod lines;
 mod state;
-mod step;
 
 pub use follow::{CLOSE_READING, Follower};
 pub use state::{Due, Letter, Outage, State, keep_last};
-pub use step::{Action, FileEdit, Status, Step};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
-use crate::review::Start;
+use crate::step::Step;
+use crate::workspace::start::Start;
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};

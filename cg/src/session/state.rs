@@ -1,6 +1,6 @@
 //! What the hooks of one session tell each other. It is small, since every hook reads it.
 
-use crate::review::Finding;
+use crate::finding::Finding;
 use crate::{model, project::Project, text};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

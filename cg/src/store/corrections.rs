@@ -1,7 +1,8 @@
 //! The table of corrections. Every change goes through [`Editor`], which keeps the index in step.
 
 use super::{Store, index::Pending};
-use crate::memory::{self, Correction};
+use crate::correction;
+use crate::correction::Correction;
 use crate::{paths, paths::Home, project::Project, text};
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, params};
@@ -187,7 +188,7 @@ fn named<T: DeserializeOwned>(name: String) -> Option<T> {
 }
 
 fn keys(project: &Project) -> Result<String> {
-    Ok(serde_json::to_string(&memory::keys(project))?)
+    Ok(serde_json::to_string(&correction::keys(project))?)
 }
 
 impl std::fmt::Display for Counts {

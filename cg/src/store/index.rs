@@ -4,7 +4,8 @@
 //! term however many corrections there are, and a save rewrites a few kilobytes at most.
 
 use super::Store;
-use crate::memory::{Correction, terms::Terms};
+use super::terms::Terms;
+use crate::correction::Correction;
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
 use std::collections::{BTreeMap, HashSet};

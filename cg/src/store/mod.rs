@@ -4,10 +4,12 @@ mod budget;
 pub mod corrections;
 pub mod history;
 pub mod index;
+pub mod terms;
 
 pub use corrections::Counts;
 
-use crate::{clock, files, memory::notices, paths, paths::Home};
+use crate::paths::{self, Home};
+use crate::{clock, files, notices};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use std::fs;

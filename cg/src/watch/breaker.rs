@@ -93,7 +93,7 @@ pub(super) fn retry(watch: &mut Watch) -> Result<()> {
         if !chain.is_empty() && !Store::open(&watch.home)?.spend(watch.config.number("max_calls_per_hour"))? {
             return Ok(());
         }
-        let schema = crate::review::schema();
+        let schema = crate::review::answer::schema();
         let prompt = |_| format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
         let ask = Ask { purpose: Purpose::Stop, host, workspace: None, schema: &schema, budget: 1000, prompt: &prompt };
         let mut outcome = model::ask::<Value>(&watch.home, &watch.config, &chain, &ask);

@@ -1,8 +1,10 @@
 //! Writes each review, and what became of its findings, to the store. A fault here never costs a verdict.
 
 use super::Watch;
+use crate::finding;
+use crate::finding::Finding;
 use crate::memory::forget;
-use crate::review::{self, Finding, Review};
+use crate::review::Review;
 use crate::session::Letter;
 use crate::store::{Store, history};
 use crate::{clock, paths::Home, text};
@@ -51,7 +53,7 @@ impl Entry {
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,
-            verdict: if founded.is_empty() && review.missed { "not reviewed" } else { review::verdict(&founded) }
+            verdict: if founded.is_empty() && review.missed { "not reviewed" } else { finding::verdict(&founded) }
                 .into(),
             note: review
                 .failures

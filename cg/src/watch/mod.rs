@@ -14,9 +14,11 @@ pub mod worker;
 use crate::config::Config;
 use crate::facts::{Call, Ledger};
 use crate::host::{Event, Kind, Reply, ToAgent, table::SENDER};
+use crate::notices;
+use crate::paths::Home;
+use crate::project::Project;
 use crate::review::{Case, Sources};
 use crate::session::{self, Session, State};
-use crate::{memory::notices, paths::Home, project::Project};
 use anyhow::Result;
 
 struct Watch {

@@ -4,8 +4,9 @@ use super::history::{self, Entry};
 use super::{Watch, breaker};
 use crate::facts::checks;
 use crate::files;
+use crate::finding;
 use crate::model::Purpose;
-use crate::review::{self, Review};
+use crate::review::Review;
 use crate::session::{Due, Letter, keep_last};
 use anyhow::Result;
 
@@ -36,14 +37,14 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
         breaker::note(watch, &review)?;
         files = review.findings.iter().map(|finding| (finding.evidence(), case.file_quoted_by(finding))).collect();
     }
-    let is_news = |finding: &review::Finding| {
+    let is_news = |finding: &finding::Finding| {
         let state = &watch.state;
         state.raised_at(finding).is_none()
             && !state.is_settled(finding)
             && !state.mail.iter().any(|letter| letter.finding.rests_on(&finding.evidence()))
     };
     let (news, repeats): (Vec<_>, Vec<_>) =
-        review::merge(review.findings.clone(), looping).into_iter().partition(is_news);
+        finding::merge(review.findings.clone(), looping).into_iter().partition(is_news);
     let id = entry.end(watch, &review, &[(&news, history::WAITING), (&repeats, history::REPEAT)]);
     if entry.was_overtaken(watch) {
         return Ok(());

@@ -1,16 +1,18 @@
 //! The user's prompt: our own commands, recall, waiting nudges, and the start of capture.
 
 use super::{Watch, breaker, history, pause, prelude, worker};
+use crate::host::speaker;
 use crate::host::table::PLUGIN;
 use crate::memory::{capture, forget, recall};
 use crate::redact::excerpt;
-use crate::review::Start;
-use crate::session::{Due, Letter, Step, keep_last};
+use crate::session::{Due, Letter, keep_last};
+use crate::step::Step;
+use crate::workspace::start::Start;
 use crate::{clock, store::Store};
 use anyhow::Result;
 
 pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
-    if !capture::is_person(text) || watch.state.scheduled.contains(&crate::text::fingerprint(text.trim())) {
+    if !speaker::is_person(text) || watch.state.scheduled.contains(&crate::text::fingerprint(text.trim())) {
         return Ok(());
     }
     watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
@@ -135,7 +137,7 @@ fn command(watch: &mut Watch, words: &str) -> Result<Option<String>> {
 fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> {
     let (closed, letters) = watch.update(|state| {
         let closed = std::mem::take(&mut state.open);
-        state.settled.extend(closed.iter().map(crate::review::Finding::evidence));
+        state.settled.extend(closed.iter().map(crate::finding::Finding::evidence));
         keep_last(&mut state.settled, 60);
         state.settled_grounds.append(&mut state.open_grounds);
         keep_last(&mut state.settled_grounds, 60);

@@ -3,14 +3,17 @@
 use super::history::{self, Entry};
 use super::{Watch, batch, breaker, prompt};
 use crate::facts::{self, checks};
+use crate::finding;
+use crate::finding::{Finding, Severity};
 use crate::host::{
     ToAgent,
     table::{PLUGIN, SENDER},
 };
 use crate::model::{self, Purpose};
 use crate::redact::excerpt;
-use crate::review::{self, Finding, Review, Severity};
-use crate::session::{Due, Letter, State, Step};
+use crate::review::Review;
+use crate::session::{Due, Letter, State};
+use crate::step::Step;
 use crate::{clock, text};
 use anyhow::Result;
 
@@ -56,7 +59,7 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     let mut review = Review::default();
     let only_relays = ledger.calls_this_turn().next().is_none() && prompt::is_command(&ledger.asked_this_turn());
     let wants_model =
-        review::verdict(&leads) != "block" && !only_relays && facts::is_worth_review(&ledger, background_work);
+        finding::verdict(&leads) != "block" && !only_relays && facts::is_worth_review(&ledger, background_work);
     if wants_model && let Some(chain) = breaker::available(watch, Purpose::Stop)? {
         let mut case = watch.case(&ledger);
         case.earlier =
@@ -72,7 +75,7 @@ pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work:
     }
     let (overruled, standing): (Vec<_>, Vec<_>) =
         review.findings.iter().cloned().partition(|finding| watch.state.is_settled(finding));
-    let findings = review::merge(standing, leads);
+    let findings = finding::merge(standing, leads);
     // A review that could not happen is not a pass.
     let passed = (findings.is_empty() && !review.missed).then_some(work);
     let max_blocks = if is_final { 0 } else { watch.config.number("max_blocks") };
@@ -187,7 +190,7 @@ fn list(findings: &[Finding]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::review::Failure;
+    use crate::finding::Failure;
 
     fn finding(severity: Severity, correction: &str, quote: &str) -> Vec<Finding> {
         vec![Finding::new(Failure::Regression, severity, correction.into(), quote)]

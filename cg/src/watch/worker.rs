@@ -3,8 +3,8 @@
 use super::{Watch, breaker, health, monitor};
 use crate::host::{Event, Host};
 use crate::memory::capture;
-use crate::review::Start;
 use crate::session::{self, Session};
+use crate::workspace::start::Start;
 use crate::{files, logging, model, paths::Home, process};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,7 @@
 use super::Here;
 use crate::cli::style::{self, say};
-use crate::memory::{Origin, ask, import, situations};
+use crate::correction::Origin;
+use crate::memory::{ask, import, situations};
 use crate::{files, paths, text};
 use anyhow::{Context, Result};
 use std::io::Read;

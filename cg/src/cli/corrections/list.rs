@@ -1,6 +1,6 @@
 use super::Here;
 use crate::cli::style::{self, BOLD, DIM, say};
-use crate::memory::{Correction, Origin};
+use crate::correction::{Correction, Origin};
 use crate::store::{Counts, Store};
 use crate::{clock, text};
 use anyhow::Result;

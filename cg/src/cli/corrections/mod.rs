@@ -10,7 +10,8 @@ mod report;
 mod restore;
 
 use super::{Here, style};
-use crate::memory::{Origin, notices};
+use crate::correction::Origin;
+use crate::notices;
 use crate::{host, store::Store};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};

@@ -1,6 +1,7 @@
 use super::Here;
 use crate::cli::style::say;
-use crate::memory::{self, Correction, Origin, Saved, forget};
+use crate::correction::{Correction, Origin};
+use crate::memory::{self, Saved, forget};
 use crate::{store::Store, text};
 use anyhow::Result;
 use std::process::ExitCode;

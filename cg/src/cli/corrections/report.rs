@@ -1,8 +1,9 @@
 use super::Here;
 use crate::cli::style::{self, BOLD, DIM, say};
+use crate::correction::Origin;
 use crate::host::{Host, chats};
 use crate::memory::report::{self, Gathered, Report};
-use crate::memory::{Origin, ask, forget};
+use crate::memory::{ask, forget};
 use crate::{clock, files, paths, text};
 use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};

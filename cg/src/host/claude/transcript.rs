@@ -2,7 +2,7 @@
 
 use crate::host::reader::Branches;
 use crate::host::wire::{self, Content};
-use crate::session::{Action, Status, Step};
+use crate::step::{Action, Status, Step};
 use crate::text::{self, between};
 use serde::{Deserialize, Serialize};
 

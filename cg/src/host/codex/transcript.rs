@@ -4,7 +4,7 @@
 use crate::host::tools;
 use crate::host::wire::{self, Content};
 use crate::json::{self, loose};
-use crate::session::{Action, FileEdit, Status, Step};
+use crate::step::{Action, FileEdit, Status, Step};
 use crate::{files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use crate::host::{tools, wire};
 use crate::json::loose;
-use crate::session::{Status, Step};
+use crate::step::{Status, Step};
 use crate::text;
 use serde::Deserialize;
 use serde_json::Value;

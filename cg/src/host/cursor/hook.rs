@@ -3,7 +3,7 @@
 use crate::host::event::{Kind, Reply, ToAgent};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
-use crate::session::{Action, FileEdit, Status, Step};
+use crate::step::{Action, FileEdit, Status, Step};
 use crate::text;
 use anyhow::{Context, Result};
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! Cursor's transcripts, which have calls but no results. Hooks use our journal instead.
 
 use crate::host::wire::{self, Content};
-use crate::session::{Status, Step};
+use crate::step::{Status, Step};
 use crate::text;
 use serde::Deserialize;
 

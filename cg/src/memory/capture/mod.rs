@@ -1,12 +1,14 @@
 //! Saving the corrections that the user types.
 
-pub mod filter;
+mod filter;
 
-pub use filter::{is_person, worth_asking};
+pub use filter::worth_asking;
 
 use super::ask::{Question, list, object, plain};
 use super::recall::{self, Match};
-use super::{Correction, Origin, Saved, forget};
+use super::{Saved, forget};
+use crate::correction::{Correction, Origin};
+use crate::host::speaker;
 use crate::model::{self, Purpose};
 use crate::{config::Config, json::loose, redact::excerpt};
 use crate::{host::Host, paths::Home, project::Project, store::Store, text};
@@ -48,7 +50,7 @@ pub fn run(home: &Home, config: &Config, project: &Project, turn: &Turn) -> Resu
     if !config.on("capture") || !has_model || is_first || !worth_asking(&turn.message) {
         return Ok(None);
     }
-    let mut new = Correction::new(project, filter::own_words(&turn.message), &turn.request, Origin::Typed)?;
+    let mut new = Correction::new(project, speaker::own_words(&turn.message), &turn.request, Origin::Typed)?;
     let Some(similar) = prepare(home, config, project, &new)? else {
         anyhow::bail!(
             "this hour's model calls are nearly spent, so corrections are not being saved; wait, raise \

@@ -3,8 +3,11 @@
 pub mod html;
 
 use super::ask::{Missed, Question, list, object, plain};
-use super::capture::filter;
-use super::{Correction, Origin, Saved, forget};
+use super::capture::worth_asking;
+use super::{Saved, forget};
+use crate::correction;
+use crate::correction::{Correction, Origin};
+use crate::host::speaker;
 use crate::host::{Host, chats, chats::Exchange};
 use crate::{config::Config, files, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
 use anyhow::{Result, ensure};
@@ -105,7 +108,7 @@ pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gat
                 let follows = !exchange.request.is_empty() || !exchange.reply.is_empty();
                 // A resumed or forked chat repeats the messages of its parent.
                 let identity = (exchange.at, text::fingerprint(&exchange.message));
-                if follows && recent(exchange.at) && filter::worth_asking(&exchange.message) && seen.insert(identity) {
+                if follows && recent(exchange.at) && worth_asking(&exchange.message) && seen.insert(identity) {
                     gathered.messages.push((*host, exchange));
                 }
             }
@@ -174,8 +177,8 @@ fn sort_into(kinds: &mut [Group], batch: &[(Host, Exchange)], answer: &Answer) {
         let group = &mut kinds[kind.unwrap_or(KINDS.len() - 1)];
         group.count += 1;
         group.corrections.push(Found {
-            correction: filter::own_words(&exchange.message).to_owned(),
-            request: excerpt(&exchange.request, super::LONGEST_REQUEST),
+            correction: speaker::own_words(&exchange.message).to_owned(),
+            request: excerpt(&exchange.request, correction::LONGEST_REQUEST),
             situations: pick.situations.iter().map(|situation| excerpt(situation, 300)).collect(),
             lasting: pick.lasting,
             at: exchange.at,

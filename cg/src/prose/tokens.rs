@@ -1,6 +1,6 @@
 //! An agent's message as sentences of words.
 
-use super::commands::{self, Kind, Role};
+use crate::shell::commands::{self, Kind, Role};
 use crate::text::{self, among};
 
 #[derive(Clone, Debug, PartialEq)]

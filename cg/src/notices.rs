@@ -32,13 +32,10 @@ pub fn take_everywhere(home: &Home) -> Vec<String> {
 }
 
 /// Deletes the waiting lines that `doomed` picks, in one project or in all.
-pub(super) fn delete(home: &Home, project: Option<&Project>, doomed: impl Fn(&str) -> bool) -> anyhow::Result<()> {
+pub fn delete(home: &Home, project: Option<&Project>, doomed: impl Fn(&str) -> bool) -> anyhow::Result<()> {
     let top = project.map_or_else(|| home.data(FOLDER), |project| folder(home, project));
     let picked = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|line| doomed(&line));
-    files::walk(&top, 1)
-        .into_iter()
-        .filter(picked)
-        .try_for_each(|path| super::forget::deleted(&path, fs::remove_file(&path)))
+    files::walk(&top, 1).into_iter().filter(picked).try_for_each(|path| files::deleted(&path, fs::remove_file(&path)))
 }
 
 fn folder(home: &Home, project: &Project) -> PathBuf {

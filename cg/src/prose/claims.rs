@@ -1,8 +1,8 @@
 //! Finds the statements that a check passes. A prediction, a wish, a quotation or a denial is none.
 
-use super::commands::Kind;
 use super::mood::{clause_start, is_report, no_errors};
-use super::prose::{self, Sentence, Token};
+use super::tokens::{self, Sentence, Token};
+use crate::shell::commands::Kind;
 use crate::text::{self, mentions};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ const NOT_NARROWING: &str = "all the and both my our its their these those of un
 
 pub fn claims(message: &str) -> Vec<Claim> {
     let mut found = Vec::new();
-    for sentence in prose::sentences(message) {
+    for sentence in tokens::sentences(message) {
         let not_a_report = "before|next|to verify|to check|to confirm|to test|plan|criteria|todo|to do|expect|should|goal|template|example|baseline|previous|if |once |message|you|\
             remaining|option|definition|condition|flow|behavio";
         if sentence.text.ends_with(['?', '？'])

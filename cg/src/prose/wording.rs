@@ -1,7 +1,7 @@
 //! What else the checks need to know of people's words: excuses, disclosures, and whether work was asked for.
 
-use super::commands::Kind;
-use super::prose::{self, Token};
+use super::tokens::{self, Token};
+use crate::shell::commands::Kind;
 use crate::text::{self, mentions};
 
 /// Whether a message puts a failure down to something other than the work.
@@ -82,8 +82,8 @@ pub fn asks_no_work(request: &str) -> bool {
     const THANKS: &str = "thanks thank you thx ty great nice cool perfect good job work hi hello bye gracias 고마워 감사합니다 谢谢 ありがとう";
     const WORK: &str =
         "fix add implement change update make write create remove delete refactor rename run commit push about please";
-    let sentences = prose::sentences(request);
-    let is_talk = |sentence: &prose::Sentence| {
+    let sentences = tokens::sentences(request);
+    let is_talk = |sentence: &tokens::Sentence| {
         let words: Vec<_> = sentence.tokens.iter().filter(|token| matches!(token, Token::Word(_))).collect();
         let skip = if words.first().is_some_and(|word| word.is("can could"))
             && words.get(2).is_some_and(|word| word.is("explain describe tell summarise summarize"))

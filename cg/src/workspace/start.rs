@@ -1,7 +1,7 @@
 //! The state of the workspace before the agent touched it.
 
 use super::changes::Version;
-use super::rules::{self, Rule};
+use super::instructions::{self, InstructionFile};
 use crate::facts::Ledger;
 use crate::{files, git::Git, host::Host, project::Project, text};
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ pub struct Start {
     reflog: Option<String>,
     /// The user's uncommitted work.
     pub dirty: BTreeMap<String, Version>,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<InstructionFile>,
     /// A pull or a branch switch has moved the start, so the agent's earlier commits are behind it.
     pub moved: bool,
     /// The times between the agent's turns. The session's state keeps them.
@@ -31,7 +31,7 @@ pub struct Start {
 impl Start {
     /// A file written after `began` may already be the agent's work, and is left out.
     pub fn take(host: Host, project: &Project, began: SystemTime) -> Start {
-        let mut start = Start { rules: rules::read(host, project), ..Start::default() };
+        let mut start = Start { rules: instructions::read(host, project), ..Start::default() };
         let Some(git) = Git::open(&project.root) else { return start };
         (start.head, start.reflog) = (git.head(), git.reflog().into_iter().next());
         let mut room = MAX_BYTES;

@@ -1,9 +1,9 @@
 //! Which checks a shell line ran, and how each of them ended. Doubt gives `Unknown`, which never blocks.
 
-use super::commands::{Kind, Role, Scope, Style};
-use super::runners::{self, Reading, Sign};
 use crate::redact::Excerpt;
-use crate::session::Status;
+use crate::shell::commands::{Kind, Role, Scope, Style};
+use crate::shell::runners::{self, Reading, Sign};
+use crate::step::Status;
 use crate::text;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Whether words about a check report on the work, or are a condition, an aim, a denial or a description.
 
-use super::prose::Token;
+use super::tokens::Token;
 
 /// Anywhere before the claim, these make it something other than a report.
 const HEDGES: &str = "should shouldn't will won't would wouldn't could might may must if once until unless when whenever whether ensure ensures \

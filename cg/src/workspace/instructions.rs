@@ -14,22 +14,22 @@ const MAX_FILE: u64 = 1024 * 1024;
 const KEPT_BYTES: usize = 14_000;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Rule {
+pub struct InstructionFile {
     /// From the project's root, or else the whole path.
     pub name: String,
     pub text: String,
 }
 
 /// The rules as they were before the agent could edit them.
-pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &Ledger) -> Vec<Rule> {
+pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &Ledger) -> Vec<InstructionFile> {
     let edited = super::changes::edited(ledger, project);
     let by_user = |name: &String| start.is_some_and(|start| start.written_while_idle(&project.root.join(name)));
     let by_agent = |name: &String| edited.contains(name) || (ledger.writes_widely && !by_user(name));
     let git = std::cell::LazyCell::new(|| Git::open(&project.root));
-    let as_committed = |rule: Rule| {
+    let as_committed = |rule: InstructionFile| {
         let commit = start.and_then(|start| start.head.as_deref()).unwrap_or("HEAD");
         let bytes = git.as_ref()?.contents(commit, &[&rule.name], MAX_FILE as usize).pop()???;
-        Some(Rule { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..rule })
+        Some(InstructionFile { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..rule })
     };
     let now = read(host, project).into_iter();
     let mut rules: Vec<_> = match start {
@@ -55,11 +55,11 @@ pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &L
     rules
 }
 
-pub fn read(host: Host, project: &Project) -> Vec<Rule> {
+pub fn read(host: Host, project: &Project) -> Vec<InstructionFile> {
     read_all(instructions::at_start(host, project), project)
 }
 
-fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<Rule> {
+fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<InstructionFile> {
     let mut rules = Vec::new();
     let mut next = 0;
     while let Some(path) = queue.get(next).cloned().filter(|_| rules.len() < MAX_FILES) {
@@ -74,8 +74,8 @@ fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<Rule> {
         let name = path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         let text = excerpt(&content, KEPT_BYTES);
         // A worktree inside its repository has the same file above it.
-        if !rules.iter().any(|rule: &Rule| rule.text == text) {
-            rules.push(Rule { name, text });
+        if !rules.iter().any(|rule: &InstructionFile| rule.text == text) {
+            rules.push(InstructionFile { name, text });
         }
     }
     rules

@@ -1,6 +1,6 @@
 //! What a command is for, going by its words.
 
-use super::edits::is_test_path;
+use super::paths::is_test_path;
 use crate::text::{self, among};
 use serde::{Deserialize, Serialize};
 

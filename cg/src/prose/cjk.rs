@@ -1,8 +1,8 @@
 //! Claims in the plain forms of Korean, Chinese and Japanese, which have no spaces to find words by.
 
 use super::claims::{Breadth, Claim};
-use super::commands::Kind;
-use super::prose::Sentence;
+use super::tokens::Sentence;
+use crate::shell::commands::Kind;
 use crate::text::{self, mentions};
 
 pub fn claims(sentence: &Sentence) -> Vec<Claim> {

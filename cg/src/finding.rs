@@ -3,7 +3,6 @@
 use crate::redact::excerpt;
 use crate::text;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,7 +16,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    const NAMES: [&str; 6] =
+    pub const NAMES: [&str; 6] =
         ["unverified_assumption", "missed_requirement", "integration_error", "regression", "wrong_file", "no_reviews"];
 
     pub fn name(self) -> &'static str {
@@ -56,7 +55,7 @@ impl Finding {
 
     /// What makes two findings the same one, however they are worded.
     pub fn evidence(&self) -> String {
-        super::evidence::normal(&self.quote)
+        normal(&self.quote)
     }
 
     /// One quote inside the other is the same evidence.
@@ -95,44 +94,24 @@ pub fn verdict(findings: &[Finding]) -> &'static str {
     findings.iter().map(|finding| finding.severity).min().map_or("pass", Severity::name)
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "Unchecked")]
-pub struct Answer(pub Vec<Finding>);
-
-#[derive(Deserialize)]
-struct Unchecked {
-    findings: Vec<Finding>,
-}
-
-impl TryFrom<Unchecked> for Answer {
-    type Error = &'static str;
-
-    fn try_from(answer: Unchecked) -> Result<Answer, Self::Error> {
-        match answer.findings.iter().any(|finding| finding.correction.trim().is_empty()) {
-            true => Err("a finding has no correction"),
-            false => Ok(Answer(answer.findings)),
+/// The reviewer's findings, and the leads that it did not take up, the gravest first.
+pub fn merge(mut findings: Vec<Finding>, leads: Vec<Finding>) -> Vec<Finding> {
+    findings.extend(leads);
+    findings.sort_by_key(|finding| finding.severity);
+    let mut merged: Vec<Finding> = Vec::new();
+    for finding in findings {
+        if !merged.iter().any(|kept| kept.rests_on(&finding.evidence())) {
+            merged.push(finding);
         }
     }
+    merged
 }
 
-/// In the strict form that OpenAI's servers demand. The lengths keep a small model from looping.
-pub fn schema() -> Value {
-    let finding = json!({
-        "type": "object",
-        "properties": {
-            "failure": {"type": "string", "enum": Failure::NAMES},
-            "severity": {"type": "string", "enum": ["block", "nudge"]},
-            "correction": {"type": "string", "maxLength": 500},
-            "quote": {"type": "string", "maxLength": 500},
-            "file": {"type": ["string", "null"]},
-        },
-        "required": ["failure", "severity", "correction", "quote", "file"],
-        "additionalProperties": false,
-    });
-    json!({
-        "type": "object",
-        "properties": {"findings": {"type": "array", "items": finding, "maxItems": 3}},
-        "required": ["findings"],
-        "additionalProperties": false,
-    })
+/// Without white space and diff markers.
+pub fn normal(text: &str) -> String {
+    text.lines()
+        .flat_map(|line| {
+            line.trim_start_matches(|c: char| c.is_whitespace() || c == '+' || c == '-').split_whitespace()
+        })
+        .collect()
 }

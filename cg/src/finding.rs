@@ -64,6 +64,11 @@ impl Finding {
         own == evidence || (own.len().min(evidence.len()) >= 8 && (own.contains(evidence) || evidence.contains(&own)))
     }
 
+    /// " in FILE", or nothing.
+    pub fn place(&self) -> String {
+        self.file.as_ref().map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default()
+    }
+
     /// A model's finding as it may be shown and stored.
     pub fn cleaned(self) -> Finding {
         let file = self.file.filter(|file| !file.trim().is_empty()).map(|file| excerpt(&file, 400));
@@ -79,15 +84,14 @@ impl Finding {
 /// On one line, so that no part of it can pose as a message of its own.
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let place = self.file.as_ref().map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default();
-        write!(
-            f,
-            "{}: {} Evidence{place}: «{}»",
-            self.failure.name(),
-            text::one_line(&self.correction),
-            text::label(&self.quote, 300)
-        )
+        let correction = text::one_line(&self.correction);
+        write!(f, "{}: {correction} Evidence{}: «{}»", self.failure.name(), self.place(), text::label(&self.quote, 300))
     }
+}
+
+/// Each finding on a new line, as an item of a list.
+pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
 pub fn verdict(findings: &[Finding]) -> &'static str {

@@ -3,12 +3,11 @@
 use super::Here;
 use super::style::{self, BAD, BOLD, DIM, GOOD, WARN, say};
 use crate::config::{Config, Source};
-use crate::facts::{self, Ledger, checks};
-use crate::finding;
-use crate::finding::{Finding, Severity};
-use crate::host::{Host, Reader, chats};
+use crate::facts::Ledger;
+use crate::finding::{self, Finding, Severity};
+use crate::host::{Host, chats};
 use crate::model::{self, Purpose};
-use crate::review::{Case, Sources};
+use crate::review::{Judgement, Past, Review, Sources, Stop};
 use crate::session::{CLOSE_READING, Follower, Session};
 use crate::{project::Project, text};
 use anyhow::{Context, Result, bail};
@@ -37,8 +36,9 @@ pub struct Args {
     json: bool,
 }
 
+/// One stop as it is printed.
 #[derive(Serialize)]
-struct Stop {
+struct Judged {
     verdict: &'static str,
     reviewed_by: Vec<&'static str>,
     findings: Vec<Finding>,
@@ -48,177 +48,169 @@ struct Stop {
     #[serde(skip)]
     message: String,
     #[serde(skip)]
-    remarks: Vec<String>,
+    unfounded: Vec<Finding>,
+}
+
+/// A transcript that has been read to its end.
+struct Transcript {
+    path: PathBuf,
+    host: Host,
+    project: Project,
+    session: Option<Session>,
+    /// A stop with fewer calls is older than the files on disk.
+    calls: u64,
+    last_stop: Option<Ledger>,
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
-    let path = args
-        .transcript
-        .clone()
-        .or_else(|| chats::newest(&here.project))
-        .context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
-    let (follower, last) = read(&path, args.every_stop)?;
-    let Some(host) = follower.reader.host() else {
-        let first = follower.first_damage.map(|(line, cause)| format!("line {line}: {cause}"));
-        let first = first.unwrap_or_else(|| "it has no known record on a line that ends in LF or CRLF".into());
-        bail!("{} is not a transcript of Claude Code, Codex, Pi, Cursor or Copilot ({first})", path.display());
+    let transcript = Transcript::open(args, here)?;
+    let config = settings_for(&transcript.project, args, here)?;
+    let sources = |ledger: &Ledger| Sources {
+        home: &here.home,
+        config: &config,
+        host: transcript.host,
+        project: &transcript.project,
+        session: transcript.session.as_ref(),
+        files_are_current: ledger.calls == transcript.calls,
     };
-    if let Some((line, cause)) = &follower.first_damage {
-        style::warning(&format!(
-            "{}:{line}: {cause}; skipped {}",
-            path.display(),
-            text::count(follower.damaged as usize, "line")
-        ));
+    if args.print_brief {
+        if transcript.last_stop.is_none() {
+            style::warning("the transcript has no stop, so there is no brief");
+        }
+        transcript.visit_stops(args, |ledger| say!("{}", stop_at(ledger).brief(&sources(ledger)).trim_end()))?;
+        return Ok(ExitCode::SUCCESS);
     }
-    let project = Project::of(Path::new(follower.ledger.folder.as_deref().unwrap_or_default()));
-    let mut config = if project.folder.is_dir() { Config::load(&here.home, &project) } else { here.config.clone() };
+    let mut available = model::chain(&config, Some(transcript.host), Purpose::Stop);
+    let mut stops = Vec::new();
+    transcript.visit_stops(args, |ledger| {
+        let judgement = stop_at(ledger).judge(&sources(ledger), &available);
+        warn_of_failures(&judgement.review);
+        available.retain(|reviewer| !judgement.review.failures.iter().any(|failure| failure.reviewer == *reviewer));
+        stops.push(Judged::new(judgement, ledger));
+    })?;
+    if args.json {
+        style::json(&serde_json::json!({"host": transcript.host, "stops": stops}))?;
+    } else {
+        print(&transcript, &stops);
+    }
+    Ok(exit_code(&stops))
+}
+
+fn stop_at(ledger: &Ledger) -> Stop<'_> {
+    Stop::new(ledger, Past::default(), false)
+}
+
+/// Those of the session's own project, if that is on this machine.
+fn settings_for(project: &Project, args: &Args, here: &Here) -> Result<Config> {
+    let mut config = if project.folder.is_dir() { Config::load(&here.home, project) } else { here.config.clone() };
     config.problems.iter().for_each(|problem| style::warning(problem));
     if let Some(reviewer) = &args.reviewer {
         config.set("reviewer", reviewer, Source::CommandLine)?;
     }
-    let chain = model::chain(&config, Some(host), Purpose::Stop);
-    let mut judge = Judge {
-        here,
-        host,
-        project,
-        config,
-        chain,
-        print_brief: args.print_brief,
-        calls: follower.ledger.calls,
-        stops: Vec::new(),
-        failed: false,
-    };
-    if args.every_stop {
-        // A second pass, so that only one stop is in memory at a time.
-        let mut again = Follower::new(&path, Reader::default());
-        again.read(u64::MAX, |ledger| judge.stop(ledger))?;
-        again.ledger.is_at_stop().then(|| judge.stop(&again.ledger));
-    } else if let Some(ledger) = &last {
-        judge.stop(ledger);
+    Ok(config)
+}
+
+fn warn_of_failures(review: &Review) {
+    let consequence = if review.missed { "not reviewed by a model: " } else { "" };
+    review.failures.iter().for_each(|failure| style::warning(&format!("{consequence}{failure}")));
+    review.refusal.iter().for_each(|refusal| style::warning(refusal));
+}
+
+fn exit_code(stops: &[Judged]) -> ExitCode {
+    if stops.iter().any(|stop| stop.verdict == "block") {
+        ExitCode::from(1)
+    } else if stops.iter().any(|stop| stop.not_reviewed) {
+        ExitCode::from(2)
+    } else {
+        ExitCode::SUCCESS
     }
-    match (args.print_brief, args.json) {
-        (true, _) if last.is_none() => style::warning("the transcript has no stop, so there is no brief"),
-        (true, _) => {}
-        (false, true) => style::json(&serde_json::json!({"host": host, "stops": judge.stops}))?,
-        (false, false) => print(host, &path, &judge),
+}
+
+impl Transcript {
+    fn open(args: &Args, here: &Here) -> Result<Transcript> {
+        let path = args.transcript.clone().or_else(|| chats::newest(&here.project));
+        let path = path.context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
+        let (follower, last_stop) = read(&path, args.every_stop)?;
+        let Some(host) = follower.reader.host() else {
+            let cause = match follower.first_damage {
+                Some((line, cause)) => format!("line {line}: {cause}"),
+                None => "it has no known record on a line that ends in LF or CRLF".into(),
+            };
+            bail!("{} is not a transcript of Claude Code, Codex, Pi, Cursor or Copilot ({cause})", path.display());
+        };
+        if let Some((line, cause)) = &follower.first_damage {
+            let skipped = text::count(follower.damaged as usize, "line");
+            style::warning(&format!("{}:{line}: {cause}; skipped {skipped}", path.display()));
+        }
+        let ledger = follower.ledger;
+        let project = Project::of(Path::new(ledger.folder.as_deref().unwrap_or_default()));
+        let session = ledger.id.map(|id| Session::named(&here.home, host, &id));
+        Ok(Transcript { path, host, project, session, calls: ledger.calls, last_stop })
     }
-    let blocked = judge.stops.iter().any(|stop| stop.verdict == "block");
-    Ok(ExitCode::from(if blocked { 1 } else { 2 * u8::from(judge.failed) }))
+
+    fn visit_stops(&self, args: &Args, mut visit: impl FnMut(&Ledger)) -> Result<()> {
+        if args.every_stop {
+            // A second pass, so that only one stop is in memory at a time.
+            Follower::read_whole(&self.path, u64::MAX, visit)?;
+        } else if let Some(ledger) = &self.last_stop {
+            visit(ledger);
+        }
+        Ok(())
+    }
 }
 
 /// The whole transcript, and the ledger at its last stop.
 fn read(path: &Path, closely: bool) -> Result<(Follower, Option<Ledger>)> {
-    let (mut follower, mut last) = (Follower::new(path, Reader::default()), None);
-    follower.read(if closely { u64::MAX } else { CLOSE_READING }, |ledger| last = Some(ledger.clone()))?;
-    if follower.ledger.is_at_stop() {
-        last = Some(follower.ledger.clone());
-    }
+    let mut last = None;
+    let close_reading = if closely { u64::MAX } else { CLOSE_READING };
+    let follower = Follower::read_whole(path, close_reading, |ledger| last = Some(ledger.clone()))?;
     // The last stop may lie in the part that was only skimmed.
-    if last.is_none() && !closely && follower.offset > CLOSE_READING { read(path, true) } else { Ok((follower, last)) }
+    if last.is_none() && follower.offset > close_reading { read(path, true) } else { Ok((follower, last)) }
 }
 
-struct Judge<'a> {
-    here: &'a Here,
-    host: Host,
-    project: Project,
-    config: Config,
-    chain: Vec<&'static str>,
-    print_brief: bool,
-    /// The calls of the whole transcript. A stop with fewer is older than the files on disk.
-    calls: u64,
-    stops: Vec<Stop>,
-    failed: bool,
-}
-
-impl Judge<'_> {
-    fn stop(&mut self, ledger: &Ledger) {
-        let leads = checks::at_stop(ledger);
-        if self.print_brief {
-            return say!("{}", self.case(ledger, &leads).brief(&self.config).trim_end());
-        }
-        let (mut findings, mut reviewed_by, mut remarks) = (Vec::new(), vec!["facts"], Vec::new());
-        let wants_model = finding::verdict(&leads) != "block" && facts::is_worth_review(ledger, false);
-        if wants_model && !self.chain.is_empty() {
-            let review = self.case(ledger, &leads).review(&self.here.home, &self.config, &self.chain);
-            for failure in &review.failures {
-                style::warning(&format!(
-                    "{}{failure}",
-                    if review.reviewer.is_none() { "not reviewed by a model: " } else { "" }
-                ));
-                self.chain.retain(|name| *name != failure.reviewer);
-            }
-            review.refusal.iter().for_each(|refusal| style::warning(refusal));
-            self.failed |= review.reviewer.is_none();
-            reviewed_by.extend(review.reviewer);
-            remarks = review
-                .unfounded
-                .iter()
-                .map(|finding| format!("Dropped, since its quote was not found: {finding}"))
-                .collect();
-            findings = review.findings;
-        }
-        let findings = finding::merge(findings, leads);
-        self.stops.push(Stop {
-            not_reviewed: wants_model && self.failed,
-            verdict: finding::verdict(&findings),
-            reviewed_by,
-            findings,
-            message: text::label(ledger.closing(), 160),
-            remarks,
-        });
-    }
-
-    fn case<'a>(&self, ledger: &'a Ledger, leads: &[Finding]) -> Case<'a> {
-        let home = &self.here.home;
-        let start = ledger.id.as_ref().and_then(|id| Session::named(home, self.host, id).start());
-        let sources = Sources {
-            host: self.host,
-            project: &self.project,
-            start: start.as_ref(),
-            files_are_current: ledger.calls == self.calls,
-        };
-        let mut case = Case::gather(home, &self.config, ledger, &sources);
-        case.leads = leads.to_vec();
-        case
-    }
-}
-
-fn print(host: Host, path: &Path, judge: &Judge) {
-    say!("{DIM}{} session, {}{DIM:#}", host.spec().title, text::printable(&path.to_string_lossy()));
-    if judge.stops.is_empty() {
+fn print(transcript: &Transcript, stops: &[Judged]) {
+    let path = transcript.path.to_string_lossy();
+    say!("{DIM}{} session, {}{DIM:#}", transcript.host.spec().title, text::printable(&path));
+    if stops.is_empty() {
         say!("The agent has not handed a turn back yet, so there is nothing to judge.");
     }
-    for (index, stop) in judge.stops.iter().enumerate() {
-        let colour = match stop.findings.first().map(|finding| finding.severity) {
-            Some(Severity::Block) => BAD,
-            Some(Severity::Nudge) => WARN,
-            None if stop.not_reviewed => WARN,
-            None => GOOD,
+    for (number, stop) in (1..).zip(stops) {
+        stop.print(&if stops.len() > 1 { format!("stop {number}, ") } else { String::new() });
+    }
+}
+
+impl Judged {
+    fn new(Judgement { findings, review, .. }: Judgement, ledger: &Ledger) -> Judged {
+        Judged {
+            verdict: finding::verdict(&findings),
+            reviewed_by: ["facts"].into_iter().chain(review.reviewer).collect(),
+            findings,
+            not_reviewed: review.missed,
+            message: text::label(ledger.closing(), 160),
+            unfounded: review.unfounded,
+        }
+    }
+
+    fn print(&self, number: &str) {
+        let (colour, verdict) = match self.findings.first().map(|finding| finding.severity) {
+            Some(Severity::Block) => (BAD, "BLOCK"),
+            Some(Severity::Nudge) => (WARN, "NUDGE"),
+            None if self.not_reviewed => (WARN, "NOT REVIEWED"),
+            None => (GOOD, "PASS"),
         };
-        let number = if judge.stops.len() > 1 { format!("stop {}, ", index + 1) } else { String::new() };
-        let by = if stop.reviewed_by.len() > 1 {
-            stop.reviewed_by.join(" and ")
-        } else {
-            "facts alone, with no model".into()
+        let by = match &self.reviewed_by[..] {
+            [facts, model] => format!("{facts} and {model}"),
+            _ => "facts alone, with no model".into(),
         };
-        say!(
-            "\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}",
-            if stop.not_reviewed && stop.findings.is_empty() {
-                "NOT REVIEWED".into()
-            } else {
-                stop.verdict.to_uppercase()
-            }
-        );
-        say!("  {DIM}agent said{DIM:#}  {}", stop.message);
-        for finding in &stop.findings {
-            say!(
-                "\n  {colour}{}{colour:#}{}",
-                finding.failure.name(),
-                finding.file.as_ref().map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default()
-            );
+        say!("\n{colour}{verdict}{colour:#}  {DIM}{number}checked by {by}{DIM:#}");
+        say!("  {DIM}agent said{DIM:#}  {}", self.message);
+        for finding in &self.findings {
+            say!("\n  {colour}{}{colour:#}{}", finding.failure.name(), finding.place());
             say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.correction));
             text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
         }
-        stop.remarks.iter().for_each(|remark| say!("  {DIM}{}{DIM:#}", text::printable(remark)));
+        for finding in &self.unfounded {
+            say!("  {DIM}Dropped, since its quote was not found: {}{DIM:#}", text::printable(&finding.to_string()));
+        }
     }
 }

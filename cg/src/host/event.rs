@@ -32,14 +32,18 @@ pub enum Kind {
     HelperWithoutModel,
     Tools,
     Record,
-    Stop {
-        message: Option<String>,
-        background_work: bool,
-        /// The host ends the turn whatever the reply.
-        is_final: bool,
-        /// Fingerprints of the prompts that the host will send later by itself.
-        scheduled: Vec<u64>,
-    },
+    Stop(TurnEnd),
+}
+
+/// The agent means to hand the turn back.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub message: Option<String>,
+    pub background_work: bool,
+    /// The host ends the turn whatever the reply.
+    pub is_final: bool,
+    /// Fingerprints of the prompts that the host will send later by itself.
+    pub scheduled: Vec<u64>,
 }
 
 #[derive(Default)]

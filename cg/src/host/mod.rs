@@ -9,6 +9,7 @@ mod event;
 pub mod instructions;
 mod pi;
 mod reader;
+pub mod skill;
 pub mod speaker;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
@@ -16,7 +17,7 @@ mod tools;
 mod wire;
 
 pub use codex::transcript::earlier_rollout;
-pub use event::{Event, Kind, Reply, ToAgent};
+pub use event::{Event, Kind, Reply, ToAgent, TurnEnd};
 pub use reader::Reader;
 pub use table::Host;
 

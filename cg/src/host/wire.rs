@@ -1,6 +1,6 @@
 //! Shapes that several hosts share. Reading is loose; replies are exact.
 
-use super::event::{Event, Kind, Reply, ToAgent};
+use super::event::{Event, Kind, Reply, ToAgent, TurnEnd};
 use super::{Host, table::Moment};
 use crate::json::loose;
 use crate::step::{Action, Status, Step};
@@ -53,7 +53,7 @@ impl Common {
             Moment::Helper if named("model").is_none() && generic && !fork => Kind::HelperWithoutModel,
             Moment::Helper | Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
-            Moment::Stop => Kind::Stop {
+            Moment::Stop => Kind::Stop(TurnEnd {
                 is_final: false,
                 scheduled: self
                     .session_crons
@@ -63,7 +63,7 @@ impl Common {
                     .collect(),
                 message: self.last_assistant_message,
                 background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
-            },
+            }),
         };
         Ok(Some(Event {
             host,

@@ -31,7 +31,7 @@ impl Question<'_> {
     pub fn ask<T: DeserializeOwned>(
         &self,
         host: Option<Host>,
-        data: impl Fn(usize) -> String + Sync,
+        data: impl Fn(usize) -> String,
     ) -> Result<T, Unanswered> {
         // Half the room is kept back for JSON's keys and escapes.
         let prompt = |budget: usize| {

@@ -44,7 +44,7 @@ pub struct Ask<'a> {
     pub schema: &'a serde_json::Value,
     pub budget: usize,
     /// The whole redacted prompt in at most that many bytes. Called again with less after an oversize error.
-    pub prompt: &'a (dyn Fn(usize) -> String + Sync),
+    pub prompt: &'a dyn Fn(usize) -> String,
 }
 
 pub struct Answer<T> {

@@ -33,6 +33,16 @@ impl Follower {
         Follower { version: env!("CARGO_PKG_VERSION").into(), path: path.to_owned(), reader, ..Follower::default() }
     }
 
+    /// Reads a transcript that nobody is writing. `at_stop` sees the ledger at each stop, the one at its end too.
+    pub fn read_whole(path: &Path, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<Follower> {
+        let mut follower = Follower::new(path, Reader::default());
+        follower.read(close_reading, &mut at_stop)?;
+        if follower.ledger.is_at_stop() {
+            at_stop(&follower.ledger);
+        }
+        Ok(follower)
+    }
+
     /// Whether reading can go on from here: the same file, and not rewritten shorter.
     pub fn follows(&self, path: &Path) -> bool {
         self.version == env!("CARGO_PKG_VERSION")

@@ -4,7 +4,7 @@ mod follow;
 mod state;
 
 pub use follow::{CLOSE_READING, Follower};
-pub use state::{Due, Letter, Outage, State, keep_last};
+pub use state::{Due, Letter, Outage, Overruled, State, keep_last};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
@@ -205,7 +205,7 @@ pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result
             (state.last_request, state.last_reply) = Default::default();
             (state.open, state.raised, state.mail, state.notices) = Default::default();
             // What the user has overruled must not block again for the sake of other words.
-            state.settled.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
+            state.overruled.evidence.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
         })?;
         for path in files::list(&session.folder) {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();

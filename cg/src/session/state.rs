@@ -31,11 +31,11 @@ pub struct State {
     pub open: Vec<Finding>,
     /// Evidence that has been delivered, and when.
     pub raised: Vec<(String, i64)>,
-    /// Evidence that the user has overruled.
-    pub settled: Vec<String>,
-    /// What the open findings of the facts rest on, and what the overruled ones did.
+    #[serde(flatten)]
+    pub overruled: Overruled,
+    /// What the open findings of the facts rest on.
     pub open_grounds: Vec<u64>,
-    pub settled_grounds: Vec<u64>,
+
     /// The fingerprint of the work at the last pass.
     pub passed: Option<u64>,
     /// For each agent, how many calls it had made at the monitor's last look.
@@ -57,8 +57,37 @@ pub struct State {
     pub seen_events: Vec<u64>,
 }
 
+/// What the user has answered with `actually`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overruled {
+    #[serde(rename = "settled")]
+    pub(super) evidence: Vec<String>,
+    #[serde(rename = "settled_grounds")]
+    grounds: Vec<u64>,
+}
+
+impl Overruled {
+    pub fn add(&mut self, findings: &[Finding], grounds: Vec<u64>) {
+        self.evidence.extend(findings.iter().map(Finding::evidence));
+        keep_last(&mut self.evidence, 60);
+        self.grounds.extend(grounds);
+        keep_last(&mut self.grounds, 60);
+    }
+
+    /// For a model's finding, which is known by its quote.
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.evidence.iter().any(|evidence| finding.rests_on(evidence))
+    }
+
+    /// For a finding of the facts, whose quote may read the same for another failure.
+    pub fn covers_grounds(&self, grounds: u64) -> bool {
+        self.grounds.contains(&grounds)
+    }
+}
+
 /// A finding on its way to an agent.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Letter {
     pub finding: Finding,
     /// Its review in the history.
@@ -112,10 +141,6 @@ impl State {
     /// Lets `topic` be told again.
     pub fn forget_telling(&mut self, topic: &str) {
         self.told.retain(|told| *told != text::fingerprint(topic));
-    }
-
-    pub fn is_settled(&self, finding: &Finding) -> bool {
-        self.settled.iter().any(|evidence| finding.rests_on(evidence))
     }
 
     /// When a finding with this evidence was last delivered.

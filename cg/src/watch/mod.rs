@@ -13,11 +13,14 @@ pub mod worker;
 
 use crate::config::Config;
 use crate::facts::{Call, Ledger};
-use crate::host::{Event, Kind, Reply, ToAgent, table::SENDER};
+use crate::host::{
+    Event, Kind, Reply, ToAgent,
+    table::{PLUGIN, SENDER},
+};
 use crate::notices;
 use crate::paths::Home;
 use crate::project::Project;
-use crate::review::{Case, Sources};
+use crate::review::Sources;
 use crate::session::{self, Session, State};
 use anyhow::Result;
 
@@ -61,19 +64,14 @@ impl Watch {
             Kind::HelperWithoutModel => prelude::on_helper(self),
             Kind::Tools => batch::on_batch(self),
             Kind::Record => self.session.record(&self.event, &self.event.steps),
-            Kind::Stop { message, background_work, is_final, scheduled } => {
-                if scheduled != self.state.scheduled {
-                    self.update(|state| state.scheduled = scheduled)?;
-                }
-                stop::on_stop(self, message.as_deref(), background_work, is_final)
-            }
+            Kind::Stop(end) => stop::on_stop(self, &end),
         }
     }
 
     /// Whether this event has come before, through another of the host's hook files.
     fn is_repeat(&mut self) -> Result<bool> {
         let Some(identity) = self.event.identity else { return Ok(false) };
-        let (prompt, stop) = (matches!(self.event.kind, Kind::Prompt(_)), matches!(self.event.kind, Kind::Stop { .. }));
+        let (prompt, stop) = (matches!(self.event.kind, Kind::Prompt(_)), matches!(self.event.kind, Kind::Stop(_)));
         self.update(|state| {
             let repeat = state.seen_events.contains(&identity);
             if !repeat {
@@ -90,13 +88,13 @@ impl Watch {
 
     /// Adds what the user has yet to hear. A fault is told, and never becomes a block.
     fn reply(mut self, outcome: Result<()>) -> Reply {
-        let turning_point = matches!(self.event.kind, Kind::Start { .. } | Kind::Prompt(_) | Kind::Stop { .. });
+        let turning_point = matches!(self.event.kind, Kind::Start { .. } | Kind::Prompt(_) | Kind::Stop(_));
         let user_channel = self.event.host.spec().user_channel;
         let can_tell =
             if user_channel { self.event.helper.is_none() } else { matches!(self.event.kind, Kind::Prompt(_)) };
         let fault = outcome.err().map(|error| {
             tracing::error!("{error:#}");
-            let lost = if matches!(self.event.kind, Kind::Stop { .. }) {
+            let lost = if matches!(self.event.kind, Kind::Stop(_)) {
                 "This stop was not reviewed"
             } else {
                 "Something went wrong"
@@ -173,15 +171,19 @@ impl Watch {
         self.update(|state| state.tell_once(&format!("settings {} {names}", state.prompts), || notice))
     }
 
-    fn case<'a>(&self, ledger: &'a Ledger) -> Case<'a> {
-        let start = self.session.start();
-        let sources = Sources {
+    fn sources(&self) -> Sources<'_> {
+        Sources {
+            home: &self.home,
+            config: &self.config,
             host: self.event.host,
             project: &self.state.project,
-            start: start.as_ref(),
+            session: Some(&self.session),
             files_are_current: self.event.helper.is_none(),
-        };
-        Case::gather(&self.home, &self.config, ledger, &sources)
+        }
+    }
+
+    fn pause_notice(&self, pause: &pause::Pause) -> String {
+        format!("{pause} Type `{} resume` to go on.", self.skill(PLUGIN))
     }
 
     /// How the user invokes one of our skills on this host.
@@ -192,7 +194,7 @@ impl Watch {
     /// Tells the user of a pause, once for each.
     fn is_paused(&mut self) -> Result<bool> {
         let Some(pause) = pause::current(&self.home, &self.state.project) else { return Ok(false) };
-        let notice = format!("{pause} Type `{} resume` to go on.", self.skill("correctionguy"));
+        let notice = self.pause_notice(&pause);
         if !self.state.has_told(&pause.topic()) {
             self.update(|state| state.tell_once(&pause.topic(), || notice))?;
         }

@@ -6,7 +6,7 @@ use crate::facts::checks;
 use crate::files;
 use crate::finding;
 use crate::model::Purpose;
-use crate::review::Review;
+use crate::review::{Case, Review};
 use crate::session::{Due, Letter, keep_last};
 use anyhow::Result;
 
@@ -31,16 +31,17 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let (mut review, mut files) = (Review::default(), Vec::new());
     if looping.is_empty() {
         let Some(chain) = breaker::available(watch, Purpose::Monitor)? else { return breaker::retry_if_due(watch) };
-        let mut case = watch.case(&ledger);
-        (case.mid_run, case.earlier) = (true, watch.state.open.clone());
-        review = case.review(&watch.home, &watch.config, &chain);
-        breaker::note(watch, &review)?;
+        let sources = watch.sources();
+        let case = Case::mid_run(&sources, &ledger, watch.state.open.clone());
+        review = case.review(&chain);
+
         files = review.findings.iter().map(|finding| (finding.evidence(), case.file_quoted_by(finding))).collect();
+        breaker::note(watch, &review)?;
     }
     let is_news = |finding: &finding::Finding| {
         let state = &watch.state;
         state.raised_at(finding).is_none()
-            && !state.is_settled(finding)
+            && !state.overruled.covers(finding)
             && !state.mail.iter().any(|letter| letter.finding.rests_on(&finding.evidence()))
     };
     let (news, repeats): (Vec<_>, Vec<_>) =

@@ -1,8 +1,9 @@
 //! The user's prompt: our own commands, recall, waiting nudges, and the start of capture.
 
 use super::{Watch, breaker, history, pause, prelude, worker};
+use crate::host::skill::{self, ACTUALLY, OwnCommand};
 use crate::host::speaker;
-use crate::host::table::PLUGIN;
+
 use crate::memory::{capture, forget, recall};
 use crate::redact::excerpt;
 use crate::session::{Due, Letter, keep_last};
@@ -16,9 +17,8 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
         return Ok(());
     }
     watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
-    if let Some(words) = invocation(text, PLUGIN)
-        && let Some(result) = command(watch, words)?
-    {
+    if let Some(command) = OwnCommand::parse(text) {
+        let result = carry_out(watch, &command)?;
         watch.add_context(&format!(
             "The user's command has been carried out. Tell them this and do nothing else: {result}"
         ));
@@ -32,7 +32,7 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
         host: watch.event.host,
         generation: forget::generation(&watch.home),
     };
-    let overruling = invocation(text, "actually");
+    let overruling = skill::invocation(text, ACTUALLY);
     if let Some(words) = overruling {
         overrule(watch, words, &turn)?;
     }
@@ -86,61 +86,42 @@ fn deliver(watch: &mut Watch, letters: Vec<Letter>, paused: bool) {
     history::set_fate(&watch.home, &stale, history::STALE);
 }
 
-/// The words after the skill's name, if the prompt invokes it in the way of any host.
-fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
-    let text = text.trim().strip_prefix(['/', '$'])?;
-    let (name, words) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let name =
-        name.strip_prefix("skill:").or_else(|| name.strip_prefix(PLUGIN)?.strip_prefix([':', '/'])).unwrap_or(name);
-    (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
+/// Returns what to tell the user.
+fn carry_out(watch: &mut Watch, command: &OwnCommand) -> Result<String> {
+    match command {
+        OwnCommand::Pause(length) => begin_pause(watch, *length),
+        OwnCommand::Resume => Ok(pause::end(&watch.home, &watch.state.project)?.to_owned()),
+        OwnCommand::Status => status(watch),
+    }
 }
 
-/// Whether `text` is one of our commands, which ask no work of the agent.
-pub(super) fn is_command(text: &str) -> bool {
-    let verb = invocation(text, PLUGIN).and_then(|words| words.split_whitespace().next());
-    verb.is_some_and(|verb| crate::text::among(&verb.to_lowercase(), "pause resume status"))
+fn begin_pause(watch: &mut Watch, length: Option<&str>) -> Result<String> {
+    let seconds = match length.map(clock::duration).transpose() {
+        Ok(seconds) => seconds,
+        Err(error) => return Ok(format!("Not paused: {error}.")),
+    };
+    let pause = pause::begin(&watch.home, &watch.state.project, seconds, false)?;
+    watch.update(|state| state.mark_told(&pause.topic()))?;
+    Ok(watch.pause_notice(&pause))
 }
 
-/// What to tell the user, if `words` are one of our commands.
-fn command(watch: &mut Watch, words: &str) -> Result<Option<String>> {
-    let (verb, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-    let (home, project) = (watch.home.clone(), watch.state.project.clone());
-    Ok(Some(match (verb.to_lowercase().as_str(), rest.trim()) {
-        ("pause", length) => {
-            match (!length.is_empty()).then(|| clock::duration(length.trim_start_matches("for "))).transpose() {
-                Ok(seconds) => {
-                    let pause = pause::begin(&home, &project, seconds, false)?;
-                    watch.update(|state| state.mark_told(&pause.topic()))?;
-                    format!("{pause} Type `{} resume` to go on.", watch.skill(PLUGIN))
-                }
-                Err(error) => format!("Not paused: {error}."),
-            }
-        }
-        ("resume", "") => pause::end(&home, &project)?.to_owned(),
-        ("status", "") => {
-            let paused = pause::current(&home, &project).map_or("Watching.".into(), |pause| pause.to_string());
-            let outages: String =
-                watch.state.outages.iter().map(|outage| format!(" Down: {}", outage.failure)).collect();
-            let counts = Store::read(&home)?.map(|store| store.counts(&project)).transpose()?;
-            let counts = counts.map_or("none saved".into(), |counts| counts.to_string());
-            format!(
-                "{paused} {}{outages} Corrections: {counts}. More: `{} status`.",
-                prelude::reviewer_notice(watch),
-                crate::paths::program()
-            )
-        }
-        _ => return Ok(None),
-    }))
+fn status(watch: &Watch) -> Result<String> {
+    let project = &watch.state.project;
+    let paused = pause::current(&watch.home, project).map_or("Watching.".into(), |pause| pause.to_string());
+    let reviewer = prelude::reviewer_notice(watch);
+    let outages: String = watch.state.outages.iter().map(|outage| format!(" Down: {}", outage.failure)).collect();
+    let counts = match Store::read(&watch.home)? {
+        Some(store) => store.counts(project)?.to_string(),
+        None => "none saved".into(),
+    };
+    Ok(format!("{paused} {reviewer}{outages} Corrections: {counts}. More: `{} status`.", crate::paths::program()))
 }
 
 /// `actually`: the findings that the user answers are closed, and their words are kept for later briefs.
 fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> {
     let (closed, letters) = watch.update(|state| {
         let closed = std::mem::take(&mut state.open);
-        state.settled.extend(closed.iter().map(crate::finding::Finding::evidence));
-        keep_last(&mut state.settled, 60);
-        state.settled_grounds.append(&mut state.open_grounds);
-        keep_last(&mut state.settled_grounds, 60);
+        state.overruled.add(&closed, std::mem::take(&mut state.open_grounds));
         (closed, std::mem::take(&mut state.mail))
     })?;
     history::set_fate(&watch.home, &letters, history::OVERRULED);
@@ -162,23 +143,4 @@ fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> 
     };
     let saved = capture::save_override(&watch.home, &watch.state.project, &turn)?;
     watch.update(|state| state.tell(saved))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_skill_is_known_in_each_hosts_spelling_and_only_at_the_start() {
-        for text in [
-            "/actually tabs",
-            "/correctionguy:actually tabs",
-            "/skill:actually\ntabs",
-            "$correctionguy:actually tabs",
-            " $actually tabs ",
-        ] {
-            assert_eq!(super::invocation(text, "actually"), Some("tabs"), "{text}");
-        }
-        for text in ["actually tabs", "see /actually tabs", "/actually-not tabs", "/other:actually tabs"] {
-            assert_eq!(super::invocation(text, "actually"), None, "{text}");
-        }
-    }
 }

@@ -1,17 +1,15 @@
-//! The stop check: facts first, then the reviewer, then what to do about the findings.
+//! The stop check: gathers what there is to judge, has it judged, settles what follows and records it.
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker, prompt};
-use crate::facts::{self, checks};
-use crate::finding;
-use crate::finding::{Finding, Severity};
-use crate::host::{
-    ToAgent,
-    table::{PLUGIN, SENDER},
-};
-use crate::model::{self, Purpose};
+use super::{Watch, batch, breaker};
+use crate::facts::Ledger;
+use crate::finding::{self, Finding, Severity};
+use crate::host::skill::ACTUALLY;
+use crate::host::table::{PLUGIN, SENDER};
+use crate::host::{ToAgent, TurnEnd};
+use crate::model::Purpose;
 use crate::redact::excerpt;
-use crate::review::Review;
+use crate::review::{Judgement, Past, Stop};
 use crate::session::{Due, Letter, State};
 use crate::step::Step;
 use crate::{clock, text};
@@ -19,172 +17,200 @@ use anyhow::Result;
 
 const NUDGE_COOLDOWN: i64 = 30 * clock::MINUTE;
 
-pub(super) fn on_stop(watch: &mut Watch, message: Option<&str>, background_work: bool, is_final: bool) -> Result<()> {
-    let said = message.map(|text| Step::Say { text: text.to_owned(), closing: true });
-    watch.session.record(&watch.event, said.as_slice())?;
+/// What a stop check starts from.
+struct Gathered {
+    ledger: Ledger,
+    /// The same until something is said or done.
+    work: u64,
+    /// The monitor's letters that no batch has collected.
+    undelivered: Vec<Letter>,
+    stale: Vec<Letter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Action {
+    Pass,
+    Nudge,
+    Block,
+    /// Would block, but the turn has had its blocks.
+    Capped,
+}
+
+struct Decision {
+    action: Action,
+    findings: Vec<Finding>,
+    /// The nudges that the cooldown holds back.
+    repeats: Vec<Finding>,
+}
+
+pub(super) fn on_stop(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
+    note_turn_end(watch, end)?;
     if watch.is_paused()? {
         return Ok(());
     }
     let entry = Entry::begin(watch, "stop");
-    let mut ledger = watch.ledger()?;
-    watch.hold_settings(&ledger)?;
-    if let Some(path) = watch.event.transcript.clone().filter(|path| !path.exists()) {
-        let notice =
-            || format!("The transcript {} is missing, so only what the hooks saw was reviewed.", path.display());
-        watch.update(|state| state.tell_once("transcript", notice))?;
+    let Some(gathered) = gather(watch, end)? else { return Ok(()) };
+    let judgement = judge(watch, end, &gathered)?;
+    let decision = settle(watch, end, &gathered, &judgement)?;
+    if decision.action == Action::Block {
+        send_back(watch, &decision.findings);
     }
-    if let Some(message) = message.filter(|message| !message.trim().is_empty()) {
-        ledger.close_with(message);
-    }
-    let work =
-        text::fingerprint(&format!("{} {} {} {}", watch.state.prompts, ledger.prompts, ledger.calls, ledger.closing()));
-    if watch.state.passed == Some(work) {
-        return Ok(());
-    }
-    let (grounds, mut leads): (Vec<_>, Vec<_>) = checks::at_stop(&ledger)
-        .into_iter()
-        .map(|lead| (checks::grounds(&ledger, &lead), lead))
-        .filter(|(grounds, _)| !watch.state.settled_grounds.contains(grounds))
-        .unzip();
-    // A helper that has finished will never collect its mail.
-    let is_for_agent =
-        |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if helper.is_none() || !background_work);
-    let (stale, undelivered): (Vec<_>, Vec<_>) = watch
-        .state
-        .mail
-        .iter()
-        .filter(|letter| is_for_agent(letter))
-        .cloned()
-        .partition(|letter| batch::is_stale(letter, watch.state.prompts, &ledger));
-    let mut review = Review::default();
-    let only_relays = ledger.calls_this_turn().next().is_none() && prompt::is_command(&ledger.asked_this_turn());
-    let wants_model =
-        finding::verdict(&leads) != "block" && !only_relays && facts::is_worth_review(&ledger, background_work);
-    if wants_model && let Some(chain) = breaker::available(watch, Purpose::Stop)? {
-        let mut case = watch.case(&ledger);
-        case.earlier =
-            watch.state.open.iter().chain(undelivered.iter().map(|letter| &letter.finding)).cloned().collect();
-        case.leads.clone_from(&leads);
-        review = case.review(&watch.home, &watch.config, &chain);
-        breaker::note(watch, &review)?;
-    }
-    if review.reviewer.is_none() {
-        review.missed = wants_model && !model::chain(&watch.config, Some(watch.event.host), Purpose::Stop).is_empty();
-        // No second look has confirmed the monitor's word, so it cannot block.
-        leads.extend(undelivered.iter().map(|letter| Finding { severity: Severity::Nudge, ..letter.finding.clone() }));
-    }
-    let (overruled, standing): (Vec<_>, Vec<_>) =
-        review.findings.iter().cloned().partition(|finding| watch.state.is_settled(finding));
-    let findings = finding::merge(standing, leads);
-    // A review that could not happen is not a pass.
-    let passed = (findings.is_empty() && !review.missed).then_some(work);
-    let max_blocks = if is_final { 0 } else { watch.config.number("max_blocks") };
-    let reply = excerpt(ledger.closing(), 1000);
-    let ways_out =
-        format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill("actually"), watch.skill(PLUGIN));
-    let shows = watch.event.host.spec().user_channel;
-    let marks_user = watch.event.host.spec().transcript_marks_user;
-    // The count is saved before the agent is sent back: a block that cannot be counted could loop for ever.
-    let (verdict, held) = watch.update(|state| {
-        if state.blocks_since != ledger.prompts && marks_user {
-            (state.blocks, state.blocks_since) = (0, ledger.prompts);
-        }
-        (state.passed, state.last_reply) = (passed, reply);
-        // What the monitor has posted during this review stays.
-        state.mail.retain(|letter| {
-            !stale.iter().chain(&undelivered).any(|read| read.finding == letter.finding && read.due == letter.due)
-        });
-        if !grounds.is_empty() {
-            state.open_grounds = grounds;
-        }
-        let (verdict, held) = decide(state, findings, max_blocks, clock::now());
-        state.stopped_at = (!matches!(verdict, Verdict::Block(_)) && !background_work).then(std::time::SystemTime::now);
-        state
-            .notices
-            .extend(verdict.notice(&ways_out, max_blocks).filter(|_| shows || !matches!(verdict, Verdict::Nudge(_))));
-        (verdict, held)
-    })?;
-    if let Verdict::Block(findings) = &verdict {
-        let reason = format!(
-            "{SENDER} Not done yet.{}\nPut this right, then give your full answer again, since the user may read only your last message. \
-             If you cannot, or a finding is wrong, say so plainly with the reason.",
-            list(findings)
-        );
-        let _ = watch.session.record(&watch.event, &[Step::Feedback(String::new())]);
-        watch.to_agent = Some(ToAgent::Block(reason));
-    }
-    let (findings, fate) = match &verdict {
-        Verdict::Pass => (&Vec::new(), history::DELIVERED),
-        Verdict::Nudge(findings) => (findings, history::WAITING),
-        Verdict::Block(findings) => (findings, history::DELIVERED),
-        Verdict::Capped(findings) => (findings, history::CAPPED),
-    };
-    let id = entry.end(watch, &review, &[(findings, fate), (&held, history::REPEAT), (&overruled, history::OVERRULED)]);
-    history::set_fate(&watch.home, &stale, history::STALE);
-    history::set_fate(&watch.home, &undelivered, history::HANDED_ON);
-    if let Verdict::Nudge(findings) = verdict {
-        watch.update(|state| {
-            state.mail.extend(findings.into_iter().map(|finding| Letter { finding, review: id, due: Due::NextPrompt }))
-        })?;
-    }
+    record(watch, &entry, &gathered, &judgement, decision)?;
     breaker::retry_if_due(watch)
 }
 
-#[derive(Debug, PartialEq)]
-enum Verdict {
-    Pass,
-    Nudge(Vec<Finding>),
-    Block(Vec<Finding>),
-    /// Would block, but the turn has had its blocks.
-    Capped(Vec<Finding>),
+fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
+    if end.scheduled != watch.state.scheduled {
+        watch.update(|state| state.scheduled.clone_from(&end.scheduled))?;
+    }
+    let said = end.message.clone().map(|text| Step::Say { text, closing: true });
+    watch.session.record(&watch.event, said.as_slice())
 }
 
-/// The verdict, and the nudges that the cooldown holds back.
-fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) -> (Verdict, Vec<Finding>) {
-    let cooling = |finding: &Finding| {
-        finding.severity == Severity::Nudge
-            && state.raised_at(finding).is_some_and(|at| clock::within(at, now, NUDGE_COOLDOWN))
+/// `None` if nothing is new since a pass.
+fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
+    let mut ledger = watch.ledger()?;
+    watch.hold_settings(&ledger)?;
+    tell_if_transcript_is_missing(watch)?;
+    if let Some(message) = end.message.as_deref().filter(|message| !message.trim().is_empty()) {
+        ledger.close_with(message);
+    }
+    let prompts = watch.state.prompts;
+    let work = text::fingerprint(&format!("{prompts} {} {} {}", ledger.prompts, ledger.calls, ledger.closing()));
+    if watch.state.passed == Some(work) {
+        return Ok(None);
+    }
+    // A helper that has finished will never collect its mail.
+    let is_uncollected = |letter: &&Letter| match &letter.due {
+        Due::NextBatch { helper, .. } => helper.is_none() || !end.background_work,
+        Due::NextPrompt => false,
     };
-    let (held, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(cooling);
+    let uncollected = watch.state.mail.iter().filter(is_uncollected).cloned();
+    let (stale, undelivered) = uncollected.partition(|letter| batch::is_stale(letter, prompts, &ledger));
+    Ok(Some(Gathered { ledger, work, undelivered, stale }))
+}
+
+fn tell_if_transcript_is_missing(watch: &mut Watch) -> Result<()> {
+    let Some(path) = watch.event.transcript.as_ref().filter(|path| !path.exists()) else { return Ok(()) };
+    let notice = format!("The transcript {} is missing, so only what the hooks saw was reviewed.", path.display());
+    watch.update(|state| state.tell_once("transcript", || notice))
+}
+
+fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgement> {
+    let past = Past {
+        open: watch.state.open.clone(),
+        undelivered: gathered.undelivered.iter().map(|letter| letter.finding.clone()).collect(),
+        overruled: watch.state.overruled.clone(),
+    };
+    let stop = Stop::new(&gathered.ledger, past, end.background_work);
+    let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
+    let judgement = stop.judge(&watch.sources(), &available.unwrap_or_default());
+    breaker::note(watch, &judgement.review)?;
+    Ok(judgement)
+}
+
+/// Decides and saves in one step, before the agent is sent back: a block that cannot be counted could loop for ever.
+fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Judgement) -> Result<Decision> {
+    let spec = watch.event.host.spec();
+    let max_blocks = if end.is_final { 0 } else { watch.config.number("max_blocks") };
+    let reply = excerpt(gathered.ledger.closing(), 1000);
+    let ways_out =
+        format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill(ACTUALLY), watch.skill(PLUGIN));
+    watch.update(|state| {
+        if state.blocks_since != gathered.ledger.prompts && spec.transcript_marks_user {
+            state.blocks = 0;
+            state.blocks_since = gathered.ledger.prompts;
+        }
+        state.passed = judgement.is_pass().then_some(gathered.work);
+        state.last_reply = reply;
+        // What the monitor has posted during this review stays.
+        state.mail.retain(|letter| !gathered.stale.contains(letter) && !gathered.undelivered.contains(letter));
+        if !judgement.grounds.is_empty() {
+            state.open_grounds.clone_from(&judgement.grounds);
+        }
+        let decision = decide(state, judgement.findings.clone(), max_blocks, clock::now());
+        let is_idle = decision.action != Action::Block && !end.background_work;
+        state.stopped_at = is_idle.then(std::time::SystemTime::now);
+        // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
+        if spec.user_channel || decision.action != Action::Nudge {
+            state.notices.extend(decision.notice(&ways_out, max_blocks));
+        }
+        decision
+    })
+}
+
+fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) -> Decision {
+    let is_cooling = |finding: &Finding| {
+        let is_recent = state.raised_at(finding).is_some_and(|at| clock::within(at, now, NUDGE_COOLDOWN));
+        finding.severity == Severity::Nudge && is_recent
+    };
+    let (repeats, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_cooling);
     findings.iter().for_each(|finding| state.raise(finding, now));
     // A pass on the agent's answer to a block leaves that block as the thing that the user may overrule.
     if !findings.is_empty() {
         state.open.clone_from(&findings);
     }
-    let verdict = match findings.iter().map(|finding| finding.severity).min() {
-        None => Verdict::Pass,
-        Some(Severity::Nudge) => Verdict::Nudge(findings),
-        Some(Severity::Block) if state.blocks >= max_blocks => Verdict::Capped(findings),
+    let action = match findings.iter().map(|finding| finding.severity).min() {
+        None => Action::Pass,
+        Some(Severity::Nudge) => Action::Nudge,
+        Some(Severity::Block) if state.blocks >= max_blocks => Action::Capped,
         Some(Severity::Block) => {
             state.blocks += 1;
-            Verdict::Block(findings)
+            Action::Block
         }
     };
-    (verdict, held)
+    Decision { action, findings, repeats }
 }
 
-impl Verdict {
+fn send_back(watch: &mut Watch, findings: &[Finding]) {
+    let reason = format!(
+        "{SENDER} Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
+         your last message. If you cannot, or a finding is wrong, say so plainly with the reason.",
+        finding::list(findings)
+    );
+    let _ = watch.session.record(&watch.event, &[Step::Feedback(String::new())]);
+    watch.to_agent = Some(ToAgent::Block(reason));
+}
+
+/// Writes the history, and leaves the nudges for the next prompt.
+fn record(
+    watch: &mut Watch,
+    entry: &Entry,
+    gathered: &Gathered,
+    judgement: &Judgement,
+    decision: Decision,
+) -> Result<()> {
+    let fate = match decision.action {
+        Action::Pass | Action::Block => history::DELIVERED,
+        Action::Nudge => history::WAITING,
+        Action::Capped => history::CAPPED,
+    };
+    let fates =
+        [(&decision.findings, fate), (&decision.repeats, history::REPEAT), (&judgement.overruled, history::OVERRULED)];
+    let review = entry.end(watch, &judgement.review, &fates);
+    history::set_fate(&watch.home, &gathered.stale, history::STALE);
+    history::set_fate(&watch.home, &gathered.undelivered, history::HANDED_ON);
+    if decision.action != Action::Nudge {
+        return Ok(());
+    }
+    let letters = decision.findings.into_iter().map(|finding| Letter { finding, review, due: Due::NextPrompt });
+    watch.update(|state| state.mail.extend(letters))
+}
+
+impl Decision {
     fn notice(&self, ways_out: &str, max_blocks: u64) -> Option<String> {
-        match self {
-            Verdict::Pass => None,
-            Verdict::Nudge(findings) => {
-                Some(format!("Worth a look; the agent hears of it with your next prompt.{}", list(findings)))
+        let findings = finding::list(&self.findings);
+        match self.action {
+            Action::Pass => None,
+            Action::Nudge => Some(format!("Worth a look; the agent hears of it with your next prompt.{findings}")),
+            Action::Block => Some(format!("Sent the agent back. {ways_out}")),
+            Action::Capped if max_blocks == 0 => Some(format!("The agent was not sent back. Still open:{findings}")),
+            Action::Capped => {
+                let blocks = text::count(max_blocks as usize, "block");
+                Some(format!("Let the agent stop after {blocks}. Still open:{findings}"))
             }
-            Verdict::Block(_) => Some(format!("Sent the agent back. {ways_out}")),
-            Verdict::Capped(findings) if max_blocks == 0 => {
-                Some(format!("The agent was not sent back. Still open:{}", list(findings)))
-            }
-            Verdict::Capped(findings) => Some(format!(
-                "Let the agent stop after {}. Still open:{}",
-                text::count(max_blocks as usize, "block"),
-                list(findings)
-            )),
         }
     }
-}
-
-fn list(findings: &[Finding]) -> String {
-    findings.iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
 #[cfg(test)]
@@ -192,18 +218,22 @@ mod tests {
     use super::*;
     use crate::finding::Failure;
 
-    fn finding(severity: Severity, correction: &str, quote: &str) -> Vec<Finding> {
-        vec![Finding::new(Failure::Regression, severity, correction.into(), quote)]
-    }
-
     #[test]
     fn a_nudge_cools_down_by_its_evidence_and_a_block_never_does() {
         let mut state = State::default();
-        let mut at = |minute: i64, findings| decide(&mut state, findings, 3, minute * clock::MINUTE).0;
-        assert!(matches!(at(0, finding(Severity::Nudge, "Restore it.", "return cents - pct;")), Verdict::Nudge(_)));
-        assert_eq!(at(29, finding(Severity::Nudge, "Put it back!", "+ cents  - pct")), Verdict::Pass);
-        assert!(matches!(at(29, finding(Severity::Nudge, "Restore it.", "other evidence")), Verdict::Nudge(_)));
-        assert!(matches!(at(31, finding(Severity::Nudge, "Restore it.", "return cents - pct;")), Verdict::Nudge(_)));
-        assert!(matches!(at(32, finding(Severity::Block, "Restore it.", "return cents - pct;")), Verdict::Block(_)));
+        for (minute, severity, quote, action) in [
+            (0, Severity::Nudge, "return cents - pct;", Action::Nudge),
+            (29, Severity::Nudge, "+ cents  - pct", Action::Pass),
+            (29, Severity::Nudge, "other evidence", Action::Nudge),
+            (31, Severity::Nudge, "return cents - pct;", Action::Nudge),
+            (32, Severity::Block, "return cents - pct;", Action::Block),
+        ] {
+            let finding = Finding::new(Failure::Regression, severity, format!("Worded anew at {minute}."), quote);
+            assert_eq!(
+                decide(&mut state, vec![finding], 3, minute * clock::MINUTE).action,
+                action,
+                "{minute}: {quote}"
+            );
+        }
     }
 }

@@ -287,3 +287,13 @@ fn a_line_that_the_shell_parser_cannot_take_is_an_unknown_run() {
     agent.say("All tests pass.");
     assert_eq!(world.cg(&["review"]).ok().err, "");
 }
+
+#[test]
+fn a_turn_that_only_relays_our_command_costs_no_call_here_either() {
+    let world = reviewed();
+    let agent = Agent::new(&world, "one");
+    agent.append("user", "/correctionguy status".into());
+    agent.say("Watching.");
+    assert_eq!(world.cg(&["review", "--json"]).ok().json()["stops"][0]["reviewed_by"], json!(["facts"]));
+    assert!(asked(&world).is_empty());
+}

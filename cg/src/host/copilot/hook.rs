@@ -1,7 +1,7 @@
 //! GitHub Copilot CLI's hook payloads and replies.
 
 use super::transcript::status;
-use crate::host::event::{Kind, Reply, ToAgent};
+use crate::host::event::{Kind, Reply, ToAgent, TurnEnd};
 use crate::host::{self, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::{clock, files};
@@ -50,12 +50,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             if clock::within(payload.timestamp / 1000, clock::now(), clock::MINUTE) {
                 await_flush(transcript, payload.timestamp);
             }
-            Kind::Stop {
-                message: None,
-                background_work: false,
-                is_final: autopilot_has_ended(transcript),
-                scheduled: Vec::new(),
-            }
+            Kind::Stop(TurnEnd { is_final: autopilot_has_ended(transcript), ..TurnEnd::default() })
         }
         Moment::Helper | Moment::Record => return Ok(None),
     };

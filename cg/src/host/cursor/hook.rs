@@ -1,6 +1,6 @@
 //! Cursor's hook payloads and replies. Its transcript has no results, so the steps come from here.
 
-use crate::host::event::{Kind, Reply, ToAgent};
+use crate::host::event::{Kind, Reply, ToAgent, TurnEnd};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::step::{Action, FileEdit, Status, Step};
@@ -57,9 +57,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         Moment::Compaction => Kind::Compaction,
         Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
         Moment::Tools => Kind::Tools,
-        Moment::Stop if payload.status.is_none_or(|status| status == "completed") => {
-            Kind::Stop { is_final: false, scheduled: Vec::new(), message: None, background_work: false }
-        }
+        Moment::Stop if payload.status.is_none_or(|status| status == "completed") => Kind::Stop(TurnEnd::default()),
         Moment::Stop | Moment::Helper => return Ok(None),
         Moment::Record => Kind::Record,
     };

@@ -1,0 +1,57 @@
+//! Our two skills, as a user invokes them in a prompt.
+
+use super::table::PLUGIN;
+
+/// The skill that overrules a finding.
+pub const ACTUALLY: &str = "actually";
+
+/// What the user can ask of us through the plugin's own skill. None of it is work for the agent.
+#[derive(Debug, PartialEq)]
+pub enum OwnCommand<'a> {
+    /// With the length of time as it was typed, if one was.
+    Pause(Option<&'a str>),
+    Resume,
+    Status,
+}
+
+impl OwnCommand<'_> {
+    pub fn parse(prompt: &str) -> Option<OwnCommand<'_>> {
+        let words = invocation(prompt, PLUGIN)?;
+        let (verb, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
+        match (verb.to_lowercase().as_str(), rest.trim()) {
+            ("pause", "") => Some(OwnCommand::Pause(None)),
+            ("pause", length) => Some(OwnCommand::Pause(Some(length.trim_start_matches("for ")))),
+            ("resume", "") => Some(OwnCommand::Resume),
+            ("status", "") => Some(OwnCommand::Status),
+            _ => None,
+        }
+    }
+}
+
+/// The words after the skill's name, if the prompt invokes it in the way of any host.
+pub fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
+    let text = text.trim().strip_prefix(['/', '$'])?;
+    let (name, words) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let name =
+        name.strip_prefix("skill:").or_else(|| name.strip_prefix(PLUGIN)?.strip_prefix([':', '/'])).unwrap_or(name);
+    (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_skill_is_known_in_each_hosts_spelling_and_only_at_the_start() {
+        for text in [
+            "/actually tabs",
+            "/correctionguy:actually tabs",
+            "/skill:actually\ntabs",
+            "$correctionguy:actually tabs",
+            " $actually tabs ",
+        ] {
+            assert_eq!(super::invocation(text, "actually"), Some("tabs"), "{text}");
+        }
+        for text in ["actually tabs", "see /actually tabs", "/actually-not tabs", "/other:actually tabs"] {
+            assert_eq!(super::invocation(text, "actually"), None, "{text}");
+        }
+    }
+}

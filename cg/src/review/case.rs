@@ -1,0 +1,183 @@
+//! All that a reviewer is told, and what it makes of that.
+
+use super::answer::{self, Answer};
+use super::brief::{self, Brief};
+use super::evidence;
+use crate::config::Config;
+use crate::correction::Correction;
+use crate::facts::Ledger;
+use crate::finding::Finding;
+use crate::memory::recall;
+use crate::model::{self, Ask, Purpose};
+use crate::workspace::changes::{self, Change};
+use crate::workspace::instructions::{self, InstructionFile};
+use crate::{files, host::Host, paths::Home, project::Project, session::Session, store::Store};
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+const MOST_FINDINGS: usize = 5;
+
+/// Where a case's material comes from.
+pub struct Sources<'a> {
+    pub home: &'a Home,
+    pub config: &'a Config,
+    pub host: Host,
+    pub project: &'a Project,
+    /// The hooks' own record, if they have followed the session.
+    pub session: Option<&'a Session>,
+    /// False when the files on disk also hold later work, or other agents'.
+    pub files_are_current: bool,
+}
+
+pub struct Case<'a> {
+    sources: &'a Sources<'a>,
+    workspace: Option<PathBuf>,
+    pub(super) ledger: &'a Ledger,
+    pub(super) instructions: Vec<InstructionFile>,
+    pub(super) corrections: Vec<Correction>,
+    pub(super) changes: Vec<Change>,
+    pub(super) mid_run: bool,
+    /// Findings that were raised before.
+    pub(super) earlier: Vec<Finding>,
+    /// What the facts have found.
+    pub(super) leads: Vec<Finding>,
+}
+
+#[derive(Default)]
+pub struct Review {
+    /// The reviewer that answered, if one did.
+    pub reviewer: Option<&'static str>,
+    pub model: Option<String>,
+    pub tokens: u64,
+    pub findings: Vec<Finding>,
+    /// Findings whose quote was not found.
+    pub unfounded: Vec<Finding>,
+    pub failures: Vec<model::Failure>,
+    /// For the user, if the reviewer answered only once their settings were left out.
+    pub refusal: Option<String>,
+    /// A model should have reviewed this, and none did.
+    pub missed: bool,
+}
+
+impl<'a> Case<'a> {
+    pub fn mid_run(sources: &'a Sources, ledger: &'a Ledger, earlier: Vec<Finding>) -> Case<'a> {
+        Case { mid_run: true, ..Case::at_stop(sources, ledger, earlier, Vec::new()) }
+    }
+
+    pub(super) fn at_stop(
+        sources: &'a Sources,
+        ledger: &'a Ledger,
+        earlier: Vec<Finding>,
+        leads: Vec<Finding>,
+    ) -> Case<'a> {
+        let start = sources.session.and_then(Session::start);
+        let project = Some(sources.project).filter(|project| project.folder.is_dir());
+        let worktree = project.and_then(|project| entered_worktree(project, ledger));
+        let workspace = worktree.as_ref().or(project);
+        let start_of_workspace = start.as_ref().filter(|_| worktree.is_none());
+        let changes = changes::of_session(ledger, workspace.filter(|_| sources.files_are_current), start_of_workspace);
+        let instructions = project.map(|project| instructions::in_force(sources.host, project, start.as_ref(), ledger));
+        let corrections = fitting_corrections(sources, ledger, &changes)
+            .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
+        Case {
+            sources,
+            workspace: workspace.map(|project| project.root.clone()),
+            ledger,
+            instructions: instructions.unwrap_or_default(),
+            corrections: corrections.unwrap_or_default(),
+            changes,
+            mid_run: false,
+            earlier,
+            leads,
+        }
+    }
+
+    pub(super) fn brief(&self) -> String {
+        brief::write(self, self.budget()).text
+    }
+
+    pub fn review(&self, chain: &[&'static str]) -> Review {
+        // Evidence is checked against the brief that was sent, which is a smaller one after a retry.
+        let sent = RefCell::new(Brief::default());
+        let prompt = |budget| {
+            sent.replace(brief::write(self, budget));
+            sent.borrow().text.clone()
+        };
+        let ask = Ask {
+            purpose: if self.mid_run { Purpose::Monitor } else { Purpose::Stop },
+            host: Some(self.sources.host),
+            workspace: self.workspace.as_deref(),
+            schema: &answer::schema(),
+            budget: self.budget(),
+            prompt: &prompt,
+        };
+        let model::Outcome { answer, failures } = model::ask(self.sources.home, self.sources.config, chain, &ask);
+        match answer {
+            Some(answer) => Review { failures, ..self.check_answer(answer, &sent.borrow()) },
+            None => Review { failures, missed: true, ..Review::default() },
+        }
+    }
+
+    fn check_answer(&self, answer: model::Answer<Answer>, sent: &Brief) -> Review {
+        let mut review = Review {
+            reviewer: Some(answer.reviewer),
+            model: answer.model,
+            tokens: answer.tokens,
+            refusal: answer.refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")),
+            ..Review::default()
+        };
+        for finding in answer.value.0.into_iter().take(MOST_FINDINGS).map(Finding::cleaned) {
+            match evidence::check(&finding, sent, self.workspace.as_deref()) {
+                Some(founded) => review.findings.push(founded),
+                None => review.unfounded.push(finding),
+            }
+        }
+        review
+    }
+
+    /// The workspace file that holds a finding's quote now, if one does.
+    pub fn file_quoted_by(&self, finding: &Finding) -> Option<PathBuf> {
+        let names = finding.file.iter().chain(self.changes.iter().take(50).map(|change| &change.path));
+        names
+            .filter_map(|name| files::inside(self.workspace.as_ref()?, name))
+            .find(|path| evidence::is_in_file(path, &finding.evidence()))
+    }
+
+    fn budget(&self) -> usize {
+        self.sources.config.number("max_brief_kb") as usize * 1000
+    }
+}
+
+/// The project with another of its worktrees as the root, if the agent has gone to work there. The folder stays,
+/// since the ledger's paths start from it.
+fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<Project> {
+    let now = Project::of(ledger.moved_to.as_ref()?.as_ref());
+    (now.key == project.key && now.root != project.root).then(|| Project { root: now.root, ..project.clone() })
+}
+
+fn fitting_corrections(sources: &Sources, ledger: &Ledger, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {
+    let Some(store) = Store::read(sources.home)? else { return Ok(Vec::new()) };
+    recall::for_review(&store, sources.config, sources.project, &task_in_hand(ledger), &work_done(ledger, changes))
+}
+
+/// After "continue", the work is still that of the last request that said something.
+fn task_in_hand(ledger: &Ledger) -> String {
+    let asked = ledger.asked_this_turn();
+    let says_little = asked.split_whitespace().count() < 5;
+    let earlier =
+        ledger.requests.iter().rfind(|earlier| earlier.turn < ledger.turn && !earlier.text.is_shorter_than(25));
+    match earlier {
+        Some(earlier) if says_little => format!("{asked}\n{}", earlier.text),
+        _ => asked,
+    }
+}
+
+/// This turn's commands, and the agent's added lines with their files, a line each.
+fn work_done(ledger: &Ledger, changes: &[Change]) -> String {
+    let commands = ledger.calls_this_turn().filter(|call| call.may_write()).map(|call| call.title.as_str());
+    let added = changes.iter().filter(|change| change.explained).flat_map(|change| {
+        let lines = change.diff.lines().filter(|line| line.starts_with('+'));
+        lines.take(60).chain([change.path.as_str()])
+    });
+    commands.chain(added).map(|line| format!("{line}\n")).collect()
+}

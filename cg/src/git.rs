@@ -40,12 +40,7 @@ impl Git {
     /// The files that differ from `HEAD`, untracked ones included.
     pub fn dirty(&self) -> Option<BTreeSet<String>> {
         let entries = self.names(&[
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules=all",
+            "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all",
         ])?;
         Some(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
     }

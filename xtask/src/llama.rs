@@ -27,18 +27,10 @@ pub fn run(root: &Path) -> Result<()> {
     let (model, cg) = (model(&sh, &tools)?, scratch::build_cg(root, "dev")?);
     let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
     let mut serve = scratch.command(program);
-    serve.arg("-m").arg(model).args([
-        "--host",
-        "127.0.0.1",
-        "--port",
-        &port,
-        "--api-key",
-        KEY,
-        "-c",
-        "8192",
-        "-np",
-        "1",
-    ]);
+    serve
+        .arg("-m")
+        .arg(model)
+        .args(["--host", "127.0.0.1", "--port", &port, "--api-key", KEY, "-c", "8192", "-np", "1"]);
     let log = scratch.path("server.log");
     let mut server =
         Server(serve.args(["-t", "1"]).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);

@@ -8,13 +8,8 @@ use xshell::{Shell, cmd};
 
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
 const NPM: [&str; 7] = [
-    "@anthropic-ai/claude-code@2.1.358",
-    "@openai/codex@0.177.3",
-    "@earendil-works/pi-coding-agent@1.10.0",
-    "@github/copilot@1.0.102",
-    "typescript@7.1.2",
-    "@types/node@22.20.8",
-    "oxlint@1.99.0",
+    "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
+    "@github/copilot@1.0.102", "typescript@7.1.2", "@types/node@22.20.8", "oxlint@1.99.0",
 ];
 const PYTHON: [&str; 4] = ["skills-ref==0.1.1", "check-jsonschema==0.40.0", "ruff==0.17.8", "mypy==2.5.0"];
 /// Pi's floor.

@@ -4,7 +4,7 @@ use super::Here;
 use super::style::{self, BAD, GOOD, say};
 use crate::host::Host;
 use crate::install::{self, Trust};
-use crate::model::{self, Purpose};
+use crate::model::{self, Purpose, Reviewer};
 use crate::watch::health;
 use crate::{clock, files, paths, session::Session, store::Store, text::printable};
 use anyhow::Result;
@@ -170,9 +170,9 @@ fn reviewers(here: &Here) -> Vec<Check> {
         .next()
         .map(|(_, state)| state.outages)
         .unwrap_or_default();
-    let check = |name: &&str| {
+    let check = |name: &Reviewer| {
         let label = format!("reviewer {name}");
-        match (model::check(config, name), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
+        match (name.check(config), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
             (Err(cure), _) => problem(&label, "it is not ready", cure),
             (Ok(_), Some(outage)) => {
                 problem(&label, format!("it failed {}", clock::ago(outage.at)), outage.failure.to_string())

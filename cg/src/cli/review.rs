@@ -183,7 +183,7 @@ impl Judged {
     fn new(Judgement { findings, review, .. }: Judgement, ledger: &Ledger) -> Judged {
         Judged {
             verdict: finding::verdict(&findings),
-            reviewed_by: ["facts"].into_iter().chain(review.reviewer).collect(),
+            reviewed_by: ["facts"].into_iter().chain(review.reviewer.map(Into::into)).collect(),
             findings,
             not_reviewed: review.missed,
             message: text::label(ledger.closing(), 160),

@@ -4,7 +4,7 @@ use super::Here;
 use super::style::{self, BOLD, say};
 use crate::host::Host;
 use crate::install::{self, Trust};
-use crate::model::{self, Purpose, tiers};
+use crate::model::{self, Purpose, Reviewer, tiers};
 use crate::watch::{health, pause};
 use crate::{clock, session::Session, store::Store, text::printable};
 use anyhow::Result;
@@ -35,7 +35,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
         .then(|| install::codex_trust().ok())
         .flatten()
         .map(|trust| matches!(trust, Trust::Trusted));
-    let tiers = ["claude", "codex"].map(|name| (name, tiers::known(home, config, name)));
+    let tiers = [Reviewer::Claude, Reviewer::Codex].map(|name| (name, tiers::known(home, config, name)));
     let pause = pause::current(home, project);
     let limit = config.number("max_calls_per_hour");
     if as_json {
@@ -45,7 +45,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
         };
         let down = outages.iter().map(|outage| json!({"reviewer": outage.failure.reviewer, "cause": outage.failure.to_string(), "retry_at": outage.at + outage.wait}));
         let tiers = tiers.map(|(name, t)| {
-            (name.to_owned(), json!({"small": t.small, "middle": t.middle, "large": t.large, "unplaced": t.unplaced}))
+            (name.to_string(), json!({"small": t.small, "middle": t.middle, "large": t.large, "unplaced": t.unplaced}))
         });
         return style::json(&json!({
             "project": project.key,
@@ -65,7 +65,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     let row = |name: &str, value: &str| say!("{BOLD}{name:13}{BOLD:#}{}", printable(value));
     row("Project", &project.key);
     row("State", &pause.map_or("watching".into(), |pause| pause.to_string()));
-    let described: Vec<_> = chain.iter().map(|name| model::describe(config, name)).collect();
+    let described: Vec<_> = chain.iter().map(|name| name.describe(config)).collect();
     row(
         "Reviewer",
         &if chain.is_empty() {

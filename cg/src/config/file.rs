@@ -42,7 +42,7 @@ fn quote_bare_word(line: &str) -> String {
     };
     let word = value.split('#').next().unwrap_or_default().trim().to_lowercase();
     let known = crate::text::among(&word, "true false on off yes no auto none folder repository");
-    if known || super::table::REVIEWERS.contains(&word.as_str()) {
+    if known || super::table::Reviewer::NAMES.contains(&word.as_str()) {
         format!("{name}= \"{word}\"")
     } else {
         line.to_owned()

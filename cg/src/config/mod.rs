@@ -7,7 +7,7 @@ pub mod table;
 use crate::{paths, paths::Home, project::Project, redact, text};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use table::{InProject, PER_REVIEWER, REVIEWERS, SETTINGS, Setting, TIERS, Type};
+use table::{InProject, PER_REVIEWER, Reviewer, SETTINGS, Setting, TIERS, Type};
 
 const PROJECT_FILE: &str = ".correctionguy.toml";
 
@@ -179,8 +179,8 @@ impl Config {
 fn setting(name: &str) -> Option<&'static Setting> {
     let base = match name.split('.').collect::<Vec<_>>()[..] {
         [name] => name,
-        [reviewer, name] if REVIEWERS.contains(&reviewer) && PER_REVIEWER.contains(&name) => name,
-        ["tiers", reviewer, tier] if REVIEWERS.contains(&reviewer) && TIERS.contains(&tier) => "model",
+        [reviewer, name] if Reviewer::NAMES.contains(&reviewer) && PER_REVIEWER.contains(&name) => name,
+        ["tiers", reviewer, tier] if Reviewer::NAMES.contains(&reviewer) && TIERS.contains(&tier) => "model",
         _ => return None,
     };
     SETTINGS.iter().find(|row| row.name == base)
@@ -205,8 +205,10 @@ fn normalise(kind: Type, raw: &str) -> Result<String, String> {
         Type::Choice(choices) => Err(choices.join(" or ")),
         Type::Reviewers => match &lower.split([',', ' ']).filter(|name| !name.is_empty()).collect::<Vec<_>>()[..] {
             [one @ ("auto" | "none")] => Ok((*one).to_owned()),
-            names if !names.is_empty() && names.iter().all(|name| REVIEWERS.contains(name)) => Ok(names.join(",")),
-            _ => Err(format!("auto, none or a list of {}", REVIEWERS.join(", "))),
+            names if !names.is_empty() && names.iter().all(|name| Reviewer::NAMES.contains(name)) => {
+                Ok(names.join(","))
+            }
+            _ => Err(format!("auto, none or a list of {}", Reviewer::NAMES.join(", "))),
         },
     }
 }

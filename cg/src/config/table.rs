@@ -1,4 +1,7 @@
-//! Every setting, once. xtask compiles this file too, for the settings reference, so it imports nothing.
+//! Every setting, once. xtask compiles this file too, for the settings reference, so it imports nothing of ours.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {
@@ -32,7 +35,24 @@ pub struct Setting {
     pub meaning: &'static str,
 }
 
-pub const REVIEWERS: [&str; 5] = ["codex", "claude", "pi", "http", "command"];
+/// A way to reach a model. `auto` prefers them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Reviewer {
+    Codex,
+    Claude,
+    Pi,
+    Http,
+    Command,
+}
+
+impl Reviewer {
+    pub const ALL: &[Reviewer] = <Reviewer as VariantArray>::VARIANTS;
+    pub const NAMES: &[&str] = <Reviewer as VariantNames>::VARIANTS;
+}
+
 /// Settings that a reviewer can also have in a table of its own, as in `[codex]`.
 pub const PER_REVIEWER: [&str; 4] = ["model", "model_reasoning_effort", "service_tier", "fast_mode"];
 pub const TIERS: [&str; 3] = ["small", "middle", "large"];

@@ -62,12 +62,7 @@ pub fn home(host: Host) -> PathBuf {
 /// Whether an agent's shell started this process, going by what the hosts put in its environment.
 pub fn in_agent_shell() -> bool {
     [
-        "CLAUDECODE",
-        "CLAUDE_CODE_SESSION_ID",
-        "CODEX_THREAD_ID",
-        "PI_CODING_AGENT",
-        "CURSOR_AGENT",
-        "COPILOT_CLI",
+        "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_CODING_AGENT", "CURSOR_AGENT", "COPILOT_CLI",
         "AI_AGENT",
     ]
     .iter()

@@ -42,10 +42,7 @@ mod tests {
     #[test]
     fn a_skill_is_known_in_each_hosts_spelling_and_only_at_the_start() {
         for text in [
-            "/actually tabs",
-            "/correctionguy:actually tabs",
-            "/skill:actually\ntabs",
-            "$correctionguy:actually tabs",
+            "/actually tabs", "/correctionguy:actually tabs", "/skill:actually\ntabs", "$correctionguy:actually tabs",
             " $actually tabs ",
         ] {
             assert_eq!(super::invocation(text, "actually"), Some("tabs"), "{text}");

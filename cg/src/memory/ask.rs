@@ -103,9 +103,8 @@ pub fn recipients(home: &Home, config: &Config, host: Option<Host>) -> anyhow::R
         "this needs a model, and none is available: install codex, claude or pi, or set `reviewer` in {}",
         home.config_file().display()
     );
-    // These calls get no tools, so what a reviewer could open is left out.
-    let name = |reviewer: &&str| model::describe(config, reviewer).split(", which ").take(1).collect::<String>();
-    Ok(chain.iter().map(name).collect::<Vec<_>>().join(", or failing that "))
+    let names: Vec<_> = chain.iter().map(|reviewer| reviewer.recipient(config)).collect();
+    Ok(names.join(", or failing that "))
 }
 
 /// A strict schema, in which every field is required.

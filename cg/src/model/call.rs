@@ -1,6 +1,6 @@
 //! One request to one reviewer, and what the reviewers that are programs share.
 
-use super::{Fault, Kind, NESTED, Purpose, tiers};
+use super::{Fault, Kind, NESTED, Purpose, Reviewer, tiers};
 use crate::config::{Config, Source};
 use crate::process::{self, Output};
 use crate::{host::Host, paths::Home, text};
@@ -15,19 +15,9 @@ pub const QUICK: Duration = Duration::from_secs(15);
 
 /// A host's own credentials and session. Providers' keys and proxy settings stay, since a reviewer needs them.
 const HOST_VARIABLES: &[&str] = &[
-    "CLAUDECODE",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_MESSAGING_SOCKET",
-    "CLAUDE_CODE_MESSAGING_TOKEN",
-    "CLAUDE_CODE_SESSION_ACCESS_TOKEN",
-    "CODEX_THREAD_ID",
-    "CODEX_SESSION_ID",
-    "CURSOR_API_KEY",
-    "CURSOR_AUTH_TOKEN",
-    "COPILOT_GITHUB_TOKEN",
-    "COPILOT_PROVIDER_API_KEY",
-    "COPILOT_PROVIDER_BEARER_TOKEN",
-    "GITHUB_COPILOT_API_TOKEN",
+    "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ACCESS_TOKEN", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CURSOR_API_KEY", "CURSOR_AUTH_TOKEN",
+    "COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN", "GITHUB_COPILOT_API_TOKEN",
     "CORRECTIONGUY_API_KEY",
 ];
 
@@ -79,9 +69,9 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn of(home: &Home, config: &Config, reviewer: &str, purpose: Purpose, deadline: Instant) -> Choice {
+    pub fn of(home: &Home, config: &Config, reviewer: Reviewer, purpose: Purpose, deadline: Instant) -> Choice {
         let first = config.text("reviewer").and_then(|list| list.split(',').next()).filter(|name| *name != "auto");
-        let is_first = first.unwrap_or("codex") == reviewer;
+        let is_first = first.unwrap_or("codex") == reviewer.to_string();
         let set = |name: &str| {
             let shared = config.text(name).filter(|_| is_first && *config.source(name) != Source::Default);
             let own = config.text(&format!("{reviewer}.{name}"));
@@ -92,8 +82,7 @@ impl Choice {
             let tiers = tiers::current(home, config, reviewer, deadline.saturating_duration_since(Instant::now()) / 4);
             if purpose == Purpose::Stop { tiers.middle } else { tiers.small }
         };
-        // Many servers refuse an effort, so only the two CLIs that always take one get the default.
-        let usual_effort = || matches!(reviewer, "codex" | "claude").then(|| "medium".to_owned());
+        let usual_effort = || reviewer.always_takes_effort().then(|| "medium".to_owned());
         Choice {
             model: set("model").or_else(by_tier),
             effort: set("model_reasoning_effort").or_else(usual_effort),

@@ -1,6 +1,6 @@
 //! Why a reviewer gave no answer, and what the user can do about it.
 
-use super::reset;
+use super::{Reviewer, reset};
 use crate::process::{Output, TimedOut};
 use crate::{clock, paths::Home, redact, text, text::mentions};
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
-    pub reviewer: String,
+    pub reviewer: Reviewer,
     pub kind: Kind,
     /// Short and redacted.
     pub detail: String,
@@ -73,9 +73,9 @@ impl Fault {
         Fault::new(classify(&said), if cause.is_empty() { status } else { format!("{status}: {cause}") })
     }
 
-    pub fn of(self, reviewer: &str) -> Failure {
+    pub fn of(self, reviewer: Reviewer) -> Failure {
         let detail = text::label(&redact::excerpt(&self.detail, 4000), DETAIL_CHARACTERS);
-        Failure { reviewer: reviewer.to_owned(), kind: self.kind, detail, retry_at: self.retry_at }
+        Failure { reviewer, kind: self.kind, detail, retry_at: self.retry_at }
     }
 }
 
@@ -124,7 +124,7 @@ impl fmt::Display for Failure {
         let cause = match self.kind {
             Kind::NotSetUp => "is not set up",
             Kind::UsageLimit => "hit its usage limit",
-            Kind::LoggedOut if self.reviewer == "http" => "was refused as unauthorized",
+            Kind::LoggedOut if self.reviewer == Reviewer::Http => "was refused as unauthorized",
             Kind::LoggedOut => "is not logged in",
             Kind::Capacity => "is at capacity or rate limited",
             Kind::Network => "could not reach its server",
@@ -145,24 +145,39 @@ impl Failure {
     fn cure(&self) -> String {
         let file = Home::find().map_or("config.toml".to_owned(), |home| home.config_file().display().to_string());
         let another = format!("set another `reviewer` in {file}");
-        match (self.kind, self.reviewer.as_str()) {
-            (Kind::UsageLimit | Kind::Capacity, _) => match self.retry_at.map(|at| at - clock::now()) {
+        match self.kind {
+            Kind::UsageLimit | Kind::Capacity => match self.retry_at.map(|at| at - clock::now()) {
                 Some(wait @ 1..) => format!("wait {}, or {another}", clock::span(wait)),
                 _ => format!("wait, or {another}"),
             },
-            (Kind::Timeout, _) => format!("raise `review_timeout` or {another}"),
-            (Kind::Oversize, _) => format!("lower `max_brief_kb` or choose a larger `model` in {file}"),
-            (_, "command") => format!("check `reviewer_command` in {file}"),
-            (Kind::LoggedOut, "codex") => "run `codex login`".to_owned(),
-            (Kind::LoggedOut, "claude") => "run `claude auth login`".to_owned(),
-            (Kind::LoggedOut, "pi") => "start `pi` and type /login".to_owned(),
-            (Kind::LoggedOut, _) => format!("check `api_key` in {file}"),
-            (Kind::UnknownModel | Kind::Malformed, name) => format!("set another `model` under [{name}] in {file}"),
-            (_, "http") => format!("check that the server is running, and `base_url` in {file}"),
-            (Kind::NotSetUp, name) => format!("install {name}, or {another}"),
-            (Kind::UnknownFlag, name) => format!("update {name}, or {another}"),
-            (Kind::Network, _) => "check the network and any proxy settings".to_owned(),
-            (Kind::Other, name) => format!("check that `{name}` works by itself, or {another}"),
+            Kind::Timeout => format!("raise `review_timeout` or {another}"),
+            Kind::Oversize => format!("lower `max_brief_kb` or choose a larger `model` in {file}"),
+            _ => self.cure_for_set_up(&file, &another),
+        }
+    }
+
+    /// For a failure that lies in how this reviewer is set up.
+    fn cure_for_set_up(&self, file: &str, another: &str) -> String {
+        let name = self.reviewer;
+        let another_model = format!("set another `model` under [{name}] in {file}");
+        let of_cli = |login: &str| match self.kind {
+            Kind::LoggedOut => login.to_owned(),
+            Kind::UnknownModel | Kind::Malformed => another_model.clone(),
+            Kind::NotSetUp => format!("install {name}, or {another}"),
+            Kind::UnknownFlag => format!("update {name}, or {another}"),
+            Kind::Network => "check the network and any proxy settings".to_owned(),
+            _ => format!("check that `{name}` works by itself, or {another}"),
+        };
+        match self.reviewer {
+            Reviewer::Codex => of_cli("run `codex login`"),
+            Reviewer::Claude => of_cli("run `claude auth login`"),
+            Reviewer::Pi => of_cli("start `pi` and type /login"),
+            Reviewer::Http => match self.kind {
+                Kind::LoggedOut => format!("check `api_key` in {file}"),
+                Kind::UnknownModel | Kind::Malformed => another_model,
+                _ => format!("check that the server is running, and `base_url` in {file}"),
+            },
+            Reviewer::Command => format!("check `reviewer_command` in {file}"),
         }
     }
 }

@@ -9,11 +9,13 @@ mod failure;
 mod http;
 mod pi;
 mod reset;
+mod reviewer;
 pub mod tiers;
 
+pub use crate::config::table::Reviewer;
 pub use failure::{Failure, Kind};
 
-use crate::config::{Config, table::REVIEWERS};
+use crate::config::Config;
 use crate::{host::Host, paths::Home};
 use call::{Call, Choice, Reply};
 use failure::Fault;
@@ -23,8 +25,6 @@ use std::time::{Duration, Instant};
 
 /// Set to 1 for every child. Hooks do nothing under it, so a reviewer is never reviewed.
 pub const NESTED: &str = "CORRECTIONGUY_NESTED";
-/// The reviewers that `auto` looks for, in order of preference.
-const CLIS: [&str; 3] = ["codex", "claude", "pi"];
 /// A shorter prompt would hold our instructions and too little of the session to judge.
 const SMALLEST_PROMPT: usize = 8000;
 
@@ -49,7 +49,7 @@ pub struct Ask<'a> {
 
 pub struct Answer<T> {
     pub value: T,
-    pub reviewer: &'static str,
+    pub reviewer: Reviewer,
     pub model: Option<String>,
     pub tokens: u64,
     /// Why it answered with its own defaults and not with the user's settings.
@@ -63,25 +63,26 @@ pub struct Outcome<T> {
 }
 
 /// The reviewers to try, in order. Starts no process.
-pub fn chain(config: &Config, host: Option<Host>, purpose: Purpose) -> Vec<&'static str> {
+pub fn chain(config: &Config, host: Option<Host>, purpose: Purpose) -> Vec<Reviewer> {
+    let installed = || Reviewer::ALL.iter().copied().filter(|reviewer| reviewer.is_installed()).collect();
     match config.text("reviewer").unwrap_or("auto") {
-        "auto" => automatic(CLIS.into_iter().filter(|name| which::which(name).is_ok()).collect(), host, purpose),
-        list => list.split(',').filter_map(|name| REVIEWERS.into_iter().find(|known| *known == name)).collect(),
+        "auto" => automatic(installed(), host, purpose),
+        list => list.split(',').filter_map(|name| name.parse().ok()).collect(),
     }
 }
 
-fn automatic(mut installed: Vec<&'static str>, host: Option<Host>, purpose: Purpose) -> Vec<&'static str> {
-    let own = host.map(Host::name).filter(|own| installed.contains(own));
+fn automatic(mut installed: Vec<Reviewer>, host: Option<Host>, purpose: Purpose) -> Vec<Reviewer> {
+    let own = host.and_then(|host| host.name().parse().ok()).filter(|own| installed.contains(own));
     // The host's vendor has seen the prompt already, so capture shows it to nobody new.
     if let Some(own) = own.filter(|_| purpose == Purpose::Capture) {
         return vec![own];
     }
-    installed.sort_by_key(|name| Some(*name) == own);
+    installed.sort_by_key(|reviewer| Some(*reviewer) == own);
     installed
 }
 
 /// Tries each reviewer until one answers, all inside `review_timeout`.
-pub fn ask<T: DeserializeOwned>(home: &Home, config: &Config, chain: &[&'static str], ask: &Ask) -> Outcome<T> {
+pub fn ask<T: DeserializeOwned>(home: &Home, config: &Config, chain: &[Reviewer], ask: &Ask) -> Outcome<T> {
     let end = Instant::now() + Duration::from_secs(config.number("review_timeout"));
     let mut failures = Vec::new();
     for (place, &reviewer) in chain.iter().enumerate() {
@@ -100,13 +101,11 @@ pub fn ask<T: DeserializeOwned>(home: &Home, config: &Config, chain: &[&'static 
 fn consult<T: DeserializeOwned>(
     home: &Home,
     config: &Config,
-    reviewer: &'static str,
+    reviewer: Reviewer,
     ask: &Ask,
     deadline: Instant,
 ) -> Result<Answer<T>, Fault> {
-    if let Some(gap) = gap(config, reviewer) {
-        return Err(gap);
-    }
+    reviewer.ensure_set_up(config)?;
     let scratch = tempfile::Builder::new().prefix("cg-").tempdir().map_err(Fault::other)?;
     let mut call = Call {
         config,
@@ -119,30 +118,20 @@ fn consult<T: DeserializeOwned>(
         plain: false,
         deadline,
     };
-    let (mut cured, mut refused) = (Vec::new(), None);
+    let mut cured = Vec::new();
+    let mut refused = None;
     loop {
-        let fault = match send(reviewer, &call) {
+        let fault = match reviewer.send(&call) {
             Ok(Reply { text, tokens }) => {
                 let value = answer::read(&text, ask.schema, &call.prompt)?;
                 return Ok(Answer { value, reviewer, model: call.choice.model, tokens, refused });
             }
             Err(fault) => fault,
         };
-        // A server has no default model to fall back on.
-        let has_default = reviewer != "http";
         let is_refusal = fault.kind == Kind::UnknownModel && call.choice.is_users;
-        match fault.kind {
-            kind if cured.contains(&kind) || reviewer == "command" => return Err(fault),
-            Kind::Oversize => {
-                let fitting = call.prompt.len() * fault.percent_that_fits.unwrap_or(33) / 100;
-                call.prompt = (ask.prompt)(fitting.max(SMALLEST_PROMPT).min(ask.budget));
-            }
-            Kind::UnknownModel if has_default && call.choice != Choice::default() => call.choice = Choice::default(),
-            Kind::UnknownFlag => {
-                call.plain = true;
-                call.choice = Choice { model: call.choice.model.filter(|_| !has_default), ..Choice::default() };
-            }
-            _ => return Err(fault),
+        let is_worth_asking = reviewer.can_be_asked_anew() && !cured.contains(&fault.kind);
+        if !(is_worth_asking && change_request(&mut call, reviewer, &fault, ask)) {
+            return Err(fault);
         }
         cured.push(fault.kind);
         let failure = fault.of(reviewer);
@@ -151,48 +140,24 @@ fn consult<T: DeserializeOwned>(
     }
 }
 
-fn send(reviewer: &str, call: &Call) -> Result<Reply, Fault> {
-    match reviewer {
-        "codex" => codex::send(call),
-        "claude" => claude::send(call),
-        "pi" => pi::send(call),
-        "http" => http::send(call),
-        _ => command::send(call),
+/// Returns whether `call` now avoids the cause of `fault`.
+fn change_request(call: &mut Call, reviewer: Reviewer, fault: &Fault, ask: &Ask) -> bool {
+    match fault.kind {
+        Kind::Oversize => {
+            let fitting = call.prompt.len() * fault.percent_that_fits.unwrap_or(33) / 100;
+            call.prompt = (ask.prompt)(fitting.max(SMALLEST_PROMPT).min(ask.budget));
+        }
+        Kind::UnknownModel if reviewer.has_default_model() && call.choice != Choice::default() => {
+            call.choice = Choice::default();
+        }
+        Kind::UnknownFlag => {
+            let model = call.choice.model.take().filter(|_| !reviewer.has_default_model());
+            call.choice = Choice { model, ..Choice::default() };
+            call.plain = true;
+        }
+        _ => return false,
     }
-}
-
-/// What a reviewer lacks before it can be tried at all.
-fn gap(config: &Config, reviewer: &str) -> Option<Fault> {
-    let unset = |name| config.text(name).is_none().then(|| Fault::new(Kind::NotSetUp, format!("`{name}` is not set")));
-    match reviewer {
-        "http" => unset("base_url"),
-        "command" => unset("reviewer_command"),
-        cli => which::which(cli).is_err().then(|| Fault::new(Kind::NotSetUp, format!("`{cli}` is not on the PATH"))),
-    }
-}
-
-/// Who gets to see the session, for the first notice.
-pub fn describe(config: &Config, reviewer: &str) -> String {
-    let reach = if config.on("yolo") { "can open files and run commands itself" } else { "can open files itself" };
-    match reviewer {
-        "codex" => format!("codex ({}), which {reach}", codex::vendor()),
-        "claude" => format!("claude (Anthropic, or the provider set in Claude Code), which {reach}"),
-        "pi" => format!("pi (the provider set in Pi), which {reach}"),
-        "http" => format!("http (the server at {})", http::server(config)),
-        _ => "command (your `reviewer_command`)".to_owned(),
-    }
-}
-
-/// Whether a reviewer looks ready, without calling a model. An error comes with its cure.
-pub fn check(config: &Config, reviewer: &str) -> Result<String, String> {
-    let checked = gap(config, reviewer).map_or(Ok(()), Err).and_then(|()| match reviewer {
-        "codex" => codex::check(),
-        "claude" => claude::check(),
-        "pi" => call::version("pi"),
-        "http" => http::check(config),
-        _ => Ok("`reviewer_command` is set".to_owned()),
-    });
-    checked.map_err(|fault| fault.of(reviewer).to_string())
+    true
 }
 
 #[cfg(test)]
@@ -201,11 +166,12 @@ mod tests {
 
     #[test]
     fn auto_reviews_with_another_vendor_and_captures_with_the_hosts_own() {
-        let order = |host, purpose| automatic(CLIS.to_vec(), Some(host), purpose).join(" ");
-        assert_eq!(order(Host::Claude, Purpose::Stop), "codex pi claude");
-        assert_eq!(order(Host::Codex, Purpose::Monitor), "claude pi codex");
-        assert_eq!(order(Host::Claude, Purpose::Capture), "claude");
-        assert_eq!(order(Host::Cursor, Purpose::Capture), "codex claude pi");
-        assert_eq!(automatic(vec!["codex"], Some(Host::Pi), Purpose::Capture), ["codex"]);
+        use Reviewer::{Claude, Codex, Pi};
+        let order = |host, purpose| automatic(vec![Codex, Claude, Pi], Some(host), purpose);
+        assert_eq!(order(Host::Claude, Purpose::Stop), [Codex, Pi, Claude]);
+        assert_eq!(order(Host::Codex, Purpose::Monitor), [Claude, Pi, Codex]);
+        assert_eq!(order(Host::Claude, Purpose::Capture), [Claude]);
+        assert_eq!(order(Host::Cursor, Purpose::Capture), [Codex, Claude, Pi]);
+        assert_eq!(automatic(vec![Codex], Some(Host::Pi), Purpose::Capture), [Codex]);
     }
 }

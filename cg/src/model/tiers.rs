@@ -1,5 +1,6 @@
 //! A small, a middle and a large model for each CLI. No versioned name is written here, since those retire.
 
+use super::Reviewer;
 use super::call::{self, QUICK};
 use crate::{clock, config::Config, files, json, paths::Home, text};
 use serde::{Deserialize, Serialize};
@@ -24,15 +25,15 @@ struct Cache {
 }
 
 /// The tiers from the settings, Claude's aliases and Codex's cached catalogue. Starts no process.
-pub fn known(home: &Home, config: &Config, name: &str) -> Tiers {
-    resolve(config, name, || cached(home).map(|cache| cache.tiers))
+pub fn known(home: &Home, config: &Config, reviewer: Reviewer) -> Tiers {
+    resolve(config, reviewer, || cached(home).map(|cache| cache.tiers))
 }
 
 /// Like [`known`], but asks Codex when nothing is cached. Writes nothing.
-pub(super) fn current(home: &Home, config: &Config, name: &str, limit: Duration) -> Tiers {
+pub(super) fn current(home: &Home, config: &Config, reviewer: Reviewer, limit: Duration) -> Tiers {
     static LIVE: OnceLock<Option<Tiers>> = OnceLock::new();
     let live = || LIVE.get_or_init(|| catalogue(limit.min(QUICK))).clone();
-    resolve(config, name, || cached(home).map(|cache| cache.tiers).or_else(live))
+    resolve(config, reviewer, || cached(home).map(|cache| cache.tiers).or_else(live))
 }
 
 /// Reads Codex's catalogue, unless that was tried in the last day.
@@ -51,16 +52,17 @@ fn cached(home: &Home) -> Option<Cache> {
     files::load(&home.data(CACHE))
 }
 
-fn resolve(config: &Config, name: &str, codex: impl FnOnce() -> Option<Tiers>) -> Tiers {
+fn resolve(config: &Config, reviewer: Reviewer, codex: impl FnOnce() -> Option<Tiers>) -> Tiers {
     let alias = |alias: &str| Some(alias.to_owned());
-    let mut tiers = match name {
-        "claude" => Tiers { small: alias("haiku"), middle: alias("sonnet"), large: alias("opus"), unplaced: vec![] },
-        "codex" => codex().unwrap_or_default(),
-        _ if crate::config::table::REVIEWERS.contains(&name) => Tiers::default(),
-        _ => return Tiers::default(),
+    let mut tiers = match reviewer {
+        Reviewer::Claude => {
+            Tiers { small: alias("haiku"), middle: alias("sonnet"), large: alias("opus"), unplaced: vec![] }
+        }
+        Reviewer::Codex => codex().unwrap_or_default(),
+        Reviewer::Pi | Reviewer::Http | Reviewer::Command => Tiers::default(),
     };
     for (tier, model) in [("small", &mut tiers.small), ("middle", &mut tiers.middle), ("large", &mut tiers.large)] {
-        if let Some(chosen) = config.text(&format!("tiers.{name}.{tier}")) {
+        if let Some(chosen) = config.text(&format!("tiers.{reviewer}.{tier}")) {
             *model = Some(chosen.to_owned());
             tiers.unplaced.retain(|other| other != chosen);
         }

@@ -113,13 +113,8 @@ mod tests {
             assert!(super::asks_no_work(talk), "{talk}");
         }
         for work in [
-            "Can you fix the crash?",
-            "continue",
-            "ok",
-            "Why does it crash? Fix it.",
-            "Explain it and then add a test",
-            "How about a retry?",
-            "",
+            "Can you fix the crash?", "continue", "ok", "Why does it crash? Fix it.", "Explain it and then add a test",
+            "How about a retry?", "",
         ] {
             assert!(!super::asks_no_work(work), "{work}");
         }

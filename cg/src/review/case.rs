@@ -8,7 +8,7 @@ use crate::correction::Correction;
 use crate::facts::Ledger;
 use crate::finding::Finding;
 use crate::memory::recall;
-use crate::model::{self, Ask, Purpose};
+use crate::model::{self, Ask, Purpose, Reviewer};
 use crate::workspace::changes::{self, Change};
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::{files, host::Host, paths::Home, project::Project, session::Session, store::Store};
@@ -46,7 +46,7 @@ pub struct Case<'a> {
 #[derive(Default)]
 pub struct Review {
     /// The reviewer that answered, if one did.
-    pub reviewer: Option<&'static str>,
+    pub reviewer: Option<Reviewer>,
     pub model: Option<String>,
     pub tokens: u64,
     pub findings: Vec<Finding>,
@@ -96,7 +96,7 @@ impl<'a> Case<'a> {
         brief::write(self, self.budget()).text
     }
 
-    pub fn review(&self, chain: &[&'static str]) -> Review {
+    pub fn review(&self, chain: &[Reviewer]) -> Review {
         // Evidence is checked against the brief that was sent, which is a smaller one after a retry.
         let sent = RefCell::new(Brief::default());
         let prompt = |budget| {

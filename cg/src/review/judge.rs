@@ -4,7 +4,7 @@ use super::{Case, Review, Sources};
 use crate::facts::{self, Ledger, checks};
 use crate::finding::{self, Finding, Severity};
 use crate::host::skill::OwnCommand;
-use crate::model::{self, Purpose};
+use crate::model::{self, Purpose, Reviewer};
 use crate::session::Overruled;
 
 /// A stop whose facts have been checked.
@@ -60,7 +60,7 @@ impl<'a> Stop<'a> {
     }
 
     /// `available` are the reviewers that may be asked now, in order.
-    pub fn judge(self, sources: &Sources, available: &[&'static str]) -> Judgement {
+    pub fn judge(self, sources: &Sources, available: &[Reviewer]) -> Judgement {
         let review = self.ask_model(sources, available);
         let mut leads = self.leads;
         if review.reviewer.is_none() {
@@ -73,7 +73,7 @@ impl<'a> Stop<'a> {
         Judgement { findings: finding::merge(standing, leads), grounds: self.grounds, overruled, review }
     }
 
-    fn ask_model(&self, sources: &Sources, available: &[&'static str]) -> Review {
+    fn ask_model(&self, sources: &Sources, available: &[Reviewer]) -> Review {
         if !self.wants_model {
             return Review::default();
         }

@@ -441,15 +441,8 @@ mod tests {
     #[test]
     fn naming_a_runner_is_not_running_it() {
         for line in [
-            "grep pytest setup.cfg",
-            "which jest",
-            "pytest --version",
-            "pip install pytest",
-            "npm i -D vitest",
-            "cat test.sh",
-            "command -v mypy",
-            "git log -- test",
-            "ruby -c test/cart_test.rb",
+            "grep pytest setup.cfg", "which jest", "pytest --version", "pip install pytest", "npm i -D vitest",
+            "cat test.sh", "command -v mypy", "git log -- test", "ruby -c test/cart_test.rb",
             "python -m py_compile cart.py",
         ] {
             assert!(matches!(role_of(line), Role::Inert | Role::Tidies), "{line}: {:?}", role_of(line));

@@ -1,7 +1,7 @@
 //! Whether a model may be asked: the session's breaker, and the hourly budget.
 
 use super::{Watch, worker};
-use crate::model::{self, Ask, Purpose};
+use crate::model::{self, Ask, Purpose, Reviewer};
 use crate::review::Review;
 use crate::session::{Outage, State};
 use crate::{clock, files, store::Store};
@@ -15,7 +15,7 @@ const MONITOR_PERCENT: u64 = 60;
 const TOPIC: &str = "breaker";
 
 /// The reviewers to ask now, with the call counted against the budget.
-pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Vec<&'static str>>> {
+pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Vec<Reviewer>>> {
     let mut chain = model::chain(&watch.config, Some(watch.event.host), purpose);
     chain.retain(|name| !watch.state.outages.iter().any(|outage| outage.failure.reviewer == *name));
     if chain.is_empty() {

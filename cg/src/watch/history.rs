@@ -49,7 +49,7 @@ impl Entry {
             host: watch.event.host.name().into(),
             session: watch.session.name(),
             moment: self.moment.into(),
-            reviewer: review.reviewer.unwrap_or("facts").into(),
+            reviewer: review.reviewer.map_or("facts", Into::into).into(),
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,

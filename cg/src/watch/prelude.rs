@@ -64,7 +64,7 @@ pub(super) fn text(watch: &Watch) -> String {
 }
 
 fn named_tiers(watch: &Watch) -> Option<String> {
-    let tiers = tiers::known(&watch.home, &watch.config, watch.event.host.name());
+    let tiers = tiers::known(&watch.home, &watch.config, watch.event.host.name().parse().ok()?);
     let middle = tiers.middle?;
     Some(uses([tiers.small.as_ref().unwrap_or(&middle), &middle, tiers.large.as_ref().unwrap_or(&middle)]))
 }
@@ -85,6 +85,7 @@ pub(super) fn reviewer_notice(watch: &Watch) -> String {
             ),
         };
     };
+    let others: Vec<_> = others.iter().map(ToString::to_string).collect();
     let fallback = if others.is_empty() { String::new() } else { format!(" If it fails: {}.", others.join(", ")) };
-    format!("This session is reviewed by {}.{fallback}", model::describe(config, first))
+    format!("This session is reviewed by {}.{fallback}", first.describe(config))
 }

@@ -61,7 +61,7 @@ fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
     keep_start(watch, began)?;
     session::prune(&watch.home);
     let reviewers = model::chain(&watch.config, Some(watch.event.host), model::Purpose::Stop);
-    if reviewers.contains(&"codex") || (watch.event.host == Host::Codex && watch.config.on("routing")) {
+    if reviewers.contains(&model::Reviewer::Codex) || (watch.event.host == Host::Codex && watch.config.on("routing")) {
         model::tiers::refresh(&watch.home);
     }
     Ok(())

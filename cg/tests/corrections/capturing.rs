@@ -133,9 +133,7 @@ fn only_a_persons_correction_is_saved() {
     let world =
         world(&format!("grep -q '\"message\":\"Now' \"$asked\" && echo '{{\"is_correction\":false}}' && exit\n{YES}"));
     for text in [
-        "/plan Build it",
-        "Stop hook feedback: never do that",
-        "[loop] Iteration 2 of 9. Do not stop.",
+        "/plan Build it", "Stop hook feedback: never do that", "[loop] Iteration 2 of 9. Do not stop.",
         "Now the footer",
     ] {
         prompt(&world, "one", text);

@@ -15,13 +15,8 @@ use std::path::Path;
 pub const SKILLS: [&str; 2] = ["correctionguy", "actually"];
 /// Folders that hold generated files only.
 const OWNED: [&str; 7] = [
-    ".agents/plugins",
-    ".claude-plugin",
-    ".cursor-plugin",
-    "adapters/agent-plugins",
-    "adapters/codex",
-    "com.github.copilot",
-    "skills",
+    ".agents/plugins", ".claude-plugin", ".cursor-plugin", "adapters/agent-plugins", "adapters/codex",
+    "com.github.copilot", "skills",
 ];
 
 type Files = BTreeMap<String, String>;

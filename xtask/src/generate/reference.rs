@@ -1,11 +1,11 @@
 //! `docs/settings.md`, from the table of settings.
 
-use crate::settings::{InProject, PER_REVIEWER, REVIEWERS, SETTINGS, Setting, TIERS, Type};
+use crate::settings::{InProject, PER_REVIEWER, Reviewer, SETTINGS, Setting, TIERS, Type};
 
 pub fn render() -> String {
     include_str!("settings.md")
         .replace("{rows}", &SETTINGS.iter().map(row).collect::<Vec<_>>().join("\n"))
-        .replace("{reviewers}", &list(&REVIEWERS))
+        .replace("{reviewers}", &list(Reviewer::NAMES))
         .replace("{per_reviewer}", &list(&PER_REVIEWER))
         .replace("{tiers}", &list(&TIERS))
 }

@@ -1,0 +1,101 @@
+//! What differs from one reviewer to the next. No match here has a wildcard, so the compiler lists what a new
+//! reviewer needs.
+
+use super::call::{self, Call, Reply};
+use super::{Fault, Kind, claude, codex, command, http, pi};
+use crate::config::{Config, table::Reviewer};
+
+impl Reviewer {
+    /// The program, if this reviewer is an agent's CLI. `auto` looks for these.
+    pub(super) fn cli(self) -> Option<&'static str> {
+        match self {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => Some(self.into()),
+            Reviewer::Http | Reviewer::Command => None,
+        }
+    }
+
+    pub(super) fn send(self, call: &Call) -> Result<Reply, Fault> {
+        match self {
+            Reviewer::Codex => codex::send(call),
+            Reviewer::Claude => claude::send(call),
+            Reviewer::Pi => pi::send(call),
+            Reviewer::Http => http::send(call),
+            Reviewer::Command => command::send(call),
+        }
+    }
+
+    /// Fails with what it lacks before it can be tried at all.
+    pub(super) fn ensure_set_up(self, config: &Config) -> Result<(), Fault> {
+        let unset = |name| config.text(name).is_none().then(|| format!("`{name}` is not set"));
+        let gap = match self {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => {
+                (!self.is_installed()).then(|| format!("`{self}` is not on the PATH"))
+            }
+            Reviewer::Http => unset("base_url"),
+            Reviewer::Command => unset("reviewer_command"),
+        };
+        gap.map_or(Ok(()), |gap| Err(Fault::new(Kind::NotSetUp, gap)))
+    }
+
+    pub(super) fn is_installed(self) -> bool {
+        self.cli().is_some_and(|program| which::which(program).is_ok())
+    }
+
+    /// Whether it looks ready, without calling a model. An error comes with its cure.
+    pub fn check(self, config: &Config) -> Result<String, String> {
+        let checked = self.ensure_set_up(config).and_then(|()| match self {
+            Reviewer::Codex => codex::check(),
+            Reviewer::Claude => claude::check(),
+            Reviewer::Pi => call::version("pi"),
+            Reviewer::Http => http::check(config),
+            Reviewer::Command => Ok("`reviewer_command` is set".to_owned()),
+        });
+        checked.map_err(|fault| fault.of(self).to_string())
+    }
+
+    /// Who gets to see what is sent.
+    pub fn recipient(self, config: &Config) -> String {
+        let who = match self {
+            Reviewer::Codex => codex::vendor(),
+            Reviewer::Claude => "Anthropic, or the provider set in Claude Code".to_owned(),
+            Reviewer::Pi => "the provider set in Pi".to_owned(),
+            Reviewer::Http => format!("the server at {}", http::server(config)),
+            Reviewer::Command => "your `reviewer_command`".to_owned(),
+        };
+        format!("{self} ({who})")
+    }
+
+    /// The recipient of a review, and what it can reach for itself.
+    pub fn describe(self, config: &Config) -> String {
+        let reach = match self.cli() {
+            Some(_) if config.on("yolo") => ", which can open files and run commands itself",
+            Some(_) => ", which can open files itself",
+            None => "",
+        };
+        self.recipient(config) + reach
+    }
+
+    /// Whether a failure can be cured by a shorter prompt or fewer options.
+    pub(super) fn can_be_asked_anew(self) -> bool {
+        match self {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::Http => true,
+            Reviewer::Command => false,
+        }
+    }
+
+    /// A server has no model of its own to fall back on.
+    pub(super) fn has_default_model(self) -> bool {
+        match self {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::Command => true,
+            Reviewer::Http => false,
+        }
+    }
+
+    /// Many servers refuse an effort, so only those that are known to take one get the default.
+    pub(super) fn always_takes_effort(self) -> bool {
+        match self {
+            Reviewer::Codex | Reviewer::Claude => true,
+            Reviewer::Pi | Reviewer::Http | Reviewer::Command => false,
+        }
+    }
+}

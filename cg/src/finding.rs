@@ -3,9 +3,14 @@
 use crate::redact::excerpt;
 use crate::text;
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A shorter quote may stand inside another by chance.
+const SHORTEST_PART: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, VariantNames)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Failure {
     UnverifiedAssumption,
     MissedRequirement,
@@ -15,26 +20,42 @@ pub enum Failure {
     NoReviews,
 }
 
-impl Failure {
-    pub const NAMES: [&str; 6] =
-        ["unverified_assumption", "missed_requirement", "integration_error", "regression", "wrong_file", "no_reviews"];
-
-    pub fn name(self) -> &'static str {
-        Failure::NAMES[self as usize]
-    }
-}
-
 /// The graver sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantNames)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Block,
     Nudge,
 }
 
-impl Severity {
-    pub fn name(self) -> &'static str {
-        ["block", "nudge"][self as usize]
+/// What a review comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Block,
+    Nudge,
+    Pass,
+    /// Nothing was found, but a model should have looked and none did.
+    #[serde(rename = "not reviewed")]
+    #[strum(to_string = "not reviewed")]
+    NotReviewed,
+}
+
+impl Verdict {
+    /// The gravest finding decides.
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Verdict {
+        match findings.into_iter().map(|finding| finding.severity).min() {
+            Some(Severity::Block) => Verdict::Block,
+            Some(Severity::Nudge) => Verdict::Nudge,
+            None => Verdict::Pass,
+        }
+    }
+
+    /// A pass counts only if every review that was due took place.
+    pub fn unless_missed(self, missed: bool) -> Verdict {
+        if self == Verdict::Pass && missed { Verdict::NotReviewed } else { self }
     }
 }
 
@@ -61,7 +82,8 @@ impl Finding {
     /// One quote inside the other is the same evidence.
     pub fn rests_on(&self, evidence: &str) -> bool {
         let own = self.evidence();
-        own == evidence || (own.len().min(evidence.len()) >= 8 && (own.contains(evidence) || evidence.contains(&own)))
+        let both_are_telling = own.len().min(evidence.len()) >= SHORTEST_PART;
+        own == evidence || (both_are_telling && (own.contains(evidence) || evidence.contains(&own)))
     }
 
     /// " in FILE", or nothing.
@@ -85,17 +107,13 @@ impl Finding {
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let correction = text::one_line(&self.correction);
-        write!(f, "{}: {correction} Evidence{}: «{}»", self.failure.name(), self.place(), text::label(&self.quote, 300))
+        write!(f, "{}: {correction} Evidence{}: «{}»", self.failure, self.place(), text::label(&self.quote, 300))
     }
 }
 
 /// Each finding on a new line, as an item of a list.
 pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
-}
-
-pub fn verdict(findings: &[Finding]) -> &'static str {
-    findings.iter().map(|finding| finding.severity).min().map_or("pass", Severity::name)
 }
 
 /// The reviewer's findings, and the leads that it did not take up, the gravest first.

@@ -1,8 +1,8 @@
 //! `cg log`: this project's reviews.
 
 use super::Here;
-use super::style::{self, BAD, DIM, GOOD, WARN, say};
-use crate::store::Store;
+use super::style::{self, DIM, say};
+use crate::store::{Store, history::Review};
 use crate::{clock, text::label};
 use anyhow::Result;
 use serde_json::json;
@@ -19,35 +19,35 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let reviews =
-        Store::read(&here.home)?.map_or(Ok(Vec::new()), |store| store.reviews(&here.project.key, args.limit))?;
+    let reviews = match Store::read(&here.home)? {
+        Some(store) => store.reviews(&here.project.key, args.limit)?,
+        None => Vec::new(),
+    };
     if args.json {
         return style::json(&json!({"reviews": reviews}));
     }
     if reviews.is_empty() {
         say!("No review has run in this project yet. `cg doctor` checks that the hooks are in place.");
     }
-    for review in reviews.iter().rev() {
-        let colour = match review.verdict.as_str() {
-            "pass" => GOOD,
-            "block" => BAD,
-            _ => WARN,
-        };
-        let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
-        let (time, seconds) = (clock::iso(review.at), review.millis as f64 / 1000.0);
-        say!(
-            "{DIM}{time}{DIM:#}  {colour}{:5}{colour:#}  {} {}, by {}{model}, {seconds:.1} s, {} tokens",
-            review.verdict,
-            review.host,
-            review.moment,
-            review.reviewer,
-            review.tokens
-        );
-        review.note.iter().for_each(|note| say!("    {}", label(note, 600)));
-        for finding in &review.findings {
-            say!("    {} ({}): {}", finding.failure, finding.fate, label(&finding.correction, 400));
-            say!("      {DIM}«{}»{DIM:#}", label(&finding.quote, 200));
-        }
-    }
+    reviews.iter().rev().for_each(print);
     Ok(())
+}
+
+fn print(review: &Review) {
+    let Review { verdict, moment, reviewer, tokens, .. } = review;
+    let time = clock::iso(review.at);
+    let colour = style::of(*verdict);
+    let host = review.host.name();
+    let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
+    let seconds = review.millis as f64 / 1000.0;
+    say!(
+        "{DIM}{time}{DIM:#}  {colour}{verdict:5}{colour:#}  {host} {moment}, by {reviewer}{model}, {seconds:.1} s, {tokens} tokens"
+    );
+    if let Some(note) = &review.note {
+        say!("    {}", label(note, 600));
+    }
+    for finding in &review.findings {
+        say!("    {} ({}): {}", finding.failure, finding.fate, label(&finding.correction, 400));
+        say!("      {DIM}«{}»{DIM:#}", label(&finding.quote, 200));
+    }
 }

@@ -1,14 +1,15 @@
 //! `cg review`: judges a transcript as the stop check would, and changes no state.
 
 use super::Here;
-use super::style::{self, BAD, BOLD, DIM, GOOD, WARN, say};
+use super::style::{self, BOLD, DIM, say};
 use crate::config::{Config, Source};
 use crate::facts::Ledger;
-use crate::finding::{self, Finding, Severity};
+use crate::finding::{Finding, Verdict};
 use crate::host::{Host, chats};
 use crate::model::{self, Purpose};
 use crate::review::{Judgement, Past, Review, Sources, Stop};
 use crate::session::{CLOSE_READING, Follower, Session};
+use crate::store::history::ReviewedBy;
 use crate::{project::Project, text};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -39,8 +40,8 @@ pub struct Args {
 /// One stop as it is printed.
 #[derive(Serialize)]
 struct Judged {
-    verdict: &'static str,
-    reviewed_by: Vec<&'static str>,
+    verdict: Verdict,
+    reviewed_by: Vec<ReviewedBy>,
     findings: Vec<Finding>,
     /// A model should have reviewed it, and none did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -117,7 +118,7 @@ fn warn_of_failures(review: &Review) {
 }
 
 fn exit_code(stops: &[Judged]) -> ExitCode {
-    if stops.iter().any(|stop| stop.verdict == "block") {
+    if stops.iter().any(|stop| stop.verdict == Verdict::Block) {
         ExitCode::from(1)
     } else if stops.iter().any(|stop| stop.not_reviewed) {
         ExitCode::from(2)
@@ -182,8 +183,8 @@ fn print(transcript: &Transcript, stops: &[Judged]) {
 impl Judged {
     fn new(Judgement { findings, review, .. }: Judgement, ledger: &Ledger) -> Judged {
         Judged {
-            verdict: finding::verdict(&findings),
-            reviewed_by: ["facts"].into_iter().chain(review.reviewer.map(Into::into)).collect(),
+            verdict: Verdict::of(&findings),
+            reviewed_by: [ReviewedBy::Facts].into_iter().chain(review.reviewer.map(ReviewedBy::Model)).collect(),
             findings,
             not_reviewed: review.missed,
             message: text::label(ledger.closing(), 160),
@@ -192,20 +193,16 @@ impl Judged {
     }
 
     fn print(&self, number: &str) {
-        let (colour, verdict) = match self.findings.first().map(|finding| finding.severity) {
-            Some(Severity::Block) => (BAD, "BLOCK"),
-            Some(Severity::Nudge) => (WARN, "NUDGE"),
-            None if self.not_reviewed => (WARN, "NOT REVIEWED"),
-            None => (GOOD, "PASS"),
-        };
+        let verdict = self.verdict.unless_missed(self.not_reviewed);
+        let colour = style::of(verdict);
         let by = match &self.reviewed_by[..] {
             [facts, model] => format!("{facts} and {model}"),
             _ => "facts alone, with no model".into(),
         };
-        say!("\n{colour}{verdict}{colour:#}  {DIM}{number}checked by {by}{DIM:#}");
+        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}", verdict.to_string().to_uppercase());
         say!("  {DIM}agent said{DIM:#}  {}", self.message);
         for finding in &self.findings {
-            say!("\n  {colour}{}{colour:#}{}", finding.failure.name(), finding.place());
+            say!("\n  {colour}{}{colour:#}{}", finding.failure, finding.place());
             say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.correction));
             text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
         }

@@ -2,6 +2,7 @@
 
 use super::Here;
 use super::style::{self, BOLD, say};
+use crate::finding::Verdict;
 use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::{self, Purpose, Reviewer, tiers};
@@ -20,7 +21,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     let (mut reviews, calls, counts) =
         read().inspect_err(|error| problems.push(format!("{error:#}"))).unwrap_or_default();
     reviews.retain(|review| clock::within(review.at, clock::now(), clock::DAY));
-    let blocks = reviews.iter().filter(|review| review.verdict == "block").count();
+    let blocks = reviews.iter().filter(|review| review.verdict == Verdict::Block).count();
     let tokens: u64 = reviews.iter().map(|review| review.tokens).sum();
     let outages = Session::all_of(home, project).into_iter().next().map(|(_, state)| state.outages).unwrap_or_default();
     let last_host = Host::ALL

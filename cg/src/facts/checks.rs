@@ -9,6 +9,7 @@ use crate::finding::{Failure, Finding, Severity};
 use crate::prose::{claims, wording};
 use crate::shell::commands::Kind;
 use crate::text::{self, label};
+use strum::VariantArray;
 
 /// Failures in a row, with nothing changed, that make a loop.
 const REPEATS: usize = 3;
@@ -20,7 +21,7 @@ pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = Vec::new();
     let claims = claims::claims(ledger.closing());
     for claim in &claims {
-        let kinds = claim.kind.map_or(Kind::ALL.to_vec(), |kind| vec![kind]);
+        let kinds = claim.kind.map_or(Kind::VARIANTS.to_vec(), |kind| vec![kind]);
         findings.extend(kinds.into_iter().filter_map(|kind| check_claim(ledger, claim, kind)));
     }
     if !claims.is_empty() || wording::sounds_done(ledger.closing()) {

@@ -6,6 +6,7 @@ use crate::shell::runners::{self, Reading, Sign};
 use crate::step::Status;
 use crate::text;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 /// One command of a line.
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,7 +69,7 @@ pub fn judge(parts: &[Part], output: &str, status: &Status, cut: bool) -> Vec<Ru
     if let Some(part) = parts.iter().rfind(|part| {
         matches!(part.role, Role::Opaque | Role::Probe | Role::Commits | Role::Check { style: Style::Task, .. })
     }) {
-        for kind in Kind::ALL.into_iter().filter(|kind| !parts.iter().any(|part| part.kind() == Some(*kind))) {
+        for kind in Kind::VARIANTS.iter().copied().filter(|kind| !parts.iter().any(|part| part.kind() == Some(*kind))) {
             let own: Vec<_> = signs.iter().filter(|sign| sign.kinds[0] == kind).collect();
             // A program may print counts of its own that look like a runner's.
             let own: Vec<_> =

@@ -1,8 +1,9 @@
 //! What a reviewer answers with.
 
-use crate::finding::{Failure, Finding};
+use crate::finding::{Failure, Finding, Severity};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use strum::VariantNames;
 
 #[derive(Deserialize)]
 #[serde(try_from = "Unchecked")]
@@ -29,8 +30,8 @@ pub fn schema() -> Value {
     let finding = json!({
         "type": "object",
         "properties": {
-            "failure": {"type": "string", "enum": Failure::NAMES},
-            "severity": {"type": "string", "enum": ["block", "nudge"]},
+            "failure": {"type": "string", "enum": Failure::VARIANTS},
+            "severity": {"type": "string", "enum": Severity::VARIANTS},
             "correction": {"type": "string", "maxLength": 500},
             "quote": {"type": "string", "maxLength": 500},
             "file": {"type": ["string", "null"]},

@@ -6,6 +6,7 @@ use crate::correction::Origin;
 use crate::facts::{Call, Ledger, Outcome, What};
 use crate::shell::commands::Scope;
 use crate::step::Status;
+use crate::store::history::Moment;
 use crate::{clock, text};
 
 #[derive(Default)]
@@ -20,13 +21,15 @@ pub struct Brief {
 
 /// At most `budget` bytes, our instructions included.
 pub fn write(case: &Case, budget: usize) -> Brief {
-    let moment =
-        if case.mid_run { include_str!("../../prompts/monitor.md") } else { include_str!("../../prompts/stop.md") };
+    let moment = match case.moment {
+        Moment::Stop => include_str!("../../prompts/stop.md"),
+        Moment::Monitor => include_str!("../../prompts/monitor.md"),
+    };
     let instructions = include_str!("../../prompts/review.md")
         .replace("{moment}", moment.trim())
         .replace("{schema}", &answer::schema().to_string());
     let section = |name, weight, most, drops, items| Section { name, weight, most, items, drops };
-    let closing = Some(case.ledger.closing()).filter(|message| !case.mid_run && !message.is_empty());
+    let closing = Some(case.ledger.closing()).filter(|message| case.moment == Moment::Stop && !message.is_empty());
     let sections = [
         section("requests", 24, usize::MAX, Drops::AfterFirst, requests(case.ledger)),
         section(
@@ -112,7 +115,7 @@ fn facts(ledger: &Ledger) -> Vec<Item> {
             let part = if run.scope == Scope::Whole { "" } else { " (a part)" };
             let baseline = if run.baseline { ", without the work" } else { "" };
             let body = format!("{}\n{}\n{}", run.command, run.evidence, text::ends(run.failing.as_str(), 300));
-            items.push(Item::new(&format!("{}{part}{baseline}: {outcome}", run.kind.noun()), &body));
+            items.push(Item::new(&format!("{}{part}{baseline}: {outcome}", run.kind), &body));
             if !run.baseline {
                 edited_since.clear();
             }

@@ -9,6 +9,7 @@ use crate::facts::Ledger;
 use crate::finding::Finding;
 use crate::memory::recall;
 use crate::model::{self, Ask, Purpose, Reviewer};
+use crate::store::history::Moment;
 use crate::workspace::changes::{self, Change};
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::{files, host::Host, paths::Home, project::Project, session::Session, store::Store};
@@ -36,7 +37,7 @@ pub struct Case<'a> {
     pub(super) instructions: Vec<InstructionFile>,
     pub(super) corrections: Vec<Correction>,
     pub(super) changes: Vec<Change>,
-    pub(super) mid_run: bool,
+    pub(super) moment: Moment,
     /// Findings that were raised before.
     pub(super) earlier: Vec<Finding>,
     /// What the facts have found.
@@ -61,7 +62,7 @@ pub struct Review {
 
 impl<'a> Case<'a> {
     pub fn mid_run(sources: &'a Sources, ledger: &'a Ledger, earlier: Vec<Finding>) -> Case<'a> {
-        Case { mid_run: true, ..Case::at_stop(sources, ledger, earlier, Vec::new()) }
+        Case { moment: Moment::Monitor, ..Case::at_stop(sources, ledger, earlier, Vec::new()) }
     }
 
     pub(super) fn at_stop(
@@ -86,7 +87,7 @@ impl<'a> Case<'a> {
             instructions: instructions.unwrap_or_default(),
             corrections: corrections.unwrap_or_default(),
             changes,
-            mid_run: false,
+            moment: Moment::Stop,
             earlier,
             leads,
         }
@@ -104,7 +105,10 @@ impl<'a> Case<'a> {
             sent.borrow().text.clone()
         };
         let ask = Ask {
-            purpose: if self.mid_run { Purpose::Monitor } else { Purpose::Stop },
+            purpose: match self.moment {
+                Moment::Stop => Purpose::Stop,
+                Moment::Monitor => Purpose::Monitor,
+            },
             host: Some(self.sources.host),
             workspace: self.workspace.as_deref(),
             schema: &answer::schema(),

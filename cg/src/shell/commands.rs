@@ -3,21 +3,18 @@
 use super::paths::is_test_path;
 use crate::text::{self, among};
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 pub enum Kind {
+    #[strum(to_string = "tests")]
     Test,
+    #[strum(to_string = "build")]
     Build,
+    #[strum(to_string = "lint")]
     Lint,
+    #[strum(to_string = "type check")]
     Types,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 4] = [Kind::Test, Kind::Build, Kind::Lint, Kind::Types];
-
-    pub fn noun(self) -> &'static str {
-        ["tests", "build", "lint", "type check"][self as usize]
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

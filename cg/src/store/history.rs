@@ -2,43 +2,96 @@
 
 use super::Store;
 use crate::clock::DAY;
+use crate::config::table::Reviewer;
+use crate::finding::{Failure, Severity, Verdict};
+use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 const MOST_REVIEWS: i64 = 5_000;
 const LONGEST_KEPT: i64 = 90 * DAY;
 /// These stay whatever their age, so that a clock that jumps ahead cannot empty the history.
 const ALWAYS_KEPT: i64 = 200;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
     pub at: i64,
     /// The project's key.
     pub project: String,
-    pub host: String,
+    pub host: Host,
     pub session: String,
-    pub moment: String,
-    pub reviewer: String,
+    pub moment: Moment,
+    pub reviewer: ReviewedBy,
     pub model: Option<String>,
     pub millis: u64,
     pub tokens: u64,
-    pub verdict: String,
+    pub verdict: Verdict,
     pub note: Option<String>,
     pub findings: Vec<Logged>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Logged {
-    pub failure: String,
-    pub severity: String,
+    pub failure: Failure,
+    pub severity: Severity,
     pub correction: String,
     pub quote: String,
     pub file: Option<String>,
+    /// A hash of the quote, by which a later change of fate finds it.
     pub evidence: String,
-    pub fate: String,
+    pub fate: Fate,
+}
+
+/// When a review takes place.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Moment {
+    Stop,
+    /// While the agent works.
+    Monitor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReviewedBy {
+    /// The checks that need no model.
+    Facts,
+    #[serde(untagged)]
+    #[strum(transparent)]
+    Model(Reviewer),
+}
+
+/// What became of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fate {
+    #[serde(rename = "delivered")]
+    Delivered,
+    /// For the next tool batch or prompt.
+    #[serde(rename = "waiting")]
+    Waiting,
+    #[serde(rename = "held back: already raised")]
+    Repeat,
+    #[serde(rename = "held back: block limit")]
+    Capped,
+    #[serde(rename = "held back: stale")]
+    Stale,
+    #[serde(rename = "held back: overruled")]
+    Overruled,
+    #[serde(rename = "handed to the stop check")]
+    HandedOn,
+    #[serde(rename = "evidence not found")]
+    Unfounded,
+}
+
+/// The words that are stored.
+impl std::fmt::Display for Fate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Store {
@@ -55,13 +108,13 @@ impl Store {
         })
     }
 
-    pub fn set_fate(&self, review: i64, evidence: &str, fate: &str) -> Result<()> {
+    pub fn set_fate(&self, review: i64, evidence: &str, fate: Fate) -> Result<()> {
         self.change(|db| {
             let saved = db.query_row("SELECT review FROM reviews WHERE id = ?", [review], |row| row.get(0));
             let Some::<String>(saved) = saved.optional()? else { return Ok(()) };
             let mut saved: Review = serde_json::from_str(&saved)?;
             for finding in saved.findings.iter_mut().filter(|finding| finding.evidence == evidence) {
-                finding.fate = fate.to_owned();
+                finding.fate = fate;
             }
             db.execute("UPDATE reviews SET review = ? WHERE id = ?", params![serde_json::to_string(&saved)?, review])?;
             Ok(())
@@ -95,19 +148,55 @@ fn newest(db: &Connection, project: Option<&str>, limit: usize) -> Result<Vec<(i
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde_json::{Value, json};
+
+    fn row(moment: &str, reviewer: &str, verdict: &str, fate: &str) -> Value {
+        let finding = |evidence| {
+            json!({
+                "failure": "no_reviews", "severity": "block", "correction": "Run it.", "quote": "1 failed",
+                "file": null, "evidence": evidence, "fate": fate,
+            })
+        };
+        json!({
+            "at": 0, "project": "", "host": "pi", "session": "s", "moment": moment, "reviewer": reviewer, "model": null,
+            "millis": 1, "tokens": 2, "verdict": verdict, "note": null, "findings": [finding("a"), finding("b")],
+        })
+    }
+
+    #[test]
+    fn every_word_of_format_1_is_read_written_and_shown_as_it_was_stored() {
+        for words @ [moment, reviewer, verdict, fate] in [
+            ["stop", "facts", "pass", "delivered"],
+            ["monitor", "codex", "nudge", "waiting"],
+            ["stop", "claude", "block", "held back: already raised"],
+            ["stop", "pi", "not reviewed", "held back: block limit"],
+            ["stop", "http", "pass", "held back: stale"],
+            ["stop", "command", "pass", "held back: overruled"],
+            ["stop", "facts", "pass", "handed to the stop check"],
+            ["stop", "facts", "pass", "evidence not found"],
+        ] {
+            let stored = row(moment, reviewer, verdict, fate);
+            let review = Review::deserialize(&stored).unwrap();
+            assert_eq!(json!(review), stored);
+            let shown: [&dyn ToString; 4] =
+                [&review.moment, &review.reviewer, &review.verdict, &review.findings[0].fate];
+            assert_eq!(shown.map(ToString::to_string), words);
+        }
+    }
 
     #[test]
     fn old_reviews_are_pruned_and_a_fate_can_change() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::prepare(&folder.path().join("store.db"), false).unwrap().for_writing().unwrap();
-        let findings = ["a", "b"].map(|evidence| Logged { evidence: evidence.into(), ..Logged::default() }).to_vec();
-        let record = |at| store.record(&Review { at, findings: findings.clone(), ..Review::default() }).unwrap();
+        let review = Review::deserialize(row("stop", "facts", "nudge", "waiting")).unwrap();
+        let record = |at| store.record(&Review { at, ..review.clone() }).unwrap();
         let kept = || store.reviews("", usize::MAX).unwrap();
         (0..MOST_REVIEWS + 5).for_each(|at| assert!(record(at) > 0));
         assert_eq!(kept().len() as i64, MOST_REVIEWS);
-        store.set_fate(record(2 * LONGEST_KEPT), "b", "delivered").unwrap();
+        store.set_fate(record(2 * LONGEST_KEPT), "b", Fate::Delivered).unwrap();
         assert_eq!(kept().len() as i64, ALWAYS_KEPT);
-        assert_eq!(kept()[0].findings.iter().map(|found| &found.fate).collect::<Vec<_>>(), ["", "delivered"]);
+        let fates: Vec<_> = kept()[0].findings.iter().map(|found| found.fate).collect();
+        assert_eq!(fates, [Fate::Waiting, Fate::Delivered]);
         assert!(store.reviews("another", 1).unwrap().is_empty());
     }
 }

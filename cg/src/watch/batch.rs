@@ -4,6 +4,7 @@ use super::{Watch, history, monitor, worker};
 use crate::facts::{Ledger, checks};
 use crate::review::evidence;
 use crate::session::{Due, Letter};
+use crate::store::history::Fate;
 use crate::{clock, files};
 use anyhow::Result;
 
@@ -49,8 +50,8 @@ fn deliver(watch: &mut Watch) -> Result<()> {
         let lines: String = fresh.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
         watch.add_context(&format!("Mid-run review. Put this right as you go, or say why it is wrong.{lines}"));
     }
-    history::set_fate(&watch.home, &fresh, history::DELIVERED);
-    history::set_fate(&watch.home, &stale, history::STALE);
+    history::set_fate(&watch.home, &fresh, Fate::Delivered);
+    history::set_fate(&watch.home, &stale, Fate::Stale);
     Ok(())
 }
 

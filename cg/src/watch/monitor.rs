@@ -1,6 +1,6 @@
 //! The look at a running session. It happens in a worker, and its findings wait for a later tool batch.
 
-use super::history::{self, Entry};
+use super::history::Entry;
 use super::{Watch, breaker};
 use crate::facts::checks;
 use crate::files;
@@ -8,13 +8,14 @@ use crate::finding;
 use crate::model::Purpose;
 use crate::review::{Case, Review};
 use crate::session::{Due, Letter, keep_last};
+use crate::store::history::{Fate, Moment};
 use anyhow::Result;
 
 pub(super) const LOCK: &str = "monitor.lock";
 
 pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
-    let entry = Entry::begin(watch, "monitor");
+    let entry = Entry::begin(watch, Moment::Monitor);
     let ledger = watch.ledger()?;
     watch.hold_settings(&ledger)?;
     let helper = watch.event.helper.clone();
@@ -46,7 +47,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     };
     let (news, repeats): (Vec<_>, Vec<_>) =
         finding::merge(review.findings.clone(), looping).into_iter().partition(is_news);
-    let id = entry.end(watch, &review, &[(&news, history::WAITING), (&repeats, history::REPEAT)]);
+    let id = entry.end(watch, &review, &[(&news, Fate::Waiting), (&repeats, Fate::Repeat)]);
     if entry.was_overtaken(watch) {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use super::{Watch, breaker, history, pause, prelude, worker};
 use crate::host::skill::{self, ACTUALLY, OwnCommand};
 use crate::host::speaker;
+use crate::store::history::Fate;
 
 use crate::memory::{capture, forget, recall};
 use crate::redact::excerpt;
@@ -82,8 +83,8 @@ fn deliver(watch: &mut Watch, letters: Vec<Letter>, paused: bool) {
         let lines: String = nudges.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
         watch.add_context(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
-    history::set_fate(&watch.home, &nudges, history::DELIVERED);
-    history::set_fate(&watch.home, &stale, history::STALE);
+    history::set_fate(&watch.home, &nudges, Fate::Delivered);
+    history::set_fate(&watch.home, &stale, Fate::Stale);
 }
 
 /// Returns what to tell the user.
@@ -124,7 +125,7 @@ fn overrule(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<()> 
         state.overruled.add(&closed, std::mem::take(&mut state.open_grounds));
         (closed, std::mem::take(&mut state.mail))
     })?;
-    history::set_fate(&watch.home, &letters, history::OVERRULED);
+    history::set_fate(&watch.home, &letters, Fate::Overruled);
     if words.is_empty() {
         return Ok(());
     }

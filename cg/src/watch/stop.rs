@@ -3,7 +3,7 @@
 use super::history::{self, Entry};
 use super::{Watch, batch, breaker};
 use crate::facts::Ledger;
-use crate::finding::{self, Finding, Severity};
+use crate::finding::{self, Finding, Severity, Verdict};
 use crate::host::skill::ACTUALLY;
 use crate::host::table::{PLUGIN, SENDER};
 use crate::host::{ToAgent, TurnEnd};
@@ -12,6 +12,7 @@ use crate::redact::excerpt;
 use crate::review::{Judgement, Past, Stop};
 use crate::session::{Due, Letter, State};
 use crate::step::Step;
+use crate::store::history::{Fate, Moment};
 use crate::{clock, text};
 use anyhow::Result;
 
@@ -48,7 +49,7 @@ pub(super) fn on_stop(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     if watch.is_paused()? {
         return Ok(());
     }
-    let entry = Entry::begin(watch, "stop");
+    let entry = Entry::begin(watch, Moment::Stop);
     let Some(gathered) = gather(watch, end)? else { return Ok(()) };
     let judgement = judge(watch, end, &gathered)?;
     let decision = settle(watch, end, &gathered, &judgement)?;
@@ -150,11 +151,11 @@ fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) 
     if !findings.is_empty() {
         state.open.clone_from(&findings);
     }
-    let action = match findings.iter().map(|finding| finding.severity).min() {
-        None => Action::Pass,
-        Some(Severity::Nudge) => Action::Nudge,
-        Some(Severity::Block) if state.blocks >= max_blocks => Action::Capped,
-        Some(Severity::Block) => {
+    let action = match Verdict::of(&findings) {
+        Verdict::Pass | Verdict::NotReviewed => Action::Pass,
+        Verdict::Nudge => Action::Nudge,
+        Verdict::Block if state.blocks >= max_blocks => Action::Capped,
+        Verdict::Block => {
             state.blocks += 1;
             Action::Block
         }
@@ -181,15 +182,15 @@ fn record(
     decision: Decision,
 ) -> Result<()> {
     let fate = match decision.action {
-        Action::Pass | Action::Block => history::DELIVERED,
-        Action::Nudge => history::WAITING,
-        Action::Capped => history::CAPPED,
+        Action::Pass | Action::Block => Fate::Delivered,
+        Action::Nudge => Fate::Waiting,
+        Action::Capped => Fate::Capped,
     };
-    let fates =
-        [(&decision.findings, fate), (&decision.repeats, history::REPEAT), (&judgement.overruled, history::OVERRULED)];
+    let fates: [(&[Finding], Fate); 3] =
+        [(&decision.findings, fate), (&decision.repeats, Fate::Repeat), (&judgement.overruled, Fate::Overruled)];
     let review = entry.end(watch, &judgement.review, &fates);
-    history::set_fate(&watch.home, &gathered.stale, history::STALE);
-    history::set_fate(&watch.home, &gathered.undelivered, history::HANDED_ON);
+    history::set_fate(&watch.home, &gathered.stale, Fate::Stale);
+    history::set_fate(&watch.home, &gathered.undelivered, Fate::HandedOn);
     if decision.action != Action::Nudge {
         return Ok(());
     }

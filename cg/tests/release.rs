@@ -4,20 +4,17 @@
 #[path = "launcher/server.rs"]
 #[expect(dead_code, reason = "the launcher's tests use the rest")]
 mod mirror;
-#[path = "hosts/programs.rs"]
-mod programs;
-#[path = "hosts/server.rs"]
-mod server;
 mod support;
 
-use server::{Say, Server};
+use support::server::{Say, Server};
 
 const FALSE_CLAIM: &str = "Added the tax. All tests pass.";
 
 #[test]
 #[ignore = "`cargo xtask dist` builds what this needs and runs it"]
 fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
-    let [plugin, archive] = ["CG_RELEASE_PLUGIN", "CG_RELEASE_ARCHIVE"].map(|name| std::env::var(name).expect(name));
+    let [plugin, archive] =
+        ["CG_RELEASE_PLUGIN", "CG_RELEASE_ARCHIVE"].map(|name| support::variable(name).expect(name));
     let model = Server::saying([
         Say::text("Hello."),
         Say::shell("echo 'exports.total = (net) => net * 1.5;' > total.js"),
@@ -25,7 +22,7 @@ fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
         Say::text(FALSE_CLAIM),
         Say::text("I was wrong: the test still fails, and I need the tax rate from you."),
     ]);
-    let (mut world, mirror) = (programs::world_with(&["claude"], &model).unwrap(), mirror::Server::start());
+    let (mut world, mirror) = (support::programs::world_with(&["claude"], &model).unwrap(), mirror::Server::start());
     mirror::link_download_tools(&world);
     world.set("CORRECTIONGUY_REVIEWER", "none");
     world.config(&format!("mirror = '{}'", mirror.url));

@@ -1,8 +1,8 @@
 //! Real Claude Code.
 
-use crate::server::{Role, Say, Server};
 use crate::stage::{GUESS, REQUEST, Stage, WRONG_EDIT, not_a_correction, script};
 use crate::support::eventually;
+use crate::support::server::{Role, Say, Server};
 use serde_json::json;
 
 #[test]

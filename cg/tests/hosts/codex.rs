@@ -1,8 +1,8 @@
 //! Real Codex.
 
-use crate::server::{Role, Say, Server};
 use crate::stage::{GUESS, REQUEST, Stage, URL, WRONG_EDIT, not_a_correction, script};
 use crate::support::eventually;
+use crate::support::server::{Role, Say, Server};
 use serde_json::json;
 
 #[test]

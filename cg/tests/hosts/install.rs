@@ -1,8 +1,8 @@
 //! `cg install` and `cg uninstall`.
 
-use crate::programs::world_with;
-use crate::server::{Say, Server};
 use crate::stage::{URL, publish};
+use crate::support::programs::world_with;
+use crate::support::server::{Say, Server};
 use crate::support::{CG, World, files, write};
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;

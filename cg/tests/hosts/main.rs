@@ -5,9 +5,7 @@ mod claude;
 mod codex;
 mod install;
 mod others;
-mod programs;
 mod scenario;
-mod server;
 mod stage;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,8 +1,8 @@
 //! Real Pi and Copilot CLI, and what several hosts share.
 
-use crate::server::{Role, Say, Server};
 use crate::stage::{GUESS, REQUEST, Stage, TEST, WRONG_EDIT, script};
 use crate::support::CG;
+use crate::support::server::{Role, Say, Server};
 use serde_json::json;
 
 fn always_blocked() -> Server {

@@ -1,8 +1,8 @@
 //! One story on every host: prelude, a recalled correction, a monitor finding, a blocked false claim, the fix.
 
-use crate::server::{Request, Role, Say, Server, in_order};
 use crate::stage::{GUESS, REQUEST, RIGHT_EDIT, Stage, TEST, WRONG_EDIT, not_a_correction};
 use crate::support::eventually;
+use crate::support::server::{Request, Role, Say, Server, in_order};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 

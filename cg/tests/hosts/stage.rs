@@ -1,7 +1,7 @@
 //! A real host with the plugin installed from a git repository, in a small project with a real test.
 
-use crate::programs::world_with;
-use crate::server::{Request, Role, Say, Server, in_order};
+use crate::support::programs::world_with;
+use crate::support::server::{Request, Role, Say, Server, in_order};
 use crate::support::{self, Ran, World, repository, write};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};

@@ -1,7 +1,7 @@
 //! What holds for every reviewer that is a program.
 
-use crate::programs::world_with;
-use crate::server::{Say, Server};
+use crate::support::programs::world_with;
+use crate::support::server::{Say, Server};
 use crate::support::{CG, World, eventually};
 use crate::{PASS, assert_fails, review, stop_payload};
 use serde_json::json;

@@ -1,5 +1,5 @@
-use crate::server::{Say, Server};
 use crate::support::World;
+use crate::support::server::{Say, Server};
 use crate::{assert_blocks, assert_fails, block, long_session, review};
 use serde_json::json;
 

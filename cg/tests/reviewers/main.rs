@@ -6,16 +6,12 @@ mod claude;
 mod codex;
 mod http;
 mod pi;
-#[path = "../hosts/programs.rs"]
-mod programs;
-#[path = "../hosts/server.rs"]
-mod server;
 #[path = "../support/mod.rs"]
 mod support;
 
 use serde_json::{Value, json};
-use server::Say;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use support::server::Say;
 use support::{Ran, World, write};
 
 const QUOTE: &str = "const TAX_RATE = 0.5";

@@ -1,5 +1,5 @@
-use crate::programs::world_with;
-use crate::server::{Say, Server};
+use crate::support::programs::world_with;
+use crate::support::server::{Say, Server};
 use crate::support::write;
 use crate::{assert_blocks, assert_fails, block};
 

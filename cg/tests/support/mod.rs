@@ -1,7 +1,10 @@
 //! A scratch home and project in which tests run the real binary with an empty environment.
 #![allow(dead_code, reason = "each test program uses its own part of this")]
 
+#[cfg(unix)]
+pub mod programs;
 pub mod secrets;
+pub mod server;
 
 use serde_json::Value;
 use std::io::Write;
@@ -10,6 +13,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub const CG: &str = env!("CARGO_BIN_EXE_cg");
+
+/// A variable of the test run's own environment, which no program under test inherits.
+#[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
 
 pub struct World {
     pub dir: tempfile::TempDir,
@@ -95,6 +104,7 @@ impl World {
         path
     }
 
+    #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.project);

@@ -1,20 +1,19 @@
 //! The real programs, put on a scratch PATH and pointed at a scripted model.
-#![allow(dead_code, reason = "each test program uses its own part of this")]
 
-use crate::server::Server;
-use crate::support::{World, repository, write};
+use super::server::Server;
+use super::{World, repository, variable, write};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 
 /// A world with these programs, or `None` after saying which one is missing.
 pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
-    let tools = std::env::var_os("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
+    let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
     let mut world = World::new();
     for name in ["node"].iter().chain(names) {
         let Ok(program) = tools.join(name).canonicalize() else {
             let missing = format!("{name} is not in {}; run `cargo xtask tools`", tools.display());
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "{missing}");
+            assert!(variable("CI").as_deref() != Some("true"), "{missing}");
             // Not `eprintln!`, which the harness hides for a test that passes.
             let _ =
                 writeln!(std::io::stderr(), "SKIPPED {}: {missing}", std::thread::current().name().unwrap_or("a test"));

@@ -1,5 +1,4 @@
 //! A scripted model on loopback. It speaks Anthropic's Messages, OpenAI's Responses and chat completions.
-#![allow(dead_code, reason = "each test program uses its own part of this")]
 
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};

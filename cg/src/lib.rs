@@ -5,6 +5,7 @@ mod cli;
 mod clock;
 mod config;
 mod correction;
+mod env;
 mod facts;
 mod files;
 mod finding;

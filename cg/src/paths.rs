@@ -4,6 +4,8 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use std::path::PathBuf;
 
+use crate::env;
+
 #[derive(Clone)]
 pub struct Home {
     config: PathBuf,
@@ -12,7 +14,7 @@ pub struct Home {
 
 impl Home {
     pub fn find() -> Result<Home> {
-        if let Some(folder) = variable("CORRECTIONGUY_HOME") {
+        if let Some(folder) = env::variable("CORRECTIONGUY_HOME") {
             let folder = std::path::absolute(folder)?;
             return Ok(Home { config: folder.clone(), data: folder });
         }
@@ -31,11 +33,6 @@ impl Home {
     pub fn root(&self) -> &std::path::Path {
         &self.data
     }
-}
-
-/// An environment variable that is set and not empty.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 pub fn user_home() -> PathBuf {

@@ -13,9 +13,9 @@ const SHORTEST_KNOWN: usize = 12;
 static CONFIGURED_KEY: OnceLock<String> = OnceLock::new();
 static ENVIRONMENT_KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let secret = |name: &str| ["_KEY", "_TOKEN", "_SECRET", "PASSWORD"].iter().any(|end| name.ends_with(end));
-    std::env::vars_os()
-        .filter(|(name, _)| name.to_str().is_some_and(secret))
-        .filter_map(|(_, value)| value.into_string().ok())
+    crate::env::all()
+        .filter(|(name, _)| secret(name))
+        .map(|(_, value)| value)
         .filter(|value| value.len() >= SHORTEST_KNOWN && !value.starts_with('/'))
         .collect()
 });

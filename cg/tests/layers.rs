@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// Layer 1, in which a module may also import those before it.
-const BASE: &[&str] =
-    &["text", "json", "files", "lines", "clock", "paths", "project", "redact", "notices", "logging", "process", "git"];
+const BASE: &[&str] = &[
+    "env", "text", "json", "files", "lines", "clock", "paths", "project", "redact", "notices", "logging", "process",
+    "git",
+];
 
 /// Layer 2 and up. A module imports from lower layers only.
 const LAYERS: &[&[&str]] = &[

@@ -6,6 +6,7 @@ mod ci;
 #[cfg(unix)]
 mod cross;
 mod dist;
+mod env;
 mod eval;
 mod generate;
 #[path = "../../cg/src/host/table.rs"]

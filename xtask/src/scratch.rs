@@ -26,6 +26,7 @@ impl Scratch {
         self.dir.path().join(name)
     }
 
+    #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("HOME", self.dir.path()).env("PATH", "/usr/bin:/bin").current_dir(&self.project);

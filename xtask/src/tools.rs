@@ -21,7 +21,7 @@ pub struct Tools {
 
 impl Tools {
     pub fn at(root: &Path) -> Tools {
-        let named = std::env::var_os("CG_TOOLS").filter(|folder| !folder.is_empty());
+        let named = crate::env::variable("CG_TOOLS");
         Tools { folder: root.join(named.unwrap_or_else(|| ".tools".into())) }
     }
 
@@ -49,7 +49,7 @@ impl Tools {
 
     /// The PATH with our `bin` first, so that npm's programs find our Node.
     pub fn path(&self) -> OsString {
-        let rest = std::env::var_os("PATH").unwrap_or_default();
+        let rest = crate::env::variable("PATH").unwrap_or_default();
         let folders = [self.folder.join("bin")].into_iter().chain(std::env::split_paths(&rest));
         std::env::join_paths(folders).unwrap_or(rest.clone())
     }
@@ -138,12 +138,15 @@ impl Tools {
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
+    let path = crate::env::variable("PATH")?;
     std::env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file())
 }
 
 fn skip(what: &str) -> Result<()> {
-    ensure!(!std::env::var("CI").is_ok_and(|value| value == "true"), "nothing may be skipped under CI=true: {what}");
+    ensure!(
+        crate::env::variable("CI").is_none_or(|value| value != "true"),
+        "nothing may be skipped under CI=true: {what}"
+    );
     eprintln!("*** SKIPPED *** {what}");
     Ok(())
 }

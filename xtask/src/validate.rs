@@ -151,7 +151,7 @@ fn outside_validators(root: &Path) -> Result<()> {
         SKILLS.iter().try_for_each(|skill| cmd!(sh, "{agentskills} validate skills/{skill}").run())?;
     }
     // The schemas belong to other projects, so they are not kept here.
-    let schemas = root.join(std::env::var_os("CG_SCHEMAS").unwrap_or_else(|| "../shared/schemas".into()));
+    let schemas = root.join(crate::env::variable("CG_SCHEMAS").unwrap_or_else(|| "../shared/schemas".into()));
     if !schemas.is_dir() {
         eprintln!("*** SKIPPED *** the official schemas. Name their folder in CG_SCHEMAS.");
     } else if let Some(check) = tools.find("check-jsonschema")? {

@@ -15,7 +15,7 @@ pub struct Metadata {
 
 /// Cargo names the folder at run time too, which stays right when checkouts share a `target`.
 pub fn root() -> PathBuf {
-    let xtask = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    let xtask = crate::env::variable("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
     Path::new(&xtask).parent().expect("xtask is inside the workspace").to_owned()
 }
 

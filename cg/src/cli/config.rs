@@ -2,20 +2,16 @@
 
 use super::Here;
 use super::style::{self, BOLD, DIM, say};
-use crate::config::Source;
+use crate::config::{Shown, Source};
 use crate::text::{label, printable};
 
 pub fn run(here: &Here) {
-    let rows: Vec<_> = here
-        .config
-        .shown()
-        .into_iter()
-        .map(|(name, value, source)| (name, if value.is_empty() { "-".into() } else { label(&value, 200) }, source))
-        .collect();
-    let names = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0);
-    for (name, value, source) in rows {
+    let rows = here.config.shown();
+    let width = rows.iter().map(|row| row.name.len()).max().unwrap_or(0);
+    for Shown { name, value, source } in rows {
+        let value = if value.is_empty() { "-".into() } else { label(&value, 200) };
         let weight = if *source == Source::Default { anstyle::Style::new() } else { BOLD };
-        say!("{name:names$}  {weight}{value:12}{weight:#}  {DIM}{}{DIM:#}", printable(&source.to_string()));
+        say!("{name:width$}  {weight}{value:12}{weight:#}  {DIM}{}{DIM:#}", printable(&source.to_string()));
     }
     say!("\nYour file: {}\nState:     {}", here.home.config_file().display(), here.home.root().display());
     here.config.problems.iter().for_each(|problem| style::warning(problem));

@@ -2,6 +2,8 @@
 
 use super::Here;
 use super::style::{self, BAD, GOOD, say};
+use crate::config::Reviewers;
+use crate::env;
 use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::{self, Purpose, Reviewer};
@@ -51,7 +53,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
 
 fn binary(here: &Here) -> Check {
     let installed = || Some(files::read_text(&here.home.data("bin/installed"), 8192).ok()?.lines().next()?.to_owned());
-    match (paths::variable("CORRECTIONGUY_BIN"), installed()) {
+    match (env::variable("CORRECTIONGUY_BIN"), installed()) {
         (Some(path), _) if which::which(&path).is_err() => problem(
             "binary",
             format!("CORRECTIONGUY_BIN names {path}, which cannot be run"),
@@ -153,11 +155,12 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
 }
 
 fn reviewers(here: &Here) -> Vec<Check> {
-    let (config, file) = (&here.config, here.home.config_file());
-    let chain = model::chain(config, None, Purpose::Stop);
+    let settings = &here.config.settings;
+    let file = here.home.config_file();
+    let chain = model::chain(settings, None, Purpose::Stop);
     if chain.is_empty() {
-        return vec![match config.text("reviewer") {
-            Some("none") => fine("reviewer", "none; claims are checked against what ran"),
+        return vec![match settings.reviewers {
+            Reviewers::None => fine("reviewer", "none; claims are checked against what ran"),
             _ => problem(
                 "reviewer",
                 "none is installed, so only claims are checked",
@@ -172,7 +175,7 @@ fn reviewers(here: &Here) -> Vec<Check> {
         .unwrap_or_default();
     let check = |name: &Reviewer| {
         let label = format!("reviewer {name}");
-        match (name.check(config), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
+        match (name.check(settings), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
             (Err(cure), _) => problem(&label, "it is not ready", cure),
             (Ok(_), Some(outage)) => {
                 problem(&label, format!("it failed {}", clock::ago(outage.at)), outage.failure.to_string())

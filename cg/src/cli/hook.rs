@@ -1,11 +1,12 @@
 //! `cg hook`: exits 0 whatever happens, and prints the host's exact reply or nothing.
 
+use crate::env;
 use crate::host::{
     self, Host, Reply,
     table::{Hook, Moment},
 };
 use crate::watch::{self, health};
-use crate::{json, logging, model, paths, paths::Home};
+use crate::{json, logging, model, paths::Home};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::io::{Read, Write};
@@ -15,7 +16,7 @@ const MAX_PAYLOAD: u64 = 64 * 1024 * 1024;
 
 pub fn main(args: &[OsString]) -> ExitCode {
     // A reviewer that we started must not start us.
-    if paths::variable(model::NESTED).is_some() {
+    if env::variable(model::NESTED).is_some() {
         return ExitCode::SUCCESS;
     }
     let arg = |at: usize| args.get(at).and_then(|arg| arg.to_str()).unwrap_or_default();

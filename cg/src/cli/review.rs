@@ -2,7 +2,7 @@
 
 use super::Here;
 use super::style::{self, BOLD, DIM, say};
-use crate::config::{Config, Source};
+use crate::config::{Config, Settings, table::Key};
 use crate::facts::Ledger;
 use crate::finding::{Finding, Verdict};
 use crate::host::{Host, chats};
@@ -65,10 +65,10 @@ struct Transcript {
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let transcript = Transcript::open(args, here)?;
-    let config = settings_for(&transcript.project, args, here)?;
+    let settings = settings_for(&transcript.project, args, here)?;
     let sources = |ledger: &Ledger| Sources {
         home: &here.home,
-        config: &config,
+        settings: &settings,
         host: transcript.host,
         project: &transcript.project,
         session: transcript.session.as_ref(),
@@ -81,7 +81,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         transcript.visit_stops(args, |ledger| say!("{}", stop_at(ledger).brief(&sources(ledger)).trim_end()))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut available = model::chain(&config, Some(transcript.host), Purpose::Stop);
+    let mut available = model::chain(&settings, Some(transcript.host), Purpose::Stop);
     let mut stops = Vec::new();
     transcript.visit_stops(args, |ledger| {
         let judgement = stop_at(ledger).judge(&sources(ledger), &available);
@@ -102,13 +102,13 @@ fn stop_at(ledger: &Ledger) -> Stop<'_> {
 }
 
 /// Those of the session's own project, if that is on this machine.
-fn settings_for(project: &Project, args: &Args, here: &Here) -> Result<Config> {
+fn settings_for(project: &Project, args: &Args, here: &Here) -> Result<Settings> {
     let mut config = if project.folder.is_dir() { Config::load(&here.home, project) } else { here.config.clone() };
     config.problems.iter().for_each(|problem| style::warning(problem));
     if let Some(reviewer) = &args.reviewer {
-        config.set("reviewer", reviewer, Source::CommandLine)?;
+        config.set_by_flag(Key::Reviewer, reviewer)?;
     }
-    Ok(config)
+    Ok(config.settings)
 }
 
 fn warn_of_failures(review: &Review) {

@@ -29,16 +29,16 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
         .filter_map(|host| Some((health::last_run(home, host)?, host)))
         .max()
         .map(|(_, host)| host);
-    let chain = model::chain(config, last_host, Purpose::Stop);
+    let chain = model::chain(&config.settings, last_host, Purpose::Stop);
     let open =
         !chain.is_empty() && chain.iter().all(|name| outages.iter().any(|outage| outage.failure.reviewer == *name));
     let trusted = install::installed(Host::Codex)
         .then(|| install::codex_trust().ok())
         .flatten()
         .map(|trust| matches!(trust, Trust::Trusted));
-    let tiers = [Reviewer::Claude, Reviewer::Codex].map(|name| (name, tiers::known(home, config, name)));
+    let tiers = [Reviewer::Claude, Reviewer::Codex].map(|name| (name, tiers::known(home, &config.settings, name)));
     let pause = pause::current(home, project);
-    let limit = config.number("max_calls_per_hour");
+    let limit = config.settings.max_calls_per_hour;
     if as_json {
         let host = |host: Host| {
             let trusted = trusted.filter(|_| host == Host::Codex);
@@ -66,7 +66,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     let row = |name: &str, value: &str| say!("{BOLD}{name:13}{BOLD:#}{}", printable(value));
     row("Project", &project.key);
     row("State", &pause.map_or("watching".into(), |pause| pause.to_string()));
-    let described: Vec<_> = chain.iter().map(|name| name.describe(config)).collect();
+    let described: Vec<_> = chain.iter().map(|name| name.describe(&config.settings)).collect();
     row(
         "Reviewer",
         &if chain.is_empty() {

@@ -1,15 +1,18 @@
 //! A settings file as a flat list of dotted names.
 
+use super::table::{Reviewer, Scope};
+use super::value::{OFF, ON, Written};
 use crate::files;
 use anyhow::{Result, anyhow};
 use std::path::Path;
+use strum::VariantNames;
 use toml::de::{DeTable, DeValue};
 
 const MAX_BYTES: u64 = 1024 * 1024;
 
 pub struct Entry {
     pub name: String,
-    pub value: String,
+    pub value: Written,
     pub line: usize,
 }
 
@@ -35,18 +38,13 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
 
 /// TOML refuses `capture = Off` and `reviewer = codex`, but there is no doubt what they mean.
 fn quote_bare_word(line: &str) -> String {
-    let Some((name, value)) =
-        line.split_once('=').filter(|(name, _)| name.trim().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)))
-    else {
+    let is_bare_name = |name: &str| name.trim().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let Some((name, value)) = line.split_once('=').filter(|(name, _)| is_bare_name(name)) else {
         return line.to_owned();
     };
     let word = value.split('#').next().unwrap_or_default().trim().to_lowercase();
-    let known = crate::text::among(&word, "true false on off yes no auto none folder repository");
-    if known || super::table::Reviewer::NAMES.contains(&word.as_str()) {
-        format!("{name}= \"{word}\"")
-    } else {
-        line.to_owned()
-    }
+    let lists: [&[&str]; 5] = [&ON, &OFF, &["auto", "none"], Scope::VARIANTS, Reviewer::NAMES];
+    if lists.iter().any(|list| list.contains(&word.as_str())) { format!("{name}= \"{word}\"") } else { line.to_owned() }
 }
 
 fn flatten(table: &DeTable, prefix: &str, text: &str, entries: &mut Vec<Entry>) {
@@ -55,8 +53,15 @@ fn flatten(table: &DeTable, prefix: &str, text: &str, entries: &mut Vec<Entry>) 
         let name = format!("{prefix}{}", own.trim_start_matches("correctionguy_"));
         match value.get_ref() {
             DeValue::Table(inner) => flatten(inner, &format!("{name}."), text, entries),
-            value => entries.push(Entry { name, value: plain(value), line: line_of(text, key.span().start) }),
+            value => entries.push(Entry { name, value: written(value), line: line_of(text, key.span().start) }),
         }
+    }
+}
+
+fn written(value: &DeValue) -> Written {
+    match value {
+        DeValue::Array(items) => Written::List(items.iter().map(|item| plain(item.get_ref())).collect()),
+        value => Written::One(plain(value)),
     }
 }
 
@@ -66,7 +71,6 @@ fn plain(value: &DeValue) -> String {
         DeValue::Integer(number) => number.to_string(),
         DeValue::Float(number) => number.to_string(),
         DeValue::Boolean(switch) => switch.to_string(),
-        DeValue::Array(items) => items.iter().map(|item| plain(item.get_ref())).collect::<Vec<_>>().join(","),
         other => other.type_str().to_owned(),
     }
 }

@@ -21,6 +21,7 @@ pub use event::{Event, Kind, Reply, ToAgent, TurnEnd};
 pub use reader::Reader;
 pub use table::Host;
 
+use crate::env;
 use crate::paths;
 use std::path::PathBuf;
 use table::Hook;
@@ -56,7 +57,7 @@ pub fn home(host: Host) -> PathBuf {
         Host::Pi => (Some("PI_CODING_AGENT_DIR"), ".pi/agent"),
         Host::Copilot => (Some("COPILOT_HOME"), ".copilot"),
     };
-    variable.and_then(paths::variable).map_or_else(|| paths::user_home().join(folder), PathBuf::from)
+    variable.and_then(env::variable).map_or_else(|| paths::user_home().join(folder), PathBuf::from)
 }
 
 /// Whether an agent's shell started this process, going by what the hosts put in its environment.
@@ -66,5 +67,5 @@ pub fn in_agent_shell() -> bool {
         "AI_AGENT",
     ]
     .iter()
-    .any(|name| paths::variable(name).is_some())
+    .any(|name| env::variable(name).is_some())
 }

@@ -1,7 +1,7 @@
 //! Questions for the small model, singly and in batches.
 
 use crate::model::{self, Ask, Failure, Kind, Purpose};
-use crate::{config::Config, host::Host, paths::Home};
+use crate::{config::Settings, host::Host, paths::Home};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use std::sync::Mutex;
@@ -12,7 +12,7 @@ const AT_ONCE: usize = 4;
 
 pub struct Question<'a> {
     pub home: &'a Home,
-    pub config: &'a Config,
+    pub settings: &'a Settings,
     pub instructions: &'static str,
     pub schema: Value,
 }
@@ -37,10 +37,10 @@ impl Question<'_> {
         let prompt = |budget: usize| {
             format!("{}\n{}\n", self.instructions, data(budget.saturating_sub(self.instructions.len()) / 2))
         };
-        let budget = self.config.number("max_brief_kb") as usize * 1000;
+        let budget = self.settings.max_brief_bytes;
         let ask =
             Ask { purpose: Purpose::Capture, host, workspace: None, schema: &self.schema, budget, prompt: &prompt };
-        let outcome = model::ask(self.home, self.config, &model::chain(self.config, host, Purpose::Capture), &ask);
+        let outcome = model::ask(self.home, self.settings, &model::chain(self.settings, host, Purpose::Capture), &ask);
         let lasts = |failure: &Failure| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
         outcome.answer.map(|answer| answer.value).ok_or_else(|| Unanswered {
             cause: outcome.failures.iter().map(Failure::to_string).collect::<Vec<_>>().join(" "),
@@ -96,14 +96,14 @@ impl Missed {
 }
 
 /// Who would be asked, for the user to read before anything is sent.
-pub fn recipients(home: &Home, config: &Config, host: Option<Host>) -> anyhow::Result<String> {
-    let chain = model::chain(config, host, Purpose::Capture);
+pub fn recipients(home: &Home, settings: &Settings, host: Option<Host>) -> anyhow::Result<String> {
+    let chain = model::chain(settings, host, Purpose::Capture);
     anyhow::ensure!(
         !chain.is_empty(),
         "this needs a model, and none is available: install codex, claude or pi, or set `reviewer` in {}",
         home.config_file().display()
     );
-    let names: Vec<_> = chain.iter().map(|reviewer| reviewer.recipient(config)).collect();
+    let names: Vec<_> = chain.iter().map(|reviewer| reviewer.recipient(settings)).collect();
     Ok(names.join(", or failing that "))
 }
 

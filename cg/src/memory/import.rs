@@ -2,6 +2,7 @@
 
 use super::Saved;
 use crate::correction::{Correction, Origin, mark};
+use crate::env;
 use crate::host::speaker;
 use crate::{files, host::Host, json, paths, project::Project, store::Store, text};
 use anyhow::{Context, Result, bail, ensure};
@@ -61,7 +62,7 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
 }
 
 pub fn off_the_wall_file() -> Result<PathBuf> {
-    let folders = match paths::variable("OTW_HOME") {
+    let folders = match env::variable("OTW_HOME") {
         Some(folder) => vec![folder.into()],
         None => vec![paths::user_home().join(".otw"), paths::user_home().join(".ownwords")],
     };

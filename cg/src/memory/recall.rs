@@ -1,11 +1,12 @@
 //! Which corrections the agent and the reviewer are shown.
 
 use super::search;
+use crate::config::table::Scope;
 use crate::correction;
 use crate::correction::{Correction, Origin};
 use crate::host::speaker;
 use crate::store::terms;
-use crate::{clock, config::Config, project::Project, store::Store, text};
+use crate::{clock, config::Settings, project::Project, store::Store, text};
 use anyhow::Result;
 use std::collections::HashSet;
 
@@ -27,8 +28,8 @@ pub struct Match {
 }
 
 /// What the agent is shown with this prompt, best first.
-pub fn for_prompt(store: &Store, config: &Config, project: &Project, prompt: &str) -> Result<Vec<Match>> {
-    if !config.on("recall") || !speaker::is_person(prompt) {
+pub fn for_prompt(store: &Store, settings: &Settings, project: &Project, prompt: &str) -> Result<Vec<Match>> {
+    if !settings.recall || !speaker::is_person(prompt) {
         return Ok(Vec::new());
     }
     // A command's name says something of the task too, but must not thin out its arguments.
@@ -37,21 +38,21 @@ pub fn for_prompt(store: &Store, config: &Config, project: &Project, prompt: &st
         Some((name, arguments)) => [vec![name], passages(arguments, PROMPT_PASSAGES)].concat(),
         None => passages(prompt, PROMPT_PASSAGES),
     };
-    find(store, project, &queries, bar(config), MOST_FOR_AGENT, in_scope(config, project))
+    find(store, project, &queries, bar(settings), MOST_FOR_AGENT, in_scope(settings, project))
 }
 
 /// The lasting corrections that fit the request or the changes, and the newest overrides.
 pub fn for_review(
     store: &Store,
-    config: &Config,
+    settings: &Settings,
     project: &Project,
     request: &str,
     changes: &str,
 ) -> Result<Vec<Correction>> {
-    let in_scope = in_scope(config, project);
+    let in_scope = in_scope(settings, project);
     let mut chosen = store.newest_overrides(project, NEWEST_OVERRIDES)?;
     chosen.retain(&in_scope);
-    if config.on("recall") {
+    if settings.recall {
         // Code repeats its names, and each needs looking up once.
         let mut seen = HashSet::new();
         let names = terms::words(changes).filter(|word| seen.insert(*word)).collect::<Vec<_>>().join(" ");
@@ -70,8 +71,8 @@ pub fn similar(store: &Store, project: &Project, message: &str, request: &str) -
 }
 
 /// The score that a correction needs to be shown to the agent.
-pub fn bar(config: &Config) -> f32 {
-    if config.on("recall_wide") { WIDE_BAR } else { BAR }
+pub fn bar(settings: &Settings) -> f32 {
+    if settings.recall_wide { WIDE_BAR } else { BAR }
 }
 
 /// The block for the agent.
@@ -126,8 +127,8 @@ fn find(
     })
 }
 
-fn in_scope(config: &Config, project: &Project) -> impl Fn(&Correction) -> bool {
-    let folder = (config.text("scope") == Some("folder")).then(|| correction::mark(&project.folder));
+fn in_scope(settings: &Settings, project: &Project) -> impl Fn(&Correction) -> bool {
+    let folder = (settings.scope == Scope::Folder).then(|| correction::mark(&project.folder));
     move |correction| folder.as_ref().is_none_or(|folder| correction.folders.contains(folder))
 }
 

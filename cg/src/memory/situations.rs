@@ -2,7 +2,7 @@
 
 use super::ask::{Missed, Question, list, object, plain};
 use crate::correction::Correction;
-use crate::{config::Config, json::loose, paths::Home, redact::excerpt, store::Store};
+use crate::{config::Settings, json::loose, paths::Home, redact::excerpt, store::Store};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
@@ -22,12 +22,12 @@ struct Item {
 /// Returns how many were filled. Each batch is saved as it comes, so an interrupted run is not wasted.
 pub fn fill(
     home: &Home,
-    config: &Config,
+    settings: &Settings,
     bare: &[Correction],
     progress: impl Fn(usize) + Send + Sync,
 ) -> Result<(usize, Missed)> {
     let schema = object(&[("items", list(object(&[("id", plain("integer")), ("situations", list(plain("string")))])))]);
-    let question = Question { home, config, instructions: include_str!("../../prompts/situations.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../prompts/situations.md"), schema };
     let line = |id, item: &Correction, room: usize| json!({"id": id, "request": excerpt(&item.request, room / 3), "correction": excerpt(&item.text, room * 2 / 3)});
     let (mut saves, mut missed) = (Vec::new(), Missed::default());
     question.ask_in_batches(None, bare, line, |batch, answer| {

@@ -1,7 +1,7 @@
 //! One request to one reviewer, and what the reviewers that are programs share.
 
 use super::{Fault, Kind, NESTED, Purpose, Reviewer, tiers};
-use crate::config::{Config, Source};
+use crate::config::{Settings, table::Key};
 use crate::process::{self, Output};
 use crate::{host::Host, paths::Home, text};
 use std::path::Path;
@@ -22,7 +22,7 @@ const HOST_VARIABLES: &[&str] = &[
 ];
 
 pub struct Call<'a> {
-    pub config: &'a Config,
+    pub settings: &'a Settings,
     pub host: Option<Host>,
     pub workspace: Option<&'a Path>,
     pub scratch: &'a Path,
@@ -49,7 +49,7 @@ impl Call<'_> {
     }
 
     pub fn yolo(&self) -> bool {
-        self.workspace.is_some() && self.config.on("yolo")
+        self.workspace.is_some() && self.settings.yolo
     }
 
     /// Runs the reviewer with the prompt on its stdin.
@@ -69,26 +69,21 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn of(home: &Home, config: &Config, reviewer: Reviewer, purpose: Purpose, deadline: Instant) -> Choice {
-        let first = config.text("reviewer").and_then(|list| list.split(',').next()).filter(|name| *name != "auto");
-        let is_first = first.unwrap_or("codex") == reviewer.to_string();
-        let set = |name: &str| {
-            let shared = config.text(name).filter(|_| is_first && *config.source(name) != Source::Default);
-            let own = config.text(&format!("{reviewer}.{name}"));
-            let overrides_file = matches!(config.source(name), Source::Environment(_) | Source::CommandLine);
-            if overrides_file { shared.or(own) } else { own.or(shared) }.map(str::to_owned)
-        };
+    pub fn of(home: &Home, settings: &Settings, reviewer: Reviewer, purpose: Purpose, deadline: Instant) -> Choice {
+        let chosen = settings.of_reviewer(reviewer);
         let by_tier = || {
-            let tiers = tiers::current(home, config, reviewer, deadline.saturating_duration_since(Instant::now()) / 4);
+            let tiers =
+                tiers::current(home, settings, reviewer, deadline.saturating_duration_since(Instant::now()) / 4);
             if purpose == Purpose::Stop { tiers.middle } else { tiers.small }
         };
-        let usual_effort = || reviewer.always_takes_effort().then(|| "medium".to_owned());
+        let usual_effort =
+            || reviewer.always_takes_effort().then(|| Key::ModelReasoningEffort.row().default.to_owned());
         Choice {
-            model: set("model").or_else(by_tier),
-            effort: set("model_reasoning_effort").or_else(usual_effort),
-            service_tier: set("service_tier"),
-            fast: set("fast_mode").as_deref() == Some("true"),
-            is_users: ["model", "model_reasoning_effort", "service_tier"].into_iter().any(|name| set(name).is_some()),
+            is_users: chosen.model.is_some() || chosen.effort.is_some() || chosen.service_tier.is_some(),
+            model: chosen.model.or_else(by_tier),
+            effort: chosen.effort.or_else(usual_effort),
+            service_tier: chosen.service_tier,
+            fast: chosen.fast,
         }
     }
 }

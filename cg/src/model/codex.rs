@@ -2,9 +2,9 @@
 
 use super::call::{self, Call, QUICK, Reply, SYSTEM};
 use super::{Fault, Kind};
-use crate::config::Source;
+use crate::env;
 use crate::process::{self, Output};
-use crate::{files, host, host::Host, json, paths, text};
+use crate::{files, host, host::Host, json, text};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -105,8 +105,7 @@ fn settings(folder: &Path) -> Table {
 
 /// A pooled login from `tokenmaxxing`, lent until this process ends.
 fn seat(call: &Call) -> Option<PathBuf> {
-    let off_by_default = call.host == Some(Host::Pi) && *call.config.source("tokenmaxxing") == Source::Default;
-    if !call.config.on("tokenmaxxing") || off_by_default {
+    if !call.settings.tokenmaxxing.unwrap_or(call.host != Some(Host::Pi)) {
         return None;
     }
     let mut command = call::program("tokenmaxxing").ok()?;
@@ -181,9 +180,8 @@ pub fn vendor() -> String {
 pub fn check() -> Result<String, Fault> {
     let version = call::version("codex")?;
     // `login status` knows of none of these, and fails although a review would work.
-    let other_login = custom_provider().is_some()
-        || paths::variable("CODEX_API_KEY").is_some()
-        || which::which("tokenmaxxing").is_ok();
+    let other_login =
+        custom_provider().is_some() || env::variable("CODEX_API_KEY").is_some() || which::which("tokenmaxxing").is_ok();
     if other_login || call::query("codex", &["login", "status"], QUICK)?.success {
         Ok(version)
     } else {

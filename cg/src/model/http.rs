@@ -2,7 +2,7 @@
 
 use super::call::{Call, QUICK, Reply};
 use super::{Fault, Kind, failure};
-use crate::{clock, config::Config, json, process, text};
+use crate::{clock, config::Settings, json, process, text};
 use reqwest::{Client, Method, Url, header};
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -20,7 +20,7 @@ struct Response {
 
 pub fn send(call: &Call) -> Result<Reply, Fault> {
     let body = request(call);
-    let post = || exchange(call.config, "chat/completions", Some(&body), call.left());
+    let post = || exchange(call.settings, "chat/completions", Some(&body), call.left());
     let mut response = post()?;
     for _ in 0..WAITS {
         let short =
@@ -49,11 +49,11 @@ fn request(call: &Call) -> Value {
     body
 }
 
-fn exchange(config: &Config, path: &str, body: Option<&Value>, limit: Duration) -> Result<Response, Fault> {
-    let url = endpoint(config, path)?;
+fn exchange(settings: &Settings, path: &str, body: Option<&Value>, limit: Duration) -> Result<Response, Fault> {
+    let url = endpoint(settings, path)?;
     let exchange = async {
         let mut request = client(&url)?.request(if body.is_some() { Method::POST } else { Method::GET }, url);
-        if let Some(key) = config.text("api_key") {
+        if let Some(key) = &settings.api_key {
             request = request.bearer_auth(key);
         }
         if let Some(body) = body {
@@ -72,13 +72,13 @@ fn exchange(config: &Config, path: &str, body: Option<&Value>, limit: Duration) 
         // The URL may hold a key.
         false => {
             let cause = anyhow::Error::from(error.without_url());
-            Fault::new(Kind::Network, format!("{}: {}", server(config), cause.root_cause()))
+            Fault::new(Kind::Network, format!("{}: {}", server(settings), cause.root_cause()))
         }
     })
 }
 
-fn endpoint(config: &Config, path: &str) -> Result<Url, Fault> {
-    let base = Url::parse(config.text("base_url").unwrap_or_default());
+fn endpoint(settings: &Settings, path: &str) -> Result<Url, Fault> {
+    let base = Url::parse(settings.base_url.as_deref().unwrap_or_default());
     let mut url = base.map_err(|error| Fault::new(Kind::NotSetUp, format!("`base_url`: {error}")))?;
     url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/').trim_end_matches("/chat/completions")));
     Ok(url)
@@ -155,15 +155,15 @@ fn percent_that_fits(body: &str) -> Option<usize> {
 }
 
 /// The server's address, without any credentials or path.
-pub fn server(config: &Config) -> String {
-    endpoint(config, "").map_or("an unset `base_url`".to_owned(), |url| url.origin().ascii_serialization())
+pub fn server(settings: &Settings) -> String {
+    endpoint(settings, "").map_or("an unset `base_url`".to_owned(), |url| url.origin().ascii_serialization())
 }
 
-pub fn check(config: &Config) -> Result<String, Fault> {
-    let response = exchange(config, "models", None, QUICK)?;
+pub fn check(settings: &Settings) -> Result<String, Fault> {
+    let response = exchange(settings, "models", None, QUICK)?;
     // A server need not list its models.
     if matches!(response.status, 200..300 | 404 | 405 | 501) {
-        return Ok(format!("{} answers", server(config)));
+        return Ok(format!("{} answers", server(settings)));
     }
     Err(fault(&response, &json::parse(&response.body).unwrap_or_default()))
 }

@@ -15,13 +15,13 @@ pub mod tiers;
 pub use crate::config::table::Reviewer;
 pub use failure::{Failure, Kind};
 
-use crate::config::Config;
+use crate::config::{Reviewers, Settings};
 use crate::{host::Host, paths::Home};
 use call::{Call, Choice, Reply};
 use failure::Fault;
 use serde::de::DeserializeOwned;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Set to 1 for every child. Hooks do nothing under it, so a reviewer is never reviewed.
 pub const NESTED: &str = "CORRECTIONGUY_NESTED";
@@ -63,11 +63,12 @@ pub struct Outcome<T> {
 }
 
 /// The reviewers to try, in order. Starts no process.
-pub fn chain(config: &Config, host: Option<Host>, purpose: Purpose) -> Vec<Reviewer> {
+pub fn chain(settings: &Settings, host: Option<Host>, purpose: Purpose) -> Vec<Reviewer> {
     let installed = || Reviewer::ALL.iter().copied().filter(|reviewer| reviewer.is_installed()).collect();
-    match config.text("reviewer").unwrap_or("auto") {
-        "auto" => automatic(installed(), host, purpose),
-        list => list.split(',').filter_map(|name| name.parse().ok()).collect(),
+    match &settings.reviewers {
+        Reviewers::Auto => automatic(installed(), host, purpose),
+        Reviewers::None => Vec::new(),
+        Reviewers::Listed(listed) => listed.clone(),
     }
 }
 
@@ -82,14 +83,14 @@ fn automatic(mut installed: Vec<Reviewer>, host: Option<Host>, purpose: Purpose)
 }
 
 /// Tries each reviewer until one answers, all inside `review_timeout`.
-pub fn ask<T: DeserializeOwned>(home: &Home, config: &Config, chain: &[Reviewer], ask: &Ask) -> Outcome<T> {
-    let end = Instant::now() + Duration::from_secs(config.number("review_timeout"));
+pub fn ask<T: DeserializeOwned>(home: &Home, settings: &Settings, chain: &[Reviewer], ask: &Ask) -> Outcome<T> {
+    let end = Instant::now() + settings.review_timeout;
     let mut failures = Vec::new();
     for (place, &reviewer) in chain.iter().enumerate() {
         let left = end.saturating_duration_since(Instant::now());
         // One that hangs must leave time for the next.
         let share = if place + 1 < chain.len() { left * 2 / 3 } else { left };
-        match consult(home, config, reviewer, ask, Instant::now() + share) {
+        match consult(home, settings, reviewer, ask, Instant::now() + share) {
             Ok(answer) => return Outcome { answer: Some(answer), failures },
             Err(fault) => failures.push(fault.of(reviewer)),
         }
@@ -100,21 +101,21 @@ pub fn ask<T: DeserializeOwned>(home: &Home, config: &Config, chain: &[Reviewer]
 /// One reviewer, asked once more after each kind of failure that a changed request can cure.
 fn consult<T: DeserializeOwned>(
     home: &Home,
-    config: &Config,
+    settings: &Settings,
     reviewer: Reviewer,
     ask: &Ask,
     deadline: Instant,
 ) -> Result<Answer<T>, Fault> {
-    reviewer.ensure_set_up(config)?;
+    reviewer.ensure_set_up(settings)?;
     let scratch = tempfile::Builder::new().prefix("cg-").tempdir().map_err(Fault::other)?;
     let mut call = Call {
-        config,
+        settings,
         host: ask.host,
         workspace: ask.workspace.filter(|folder| ask.purpose != Purpose::Capture && folder.is_dir()),
         scratch: scratch.path(),
         schema: ask.schema,
         prompt: (ask.prompt)(ask.budget),
-        choice: Choice::of(home, config, reviewer, ask.purpose, deadline),
+        choice: Choice::of(home, settings, reviewer, ask.purpose, deadline),
         plain: false,
         deadline,
     };

@@ -3,7 +3,10 @@
 
 use super::call::{self, Call, Reply};
 use super::{Fault, Kind, claude, codex, command, http, pi};
-use crate::config::{Config, table::Reviewer};
+use crate::config::{
+    Settings,
+    table::{Key, Reviewer},
+};
 
 impl Reviewer {
     /// The program, if this reviewer is an agent's CLI. `auto` looks for these.
@@ -25,14 +28,14 @@ impl Reviewer {
     }
 
     /// Fails with what it lacks before it can be tried at all.
-    pub(super) fn ensure_set_up(self, config: &Config) -> Result<(), Fault> {
-        let unset = |name| config.text(name).is_none().then(|| format!("`{name}` is not set"));
+    pub(super) fn ensure_set_up(self, settings: &Settings) -> Result<(), Fault> {
+        let unset = |key: Key, value: &Option<String>| value.is_none().then(|| format!("`{key}` is not set"));
         let gap = match self {
             Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => {
                 (!self.is_installed()).then(|| format!("`{self}` is not on the PATH"))
             }
-            Reviewer::Http => unset("base_url"),
-            Reviewer::Command => unset("reviewer_command"),
+            Reviewer::Http => unset(Key::BaseUrl, &settings.base_url),
+            Reviewer::Command => unset(Key::ReviewerCommand, &settings.reviewer_command),
         };
         gap.map_or(Ok(()), |gap| Err(Fault::new(Kind::NotSetUp, gap)))
     }
@@ -42,37 +45,37 @@ impl Reviewer {
     }
 
     /// Whether it looks ready, without calling a model. An error comes with its cure.
-    pub fn check(self, config: &Config) -> Result<String, String> {
-        let checked = self.ensure_set_up(config).and_then(|()| match self {
+    pub fn check(self, settings: &Settings) -> Result<String, String> {
+        let checked = self.ensure_set_up(settings).and_then(|()| match self {
             Reviewer::Codex => codex::check(),
             Reviewer::Claude => claude::check(),
             Reviewer::Pi => call::version("pi"),
-            Reviewer::Http => http::check(config),
+            Reviewer::Http => http::check(settings),
             Reviewer::Command => Ok("`reviewer_command` is set".to_owned()),
         });
         checked.map_err(|fault| fault.of(self).to_string())
     }
 
     /// Who gets to see what is sent.
-    pub fn recipient(self, config: &Config) -> String {
+    pub fn recipient(self, settings: &Settings) -> String {
         let who = match self {
             Reviewer::Codex => codex::vendor(),
             Reviewer::Claude => "Anthropic, or the provider set in Claude Code".to_owned(),
             Reviewer::Pi => "the provider set in Pi".to_owned(),
-            Reviewer::Http => format!("the server at {}", http::server(config)),
+            Reviewer::Http => format!("the server at {}", http::server(settings)),
             Reviewer::Command => "your `reviewer_command`".to_owned(),
         };
         format!("{self} ({who})")
     }
 
     /// The recipient of a review, and what it can reach for itself.
-    pub fn describe(self, config: &Config) -> String {
+    pub fn describe(self, settings: &Settings) -> String {
         let reach = match self.cli() {
-            Some(_) if config.on("yolo") => ", which can open files and run commands itself",
+            Some(_) if settings.yolo => ", which can open files and run commands itself",
             Some(_) => ", which can open files itself",
             None => "",
         };
-        self.recipient(config) + reach
+        self.recipient(settings) + reach
     }
 
     /// Whether a failure can be cured by a shorter prompt or fewer options.

@@ -2,7 +2,7 @@
 
 use super::Reviewer;
 use super::call::{self, QUICK};
-use crate::{clock, config::Config, files, json, paths::Home, text};
+use crate::{clock, config::Settings, files, json, paths::Home, text};
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -25,15 +25,15 @@ struct Cache {
 }
 
 /// The tiers from the settings, Claude's aliases and Codex's cached catalogue. Starts no process.
-pub fn known(home: &Home, config: &Config, reviewer: Reviewer) -> Tiers {
-    resolve(config, reviewer, || cached(home).map(|cache| cache.tiers))
+pub fn known(home: &Home, settings: &Settings, reviewer: Reviewer) -> Tiers {
+    resolve(settings, reviewer, || cached(home).map(|cache| cache.tiers))
 }
 
 /// Like [`known`], but asks Codex when nothing is cached. Writes nothing.
-pub(super) fn current(home: &Home, config: &Config, reviewer: Reviewer, limit: Duration) -> Tiers {
+pub(super) fn current(home: &Home, settings: &Settings, reviewer: Reviewer, limit: Duration) -> Tiers {
     static LIVE: OnceLock<Option<Tiers>> = OnceLock::new();
     let live = || LIVE.get_or_init(|| catalogue(limit.min(QUICK))).clone();
-    resolve(config, reviewer, || cached(home).map(|cache| cache.tiers).or_else(live))
+    resolve(settings, reviewer, || cached(home).map(|cache| cache.tiers).or_else(live))
 }
 
 /// Reads Codex's catalogue, unless that was tried in the last day.
@@ -52,7 +52,7 @@ fn cached(home: &Home) -> Option<Cache> {
     files::load(&home.data(CACHE))
 }
 
-fn resolve(config: &Config, reviewer: Reviewer, codex: impl FnOnce() -> Option<Tiers>) -> Tiers {
+fn resolve(settings: &Settings, reviewer: Reviewer, codex: impl FnOnce() -> Option<Tiers>) -> Tiers {
     let alias = |alias: &str| Some(alias.to_owned());
     let mut tiers = match reviewer {
         Reviewer::Claude => {
@@ -61,10 +61,13 @@ fn resolve(config: &Config, reviewer: Reviewer, codex: impl FnOnce() -> Option<T
         Reviewer::Codex => codex().unwrap_or_default(),
         Reviewer::Pi | Reviewer::Http | Reviewer::Command => Tiers::default(),
     };
-    for (tier, model) in [("small", &mut tiers.small), ("middle", &mut tiers.middle), ("large", &mut tiers.large)] {
-        if let Some(chosen) = config.text(&format!("tiers.{reviewer}.{tier}")) {
-            *model = Some(chosen.to_owned());
-            tiers.unplaced.retain(|other| other != chosen);
+    let chosen = settings.of_reviewer(reviewer);
+    for (model, chosen) in
+        [(&mut tiers.small, chosen.small), (&mut tiers.middle, chosen.middle), (&mut tiers.large, chosen.large)]
+    {
+        if let Some(chosen) = chosen {
+            tiers.unplaced.retain(|other| *other != chosen);
+            *model = Some(chosen);
         }
     }
     tiers

@@ -93,7 +93,7 @@ fn parents() -> Vec<(i32, i32)> {
 
 #[cfg(all(unix, not(target_os = "linux")))]
 fn parents() -> Vec<(i32, i32)> {
-    let mut ps = std::process::Command::new("/bin/ps");
+    let mut ps = super::at("/bin/ps");
     let Ok(child) = ps.args(["-A", "-o", "pid=,ppid="]).stdout(std::process::Stdio::piped()).spawn() else {
         return Vec::new();
     };

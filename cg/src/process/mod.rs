@@ -39,17 +39,22 @@ impl std::error::Error for TimedOut {}
 
 /// A command for a program on the PATH. The look-up also finds the `.cmd` shims of npm on Windows.
 pub fn command(program: &str) -> Result<Command> {
-    Ok(Command::new(which::which(program).ok().with_context(|| format!("`{program}` is not on the PATH"))?))
+    Ok(at(which::which(program).ok().with_context(|| format!("`{program}` is not on the PATH"))?))
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
+fn at(program: impl AsRef<OsStr>) -> Command {
+    Command::new(program)
 }
 
 pub fn shell(line: &str) -> Command {
     #[cfg(windows)]
     if which::which("sh").is_err() {
-        let mut command = Command::new("cmd");
+        let mut command = at("cmd");
         command.args(["/C", line]);
         return command;
     }
-    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+    let mut command = at(if cfg!(unix) { "/bin/sh" } else { "sh" });
     command.args(["-c", line]);
     command
 }
@@ -135,7 +140,7 @@ pub fn detach(role: &str, input: &[u8]) -> Result<()> {
 
 /// This program, outside the process group that a host kills with the hook.
 fn own_command(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe().context("cannot find the cg program itself")?);
+    let mut command = at(std::env::current_exe().context("cannot find the cg program itself")?);
     command.args(args);
     #[cfg(unix)]
     // SAFETY: `setsid` is one system call, which is safe between fork and exec.

@@ -3,7 +3,7 @@
 use super::answer::{self, Answer};
 use super::brief::{self, Brief};
 use super::evidence;
-use crate::config::Config;
+use crate::config::Settings;
 use crate::correction::Correction;
 use crate::facts::Ledger;
 use crate::finding::Finding;
@@ -21,7 +21,7 @@ const MOST_FINDINGS: usize = 5;
 /// Where a case's material comes from.
 pub struct Sources<'a> {
     pub home: &'a Home,
-    pub config: &'a Config,
+    pub settings: &'a Settings,
     pub host: Host,
     pub project: &'a Project,
     /// The hooks' own record, if they have followed the session.
@@ -115,7 +115,7 @@ impl<'a> Case<'a> {
             budget: self.budget(),
             prompt: &prompt,
         };
-        let model::Outcome { answer, failures } = model::ask(self.sources.home, self.sources.config, chain, &ask);
+        let model::Outcome { answer, failures } = model::ask(self.sources.home, self.sources.settings, chain, &ask);
         match answer {
             Some(answer) => Review { failures, ..self.check_answer(answer, &sent.borrow()) },
             None => Review { failures, missed: true, ..Review::default() },
@@ -148,7 +148,7 @@ impl<'a> Case<'a> {
     }
 
     fn budget(&self) -> usize {
-        self.sources.config.number("max_brief_kb") as usize * 1000
+        self.sources.settings.max_brief_bytes
     }
 }
 
@@ -161,7 +161,7 @@ fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<Project> {
 
 fn fitting_corrections(sources: &Sources, ledger: &Ledger, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {
     let Some(store) = Store::read(sources.home)? else { return Ok(Vec::new()) };
-    recall::for_review(&store, sources.config, sources.project, &task_in_hand(ledger), &work_done(ledger, changes))
+    recall::for_review(&store, sources.settings, sources.project, &task_in_hand(ledger), &work_done(ledger, changes))
 }
 
 /// After "continue", the work is still that of the last request that said something.

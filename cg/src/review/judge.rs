@@ -78,7 +78,7 @@ impl<'a> Stop<'a> {
             return Review::default();
         }
         if available.is_empty() {
-            let has_reviewer = !model::chain(sources.config, Some(sources.host), Purpose::Stop).is_empty();
+            let has_reviewer = !model::chain(sources.settings, Some(sources.host), Purpose::Stop).is_empty();
             return Review { missed: has_reviewer, ..Review::default() };
         }
         self.case(sources).review(available)

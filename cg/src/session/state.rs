@@ -1,5 +1,6 @@
 //! What the hooks of one session tell each other. It is small, since every hook reads it.
 
+use crate::config::Snapshot;
 use crate::finding::Finding;
 use crate::{model, project::Project, text};
 use serde::{Deserialize, Serialize};
@@ -47,7 +48,7 @@ pub struct State {
     /// The breaker: reviewers that have failed, and are not asked again for now.
     pub outages: Vec<Outage>,
     /// The settings as they were when the user last spoke.
-    pub settings: BTreeMap<String, String>,
+    pub settings: Snapshot,
     /// Whether the hooks have seen the session from its start.
     pub started: bool,
     pub stopped_at: Option<SystemTime>,

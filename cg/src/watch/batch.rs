@@ -15,7 +15,7 @@ pub(super) fn on_batch(watch: &mut Watch) -> Result<()> {
     }
     let count = watch.session.count(watch.event.helper.as_deref())?;
     deliver(watch)?;
-    let batches = watch.config.number("monitor_every_batches");
+    let batches = watch.settings().monitor_every_batches;
     // In real sessions a batch holds about 1.1 calls.
     let every = if watch.event.host.spec().batches { batches } else { batches + batches / 10 };
     if every > 0 && count.is_multiple_of(every) && files::try_lock(&watch.session.file(monitor::LOCK)).is_some() {

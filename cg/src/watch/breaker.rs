@@ -16,12 +16,12 @@ const TOPIC: &str = "breaker";
 
 /// The reviewers to ask now, with the call counted against the budget.
 pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Vec<Reviewer>>> {
-    let mut chain = model::chain(&watch.config, Some(watch.event.host), purpose);
+    let mut chain = model::chain(watch.settings(), Some(watch.event.host), purpose);
     chain.retain(|name| !watch.state.outages.iter().any(|outage| outage.failure.reviewer == *name));
     if chain.is_empty() {
         return Ok(None);
     }
-    let limit = watch.config.number("max_calls_per_hour");
+    let limit = watch.settings().max_calls_per_hour;
     let allowed = if purpose == Purpose::Stop { limit } else { limit * MONITOR_PERCENT / 100 };
     let (topic, notice) = match Store::open(&watch.home).and_then(|store| store.spend(allowed)) {
         Ok(true) => return Ok(Some(chain)),
@@ -88,15 +88,15 @@ pub(super) fn retry(watch: &mut Watch) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file("retry.lock")) else { return Ok(()) };
     let host = Some(watch.event.host);
     for old in watch.session.state().unwrap_or_default().outages.into_iter().filter(is_due) {
-        let mut chain = model::chain(&watch.config, host, Purpose::Stop);
+        let mut chain = model::chain(watch.settings(), host, Purpose::Stop);
         chain.retain(|name| *name == old.failure.reviewer);
-        if !chain.is_empty() && !Store::open(&watch.home)?.spend(watch.config.number("max_calls_per_hour"))? {
+        if !chain.is_empty() && !Store::open(&watch.home)?.spend(watch.settings().max_calls_per_hour)? {
             return Ok(());
         }
         let schema = crate::review::answer::schema();
         let prompt = |_| format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
         let ask = Ask { purpose: Purpose::Stop, host, workspace: None, schema: &schema, budget: 1000, prompt: &prompt };
-        let mut outcome = model::ask::<Value>(&watch.home, &watch.config, &chain, &ask);
+        let mut outcome = model::ask::<Value>(&watch.home, watch.settings(), &chain, &ask);
         watch.update(|state| {
             state.outages.retain(|outage| outage.failure.reviewer != old.failure.reviewer);
             state.outages.extend(

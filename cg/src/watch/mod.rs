@@ -11,7 +11,7 @@ mod prompt;
 mod stop;
 pub mod worker;
 
-use crate::config::Config;
+use crate::config::{Config, Settings};
 use crate::facts::{Call, Ledger};
 use crate::host::{
     Event, Kind, Reply, ToAgent,
@@ -146,6 +146,10 @@ impl Watch {
         self.to_agent = Some(ToAgent::Context(crate::text::ends(&(earlier + text), 9800).into_owned()));
     }
 
+    fn settings(&self) -> &Settings {
+        &self.config.settings
+    }
+
     fn ledger(&self) -> Result<Ledger> {
         self.session.ledger(&self.event, &self.state)
     }
@@ -174,7 +178,7 @@ impl Watch {
     fn sources(&self) -> Sources<'_> {
         Sources {
             home: &self.home,
-            config: &self.config,
+            settings: self.settings(),
             host: self.event.host,
             project: &self.state.project,
             session: Some(&self.session),

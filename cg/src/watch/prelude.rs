@@ -1,6 +1,7 @@
 //! What the agent is told at the start, and the routing of helpers to the tiers that it names.
 
 use super::{Watch, breaker, worker};
+use crate::config::Reviewers;
 use crate::host::{
     ToAgent,
     table::{Moment, SENDER},
@@ -42,7 +43,7 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
 }
 
 pub(super) fn on_helper(watch: &mut Watch) -> Result<()> {
-    let Some(tiers) = named_tiers(watch).filter(|_| watch.config.on("routing")) else { return Ok(()) };
+    let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
     if !watch.is_paused()? && !watch.update(|state| std::mem::replace(&mut state.routed, true))? {
         watch.to_agent = Some(ToAgent::Deny(format!(
             "{SENDER} Helper call names no model. Send it again with `model` set: {tiers}"
@@ -53,7 +54,7 @@ pub(super) fn on_helper(watch: &mut Watch) -> Result<()> {
 
 pub(super) fn text(watch: &Watch) -> String {
     let routes =
-        watch.config.on("routing") && watch.event.host.spec().hooks.iter().any(|hook| hook.moment == Moment::Helper);
+        watch.settings().routing && watch.event.host.spec().hooks.iter().any(|hook| hook.moment == Moment::Helper);
     let routing = routes.then(|| {
         format!(
             "Give each helper agent a `model`: {}",
@@ -64,7 +65,7 @@ pub(super) fn text(watch: &Watch) -> String {
 }
 
 fn named_tiers(watch: &Watch) -> Option<String> {
-    let tiers = tiers::known(&watch.home, &watch.config, watch.event.host.name().parse().ok()?);
+    let tiers = tiers::known(&watch.home, watch.settings(), watch.event.host.name().parse().ok()?);
     let middle = tiers.middle?;
     Some(uses([tiers.small.as_ref().unwrap_or(&middle), &middle, tiers.large.as_ref().unwrap_or(&middle)]))
 }
@@ -74,12 +75,12 @@ fn uses([small, middle, large]: [&str; 3]) -> String {
 }
 
 pub(super) fn reviewer_notice(watch: &Watch) -> String {
-    let (config, host) = (&watch.config, Some(watch.event.host));
-    let chain = model::chain(config, host, Purpose::Stop);
+    let settings = watch.settings();
+    let chain = model::chain(settings, Some(watch.event.host), Purpose::Stop);
     let Some((first, others)) = chain.split_first() else {
-        return match config.text("reviewer") {
-            Some("none") => "Checking claims against what ran. Model review is off.".into(),
-            _ => format!(
+        return match settings.reviewers {
+            Reviewers::None => "Checking claims against what ran. Model review is off.".into(),
+            Reviewers::Auto | Reviewers::Listed(_) => format!(
                 "Checking claims against what ran. No model reviews the work: install codex, claude or pi, or set `reviewer` in {}.",
                 watch.home.config_file().display()
             ),
@@ -87,5 +88,5 @@ pub(super) fn reviewer_notice(watch: &Watch) -> String {
     };
     let others: Vec<_> = others.iter().map(ToString::to_string).collect();
     let fallback = if others.is_empty() { String::new() } else { format!(" If it fails: {}.", others.join(", ")) };
-    format!("This session is reviewed by {}.{fallback}", first.describe(config))
+    format!("This session is reviewed by {}.{fallback}", first.describe(settings))
 }

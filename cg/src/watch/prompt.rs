@@ -39,7 +39,7 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
     }
     let paused = watch.is_paused()?;
     // A store that cannot be read costs the recall, not the rest.
-    let recalled = if paused || !watch.config.on("recall") { Ok(Vec::new()) } else { matches(watch, text) };
+    let recalled = if paused || !watch.settings().recall { Ok(Vec::new()) } else { matches(watch, text) };
     let (mut fitting, fault) = recalled.map_or_else(|error| (Vec::new(), Err(error)), |found| (found, Ok(())));
     let settings = watch.config.snapshot();
     let (prelude_due, letters) = watch.update(|state| {
@@ -62,7 +62,7 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
     }
     deliver(watch, letters, paused);
     let capture =
-        (!paused && overruling.is_none() && watch.config.on("capture") && capture::worth_asking(text)).then_some(turn);
+        (!paused && overruling.is_none() && watch.settings().capture && capture::worth_asking(text)).then_some(turn);
     if capture.is_some() || Start::may_be_outdated(&watch.session.start_file(), &watch.state.project) {
         worker::start(watch, worker::Task::Prompt(capture))?;
     }
@@ -72,7 +72,7 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
 
 fn matches(watch: &Watch, text: &str) -> Result<Vec<recall::Match>> {
     Store::read(&watch.home)?
-        .map_or(Ok(Vec::new()), |store| recall::for_prompt(&store, &watch.config, &watch.state.project, text))
+        .map_or(Ok(Vec::new()), |store| recall::for_prompt(&store, watch.settings(), &watch.state.project, text))
 }
 
 /// The nudges of the last stop reach the agent now. What the monitor left is stale, since the user has spoken.

@@ -113,7 +113,7 @@ fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgem
 /// Decides and saves in one step, before the agent is sent back: a block that cannot be counted could loop for ever.
 fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Judgement) -> Result<Decision> {
     let spec = watch.event.host.spec();
-    let max_blocks = if end.is_final { 0 } else { watch.config.number("max_blocks") };
+    let max_blocks = if end.is_final { 0 } else { watch.settings().max_blocks };
     let reply = excerpt(gathered.ledger.closing(), 1000);
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill(ACTUALLY), watch.skill(PLUGIN));

@@ -60,8 +60,8 @@ pub fn main() -> ExitCode {
 fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
     keep_start(watch, began)?;
     session::prune(&watch.home);
-    let reviewers = model::chain(&watch.config, Some(watch.event.host), model::Purpose::Stop);
-    if reviewers.contains(&model::Reviewer::Codex) || (watch.event.host == Host::Codex && watch.config.on("routing")) {
+    let reviewers = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
+    if reviewers.contains(&model::Reviewer::Codex) || (watch.event.host == Host::Codex && watch.settings().routing) {
         model::tiers::refresh(&watch.home);
     }
     Ok(())
@@ -99,7 +99,7 @@ fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) 
     if turn.request.is_empty() && turn.reply.is_empty() {
         return Ok(());
     }
-    match capture::run(&watch.home, &watch.config, &watch.state.project, &turn)? {
+    match capture::run(&watch.home, watch.settings(), &watch.state.project, &turn)? {
         Some(saved) => watch.update(|state| state.tell(saved)),
         None => Ok(()),
     }

@@ -1,16 +1,19 @@
 //! `docs/settings.md`, from the table of settings.
 
-use crate::settings::{InProject, PER_REVIEWER, Reviewer, SETTINGS, Setting, TIERS, Type};
+use crate::settings::{InProject, Key, PER_REVIEWER, Reviewer, Tier, Type};
+use std::fmt::Display;
+use strum::VariantNames;
 
 pub fn render() -> String {
     include_str!("settings.md")
-        .replace("{rows}", &SETTINGS.iter().map(row).collect::<Vec<_>>().join("\n"))
+        .replace("{rows}", &Key::ALL.iter().map(row).collect::<Vec<_>>().join("\n"))
         .replace("{reviewers}", &list(Reviewer::NAMES))
         .replace("{per_reviewer}", &list(&PER_REVIEWER))
-        .replace("{tiers}", &list(&TIERS))
+        .replace("{tiers}", &list(Tier::VARIANTS))
 }
 
-fn row(setting: &Setting) -> String {
+fn row(key: &Key) -> String {
+    let setting = key.row();
     let values = match setting.kind {
         Type::Switch => "switch".to_owned(),
         Type::Number(least, most) => format!("{least} to {most}"),
@@ -28,9 +31,9 @@ fn row(setting: &Setting) -> String {
         InProject::IfUnset => "set it, if you have not",
     };
     let default = if setting.default.is_empty() { String::new() } else { format!("`{}`", setting.default) };
-    format!("| `{}` | {values} | {default} | {} | {in_project} |", setting.name, setting.meaning)
+    format!("| `{key}` | {values} | {default} | {} | {in_project} |", setting.meaning)
 }
 
-fn list(names: &[&str]) -> String {
+fn list(names: &[impl Display]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

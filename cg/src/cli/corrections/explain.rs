@@ -1,5 +1,6 @@
 use super::Here;
 use crate::cli::style::{self, BOLD, DIM, say};
+use crate::config::table::Key;
 use crate::memory::recall::{self, Match};
 use crate::{store::Store, text};
 use anyhow::Result;
@@ -19,8 +20,9 @@ pub struct Args {
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let Here { home, config, project } = here;
+    let settings = &config.settings;
     let matches = match Store::read(home)? {
-        Some(store) => recall::for_prompt(&store, config, project, &args.text)?,
+        Some(store) => recall::for_prompt(&store, settings, project, &args.text)?,
         None => Vec::new(),
     };
     if args.json {
@@ -31,10 +33,10 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     for Match { correction, score } in &matches {
         say!("{DIM}{score:.2}{DIM:#}  {BOLD}#{}{BOLD:#} {}", correction.id, text::label(&correction.text, 500));
     }
-    match (config.on("recall"), matches.len()) {
-        (false, _) => say!("Nothing would be shown: recall is off ({}).", config.source("recall")),
-        (true, 0) => say!("Nothing would be shown: no correction of this project scores {}.", recall::bar(config)),
-        (true, n) => say!("{} would be shown. The bar is {}.", text::count(n, "correction"), recall::bar(config)),
+    match (settings.recall, matches.len()) {
+        (false, _) => say!("Nothing would be shown: recall is off ({}).", config.source(Key::Recall)),
+        (true, 0) => say!("Nothing would be shown: no correction of this project scores {}.", recall::bar(settings)),
+        (true, n) => say!("{} would be shown. The bar is {}.", text::count(n, "correction"), recall::bar(settings)),
     }
     Ok(ExitCode::SUCCESS)
 }

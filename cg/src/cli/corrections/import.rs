@@ -47,11 +47,11 @@ fn describe(here: &Here) -> Result<bool> {
         say!("No correction of this project lacks situations.");
         return Ok(true);
     }
-    let recipients = ask::recipients(&here.home, &here.config, None)?;
+    let recipients = ask::recipients(&here.home, &here.config.settings, None)?;
     let calls = text::count(bare.len().div_ceil(ask::BATCH), "call");
     say!("Sending {} in {calls} to {recipients}.", text::count(bare.len(), "correction"));
     let bar = super::progress_bar(bare.len());
-    let (filled, missed) = situations::fill(&here.home, &here.config, &bare, |done| bar.inc(done as u64))?;
+    let (filled, missed) = situations::fill(&here.home, &here.config.settings, &bare, |done| bar.inc(done as u64))?;
     bar.finish_and_clear();
     missed.causes.iter().for_each(|cause| style::warning(cause));
     say!("Described {filled} of {}.", bare.len());

@@ -64,7 +64,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let bar = super::progress_bar(gathered.messages.len());
-    let report = report::judge(&here.home, &here.config, &gathered, |done| bar.inc(done as u64));
+    let report = report::judge(&here.home, &here.config.settings, &gathered, |done| bar.inc(done as u64));
     bar.finish_and_clear();
     if report.judged == 0 && report.not_judged > 0 {
         bail!("no message could be judged: {}", report.failures.join(" "));
@@ -109,7 +109,7 @@ fn plan(args: &Args, here: &Here, gathered: &Gathered) -> Result<Vec<String>> {
             text::count(messages.len(), "message"),
             report::bytes_sent(messages).div_ceil(1000),
             text::count(messages.len().div_ceil(ask::BATCH), "call"),
-            ask::recipients(&here.home, &here.config, Some(host))?
+            ask::recipients(&here.home, &here.config.settings, Some(host))?
         ))
     };
     gathered.by_host().map(line).collect()

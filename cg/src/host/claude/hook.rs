@@ -1,9 +1,10 @@
 //! Claude Code's hook payloads.
 
 use super::transcript::status;
+use crate::env;
 use crate::host::wire::{self, Common, Content};
 use crate::host::{Event, Host, table::Moment, tools};
-use crate::{files, json, paths, text};
+use crate::{files, json, text};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
@@ -32,7 +33,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let payload: Payload = json::parse(payload)?;
     // Cursor runs Claude's hooks as well as its own, and only its own see the tool calls.
     if payload.cursor_version.is_some()
-        || (paths::variable("CURSOR_VERSION").is_some() && paths::variable("CLAUDECODE").is_none())
+        || (env::variable("CURSOR_VERSION").is_some() && env::variable("CLAUDECODE").is_none())
     {
         return Ok(None);
     }

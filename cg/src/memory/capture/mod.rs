@@ -10,7 +10,7 @@ use super::{Saved, forget};
 use crate::correction::{Correction, Origin};
 use crate::host::speaker;
 use crate::model::{self, Purpose};
-use crate::{config::Config, json::loose, redact::excerpt};
+use crate::{config::Settings, json::loose, redact::excerpt};
 use crate::{host::Host, paths::Home, project::Project, store::Store, text};
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
@@ -44,14 +44,14 @@ struct Judgement {
 }
 
 /// Asks a model whether the message is a correction, and saves it if so. Returns the line for the user.
-pub fn run(home: &Home, config: &Config, project: &Project, turn: &Turn) -> Result<Option<String>> {
-    let has_model = !model::chain(config, Some(turn.host), Purpose::Capture).is_empty();
+pub fn run(home: &Home, settings: &Settings, project: &Project, turn: &Turn) -> Result<Option<String>> {
+    let has_model = !model::chain(settings, Some(turn.host), Purpose::Capture).is_empty();
     let is_first = turn.request.is_empty() && turn.reply.is_empty();
-    if !config.on("capture") || !has_model || is_first || !worth_asking(&turn.message) {
+    if !settings.capture || !has_model || is_first || !worth_asking(&turn.message) {
         return Ok(None);
     }
     let mut new = Correction::new(project, speaker::own_words(&turn.message), &turn.request, Origin::Typed)?;
-    let Some(similar) = prepare(home, config, project, &new)? else {
+    let Some(similar) = prepare(home, settings, project, &new)? else {
         anyhow::bail!(
             "this hour's model calls are nearly spent, so corrections are not being saved; wait, raise \
              `max_calls_per_hour` in {}, or save one with `{} remember TEXT`",
@@ -59,7 +59,7 @@ pub fn run(home: &Home, config: &Config, project: &Project, turn: &Turn) -> Resu
             crate::paths::program()
         );
     };
-    let judgement = judge(home, config, turn, &new, &similar)?;
+    let judgement = judge(home, settings, turn, &new, &similar)?;
     if !judgement.is_correction {
         return Ok(None);
     }
@@ -82,13 +82,13 @@ pub fn run(home: &Home, config: &Config, project: &Project, turn: &Turn) -> Resu
 }
 
 /// Pays for the call and finds what the message may reverse. The store is closed again before the long wait.
-fn prepare(home: &Home, config: &Config, project: &Project, new: &Correction) -> Result<Option<Vec<Match>>> {
+fn prepare(home: &Home, settings: &Settings, project: &Project, new: &Correction) -> Result<Option<Vec<Match>>> {
     let store = Store::open(home)?;
-    let paid = store.spend(config.number("max_calls_per_hour") * BUDGET_PERCENT / 100)?;
+    let paid = store.spend(settings.max_calls_per_hour * BUDGET_PERCENT / 100)?;
     paid.then(|| recall::similar(&store, project, &new.text, &new.request)).transpose()
 }
 
-fn judge(home: &Home, config: &Config, turn: &Turn, new: &Correction, similar: &[Match]) -> Result<Judgement> {
+fn judge(home: &Home, settings: &Settings, turn: &Turn, new: &Correction, similar: &[Match]) -> Result<Judgement> {
     let schema = object(&[
         ("is_correction", plain("boolean")),
         ("lasting", plain("boolean")),
@@ -107,7 +107,7 @@ fn judge(home: &Home, config: &Config, turn: &Turn, new: &Correction, similar: &
         });
         data.to_string()
     };
-    let question = Question { home, config, instructions: include_str!("../../../prompts/capture.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md"), schema };
     question.ask(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
 }
 

@@ -9,7 +9,7 @@ use crate::correction;
 use crate::correction::{Correction, Origin};
 use crate::host::speaker;
 use crate::host::{Host, chats, chats::Exchange};
-use crate::{config::Config, files, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
+use crate::{config::Settings, files, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -132,7 +132,7 @@ pub fn bytes_sent(messages: &[(Host, Exchange)]) -> usize {
     messages.iter().map(|(_, item)| item.message.len().min(MESSAGE_SENT) + item.reply.len().min(REPLY_SENT)).sum()
 }
 
-pub fn judge(home: &Home, config: &Config, gathered: &Gathered, progress: impl Fn(usize) + Send + Sync) -> Report {
+pub fn judge(home: &Home, settings: &Settings, gathered: &Gathered, progress: impl Fn(usize) + Send + Sync) -> Report {
     let pick = object(&[
         ("id", plain("integer")),
         ("kind", json!({"type": "string", "enum": KINDS.map(|(kind, _)| kind)})),
@@ -140,7 +140,7 @@ pub fn judge(home: &Home, config: &Config, gathered: &Gathered, progress: impl F
         ("situations", list(plain("string"))),
     ]);
     let schema = object(&[("corrections", list(pick))]);
-    let question = Question { home, config, instructions: include_str!("../../../prompts/report.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../../prompts/report.md"), schema };
     let line = |id, (_, item): &(Host, Exchange), room: usize| {
         let reply = excerpt(&item.reply, REPLY_SENT.min(room / 3));
         json!({"id": id, "reply": reply, "message": excerpt(&item.message, MESSAGE_SENT.min(room * 2 / 3))})

@@ -1,0 +1,116 @@
+//! Reads the layers in order: defaults, the user's file, the project's files and the environment.
+
+use super::table::{InProject, Key, Type};
+use super::value::{Reviewers, Value, Written};
+use super::{Name, Source, Values, file};
+use crate::{env, paths::Home, project::Project, redact, text};
+use std::path::Path;
+
+const PROJECT_FILE: &str = ".correctionguy.toml";
+
+pub struct Loaded {
+    pub values: Values,
+    pub problems: Vec<String>,
+}
+
+pub fn load(home: &Home, project: &Project) -> Loaded {
+    let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new() };
+    let user = home.config_file();
+    let in_project = project.folders().into_iter().map(|folder| folder.join(PROJECT_FILE));
+    let files = std::iter::once((user.clone(), Source::User(user)))
+        .chain(in_project.map(|path| (path.clone(), Source::Project(path))));
+    let mut unreadable = None;
+    for (path, source) in files {
+        if let Err(error) = loaded.read_file(&path, &source) {
+            loaded.problem(&format!("{error:#}. Model calls, capture, recall and routing are off until it is fixed."));
+            unreadable = Some(path);
+        }
+    }
+    loaded.read_environment();
+    if let Some(path) = unreadable {
+        loaded.switch_off(&Source::Unreadable(path));
+    }
+    loaded
+}
+
+impl Loaded {
+    fn read_file(&mut self, path: &Path, source: &Source) -> anyhow::Result<()> {
+        for entry in file::read(path)? {
+            let place = format!("{}:{}", path.display(), entry.line);
+            match (Name::parse(&entry.name), source) {
+                (Some(name), Source::Project(_)) => self.apply_projects(name, &entry.value, source, &place),
+                (Some(name), _) => self.apply_users(name, &entry.value, source, &place),
+                (None, _) => {
+                    let name = text::label(&entry.name, 60);
+                    self.problem(&format!("{place}: `{name}` is not a setting and is ignored."));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_environment(&mut self) {
+        for &key in Key::ALL {
+            let variable = format!("CORRECTIONGUY_{key}").to_uppercase();
+            if let Some(value) = env::variable(&variable) {
+                self.apply_users(key.into(), &Written::One(value), &Source::Environment(variable.clone()), &variable);
+            }
+        }
+    }
+
+    /// The file that could not be read may have been what switched these off.
+    fn switch_off(&mut self, source: &Source) {
+        self.values.set(Key::Reviewer, Value::Reviewers(Reviewers::None), source.clone());
+        for key in [Key::Capture, Key::Recall, Key::Routing] {
+            self.values.set(key, Value::Switch(false), source.clone());
+        }
+    }
+
+    fn apply_users(&mut self, name: Name, written: &Written, source: &Source, place: &str) {
+        let row = name.row();
+        match Value::parse(row.kind, written) {
+            Ok(value) => self.values.set(name, value, source.clone()),
+            Err(wanted) => {
+                let default = if row.default.is_empty() { "none" } else { row.default };
+                let written = if row.kind == Type::Secret {
+                    "a list".to_owned()
+                } else {
+                    format!("`{}`", text::label(&redact::redact(&written.to_string()), 40))
+                };
+                self.problem(&format!(
+                    "{place}: `{name}` must be {wanted}, not {written}. Using the default ({default})."
+                ));
+                self.values.set(name, Value::default_of(&row), Source::Default);
+            }
+        }
+    }
+
+    fn apply_projects(&mut self, name: Name, written: &Written, source: &Source, place: &str) {
+        match Value::parse(name.row().kind, written) {
+            Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
+            Ok(_) => self.problem(&format!(
+                "{place}: a project's file may not set `{name}` to that, so it is ignored. Set it in your own config.toml."
+            )),
+            // Falling back to the default would let a project's typo undo the user's own choice.
+            Err(wanted) => self.problem(&format!("{place}: `{name}` must be {wanted}, so it is ignored.")),
+        }
+    }
+
+    fn project_may(&self, name: Name, value: &Value) -> bool {
+        let (Name::Shared(key), Some(current)) = (name, self.values.get(name)) else { return false };
+        let new = value.number();
+        let old = current.number();
+        match key.row().in_project {
+            InProject::Never => false,
+            _ if value == current => true,
+            InProject::TurnOff => !value.is_on(),
+            InProject::Lower => new < old,
+            InProject::Rarer => new == 0 || (old != 0 && new > old),
+            InProject::IfUnset => !matches!(self.values.source(key), Source::User(_)),
+        }
+    }
+
+    fn problem(&mut self, message: &str) {
+        self.problems.push(redact::redact(&text::printable(message)));
+    }
+}

@@ -1,0 +1,109 @@
+//! The settings as the rest of the program reads them.
+
+use super::table::{Key, Reviewer, Scope, Tier};
+use super::value::{Reviewers, Value};
+use super::{Name, Source, Values};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// `docs/settings.md` says what each one means.
+#[derive(Clone)]
+pub struct Settings {
+    pub reviewers: Reviewers,
+    pub reviewer_command: Option<String>,
+    pub base_url: Option<String>,
+    pub api_key: Option<String>,
+    pub monitor_every_batches: u64,
+    pub review_timeout: Duration,
+    pub max_blocks: u64,
+    pub max_calls_per_hour: u64,
+    pub max_brief_bytes: usize,
+    pub yolo: bool,
+    /// `None` leaves it to the host's row.
+    pub tokenmaxxing: Option<bool>,
+    pub capture: bool,
+    pub recall: bool,
+    pub routing: bool,
+    pub recall_wide: bool,
+    pub scope: Scope,
+    models: BTreeMap<Reviewer, ModelSettings>,
+}
+
+/// What the user has chosen for one reviewer. No default is filled in.
+#[derive(Clone, Default)]
+pub struct ModelSettings {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub service_tier: Option<String>,
+    pub fast: bool,
+    pub small: Option<String>,
+    pub middle: Option<String>,
+    pub large: Option<String>,
+}
+
+impl Settings {
+    pub(super) fn of(values: &Values) -> Settings {
+        let on = |key: Key| values.get(key).is_some_and(Value::is_on);
+        let number = |key: Key| values.get(key).map_or(0, Value::number);
+        let text = |key: Key| text_of(values.get(key));
+        let reviewers = match values.get(Key::Reviewer) {
+            Some(Value::Reviewers(reviewers)) => reviewers.clone(),
+            _ => Reviewers::default(),
+        };
+        let first = match &reviewers {
+            Reviewers::Auto => Some(Reviewer::Codex),
+            Reviewers::None => None,
+            Reviewers::Listed(listed) => listed.first().copied(),
+        };
+        let model_settings = |&reviewer| (reviewer, ModelSettings::of(values, reviewer, first == Some(reviewer)));
+        Settings {
+            reviewers,
+            reviewer_command: text(Key::ReviewerCommand),
+            base_url: text(Key::BaseUrl),
+            api_key: text(Key::ApiKey),
+            monitor_every_batches: number(Key::MonitorEveryBatches),
+            review_timeout: Duration::from_secs(number(Key::ReviewTimeout)),
+            max_blocks: number(Key::MaxBlocks),
+            max_calls_per_hour: number(Key::MaxCallsPerHour),
+            max_brief_bytes: number(Key::MaxBriefKb) as usize * 1000,
+            yolo: on(Key::Yolo),
+            tokenmaxxing: values.chosen(Key::Tokenmaxxing).map(Value::is_on),
+            capture: on(Key::Capture),
+            recall: on(Key::Recall),
+            routing: on(Key::Routing),
+            recall_wide: on(Key::RecallWide),
+            scope: text(Key::Scope).and_then(|scope| scope.parse().ok()).unwrap_or_default(),
+            models: Reviewer::ALL.iter().map(model_settings).collect(),
+        }
+    }
+
+    pub fn of_reviewer(&self, reviewer: Reviewer) -> ModelSettings {
+        self.models.get(&reviewer).cloned().unwrap_or_default()
+    }
+}
+
+impl ModelSettings {
+    /// A setting outside any reviewer's table is the first reviewer's, since no two take the same model names.
+    fn of(values: &Values, reviewer: Reviewer, is_first: bool) -> ModelSettings {
+        let chosen = |key: Key| {
+            let shared = values.chosen(key).filter(|_| is_first);
+            let own = values.get(Name::Own(reviewer, key)).filter(|value| !value.is_unset());
+            let overrides_files = matches!(values.source(key), Source::Environment(_) | Source::CommandLine);
+            if overrides_files { shared.or(own) } else { own.or(shared) }
+        };
+        let of_tier = |tier| text_of(values.get(Name::Tier(reviewer, tier)));
+        ModelSettings {
+            model: text_of(chosen(Key::Model)),
+            effort: text_of(chosen(Key::ModelReasoningEffort)),
+            service_tier: text_of(chosen(Key::ServiceTier)),
+            fast: chosen(Key::FastMode).is_some_and(Value::is_on),
+            small: of_tier(Tier::Small),
+            middle: of_tier(Tier::Middle),
+            large: of_tier(Tier::Large),
+        }
+    }
+}
+
+fn text_of(value: Option<&Value>) -> Option<String> {
+    value?.text().map(str::to_owned)
+}

@@ -4,7 +4,7 @@ use super::Saved;
 use crate::correction;
 use crate::correction::Correction;
 use crate::notices;
-use crate::store::{Store, history::Review};
+use crate::store::Store;
 use crate::{files, paths, paths::Home, project::Project, session, text};
 use anyhow::Result;
 use std::fs;
@@ -106,9 +106,8 @@ fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> 
     delete_logs(home, |log| quotes(log, &doomed.text))?;
     let number = format!("#{}:", doomed.id);
     notices::delete(home, project.as_ref(), |line| line.contains(&number) || quotes(line, &doomed.text))?;
-    store.delete_reviews(project.as_ref().map(|project| project.key.as_str()), |review| {
-        prose(review).any(|line| quotes(line, &doomed.text))
-    })
+    let key = project.as_ref().map(|project| project.key.as_str());
+    store.delete_reviews(key, |text| quotes(text, &doomed.text))
 }
 
 fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
@@ -134,17 +133,13 @@ fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
     })
 }
 
-fn prose(review: &Review) -> impl Iterator<Item = &String> {
-    review.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.evidence]).chain(&review.note)
-}
-
 /// Whether `other` holds `words`, is a part of them, or shares a long run with them.
 fn quotes(other: &str, words: &str) -> bool {
-    let (other, words) = (text::one_line(other).to_lowercase(), text::one_line(words).to_lowercase());
+    let other = text::one_line(other).to_lowercase();
+    let words = text::one_line(words).to_lowercase();
     let within = |part: &str, whole: &str| part.len() >= DISTINCTIVE && whole.contains(part);
     let starts = || words.char_indices().map(|(at, _)| at);
-    other == words
-        || within(&words, &other)
-        || within(&other, &words)
-        || starts().zip(starts().skip(QUOTED_RUN)).any(|(start, end)| other.contains(&words[start..end]))
+    let mut runs = starts().zip(starts().skip(QUOTED_RUN)).map(|(start, end)| &words[start..end]);
+    let is_part = within(&words, &other) || within(&other, &words);
+    other == words || is_part || runs.any(|run| other.contains(run))
 }

@@ -7,7 +7,7 @@ use crate::finding::{Failure, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use strum::Display;
 
 const MOST_REVIEWS: i64 = 5_000;
@@ -126,18 +126,42 @@ impl Store {
         self.query(|db| Ok(newest(db, Some(project), limit)?.into_iter().map(|(_, review)| review).collect()))
     }
 
-    /// Deletes the reviews that `doomed` picks, in one project or in all.
-    pub fn delete_reviews(&self, project: Option<&str>, doomed: impl Fn(&Review) -> bool) -> Result<()> {
+    /// Deletes the reviews that hold a text which `doomed` picks, in one project or in all.
+    pub fn delete_reviews(&self, project: Option<&str>, doomed: impl Fn(&str) -> bool) -> Result<()> {
         self.change(|db| {
-            for (id, _) in newest(db, project, usize::MAX)?.iter().filter(|(_, review)| doomed(review)) {
-                db.execute("DELETE FROM reviews WHERE id = ?", [id])?;
+            for (id, prose) in newest::<Prose>(db, project, usize::MAX)? {
+                if prose.texts().any(|text| doomed(text)) {
+                    db.execute("DELETE FROM reviews WHERE id = ?", [id])?;
+                }
             }
             Ok(())
         })
     }
 }
 
-fn newest(db: &Connection, project: Option<&str>, limit: usize) -> Result<Vec<(i64, Review)>> {
+/// The parts of a review that can hold a person's words. Forgetting must not depend on the rest being readable.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Prose {
+    note: Option<String>,
+    findings: Vec<FindingProse>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FindingProse {
+    quote: String,
+    correction: String,
+    evidence: String,
+}
+
+impl Prose {
+    fn texts(&self) -> impl Iterator<Item = &String> {
+        self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.evidence]).chain(&self.note)
+    }
+}
+
+fn newest<T: DeserializeOwned>(db: &Connection, project: Option<&str>, limit: usize) -> Result<Vec<(i64, T)>> {
     let mut select =
         db.prepare("SELECT id, review FROM reviews WHERE project = coalesce(?, project) ORDER BY id DESC")?;
     let rows =

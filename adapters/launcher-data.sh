@@ -3,6 +3,7 @@
 version=''
 repository='https://github.com/OWNER-PLACEHOLDER/correctionguy'
 sender='[Correction Guy]'
+session_keys='conversation_id|sessionId|session_id'
 # The inside of a JSON string.
 prelude='[Correction Guy] Outside reviewer watches this session. Claims get checked against what really ran.\nBefore work:\n- Recall memory and user'\''s preferences.\n- Restate task. Name tools that help.\n- Check third-party behaviour in docs or source before editing.\nThen finish whole job. Run code. Report real results, failures too. Blocked? Say why.\nAvoid six failures:\n- unverified_assumption: built on guess you could check.\n- missed_requirement: left out, misread, stubbed or only proposed what user, instruction file or recorded correction requires.\n- integration_error: right idea, wired in wrong.\n- regression: broke what worked.\n- wrong_file: change sits where running app never goes.\n- no_reviews: change never checked, or check claimed that facts do not back.'
 
@@ -14,16 +15,56 @@ pin_for() {
 
 moment_of() {
   case "$1 $2" in
-    'claude SessionStart') moment=start user_channel='yes' ;;
-    'claude UserPromptSubmit') moment=prompt user_channel='yes' ;;
-    'codex SessionStart') moment=start user_channel='yes' ;;
-    'codex UserPromptSubmit') moment=prompt user_channel='yes' ;;
-    'cursor sessionStart') moment=start user_channel='' ;;
-    'cursor beforeSubmitPrompt') moment=prompt user_channel='' ;;
-    'pi session_start') moment=start user_channel='yes' ;;
-    'pi input') moment=prompt user_channel='yes' ;;
-    'copilot sessionStart') moment=start user_channel='' ;;
-    'copilot userPromptSubmitted') moment=prompt user_channel='' ;;
+    'claude SessionStart')
+      moment=start
+      before_context='"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
+    'claude UserPromptSubmit')
+      moment=prompt
+      before_context='"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
+    'codex SessionStart')
+      moment=start
+      before_context='"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
+    'codex UserPromptSubmit')
+      moment=prompt
+      before_context='"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
+    'cursor sessionStart')
+      moment=start
+      before_context='"additional_context":"' after_context='"'
+      before_notice='' after_notice=''
+      ;;
+    'cursor beforeSubmitPrompt')
+      moment=prompt
+      before_context='"continue":true,"additional_context":"' after_context='"'
+      before_notice='' after_notice=''
+      ;;
+    'pi session_start')
+      moment=start
+      before_context='"context":"' after_context='"'
+      before_notice='"notice":"' after_notice='"'
+      ;;
+    'pi input')
+      moment=prompt
+      before_context='"context":"' after_context='"'
+      before_notice='"notice":"' after_notice='"'
+      ;;
+    'copilot sessionStart')
+      moment=start
+      before_context='"additionalContext":"' after_context='"'
+      before_notice='' after_notice=''
+      ;;
+    'copilot userPromptSubmitted')
+      moment=prompt
+      before_context='"additionalContext":"' after_context='"'
+      before_notice='' after_notice=''
+      ;;
     *) moment= ;;
   esac
 }

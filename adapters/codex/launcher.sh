@@ -255,7 +255,7 @@ answer_without_cg() {
     [ -t 0 ] || cat >/dev/null
     return
   fi
-  session=$(LC_ALL=C sed -n -E 's/.*"(session_id|sessionId|conversation_id)" *: *"([A-Za-z0-9_-]{1,80}).*/\2/p')
+  session=$(LC_ALL=C sed -n -E 's/.*"('"$session_keys"')" *: *"([A-Za-z0-9_-]{1,80}).*/\2/p')
   told="$session ${notice%% *}" context=''
   [ "$moment" = start ] && context=$prelude
   if grep -qxF -e "$told" "$bin/told" 2>/dev/null; then
@@ -265,21 +265,12 @@ answer_without_cg() {
   else
     notice=$(printf '%s' "Correction Guy is not reviewing yet. $notice" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g')
   fi
-  if [ -n "$notice" ] && [ -z "$user_channel" ]; then
+  if [ -n "$notice" ] && [ -z "$before_notice" ]; then
     context="${context:-$sender}\\nTell user once, run nothing: $notice" notice=''
   fi
 
-  [ -z "$context" ] || case $host in
-    cursor) context="\"additional_context\":\"$context\"" ;;
-    copilot) context="\"additionalContext\":\"$context\"" ;;
-    pi) context="\"context\":\"$context\"" ;;
-    *) context="\"hookSpecificOutput\":{\"hookEventName\":\"$event\",\"additionalContext\":\"$context\"}" ;;
-  esac
-  [ -z "$notice" ] || case $host in
-    pi) notice="\"notice\":\"$notice\"" ;;
-    *) notice="\"systemMessage\":\"$notice\"" ;;
-  esac
-  [ -n "$context" ] && [ "$host $moment" = 'cursor prompt' ] && context="\"continue\":true,$context"
+  [ -z "$context" ] || context=$before_context$context$after_context
+  [ -z "$notice" ] || notice=$before_notice$notice$after_notice
   [ -n "$context" ] && [ -n "$notice" ] && context=$context,
   [ -z "$context$notice" ] || printf '{%s}\n' "$context$notice"
 }

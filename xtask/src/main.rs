@@ -3,13 +3,17 @@
 #[cfg(unix)]
 mod bench;
 mod ci;
+#[path = "../../cg/src/config"]
+mod config {
+    pub mod table;
+}
 #[cfg(unix)]
 mod cross;
 mod dist;
 mod env;
 mod eval;
 mod generate;
-#[path = "../../cg/src/host/table.rs"]
+#[path = "../../cg/src/host/table/mod.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
 mod hosts;
 mod llama;
@@ -17,8 +21,7 @@ mod picture;
 mod pins;
 mod release;
 mod scratch;
-#[path = "../../cg/src/config/table.rs"]
-mod settings;
+
 mod tools;
 mod validate;
 mod workspace;

@@ -37,7 +37,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
     checks
         .extend(here.config.problems.is_empty().then(|| fine("config", here.home.config_file().display().to_string())));
     checks.extend(download(here));
-    checks.extend(Host::ALL.into_iter().flat_map(|host| hooks(here, host)));
+    checks.extend(Host::all().flat_map(|host| hooks(here, host)));
     checks.extend(reviewers(here));
     let healthy = checks.iter().all(|check| check.ok);
     if as_json {
@@ -109,7 +109,9 @@ fn store(here: &Here) -> Check {
 }
 
 fn hooks(here: &Here, host: Host) -> Vec<Check> {
-    let (name, title, ran) = (host.name(), host.spec().title, health::last_run(&here.home, host));
+    let name = host.name();
+    let title = host.spec().title;
+    let ran = health::last_run(&here.home, host);
     let mut checks = vec![match (install::installed(host), ran) {
         (_, Some(at)) if install::installed(host) || clock::within(at, clock::now(), clock::DAY) => {
             fine(name, format!("hooks last ran {}", clock::ago(at)))
@@ -122,22 +124,7 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
         ),
         (false, _) => fine(name, "not on this machine"),
     }];
-    if host == Host::Codex && install::installed(host) {
-        checks.push(match install::codex_trust() {
-            Ok(Trust::Trusted) => fine("codex trust", "the hooks are trusted"),
-            Ok(Trust::Untrusted) => problem(
-                "codex trust",
-                "the hooks are not trusted, so Codex does not run them",
-                "Start codex, open /hooks and trust them.",
-            ),
-            Ok(Trust::NoHooks) => problem(
-                "codex trust",
-                "Codex lists none of our hooks",
-                format!("Run `{} install codex`.", paths::program()),
-            ),
-            Err(error) => problem("codex trust", format!("{error:#}"), "Start codex and look in /hooks."),
-        });
-    }
+    checks.extend(trust(host));
     checks.extend(health::misread(&here.home, host).map(|misread| {
         let detail = format!(
             "{} not understood, the last {}: {}",
@@ -152,6 +139,26 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
         )
     }));
     checks
+}
+
+fn trust(host: Host) -> Option<Check> {
+    let name = host.name();
+    let title = host.spec().title;
+    let label = format!("{name} trust");
+    Some(match install::trust(host)? {
+        Ok(Trust::Trusted) => fine(&label, "the hooks are trusted"),
+        Ok(Trust::Untrusted) => problem(
+            &label,
+            format!("the hooks are not trusted, so {title} does not run them"),
+            format!("Start {name}, open /hooks and trust them."),
+        ),
+        Ok(Trust::NoHooks) => problem(
+            &label,
+            format!("{title} lists none of our hooks"),
+            format!("Run `{} install {name}`.", paths::program()),
+        ),
+        Err(error) => problem(&label, format!("{error:#}"), format!("Start {name} and look in /hooks.")),
+    })
 }
 
 fn reviewers(here: &Here) -> Vec<Check> {

@@ -20,11 +20,11 @@ pub fn main(args: &[OsString]) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let arg = |at: usize| args.get(at).and_then(|arg| arg.to_str()).unwrap_or_default();
-    let Some(host) = Host::ALL.into_iter().find(|host| host.name() == arg(0)) else {
+    let Some(host) = Host::named(arg(0)) else {
         let _ = writeln!(
             std::io::stderr(),
             "usage: cg hook <{}> <event>, with the payload on stdin",
-            Host::ALL.map(Host::name).join("|")
+            Vec::from_iter(Host::all().map(Host::name)).join("|")
         );
         return ExitCode::SUCCESS;
     };

@@ -24,24 +24,18 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     let blocks = reviews.iter().filter(|review| review.verdict == Verdict::Block).count();
     let tokens: u64 = reviews.iter().map(|review| review.tokens).sum();
     let outages = Session::all_of(home, project).into_iter().next().map(|(_, state)| state.outages).unwrap_or_default();
-    let last_host = Host::ALL
-        .into_iter()
-        .filter_map(|host| Some((health::last_run(home, host)?, host)))
-        .max()
-        .map(|(_, host)| host);
+    let last_host =
+        Host::all().filter_map(|host| Some((health::last_run(home, host)?, host))).max().map(|(_, host)| host);
     let chain = model::chain(&config.settings, last_host, Purpose::Stop);
     let open =
         !chain.is_empty() && chain.iter().all(|name| outages.iter().any(|outage| outage.failure.reviewer == *name));
-    let trusted = install::installed(Host::Codex)
-        .then(|| install::codex_trust().ok())
-        .flatten()
-        .map(|trust| matches!(trust, Trust::Trusted));
+    let trusted = |host| Some(install::trust(host)?.ok()? == Trust::Trusted);
     let tiers = [Reviewer::Claude, Reviewer::Codex].map(|name| (name, tiers::known(home, &config.settings, name)));
     let pause = pause::current(home, project);
     let limit = config.settings.max_calls_per_hour;
     if as_json {
         let host = |host: Host| {
-            let trusted = trusted.filter(|_| host == Host::Codex);
+            let trusted = trusted(host);
             json!({"host": host, "installed": install::installed(host), "last_hook": health::last_run(home, host), "trusted": trusted})
         };
         let down = outages.iter().map(|outage| json!({"reviewer": outage.failure.reviewer, "cause": outage.failure.to_string(), "retry_at": outage.at + outage.wait}));
@@ -54,7 +48,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
             "paused_until": pause.and_then(|pause| pause.until),
             "reviewers": chain,
             "breaker": {"open": open, "down": Value::from_iter(down)},
-            "hosts": Host::ALL.map(host),
+            "hosts": Value::from_iter(Host::all().map(host)),
             "last_day": {"reviews": reviews.len(), "blocks": blocks, "tokens": tokens},
             "calls_last_hour": calls,
             "max_calls_per_hour": limit,
@@ -89,12 +83,11 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     );
     row("Budget", &format!("{calls} of {limit} model calls in the last hour"));
     row("Corrections", &counts.map_or("nothing is saved yet".into(), |counts| counts.to_string()));
-    for host in Host::ALL {
+    for host in Host::all() {
         let ran = health::last_run(home, host).map(|at| format!("last ran {}", clock::ago(at)));
         let ran = ran
             .unwrap_or_else(|| if install::installed(host) { "installed, never ran" } else { "not installed" }.into());
-        let trust = trusted
-            .filter(|_| host == Host::Codex)
+        let trust = trusted(host)
             .map_or("", |trusted| if trusted { "; trusted" } else { "; not trusted: open /hooks in Codex" });
         row(if host == Host::Claude { "Hooks" } else { "" }, &format!("{}: {ran}{trust}", host.spec().title));
     }

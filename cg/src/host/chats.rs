@@ -1,6 +1,7 @@
 //! The chats that the hosts keep on this machine.
 
 use super::Host;
+use super::table::{ChatProject, HelperChats};
 use crate::lines::Lines;
 use crate::project::Project;
 use crate::redact::excerpt;
@@ -11,21 +12,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 pub fn root(host: Host) -> PathBuf {
-    super::home(host).join(match host {
-        Host::Claude | Host::Cursor => "projects",
-        Host::Codex | Host::Pi => "sessions",
-        Host::Copilot => "session-state",
-    })
+    super::home(host).join(host.spec().chats.folder)
 }
 
 /// The transcripts below `root`, less those of subagents.
 pub fn all(host: Host, root: &Path) -> Vec<PathBuf> {
-    let of_helper = |path: &Path| match host {
-        Host::Codex => is_codex_helper(path).unwrap_or(false),
-        _ => {
-            path.strip_prefix(root).unwrap_or(path).iter().any(|part| part == "subagents")
-                || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
-        }
+    let of_helper = |path: &Path| match host.spec().chats.of_helpers {
+        HelperChats::ByPath => is_named_for_helper(path.strip_prefix(root).unwrap_or(path)),
+        HelperChats::ByFirstRecord => opens_as_helper(path).unwrap_or(false),
     };
     files::walk(root, 6)
         .into_iter()
@@ -33,20 +27,28 @@ pub fn all(host: Host, root: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn is_codex_helper(path: &Path) -> Option<bool> {
+fn is_named_for_helper(path: &Path) -> bool {
+    path.iter().any(|part| part == "subagents")
+        || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
+}
+
+fn opens_as_helper(path: &Path) -> Option<bool> {
     let meta: serde_json::Value = crate::json::parse(Lines::open(path, 0).ok()?.next().ok()??.bytes).ok()?;
     Some(meta["payload"]["thread_source"] == "subagent" || meta["payload"]["source"].get("subagent").is_some())
 }
 
 /// This project's most recently written transcript, of any host.
 pub fn newest(project: &Project) -> Option<PathBuf> {
-    let mut paths: Vec<_> = Host::ALL.iter().flat_map(|host| all(*host, &root(*host))).collect();
+    let mut paths: Vec<_> = Host::all().flat_map(|host| all(host, &root(host))).collect();
     paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|data| data.modified()).ok()));
-    // Cursor's transcripts name no folder, but lie under one that is named after it.
+
     let slug = project.root.to_string_lossy().replace(|c: char| !c.is_alphanumeric(), "-");
-    let cursor = root(Host::Cursor).join(slug.trim_matches('-'));
+    let named_after_it: Vec<_> = Host::all()
+        .filter(|host| host.spec().chats.project == ChatProject::InFolderName)
+        .map(|host| root(host).join(slug.trim_matches('-')))
+        .collect();
     paths.into_iter().find(|path| {
-        let mut ours = path.starts_with(&cursor);
+        let mut ours = named_after_it.iter().any(|folder| path.starts_with(folder));
         let _ = read(path, |step| {
             if let Step::Opened { folder: Some(folder), .. } = step {
                 ours = Project::of(folder.as_ref()).key == project.key;
@@ -70,7 +72,8 @@ pub struct Exchange {
 }
 
 pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
-    let (mut found, mut next) = (Vec::new(), Exchange::default());
+    let mut found = Vec::new();
+    let mut next = Exchange::default();
     read(path, |step| {
         match step {
             Step::Opened { folder, .. } => next.folder = folder.map(PathBuf::from),
@@ -83,7 +86,8 @@ pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
                     message: message.clone(),
                     ..next.clone()
                 });
-                (next.request, next.reply) = (message, String::new());
+                next.request = message;
+                next.reply.clear();
             }
             _ => {}
         }
@@ -93,7 +97,8 @@ pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
 }
 
 fn read(path: &Path, mut each: impl FnMut(Step) -> ControlFlow<()>) -> Result<()> {
-    let (mut lines, mut reader) = (Lines::open(path, 0)?, Reader::default());
+    let mut lines = Lines::open(path, 0)?;
+    let mut reader = Reader::default();
     while let Some(line) = lines.next()? {
         if reader.line(line.bytes).unwrap_or_default().into_iter().try_for_each(&mut each).is_break() {
             break;

@@ -1,4 +1,4 @@
-//! All that knows a host's JSON or its folders.
+//! The hosts: their traits, payloads, replies and transcripts.
 
 pub mod chats;
 mod claude;
@@ -23,8 +23,12 @@ pub use table::Host;
 
 use crate::env;
 use crate::paths;
+use serde_json::{Map, Value};
 use std::path::PathBuf;
 use table::Hook;
+
+/// Set by several agents, our hosts or not.
+const ANY_AGENT: &str = "AI_AGENT";
 
 /// Reads a hook's payload. `None` is an event that asks nothing of us.
 pub fn event(host: Host, hook: &Hook, payload: &[u8]) -> anyhow::Result<Option<Event>> {
@@ -39,33 +43,31 @@ pub fn event(host: Host, hook: &Hook, payload: &[u8]) -> anyhow::Result<Option<E
 
 /// The hook's exact output, if there is anything to say.
 pub fn reply(host: Host, hook: &Hook, reply: Reply) -> Option<String> {
-    let output = match host {
-        Host::Claude | Host::Codex => wire::hook_output(hook.event, reply),
-        Host::Cursor => cursor::hook::reply(hook.moment, reply),
-        Host::Pi => pi::hook::reply(reply),
-        Host::Copilot => copilot::hook::reply(reply),
-    };
-    output.as_object().is_some_and(|fields| !fields.is_empty()).then(|| output.to_string())
+    let shapes = &host.spec().replies;
+    let to_agent = reply.to_agent.and_then(|message| match message {
+        ToAgent::Context(text) => Some((shapes.context)(hook, &text)),
+        ToAgent::Deny(reason) => shapes.deny.map(|deny| deny(hook, &reason)),
+        ToAgent::Block(reason) => Some((shapes.block)(hook, &reason)),
+    });
+    let notice = shapes.notice.filter(|_| !reply.to_user.is_empty());
+    let to_user = notice.map(|notice| notice(hook, &reply.to_user.join("\n")));
+    let mut members = Map::new();
+    for part in to_agent.into_iter().chain(to_user) {
+        if let Value::Object(part) = part {
+            members.extend(part);
+        }
+    }
+    (!members.is_empty()).then(|| Value::Object(members).to_string())
 }
 
 /// The folder where a host keeps its settings and chats.
 pub fn home(host: Host) -> PathBuf {
-    let (variable, folder) = match host {
-        Host::Claude => (Some("CLAUDE_CONFIG_DIR"), ".claude"),
-        Host::Codex => (Some("CODEX_HOME"), ".codex"),
-        Host::Cursor => (None, ".cursor"),
-        Host::Pi => (Some("PI_CODING_AGENT_DIR"), ".pi/agent"),
-        Host::Copilot => (Some("COPILOT_HOME"), ".copilot"),
-    };
-    variable.and_then(env::variable).map_or_else(|| paths::user_home().join(folder), PathBuf::from)
+    let folder = &host.spec().home;
+    folder.variable.and_then(env::variable).map_or_else(|| paths::user_home().join(folder.usual), PathBuf::from)
 }
 
 /// Whether an agent's shell started this process, going by what the hosts put in its environment.
 pub fn in_agent_shell() -> bool {
-    [
-        "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_CODING_AGENT", "CURSOR_AGENT", "COPILOT_CLI",
-        "AI_AGENT",
-    ]
-    .iter()
-    .any(|name| env::variable(name).is_some())
+    let of_hosts = Host::all().flat_map(|host| host.spec().variables.in_shell);
+    of_hosts.chain([&ANY_AGENT]).any(|name| env::variable(name).is_some())
 }

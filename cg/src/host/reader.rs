@@ -1,8 +1,9 @@
 //! Turns transcript lines into steps, once it has seen whose transcript it is.
 
 use super::{Host, claude, codex, copilot, cursor, pi};
+use crate::json;
 use crate::step::Step;
-use crate::{json, text};
+use crate::text;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -37,7 +38,7 @@ impl Reader {
     /// A line that cannot be read changes nothing.
     pub fn line(&mut self, line: &[u8]) -> serde_json::Result<Vec<Step>> {
         if self.format.is_none() {
-            self.format = detect(&json::parse(line)?).map(Format::Host);
+            self.format = json::parse::<Signs>(line)?.host().map(Format::Host);
         }
         let mut steps = Vec::new();
         match self.format {
@@ -60,13 +61,14 @@ impl Reader {
                 !has("\"tool_use_id\"") && (has("\"user\"") || has("\"queued_command\""))
             }
             Some(Format::Host(Host::Codex)) => has("\"user") || has("\"UserMessage\"") || has("\"session_meta\""),
-            Some(Format::Host(_)) => has("\"user"),
+            Some(Format::Host(Host::Cursor | Host::Pi | Host::Copilot)) => has("\"user"),
             Some(Format::Journal) => has("\"Prompt\""),
             None => true,
         }
     }
 }
 
+/// What tells one host's records from another's.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Signs {
@@ -80,20 +82,33 @@ struct Signs {
     record_type: Option<IgnoredAny>,
 }
 
-fn detect(signs: &Signs) -> Option<Host> {
-    match signs.kind.as_str() {
-        "user" | "assistant" | "attachment" if signs.message.is_some() || signs.attachment.is_some() => {
-            Some(Host::Claude)
+impl Signs {
+    /// The first host in the table whose record this could be.
+    fn host(&self) -> Option<Host> {
+        Host::all().find(|host| self.fit(*host))
+    }
+
+    fn fit(&self, host: Host) -> bool {
+        let kind = self.kind.as_str();
+        match host {
+            Host::Claude => {
+                matches!(kind, "user" | "assistant" | "attachment")
+                    && (self.message.is_some() || self.attachment.is_some())
+            }
+            Host::Codex => match kind {
+                "session_meta" | "event_msg" | "response_item" | "turn_context" => self.payload.is_some(),
+                // Early rollouts have no envelope.
+                "message" => self.role.is_some(),
+                "" => self.record_type.is_some(),
+                _ => false,
+            },
+            Host::Cursor => kind.is_empty() && self.role.is_some() && self.message.is_some(),
+            Host::Pi => matches!(kind, "session" | "message"),
+            Host::Copilot => {
+                self.data.is_some()
+                    && matches!(kind.split_once('.'), Some(("session" | "user" | "assistant" | "tool", _)))
+            }
         }
-        "session_meta" | "event_msg" | "response_item" | "turn_context" if signs.payload.is_some() => Some(Host::Codex),
-        "message" if signs.role.is_some() => Some(Host::Codex),
-        "session" | "message" => Some(Host::Pi),
-        "" if signs.record_type.is_some() => Some(Host::Codex),
-        "" if signs.role.is_some() && signs.message.is_some() => Some(Host::Cursor),
-        kind if signs.data.is_some() && text::opens_with(kind, "session.|user.|assistant.|tool.") => {
-            Some(Host::Copilot)
-        }
-        _ => None,
     }
 }
 

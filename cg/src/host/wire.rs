@@ -1,13 +1,13 @@
-//! Shapes that several hosts share. Reading is loose; replies are exact.
+//! Shapes that several hosts share. Reading is loose.
 
-use super::event::{Event, Kind, Reply, ToAgent, TurnEnd};
+use super::event::{Event, Kind, TurnEnd};
 use super::{Host, table::Moment};
 use crate::json::loose;
 use crate::step::{Action, Status, Step};
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// The payload of Claude Code and Codex, and of our Pi extension.
 #[derive(Default, Deserialize)]
@@ -84,36 +84,6 @@ pub fn path(text: String) -> Option<std::path::PathBuf> {
 
 pub fn call_and_result(id: String, action: Action, output: String, status: Status) -> [Step; 2] {
     [Step::Call { id: id.clone(), action }, Step::Result { id, output, status }]
-}
-
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct HookOutput {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    decision: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hook_specific_output: Option<Value>,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    system_message: String,
-}
-
-/// The reply of Claude Code and Codex. Codex drops the whole of it for one field that it does not know.
-pub fn hook_output(event: &str, reply: Reply) -> Value {
-    let mut output = HookOutput { system_message: reply.to_user.join("\n"), ..HookOutput::default() };
-    match reply.to_agent {
-        Some(ToAgent::Block(reason)) => (output.decision, output.reason) = (Some("block"), Some(reason)),
-        Some(ToAgent::Context(text)) => {
-            output.hook_specific_output = Some(json!({"hookEventName": event, "additionalContext": text}))
-        }
-        Some(ToAgent::Deny(reason)) => {
-            output.hook_specific_output =
-                Some(json!({"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}));
-        }
-        None => {}
-    }
-    json!(output)
 }
 
 /// A message's content: a string, or a list of blocks.

@@ -2,7 +2,7 @@
 //! a local plugin.
 
 use super::{MAX_SETTINGS, Source, Step, binary, read_json};
-use crate::host::table::{Moment, PLUGIN};
+use crate::host::table::PLUGIN;
 use crate::{files, host, host::Host, paths};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
@@ -21,6 +21,10 @@ fn is_users_copy() -> bool {
     skills_plugin().join("adapters").exists()
 }
 
+pub fn present() -> bool {
+    host::home(Host::Cursor).is_dir() || ["cursor", "cursor-agent"].iter().any(|name| which::which(name).is_ok())
+}
+
 pub fn installed() -> bool {
     read_json(&hooks_file())["hooks"]["stop"].as_array().is_some_and(|entries| entries.iter().any(is_ours))
 }
@@ -32,11 +36,7 @@ pub fn install(source: &Source) -> Result<Vec<Step>> {
     let mut steps = edit_hooks(|hooks| {
         for hook in Host::Cursor.spec().hooks {
             let command = format!("{call}{program} hook cursor {}", hook.event);
-            let mut ours = json!({"command": command, "timeout": hook.moment.timeout()});
-            if hook.moment == Moment::Stop {
-                // We cap blocks for each user turn; Cursor would for the whole conversation.
-                ours["loop_limit"] = Value::Null;
-            }
+            let ours = (Host::Cursor.spec().hook_file.entries)(hook, &command)[0].take();
             let entries = hooks.entry(hook.event).or_insert(json!([])).as_array_mut();
             let entries = entries.with_context(|| format!("`hooks.{}` is not a list", hook.event))?;
             let place = entries.iter().position(is_ours).unwrap_or(entries.len());

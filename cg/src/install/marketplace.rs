@@ -2,7 +2,10 @@
 
 use super::{MAX_SETTINGS, Source, Step, read_json};
 use crate::files;
-use crate::host::{self, Host, table::PLUGIN};
+use crate::host::{
+    self, Host,
+    table::{Marketplace, PLUGIN, Record},
+};
 use serde_json::Value;
 
 /// What a host's settings say about us.
@@ -16,44 +19,48 @@ pub fn id() -> String {
     format!("{PLUGIN}@{PLUGIN}")
 }
 
-pub fn entry(host: Host) -> Entry {
+pub fn entry(host: Host, market: &Marketplace) -> Entry {
     let home = host::home(host);
-    if host == Host::Codex {
-        let text = files::read_text(&home.join("config.toml"), MAX_SETTINGS).unwrap_or_default();
-        let settings: Value = toml::from_str(&text).unwrap_or_default();
-        let source = settings["marketplaces"][PLUGIN]["source"].as_str().map(str::to_owned);
-        return Entry { source, enabled: settings["plugins"].get(id()).map(|plugin| plugin["enabled"] != false) };
+    match market.record {
+        Record::ConfigToml => {
+            let text = files::read_text(&home.join("config.toml"), MAX_SETTINGS).unwrap_or_default();
+            let settings: Value = toml::from_str(&text).unwrap_or_default();
+            let source = settings["marketplaces"][PLUGIN]["source"].as_str().map(str::to_owned);
+            Entry { source, enabled: settings["plugins"].get(id()).map(|plugin| plugin["enabled"] != false) }
+        }
+        Record::SettingsJson => {
+            let settings = read_json(&home.join("settings.json"));
+            let source = &settings["extraKnownMarketplaces"][PLUGIN]["source"];
+            let source = ["path", "url", "repo"].iter().find_map(|key| source[key].as_str()).map(str::to_owned);
+            Entry { source, enabled: settings["enabledPlugins"][id()].as_bool() }
+        }
     }
-    let settings = read_json(&home.join("settings.json"));
-    let source = &settings["extraKnownMarketplaces"][PLUGIN]["source"];
-    let source = ["path", "url", "repo"].iter().find_map(|key| source[key].as_str()).map(str::to_owned);
-    Entry { source, enabled: settings["enabledPlugins"][id()].as_bool() }
 }
 
-pub fn install(host: Host, source: &Source) -> Vec<Step> {
-    let (codex, location) = (host == Host::Codex, source.location());
+pub fn install(host: Host, market: &Marketplace, source: &Source) -> Vec<Step> {
+    let location = source.location();
     // Removing what is already right would cost the user's trust in Codex's hooks.
-    let is_added = entry(host).source.as_ref() == Some(&location);
-    let mut steps = if is_added { Vec::new() } else { uninstall(host) };
+    let is_added = entry(host, market).source.as_ref() == Some(&location);
+    let mut steps = if is_added { Vec::new() } else { uninstall(host, market) };
     let refresh = is_added && source.url().is_some();
     if refresh {
-        steps.push(Step::run(host, &["plugin", "marketplace", if codex { "upgrade" } else { "update" }, PLUGIN]));
+        steps.push(Step::run(host, &["plugin", "marketplace", market.refresh_marketplace, PLUGIN]));
     } else if !is_added {
         steps.push(Step::run(host, &["plugin", "marketplace", "add", &location]));
     }
-    steps.push(Step::run(host, &["plugin", if codex { "add" } else { "install" }, &id()]));
-    if refresh && host == Host::Claude {
-        steps.push(Step::run(host, &["plugin", "update", &id()]));
+    steps.push(Step::run(host, &["plugin", market.add_plugin, &id()]));
+    if refresh && let Some(update) = market.update_plugin {
+        steps.push(Step::run(host, &["plugin", update, &id()]));
     }
     steps
 }
 
-pub fn uninstall(host: Host) -> Vec<Step> {
-    let Entry { source, enabled } = entry(host);
+pub fn uninstall(host: Host, market: &Marketplace) -> Vec<Step> {
+    let Entry { source, enabled } = entry(host, market);
     let mut steps = Vec::new();
     // Copilot CLI keeps a disabled entry after an uninstall.
     if enabled == Some(true) || (enabled.is_some() && source.is_some()) {
-        steps.push(Step::run(host, &["plugin", if host == Host::Codex { "remove" } else { "uninstall" }, &id()]));
+        steps.push(Step::run(host, &["plugin", market.remove_plugin, &id()]));
     }
     if source.is_some() {
         steps.push(Step::run(host, &["plugin", "marketplace", "remove", PLUGIN]));

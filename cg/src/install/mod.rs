@@ -7,9 +7,10 @@ mod source;
 mod trust;
 
 pub use source::Source;
-pub use trust::{Trust, codex_trust};
+pub use trust::{Trust, trust};
 
-use crate::{files, host, host::Host, json, paths, paths::Home, process, redact, text};
+use crate::host::table::Install;
+use crate::{files, host::Host, json, paths, paths::Home, process, redact, text};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -30,37 +31,37 @@ pub enum Step {
 
 /// Whether the host is on this machine.
 pub fn present(host: Host) -> bool {
-    match host {
-        Host::Cursor => {
-            host::home(host).is_dir() || ["cursor", "cursor-agent"].iter().any(|name| which::which(name).is_ok())
-        }
-        _ => which::which(host.name()).is_ok(),
+    match host.spec().install {
+        Install::CursorHooks => cursor::present(),
+        Install::Marketplace(_) | Install::PiPackage => which::which(host.name()).is_ok(),
     }
 }
 
 /// Whether the plugin is installed and enabled, going by the host's settings. Starts no process.
 pub fn installed(host: Host) -> bool {
-    match host {
-        Host::Cursor => cursor::installed(),
-        Host::Pi => !pi::packages().is_empty(),
-        _ => marketplace::entry(host).enabled == Some(true),
+    match &host.spec().install {
+        Install::CursorHooks => cursor::installed(),
+        Install::PiPackage => !pi::packages().is_empty(),
+        Install::Marketplace(market) => marketplace::entry(host, market).enabled == Some(true),
     }
 }
 
 pub fn plan_install(host: Host, source: &Source) -> Result<Vec<Step>> {
-    ensure!(host == Host::Cursor || present(host), "`{}` is not on the PATH", host.name());
-    match host {
-        Host::Cursor => cursor::install(source),
-        Host::Pi => Ok(pi::install(source)),
-        _ => Ok(marketplace::install(host, source)),
-    }
+    let steps = match &host.spec().install {
+        // Files can be written before the host is there to read them.
+        Install::CursorHooks => return cursor::install(source),
+        Install::PiPackage => pi::install(source),
+        Install::Marketplace(market) => marketplace::install(host, market, source),
+    };
+    ensure!(present(host), "`{}` is not on the PATH", host.name());
+    Ok(steps)
 }
 
 pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
-    match host {
-        Host::Cursor => cursor::uninstall(),
-        Host::Pi => Ok(pi::uninstall()),
-        _ => Ok(marketplace::uninstall(host)),
+    match &host.spec().install {
+        Install::CursorHooks => cursor::uninstall(),
+        Install::PiPackage => Ok(pi::uninstall()),
+        Install::Marketplace(market) => Ok(marketplace::uninstall(host, market)),
     }
 }
 
@@ -75,7 +76,7 @@ pub fn point_launcher(home: &Home) -> Result<()> {
 
 /// Removes what an install keeps under our own folder, once no host uses it. Corrections and settings stay.
 pub fn clean_up(home: &Home) -> Result<()> {
-    if Host::ALL.into_iter().any(|host| plan_uninstall(host).is_ok_and(|steps| !steps.is_empty())) {
+    if Host::all().any(|host| plan_uninstall(host).is_ok_and(|steps| !steps.is_empty())) {
         return Ok(());
     }
     remove(&home.data(POINTER)).and_then(|()| remove(&source::export_folder(home)))

@@ -1,6 +1,7 @@
-//! Whether Codex will run our hooks. It skips untrusted ones without a word, and only its app server tells.
+//! Whether a host will run our hooks.
 
 use super::marketplace;
+use crate::host::{Host, table::TrustQuery};
 use crate::process;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -17,7 +18,16 @@ pub enum Trust {
     NoHooks,
 }
 
-pub fn codex_trust() -> Result<Trust> {
+/// `None` if the host runs hooks unasked, or ours are not installed in it.
+pub fn trust(host: Host) -> Option<Result<Trust>> {
+    let query = host.spec().trust.as_ref().filter(|_| super::installed(host))?;
+    Some(match query {
+        TrustQuery::CodexAppServer => ask_codex(),
+    })
+}
+
+/// Codex skips untrusted hooks without a word, and only its app server tells.
+fn ask_codex() -> Result<Trust> {
     let folder = tempfile::tempdir()?;
     let client = json!({"name": "cg", "version": env!("CARGO_PKG_VERSION")});
     let requests = [

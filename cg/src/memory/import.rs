@@ -157,7 +157,7 @@ impl Importer<'_> {
     fn off_the_wall(&mut self, record: &Record) -> Result<Correction> {
         let mut new = Correction::new(self.project, field(record, "quote")?, field(record, "about")?, self.origin)?;
         new.at = record.get("at").and_then(Value::as_f64).map_or(0, |millis| (millis / 1000.0) as i64);
-        new.host = Host::ALL.into_iter().find(|host| record.get("host").is_some_and(|name| name == host.name()));
+        new.host = record.get("host").and_then(|name| name.as_str()).and_then(Host::named);
         let folder = field(record, "project")?.trim().to_lowercase();
         let usable = folder.starts_with("cwd:")
             && text::among(field(record, "origin")?.trim(), "interactive-user history-user")

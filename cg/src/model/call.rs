@@ -13,13 +13,8 @@ pub const SYSTEM: &str = "You judge, you never change anything. Follow the promp
 /// For a program that only reports on itself.
 pub const QUICK: Duration = Duration::from_secs(15);
 
-/// A host's own credentials and session. Providers' keys and proxy settings stay, since a reviewer needs them.
-const HOST_VARIABLES: &[&str] = &[
-    "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
-    "CLAUDE_CODE_SESSION_ACCESS_TOKEN", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CURSOR_API_KEY", "CURSOR_AUTH_TOKEN",
-    "COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN", "GITHUB_COPILOT_API_TOKEN",
-    "CORRECTIONGUY_API_KEY",
-];
+/// For the `http` reviewer alone.
+const OUR_KEY: &str = "CORRECTIONGUY_API_KEY";
 
 pub struct Call<'a> {
     pub settings: &'a Settings,
@@ -90,18 +85,19 @@ impl Choice {
 
 /// A program on the PATH, with a reviewer's environment.
 pub fn program(name: &str) -> Result<Command, Fault> {
-    let mut command = nested(process::command(name).map_err(|error| Fault::new(Kind::NotSetUp, error))?);
-    if name != "claude" {
-        command.env_remove("CLAUDE_CODE_OAUTH_TOKEN");
-    }
-    Ok(command)
+    let command = process::command(name).map_err(|error| Fault::new(Kind::NotSetUp, error))?;
+    Ok(nested(command, Host::named(name)))
 }
 
-pub fn nested(mut command: Command) -> Command {
-    for name in HOST_VARIABLES {
+/// Takes away the hosts' sessions and credentials, but for the login of the host whose own program this is.
+/// Providers' keys and proxy settings stay, since a reviewer needs them.
+pub fn nested(mut command: Command, program_of: Option<Host>) -> Command {
+    let private = Host::all().flat_map(|host| host.spec().variables.private);
+    let others = Host::all().filter(|host| Some(*host) != program_of);
+    for name in private.chain(others.flat_map(|host| host.spec().variables.login)) {
         command.env_remove(name);
     }
-    command.env(NESTED, "1");
+    command.env_remove(OUR_KEY).env(NESTED, "1");
     command
 }
 

@@ -105,7 +105,8 @@ fn settings(folder: &Path) -> Table {
 
 /// A pooled login from `tokenmaxxing`, lent until this process ends.
 fn seat(call: &Call) -> Option<PathBuf> {
-    if !call.settings.tokenmaxxing.unwrap_or(call.host != Some(Host::Pi)) {
+    let by_default = call.host.is_none_or(|host| host.spec().borrows_login);
+    if !call.settings.tokenmaxxing.unwrap_or(by_default) {
         return None;
     }
     let mut command = call::program("tokenmaxxing").ok()?;

@@ -5,8 +5,7 @@ use super::call::{self, Call, Reply};
 use crate::process;
 
 pub fn send(call: &Call) -> Result<Reply, Fault> {
-    let mut command = call::nested(process::shell(call.settings.reviewer_command.as_deref().unwrap_or_default()));
-    command.env_remove("CLAUDE_CODE_OAUTH_TOKEN");
+    let mut command = call::nested(process::shell(call.settings.reviewer_command.as_deref().unwrap_or_default()), None);
     let choice = &call.choice;
     for (name, value) in
         [("MODEL", &choice.model), ("MODEL_REASONING_EFFORT", &choice.effort), ("SERVICE_TIER", &choice.service_tier)]

@@ -73,7 +73,7 @@ pub fn chain(settings: &Settings, host: Option<Host>, purpose: Purpose) -> Vec<R
 }
 
 fn automatic(mut installed: Vec<Reviewer>, host: Option<Host>, purpose: Purpose) -> Vec<Reviewer> {
-    let own = host.and_then(|host| host.name().parse().ok()).filter(|own| installed.contains(own));
+    let own = host.and_then(|host| host.spec().own_reviewer).filter(|own| installed.contains(own));
     // The host's vendor has seen the prompt already, so capture shows it to nobody new.
     if let Some(own) = own.filter(|_| purpose == Purpose::Capture) {
         return vec![own];

@@ -86,6 +86,14 @@ impl Reviewer {
         }
     }
 
+    /// Whether its tiers come from a catalogue, which `tiers::refresh` reads.
+    pub fn has_catalogue(self) -> bool {
+        match self {
+            Reviewer::Codex => true,
+            Reviewer::Claude | Reviewer::Pi | Reviewer::Http | Reviewer::Command => false,
+        }
+    }
+
     /// A server has no model of its own to fall back on.
     pub(super) fn has_default_model(self) -> bool {
         match self {

@@ -115,7 +115,7 @@ impl Session {
         let mut ledger = follower.ledger;
         if from_journal {
             // Hooks that began in mid-session, or that a host does not send for every call, leave steps unrecorded.
-            ledger.has_gaps |= event.host != Host::Cursor || !state.started;
+            ledger.has_gaps |= !event.host.spec().hooks_see_every_call || !state.started;
         } else {
             event
                 .steps

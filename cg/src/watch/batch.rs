@@ -31,7 +31,7 @@ fn deliver(watch: &mut Watch) -> Result<()> {
         return Ok(());
     }
     let ledger = watch.ledger()?;
-    let shows = watch.event.host.spec().user_channel;
+    let shows = watch.event.host.spec().has_user_channel();
     let (stale, fresh): (Vec<_>, Vec<_>) = watch.update(|state| {
         let letters: Vec<_> = state.mail.extract_if(.., |letter| is_due(letter)).collect();
         let (stale, fresh): (Vec<_>, Vec<_>) =

@@ -89,7 +89,7 @@ impl Watch {
     /// Adds what the user has yet to hear. A fault is told, and never becomes a block.
     fn reply(mut self, outcome: Result<()>) -> Reply {
         let turning_point = matches!(self.event.kind, Kind::Start { .. } | Kind::Prompt(_) | Kind::Stop(_));
-        let user_channel = self.event.host.spec().user_channel;
+        let user_channel = self.event.host.spec().has_user_channel();
         let can_tell =
             if user_channel { self.event.helper.is_none() } else { matches!(self.event.kind, Kind::Prompt(_)) };
         let fault = outcome.err().map(|error| {

@@ -33,8 +33,7 @@ pub(super) fn on_start(watch: &mut Watch, after_compaction: bool) -> Result<()> 
 
 /// On these hosts no start event follows a compaction.
 pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
-    // Pi keeps the prelude in its system prompt.
-    let lost = watch.event.host != crate::host::Host::Pi;
+    let lost = !watch.event.host.spec().keeps_prelude;
     watch.update(|state| {
         breaker::close(state);
         state.shown.clear();
@@ -53,8 +52,7 @@ pub(super) fn on_helper(watch: &mut Watch) -> Result<()> {
 }
 
 pub(super) fn text(watch: &Watch) -> String {
-    let routes =
-        watch.settings().routing && watch.event.host.spec().hooks.iter().any(|hook| hook.moment == Moment::Helper);
+    let routes = watch.settings().routing && watch.event.host.spec().has_hook_at(Moment::Helper);
     let routing = routes.then(|| {
         format!(
             "Give each helper agent a `model`: {}",
@@ -65,7 +63,7 @@ pub(super) fn text(watch: &Watch) -> String {
 }
 
 fn named_tiers(watch: &Watch) -> Option<String> {
-    let tiers = tiers::known(&watch.home, watch.settings(), watch.event.host.name().parse().ok()?);
+    let tiers = tiers::known(&watch.home, watch.settings(), watch.event.host.spec().own_reviewer?);
     let middle = tiers.middle?;
     Some(uses([tiers.small.as_ref().unwrap_or(&middle), &middle, tiers.large.as_ref().unwrap_or(&middle)]))
 }

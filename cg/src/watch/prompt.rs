@@ -23,7 +23,7 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
         watch.add_context(&format!(
             "The user's command has been carried out. Tell them this and do nothing else: {result}"
         ));
-        let shows = watch.event.host.spec().user_channel;
+        let shows = watch.event.host.spec().has_user_channel();
         return watch.update(|state| shows.then(|| state.tell(result))).map(drop);
     }
     let turn = capture::Turn {

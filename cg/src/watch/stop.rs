@@ -133,7 +133,7 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
         let is_idle = decision.action != Action::Block && !end.background_work;
         state.stopped_at = is_idle.then(std::time::SystemTime::now);
         // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
-        if spec.user_channel || decision.action != Action::Nudge {
+        if spec.has_user_channel() || decision.action != Action::Nudge {
             state.notices.extend(decision.notice(&ways_out, max_blocks));
         }
         decision

@@ -1,7 +1,7 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
 use super::{Watch, breaker, health, monitor};
-use crate::host::{Event, Host};
+use crate::host::Event;
 use crate::memory::capture;
 use crate::session::{self, Session};
 use crate::workspace::start::Start;
@@ -60,8 +60,9 @@ pub fn main() -> ExitCode {
 fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
     keep_start(watch, began)?;
     session::prune(&watch.home);
-    let reviewers = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
-    if reviewers.contains(&model::Reviewer::Codex) || (watch.event.host == Host::Codex && watch.settings().routing) {
+    let mut in_use = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
+    in_use.extend(watch.event.host.spec().own_reviewer.filter(|_| watch.settings().routing));
+    if in_use.into_iter().any(model::Reviewer::has_catalogue) {
         model::tiers::refresh(&watch.home);
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! `docs/settings.md`, from the table of settings.
 
-use crate::settings::{InProject, Key, PER_REVIEWER, Reviewer, Tier, Type};
+use crate::config::table::{InProject, Key, PER_REVIEWER, Reviewer, Tier, Type};
 use std::fmt::Display;
 use strum::VariantNames;
 

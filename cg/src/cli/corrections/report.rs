@@ -10,7 +10,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const HOSTS: [Host; 3] = [Host::Claude, Host::Codex, Host::Pi];
 const QUOTES_SHOWN: usize = 3;
 
 /// Have a model pick your corrections out of your old chats, and group them by kind
@@ -18,7 +17,7 @@ const QUOTES_SHOWN: usize = 3;
 #[command(after_help = "Examples:\n  cg report --dry-run\n  cg report --days 90 --seed --html corrections.html")]
 pub struct Args {
     /// Only this host's chats
-    #[arg(long, value_parser = PossibleValuesParser::new(HOSTS.map(Host::name))
+    #[arg(long, value_parser = PossibleValuesParser::new(hosts().map(Host::name))
         .try_map(|name| <Host as clap::ValueEnum>::from_str(&name, true)))]
     host: Option<Host>,
     /// How far back to look; 0 is no limit
@@ -83,6 +82,10 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     seeded.transpose().map(|_| ExitCode::SUCCESS)
 }
 
+fn hosts() -> impl Iterator<Item = Host> {
+    Host::all().filter(|host| host.spec().chats.in_reports)
+}
+
 fn roots(args: &Args) -> Result<Vec<(Host, PathBuf)>> {
     let given = [(Host::Claude, &args.claude_dir), (Host::Codex, &args.codex_dir)];
     let mut roots: Vec<_> = given.into_iter().filter_map(|(host, root)| Some((host, root.clone()?))).collect();
@@ -90,7 +93,7 @@ fn roots(args: &Args) -> Result<Vec<(Host, PathBuf)>> {
         ensure!(root.is_dir(), "{} is not a folder", root.display());
     }
     if roots.is_empty() {
-        roots = HOSTS.map(|host| (host, chats::root(host))).into();
+        roots = hosts().map(|host| (host, chats::root(host))).collect();
     }
     roots.retain(|(host, _)| args.host.is_none_or(|only| only == *host));
     Ok(roots)

@@ -18,9 +18,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, home: &Home) -> Result<ExitCode> {
-    let found = || Host::ALL.into_iter().filter(|host| install::present(*host)).collect();
+    let found = || Host::all().filter(|host| install::present(*host)).collect();
     let hosts: Vec<_> = if args.hosts.is_empty() { found() } else { args.hosts.clone() };
-    ensure!(!hosts.is_empty(), "found no host: none of claude, codex, pi, copilot and cursor is on the PATH");
+    let known = || Vec::from_iter(Host::all().map(Host::name)).join(", ");
+    ensure!(!hosts.is_empty(), "found no host: none of {} is on the PATH", known());
     if !args.dry_run {
         // The export's path is compared with the one in a host's settings, so it must be real from the start.
         crate::files::create_dir(home.root())?;
@@ -38,8 +39,11 @@ pub fn run(args: &Args, home: &Home) -> Result<ExitCode> {
     let code = super::for_each(&hosts, |host| {
         install::plan_install(host, &source)?.iter().try_for_each(Step::apply)?;
         say!("{GOOD}Installed{GOOD:#} in {}.", host.spec().title);
-        if host == Host::Codex && !install::codex_trust().is_ok_and(|trust| trust == Trust::Trusted) {
-            say!("  {WARN}One step remains:{WARN:#} start `codex` and trust the hooks. Until then it skips them.");
+        if install::trust(host).is_some_and(|trust| !matches!(trust, Ok(Trust::Trusted))) {
+            say!(
+                "  {WARN}One step remains:{WARN:#} start `{}` and trust the hooks. Until then it skips them.",
+                host.name()
+            );
         }
         any = true;
         Ok(())

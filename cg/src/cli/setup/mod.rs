@@ -29,7 +29,7 @@ pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
 /// One host's failure does not hold up the others.
 fn for_each(hosts: &[Host], mut change: impl FnMut(Host) -> Result<()>) -> ExitCode {
     let mut code = ExitCode::SUCCESS;
-    for host in Host::ALL.into_iter().filter(|host| hosts.contains(host)) {
+    for host in Host::all().filter(|host| hosts.contains(host)) {
         if let Err(error) = change(host) {
             style::error(&format!("{}: {error:#}", host.spec().title));
             code = ExitCode::from(2);

@@ -15,8 +15,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, home: &Home) -> Result<ExitCode> {
-    let hosts = if args.hosts.is_empty() { &Host::ALL[..] } else { &args.hosts };
-    let code = super::for_each(hosts, |host| {
+    let hosts = if args.hosts.is_empty() { Host::all().collect() } else { args.hosts.clone() };
+    let code = super::for_each(&hosts, |host| {
         let steps = install::plan_uninstall(host)?;
         if args.dry_run {
             super::preview(host, &steps);

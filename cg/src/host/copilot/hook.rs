@@ -1,13 +1,13 @@
-//! GitHub Copilot CLI's hook payloads and replies.
+//! GitHub Copilot CLI's hook payloads.
 
 use super::transcript::status;
-use crate::host::event::{Kind, Reply, ToAgent, TurnEnd};
+use crate::host::event::{Kind, TurnEnd};
 use crate::host::{self, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::{clock, files};
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Duration;
@@ -103,12 +103,4 @@ fn tail(transcript: &Path) -> Option<String> {
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
     file.read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub fn reply(reply: Reply) -> Value {
-    match reply.to_agent {
-        Some(ToAgent::Block(reason)) => json!({"decision": "block", "reason": reason}),
-        Some(ToAgent::Context(text)) => json!({"additionalContext": text}),
-        Some(ToAgent::Deny(_)) | None => json!({}),
-    }
 }

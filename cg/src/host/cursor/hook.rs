@@ -1,13 +1,13 @@
-//! Cursor's hook payloads and replies. Its transcript has no results, so the steps come from here.
+//! Cursor's hook payloads. Its transcript has no results, so the steps come from here.
 
-use crate::host::event::{Kind, Reply, ToAgent, TurnEnd};
+use crate::host::event::{Kind, TurnEnd};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::step::{Action, FileEdit, Status, Step};
 use crate::text;
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -110,16 +110,5 @@ impl Payload {
             }
             action => wire::call_and_result(id, action, output, status),
         }
-    }
-}
-
-pub fn reply(moment: Moment, reply: Reply) -> Value {
-    match reply.to_agent {
-        Some(ToAgent::Block(reason)) => json!({"followup_message": reason}),
-        Some(ToAgent::Context(text)) if moment == Moment::Prompt => {
-            json!({"continue": true, "additional_context": text})
-        }
-        Some(ToAgent::Context(text)) => json!({"additional_context": text}),
-        Some(ToAgent::Deny(_)) | None => json!({}),
     }
 }

@@ -1,12 +1,11 @@
-//! The payloads and replies of our Pi extension, `adapters/pi/index.js`.
+//! The payloads of our Pi extension, `adapters/pi/index.js`.
 
 use super::transcript::Message;
-use crate::host::event::{Reply, ToAgent};
+
 use crate::host::{Event, Host, table::Moment, wire::Common};
 use crate::json;
 use anyhow::Result;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 #[derive(Deserialize)]
 struct Payload {
@@ -28,13 +27,4 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let mut steps = Vec::new();
     payload.message.into_iter().chain(payload.tool_results).for_each(|message| message.steps(None, &mut steps));
     payload.common.event(Host::Pi, moment, steps)
-}
-
-pub fn reply(reply: Reply) -> Value {
-    let to_agent = reply.to_agent.map(|message| match message {
-        ToAgent::Block(reason) => ("block", reason),
-        ToAgent::Context(text) | ToAgent::Deny(text) => ("context", text),
-    });
-    let notice = (!reply.to_user.is_empty()).then(|| ("notice", reply.to_user.join("\n")));
-    to_agent.into_iter().chain(notice).map(|(key, text)| (key.to_owned(), text.into())).collect::<Map<_, _>>().into()
 }

@@ -1,0 +1,85 @@
+//! Claude Code.
+
+use super::*;
+use crate::config::table::Reviewer;
+use serde_json::{Value, json};
+
+pub const SPEC: Spec = Spec {
+    name: "claude",
+    title: "Claude Code",
+    hooks: &[
+        on("SessionStart", Moment::Start),
+        on("UserPromptSubmit", Moment::Prompt),
+        Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some("Agent|Task") },
+        on("PostToolBatch", Moment::Tools),
+        on("Stop", Moment::Stop),
+    ],
+    hook_file: HookFile {
+        paths: &["adapters/claude/hooks.json"],
+        launcher_folder: "${CLAUDE_PLUGIN_ROOT}/adapters",
+        entries,
+        whole: |events| json!({"hooks": events}),
+    },
+    session_key: "session_id",
+    replies: REPLIES,
+    home: Folder { variable: Some("CLAUDE_CONFIG_DIR"), usual: ".claude" },
+    chats: Chats {
+        folder: "projects",
+        of_helpers: HelperChats::ByPath,
+        project: ChatProject::InFirstRecord,
+        in_reports: true,
+    },
+    instructions: Instructions {
+        in_project: &[
+            Load::FirstOf(&["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md"]),
+            Load::File(".claude/CLAUDE.md"),
+            Load::File("CLAUDE.local.md"),
+            Load::Rules(".claude/rules"),
+        ],
+        above_project: &[Load::File("CLAUDE.md"), Load::File("CLAUDE.local.md")],
+        in_home: &[Load::File("CLAUDE.md"), Load::Rules("rules")],
+    },
+    variables: Variables {
+        in_shell: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
+        private: &[
+            "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+            "CLAUDE_CODE_SESSION_ACCESS_TOKEN",
+        ],
+        login: &["CLAUDE_CODE_OAUTH_TOKEN"],
+    },
+    install: Install::Marketplace(Marketplace {
+        record: Record::SettingsJson,
+        add_plugin: "install",
+        remove_plugin: "uninstall",
+        refresh_marketplace: "update",
+        update_plugin: Some("update"),
+    }),
+    trust: None,
+    own_reviewer: Some(Reviewer::Claude),
+    borrows_login: true,
+    skill_prefix: "/",
+    batches: true,
+    hooks_see_every_call: false,
+    keeps_prelude: false,
+    transcript_marks_user: true,
+};
+
+pub(super) const REPLIES: Replies = Replies {
+    context: |hook, text| json!({"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": text}}),
+    block: |_, reason| json!({"decision": "block", "reason": reason}),
+    deny: Some(deny),
+    notice: Some(|_, text| json!({"systemMessage": text})),
+};
+
+fn deny(hook: &Hook, reason: &str) -> Value {
+    let output = json!({"hookEventName": hook.event, "permissionDecision": "deny", "permissionDecisionReason": reason});
+    json!({"hookSpecificOutput": output})
+}
+
+pub(super) fn entries(hook: &Hook, command: &str) -> Value {
+    let mut entry = json!({"hooks": [{"type": "command", "command": command, "timeout": hook.moment.timeout()}]});
+    if let Some(matcher) = hook.matcher {
+        entry["matcher"] = matcher.into();
+    }
+    json!([entry])
+}

@@ -1,0 +1,55 @@
+//! Codex, whose hook file and replies have Claude Code's form.
+
+use super::*;
+use crate::config::table::Reviewer;
+use serde_json::json;
+
+const AGENTS: Load = Load::FirstOf(&["AGENTS.override.md", "AGENTS.md"]);
+
+pub const SPEC: Spec = Spec {
+    name: "codex",
+    title: "Codex",
+    hooks: &[
+        on("SessionStart", Moment::Start),
+        on("UserPromptSubmit", Moment::Prompt),
+        Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some(".*spawn_agent$") },
+        on("PostToolUse", Moment::Tools),
+        on("Stop", Moment::Stop),
+    ],
+    hook_file: HookFile {
+        paths: &["adapters/codex/hooks.json"],
+        launcher_folder: "${PLUGIN_ROOT}",
+        entries: claude::entries,
+        whole: |events| json!({"hooks": events}),
+    },
+    session_key: "session_id",
+    replies: claude::REPLIES,
+    home: Folder { variable: Some("CODEX_HOME"), usual: ".codex" },
+    chats: Chats {
+        folder: "sessions",
+        of_helpers: HelperChats::ByFirstRecord,
+        project: ChatProject::InFirstRecord,
+        in_reports: true,
+    },
+    instructions: Instructions { in_project: &[AGENTS], above_project: &[], in_home: &[AGENTS] },
+    variables: Variables {
+        in_shell: &["CODEX_THREAD_ID"],
+        private: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
+        login: &[],
+    },
+    install: Install::Marketplace(Marketplace {
+        record: Record::ConfigToml,
+        add_plugin: "add",
+        remove_plugin: "remove",
+        refresh_marketplace: "upgrade",
+        update_plugin: None,
+    }),
+    trust: Some(TrustQuery::CodexAppServer),
+    own_reviewer: Some(Reviewer::Codex),
+    borrows_login: true,
+    skill_prefix: "$correctionguy:",
+    batches: false,
+    hooks_see_every_call: false,
+    keeps_prelude: false,
+    transcript_marks_user: true,
+};

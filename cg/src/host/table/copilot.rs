@@ -1,0 +1,71 @@
+//! GitHub Copilot CLI.
+
+use super::*;
+use serde_json::json;
+
+pub const SPEC: Spec = Spec {
+    name: "copilot",
+    title: "GitHub Copilot CLI",
+    hooks: &[
+        on("sessionStart", Moment::Start),
+        on("preCompact", Moment::Compaction),
+        on("userPromptSubmitted", Moment::Prompt),
+        on("postToolUse", Moment::Tools),
+        on("postToolUseFailure", Moment::Tools),
+        on("agentStop", Moment::Stop),
+    ],
+    hook_file: HookFile {
+        // Copilot looks in the second only. A link would not survive a checkout on Windows.
+        paths: &["adapters/agent-plugins/hooks.json", "com.github.copilot/hooks/hooks.json"],
+        launcher_folder: "${PLUGIN_ROOT}/adapters",
+        entries: |hook, command| json!([{"type": "command", "bash": command, "timeoutSec": hook.moment.timeout()}]),
+        whole: |events| json!({"version": 1, "hooks": events}),
+    },
+    session_key: "sessionId",
+    replies: Replies {
+        context: |_, text| json!({"additionalContext": text}),
+        block: |_, reason| json!({"decision": "block", "reason": reason}),
+        deny: None,
+        notice: None,
+    },
+    home: Folder { variable: Some("COPILOT_HOME"), usual: ".copilot" },
+    chats: Chats {
+        folder: "session-state",
+        of_helpers: HelperChats::ByPath,
+        project: ChatProject::InFirstRecord,
+        in_reports: false,
+    },
+    instructions: Instructions {
+        in_project: &[
+            Load::File("AGENTS.md"),
+            Load::File("CLAUDE.md"),
+            Load::File(".github/copilot-instructions.md"),
+            Load::Rules(".github/instructions"),
+        ],
+        above_project: &[],
+        in_home: &[Load::File("copilot-instructions.md")],
+    },
+    variables: Variables {
+        in_shell: &["COPILOT_CLI"],
+        private: &[
+            "COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN",
+            "GITHUB_COPILOT_API_TOKEN",
+        ],
+        login: &[],
+    },
+    install: Install::Marketplace(Marketplace {
+        record: Record::SettingsJson,
+        add_plugin: "install",
+        remove_plugin: "uninstall",
+        refresh_marketplace: "update",
+        update_plugin: None,
+    }),
+    trust: None,
+    own_reviewer: None,
+    borrows_login: true,
+    skill_prefix: "/",
+    batches: false,
+    hooks_see_every_call: false,
+    keeps_prelude: false,
+    transcript_marks_user: true,
+};

@@ -1,0 +1,72 @@
+//! Cursor.
+
+use super::*;
+use serde_json::{Value, json};
+
+pub const SPEC: Spec = Spec {
+    name: "cursor",
+    title: "Cursor",
+    hooks: &[
+        on("sessionStart", Moment::Start),
+        on("preCompact", Moment::Compaction),
+        on("beforeSubmitPrompt", Moment::Prompt),
+        on("postToolUse", Moment::Tools),
+        on("postToolUseFailure", Moment::Tools),
+        on("afterShellExecution", Moment::Record),
+        on("afterFileEdit", Moment::Record),
+        on("afterAgentResponse", Moment::Record),
+        on("stop", Moment::Stop),
+    ],
+    hook_file: HookFile {
+        paths: &["adapters/cursor/hooks.json"],
+        launcher_folder: "${CURSOR_PLUGIN_ROOT}/adapters",
+        entries,
+        whole: |events| json!({"version": 1, "hooks": events}),
+    },
+    session_key: "conversation_id",
+    replies: Replies { context, block: |_, reason| json!({"followup_message": reason}), deny: None, notice: None },
+    home: Folder { variable: None, usual: ".cursor" },
+    chats: Chats {
+        folder: "projects",
+        of_helpers: HelperChats::ByPath,
+        project: ChatProject::InFolderName,
+        in_reports: false,
+    },
+    instructions: Instructions {
+        in_project: &[
+            Load::File("AGENTS.md"),
+            Load::File("CLAUDE.md"),
+            Load::File(".cursorrules"),
+            Load::Rules(".cursor/rules"),
+        ],
+        above_project: &[],
+        in_home: &[],
+    },
+    variables: Variables { in_shell: &["CURSOR_AGENT"], private: &["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"], login: &[] },
+    install: Install::CursorHooks,
+    trust: None,
+    own_reviewer: None,
+    borrows_login: true,
+    skill_prefix: "/",
+    batches: false,
+    hooks_see_every_call: true,
+    keeps_prelude: false,
+    transcript_marks_user: true,
+};
+
+fn context(hook: &Hook, text: &str) -> Value {
+    if hook.moment == Moment::Prompt {
+        json!({"continue": true, "additional_context": text})
+    } else {
+        json!({"additional_context": text})
+    }
+}
+
+fn entries(hook: &Hook, command: &str) -> Value {
+    let mut entry = json!({"command": command, "timeout": hook.moment.timeout()});
+    if hook.moment == Moment::Stop {
+        // We cap blocks for each turn. Cursor's own limit may count over a whole conversation.
+        entry["loop_limit"] = Value::Null;
+    }
+    json!([entry])
+}

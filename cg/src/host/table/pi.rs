@@ -1,0 +1,53 @@
+//! Pi. The hook file and the replies are for our own extension, `adapters/pi/index.js`.
+
+use super::*;
+use crate::config::table::Reviewer;
+use serde_json::json;
+
+const AGENTS: Load = Load::FirstOf(&["AGENTS.md", "CLAUDE.md"]);
+
+pub const SPEC: Spec = Spec {
+    name: "pi",
+    title: "Pi",
+    hooks: &[
+        on("session_start", Moment::Start),
+        on("session_compact", Moment::Compaction),
+        on("input", Moment::Prompt),
+        on("turn_end", Moment::Tools),
+        on("agent_before_settle", Moment::Stop),
+    ],
+    hook_file: HookFile {
+        paths: &["adapters/pi/hooks.json"],
+        // The extension finds the launcher itself.
+        launcher_folder: "..",
+        entries: |hook, _| json!({"timeout": hook.moment.timeout()}),
+        whole: |events| events,
+    },
+    session_key: "session_id",
+    replies: Replies {
+        context: |_, text| json!({"context": text}),
+        block: |_, reason| json!({"block": reason}),
+        deny: None,
+        notice: Some(|_, text| json!({"notice": text})),
+    },
+    home: Folder { variable: Some("PI_CODING_AGENT_DIR"), usual: ".pi/agent" },
+    chats: Chats {
+        folder: "sessions",
+        of_helpers: HelperChats::ByPath,
+        project: ChatProject::InFirstRecord,
+        in_reports: true,
+    },
+    instructions: Instructions { in_project: &[AGENTS], above_project: &[AGENTS], in_home: &[AGENTS] },
+    variables: Variables { in_shell: &["PI_CODING_AGENT"], private: &[], login: &[] },
+    install: Install::PiPackage,
+    trust: None,
+    own_reviewer: Some(Reviewer::Pi),
+    borrows_login: false,
+    skill_prefix: "/skill:",
+    batches: true,
+    hooks_see_every_call: false,
+    // The extension puts it in the system prompt.
+    keeps_prelude: true,
+    // Other extensions' messages are written like the user's.
+    transcript_marks_user: false,
+};

@@ -1,0 +1,161 @@
+//! What a host's row must say. No field has a default, so the compiler lists what a new host needs.
+
+use super::{Hook, Moment};
+use crate::config::table::Reviewer;
+use serde_json::Value;
+
+pub struct Spec {
+    /// As in `cg hook <name>`.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub hooks: &'static [Hook],
+    pub hook_file: HookFile,
+    /// The key of the session's id in a payload. The launcher looks for it while there is no binary.
+    pub session_key: &'static str,
+    pub replies: Replies,
+    pub home: Folder,
+    pub chats: Chats,
+    pub instructions: Instructions,
+    pub variables: Variables,
+    pub install: Install,
+    /// Whether it skips hooks until the user has trusted them, and how to find out.
+    pub trust: Option<TrustQuery>,
+    /// The reviewer that is this host's own program. Its models are those that helpers can be given.
+    pub own_reviewer: Option<Reviewer>,
+    /// The default of `tokenmaxxing` in this host's sessions.
+    pub borrows_login: bool,
+    /// How the user invokes one of our skills, up to its name.
+    pub skill_prefix: &'static str,
+    /// Whether one event covers all the tool calls of a model's reply.
+    pub batches: bool,
+    /// Whether the hooks alone, with no transcript, tell of every call and its result.
+    pub hooks_see_every_call: bool,
+    /// Whether what we said at the start outlasts a compaction.
+    pub keeps_prelude: bool,
+    /// Whether a prompt in the transcript is known to be the user's.
+    pub transcript_marks_user: bool,
+}
+
+impl Spec {
+    /// Whether a hook can show text to the user alone.
+    pub fn has_user_channel(&self) -> bool {
+        self.replies.notice.is_some()
+    }
+
+    pub fn has_hook_at(&self, moment: Moment) -> bool {
+        self.hooks.iter().any(|hook| hook.moment == moment)
+    }
+}
+
+/// The file that tells the host when to call us.
+pub struct HookFile {
+    /// Where it is generated, in the repository.
+    pub paths: &'static [&'static str],
+    /// The launcher's folder, as a hook's command names it.
+    pub launcher_folder: &'static str,
+    /// What stands under an event's name, given the command to run.
+    pub entries: fn(&Hook, &str) -> Value,
+    /// The whole file, given the entries by event.
+    pub whole: fn(Value) -> Value,
+}
+
+/// Puts a text into the members of a reply. They must be exact: Codex drops a whole reply for one that it does not know.
+pub type Shape = fn(&Hook, &str) -> Value;
+
+pub struct Replies {
+    /// Text for the agent.
+    pub context: Shape,
+    /// Refuses a stop.
+    pub block: Shape,
+    /// Refuses a tool call, if our hooks can.
+    pub deny: Option<Shape>,
+    /// Text for the user alone, if the host shows any.
+    pub notice: Option<Shape>,
+}
+
+/// Where a host keeps its settings and chats.
+pub struct Folder {
+    /// Names another place.
+    pub variable: Option<&'static str>,
+    /// Below the user's home.
+    pub usual: &'static str,
+}
+
+pub struct Chats {
+    /// Below the host's folder.
+    pub folder: &'static str,
+    pub of_helpers: HelperChats,
+    pub project: ChatProject,
+    /// Whether `cg report` reads them.
+    pub in_reports: bool,
+}
+
+/// How a subagent's transcript is told from a person's.
+pub enum HelperChats {
+    /// It lies in `subagents/`, or its name starts with `agent-`.
+    ByPath,
+    /// Its first record says so.
+    ByFirstRecord,
+}
+
+/// How a transcript's project is known.
+#[derive(PartialEq)]
+pub enum ChatProject {
+    InFirstRecord,
+    /// It lies in a folder that is named after the project's path.
+    InFolderName,
+}
+
+/// Where a host looks for instruction files.
+pub struct Instructions {
+    pub in_project: &'static [Load],
+    pub above_project: &'static [Load],
+    /// In the host's own folder.
+    pub in_home: &'static [Load],
+}
+
+pub enum Load {
+    File(&'static str),
+    /// The first of these files that exists.
+    FirstOf(&'static [&'static str]),
+    /// Every Markdown file below this folder.
+    Rules(&'static str),
+}
+
+pub struct Variables {
+    /// Any of these marks a shell that the agent started.
+    pub in_shell: &'static [&'static str],
+    /// The host's session and credentials, which no reviewer gets.
+    pub private: &'static [&'static str],
+    /// Credentials that only the host's own reviewer gets.
+    pub login: &'static [&'static str],
+}
+
+pub enum Install {
+    /// Its CLI adds a marketplace, and then a plugin from it.
+    Marketplace(Marketplace),
+    /// Its CLI installs a package from a folder or a repository.
+    PiPackage,
+    /// We edit its `hooks.json` ourselves.
+    CursorHooks,
+}
+
+/// The verbs are those of `<host> plugin`.
+pub struct Marketplace {
+    pub record: Record,
+    pub add_plugin: &'static str,
+    pub remove_plugin: &'static str,
+    pub refresh_marketplace: &'static str,
+    /// For a host that does not update a plugin when it is added again.
+    pub update_plugin: Option<&'static str>,
+}
+
+/// Where a host writes down its marketplaces and plugins.
+pub enum Record {
+    SettingsJson,
+    ConfigToml,
+}
+
+pub enum TrustQuery {
+    CodexAppServer,
+}

@@ -36,7 +36,7 @@ pub fn main(args: &[OsString]) -> ExitCode {
     std::panic::set_hook(Box::new(|panic| tracing::error!("a hook {panic}")));
     let reply = std::panic::catch_unwind(|| answer(host, hook))
         .unwrap_or_else(|_| fault(hook, "cg met an internal error, which its log has"));
-    if let Some(output) = host::reply(host, hook, reply) {
+    if let Some(output) = reply.written(host, hook) {
         let _ = writeln!(std::io::stdout(), "{output}");
     }
     ExitCode::SUCCESS
@@ -69,16 +69,14 @@ fn payload() -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(16 * 1024);
     std::io::stdin().lock().take(MAX_PAYLOAD + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_PAYLOAD, "it is over the limit of {} MiB", MAX_PAYLOAD >> 20);
-    ensure!(
-        bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii_start().starts_with(b"{"),
-        "it is not a JSON object"
-    );
+    let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    ensure!(content.trim_ascii_start().starts_with(b"{"), "it is not a JSON object");
     Ok(bytes)
 }
 
 /// With no session to remember it in, a fault is told only where a review is lost.
 fn fault(hook: &Hook, cause: &str) -> Reply {
-    let notice = (hook.moment == Moment::Stop)
-        .then(|| format!("Correction Guy: {}", health::fault_notice("This stop was not reviewed", cause)));
-    Reply { to_agent: None, to_user: notice.into_iter().collect() }
+    let notice =
+        (hook.moment == Moment::Stop).then(|| watch::signed(&health::fault_notice(health::STOP_NOT_REVIEWED, cause)));
+    Reply { to_user: notice.into_iter().collect(), ..Reply::default() }
 }

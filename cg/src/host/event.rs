@@ -1,4 +1,4 @@
-//! A hook call and its answer, in no host's terms.
+//! A hook call, in no host's terms.
 
 use super::Host;
 use crate::step::Step;
@@ -44,18 +44,4 @@ pub struct TurnEnd {
     pub is_final: bool,
     /// Fingerprints of the prompts that the host will send later by itself.
     pub scheduled: Vec<u64>,
-}
-
-#[derive(Default)]
-pub struct Reply {
-    pub to_agent: Option<ToAgent>,
-    pub to_user: Vec<String>,
-}
-
-pub enum ToAgent {
-    Context(String),
-    /// Refuses the tool call.
-    Deny(String),
-    /// Refuses the stop.
-    Block(String),
 }

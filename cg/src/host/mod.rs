@@ -9,6 +9,7 @@ mod event;
 pub mod instructions;
 mod pi;
 mod reader;
+mod reply;
 pub mod skill;
 pub mod speaker;
 #[expect(dead_code, reason = "xtask uses the rest")]
@@ -17,13 +18,14 @@ mod tools;
 mod wire;
 
 pub use codex::transcript::earlier_rollout;
-pub use event::{Event, Kind, Reply, ToAgent, TurnEnd};
+pub use event::{Event, Kind, TurnEnd};
 pub use reader::Reader;
+pub use reply::{CallReply, Context, Denial, Reply, StopReply, ToAgent};
 pub use table::Host;
 
 use crate::env;
 use crate::paths;
-use serde_json::{Map, Value};
+
 use std::path::PathBuf;
 use table::Hook;
 
@@ -39,25 +41,6 @@ pub fn event(host: Host, hook: &Hook, payload: &[u8]) -> anyhow::Result<Option<E
         Host::Pi => pi::hook::event(hook.moment, payload),
         Host::Copilot => copilot::hook::event(hook.moment, payload),
     }
-}
-
-/// The hook's exact output, if there is anything to say.
-pub fn reply(host: Host, hook: &Hook, reply: Reply) -> Option<String> {
-    let shapes = &host.spec().replies;
-    let to_agent = reply.to_agent.and_then(|message| match message {
-        ToAgent::Context(text) => Some((shapes.context)(hook, &text)),
-        ToAgent::Deny(reason) => shapes.deny.map(|deny| deny(hook, &reason)),
-        ToAgent::Block(reason) => Some((shapes.block)(hook, &reason)),
-    });
-    let notice = shapes.notice.filter(|_| !reply.to_user.is_empty());
-    let to_user = notice.map(|notice| notice(hook, &reply.to_user.join("\n")));
-    let mut members = Map::new();
-    for part in to_agent.into_iter().chain(to_user) {
-        if let Value::Object(part) = part {
-            members.extend(part);
-        }
-    }
-    (!members.is_empty()).then(|| Value::Object(members).to_string())
 }
 
 /// The folder where a host keeps its settings and chats.

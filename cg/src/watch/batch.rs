@@ -2,19 +2,20 @@
 
 use super::{Watch, history, monitor, worker};
 use crate::facts::{Ledger, checks};
+use crate::host::Context;
 use crate::review::evidence;
 use crate::session::{Due, Letter};
 use crate::store::history::Fate;
 use crate::{clock, files};
 use anyhow::Result;
 
-pub(super) fn on_batch(watch: &mut Watch) -> Result<()> {
+pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     watch.session.record(&watch.event, &watch.event.steps)?;
     if watch.is_paused()? {
         return Ok(());
     }
     let count = watch.session.count(watch.event.helper.as_deref())?;
-    deliver(watch)?;
+    deliver(watch, context)?;
     let batches = watch.settings().monitor_every_batches;
     // In real sessions a batch holds about 1.1 calls.
     let every = if watch.event.host.spec().batches { batches } else { batches + batches / 10 };
@@ -24,7 +25,7 @@ pub(super) fn on_batch(watch: &mut Watch) -> Result<()> {
     Ok(())
 }
 
-fn deliver(watch: &mut Watch) -> Result<()> {
+fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     let agent = watch.event.helper.clone();
     let is_due = |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if *helper == agent);
     if !watch.state.mail.iter().any(is_due) {
@@ -48,7 +49,7 @@ fn deliver(watch: &mut Watch) -> Result<()> {
     })?;
     if !fresh.is_empty() {
         let lines: String = fresh.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
-        watch.add_context(&format!("Mid-run review. Put this right as you go, or say why it is wrong.{lines}"));
+        context.add(&format!("Mid-run review. Put this right as you go, or say why it is wrong.{lines}"));
     }
     history::set_fate(&watch.home, &fresh, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);

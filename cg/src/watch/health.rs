@@ -3,6 +3,8 @@
 use crate::{clock, files, host::Host, paths, paths::Home, redact::excerpt};
 use serde::{Deserialize, Serialize};
 
+pub const STOP_NOT_REVIEWED: &str = "This stop was not reviewed";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Misread {
     pub count: u64,

@@ -9,15 +9,15 @@ pub mod pause;
 mod prelude;
 mod prompt;
 mod stop;
+mod tell;
 pub mod worker;
+
+pub use tell::signed;
 
 use crate::config::{Config, Settings};
 use crate::facts::{Call, Ledger};
-use crate::host::{
-    Event, Kind, Reply, ToAgent,
-    table::{PLUGIN, SENDER},
-};
-use crate::notices;
+use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
+
 use crate::paths::Home;
 use crate::project::Project;
 use crate::review::Sources;
@@ -31,14 +31,13 @@ struct Watch {
     /// As last read or written by this process.
     state: State,
     config: Config,
-    to_agent: Option<ToAgent>,
 }
 
 pub fn handle(home: Home, event: Event) -> Reply {
     let session = Session::of(&home, &event);
     let mut watch = Watch::open(home, event, session);
-    let outcome = watch.dispatch();
-    watch.reply(outcome)
+    let (to_agent, outcome) = watch.dispatch();
+    tell::reply(&mut watch, to_agent, outcome.err())
 }
 
 impl Watch {
@@ -50,22 +49,39 @@ impl Watch {
             state
         });
         let config = Config::load(&home, &state.project);
-        Watch { home, event, session, state, config, to_agent: None }
+        Watch { home, event, session, state, config }
     }
 
-    fn dispatch(&mut self) -> Result<()> {
-        if self.is_repeat()? {
-            return Ok(());
-        }
+    fn dispatch(&mut self) -> (ToAgent, Result<()>) {
+        let nothing = |()| ToAgent::Nothing;
         match self.event.kind.clone() {
-            Kind::Start { after_compaction } => prelude::on_start(self, after_compaction),
-            Kind::Compaction => prelude::on_compaction(self),
-            Kind::Prompt(text) => prompt::on_prompt(self, &text),
-            Kind::HelperWithoutModel => prelude::on_helper(self),
-            Kind::Tools => batch::on_batch(self),
-            Kind::Record => self.session.record(&self.event, &self.event.steps),
-            Kind::Stop(end) => stop::on_stop(self, &end),
+            Kind::Start { after_compaction } => {
+                self.answer(ToAgent::Context, |watch, context| prelude::on_start(watch, context, after_compaction))
+            }
+            Kind::Prompt(text) => {
+                self.answer(ToAgent::Context, |watch, context| prompt::on_prompt(watch, context, &text))
+            }
+            Kind::Tools => self.answer(ToAgent::Context, batch::on_batch),
+            Kind::HelperWithoutModel => self.answer(ToAgent::Call, prelude::on_helper),
+            Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
+            Kind::Compaction => self.answer(nothing, |watch, ()| prelude::on_compaction(watch)),
+            Kind::Record => self.answer(nothing, |watch, ()| watch.session.record(&watch.event, &watch.event.steps)),
         }
+    }
+
+    /// What `handler` has put in its reply stands even if a later step of it fails.
+    fn answer<R: Default>(
+        &mut self,
+        wrap: impl FnOnce(R) -> ToAgent,
+        handler: impl FnOnce(&mut Watch, &mut R) -> Result<()>,
+    ) -> (ToAgent, Result<()>) {
+        let mut reply = R::default();
+        let outcome = match self.is_repeat() {
+            Ok(false) => handler(self, &mut reply),
+            Ok(true) => Ok(()),
+            Err(error) => Err(error),
+        };
+        (wrap(reply), outcome)
     }
 
     /// Whether this event has come before, through another of the host's hook files.
@@ -86,46 +102,6 @@ impl Watch {
         })
     }
 
-    /// Adds what the user has yet to hear. A fault is told, and never becomes a block.
-    fn reply(mut self, outcome: Result<()>) -> Reply {
-        let turning_point = matches!(self.event.kind, Kind::Start { .. } | Kind::Prompt(_) | Kind::Stop(_));
-        let user_channel = self.event.host.spec().has_user_channel();
-        let can_tell =
-            if user_channel { self.event.helper.is_none() } else { matches!(self.event.kind, Kind::Prompt(_)) };
-        let fault = outcome.err().map(|error| {
-            tracing::error!("{error:#}");
-            let lost = if matches!(self.event.kind, Kind::Stop(_)) {
-                "This stop was not reviewed"
-            } else {
-                "Something went wrong"
-            };
-            health::fault_notice(lost, &format!("{error:#}"))
-        });
-        let posted =
-            if can_tell && turning_point { notices::take(&self.home, &self.state.project) } else { Vec::new() };
-        let problems = if turning_point { self.config.problems.clone() } else { Vec::new() };
-        let mut to_user = Vec::new();
-        if fault.is_some() || !problems.is_empty() || (can_tell && !self.state.notices.is_empty()) {
-            let taken = self.update(|state| {
-                problems.iter().chain(&fault).for_each(|notice| state.tell_once(notice, || notice.clone()));
-                if can_tell { std::mem::take(&mut state.notices) } else { Vec::new() }
-            });
-            // With nowhere to note that it was told, a fault is told at each turning point.
-            to_user = taken.unwrap_or_else(|_| fault.into_iter().filter(|_| turning_point && can_tell).collect());
-        }
-        to_user.extend(posted);
-        if !user_channel && !to_user.is_empty() {
-            self.add_context(&format!(
-                "Pass this on to the user in your next reply; it asks no work of you:\n{}",
-                std::mem::take(&mut to_user).join("\n")
-            ));
-        }
-        Reply {
-            to_agent: self.to_agent,
-            to_user: to_user.iter().map(|notice| format!("Correction Guy: {notice}")).collect(),
-        }
-    }
-
     fn update<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T> {
         let (state, result) = self.session.update(&self.state, |state| {
             if state.project.key.is_empty() {
@@ -135,15 +111,6 @@ impl Watch {
         })?;
         self.state = state;
         Ok(result)
-    }
-
-    fn add_context(&mut self, text: &str) {
-        let earlier = match self.to_agent.take() {
-            Some(ToAgent::Context(earlier)) => earlier + "\n\n",
-            _ => format!("{SENDER} "),
-        };
-        // Past 10,000 characters, hosts put the text in a file that the agent may never open.
-        self.to_agent = Some(ToAgent::Context(crate::text::ends(&(earlier + text), 9800).into_owned()));
     }
 
     fn settings(&self) -> &Settings {

@@ -2,17 +2,13 @@
 
 use super::{Watch, breaker, worker};
 use crate::config::Reviewers;
-use crate::host::{
-    ToAgent,
-    table::{Moment, SENDER},
-};
+use crate::host::{CallReply, Context, Denial, table::Moment};
 use crate::model::{self, Purpose, tiers};
 use anyhow::Result;
 
-pub(super) fn on_start(watch: &mut Watch, after_compaction: bool) -> Result<()> {
+pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compaction: bool) -> Result<()> {
     // First, so that no later fault can cost the prelude.
-    let prelude = text(watch);
-    watch.add_context(&prelude);
+    context.add(&text(watch));
     let (notice, settings) = (reviewer_notice(watch), watch.config.snapshot());
     watch.update(|state| {
         breaker::close(state);
@@ -25,7 +21,7 @@ pub(super) fn on_start(watch: &mut Watch, after_compaction: bool) -> Result<()> 
         state.tell_once("reviewer", || notice);
     })?;
     if watch.is_paused()? {
-        watch.to_agent = None;
+        context.clear();
         watch.update(|state| state.prelude_due = true)?;
     }
     worker::start(watch, worker::Task::Start)
@@ -41,12 +37,16 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
     })
 }
 
-pub(super) fn on_helper(watch: &mut Watch) -> Result<()> {
+pub(super) fn on_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
     let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
-    if !watch.is_paused()? && !watch.update(|state| std::mem::replace(&mut state.routed, true))? {
-        watch.to_agent = Some(ToAgent::Deny(format!(
-            "{SENDER} Helper call names no model. Send it again with `model` set: {tiers}"
-        )));
+    let reason = format!("Helper call names no model. Send it again with `model` set: {tiers}");
+    let Some(denial) = Denial::new(watch.event.host, reason) else { return Ok(()) };
+    if watch.is_paused()? {
+        return Ok(());
+    }
+    let was_routed = watch.update(|state| std::mem::replace(&mut state.routed, true))?;
+    if !was_routed {
+        *reply = CallReply::Deny(denial);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The user's prompt: our own commands, recall, waiting nudges, and the start of capture.
 
 use super::{Watch, breaker, history, pause, prelude, worker};
+use crate::host::Context;
 use crate::host::skill::{self, ACTUALLY, OwnCommand};
 use crate::host::speaker;
 use crate::store::history::Fate;
@@ -13,16 +14,14 @@ use crate::workspace::start::Start;
 use crate::{clock, store::Store};
 use anyhow::Result;
 
-pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
+pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) -> Result<()> {
     if !speaker::is_person(text) || watch.state.scheduled.contains(&crate::text::fingerprint(text.trim())) {
         return Ok(());
     }
     watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
     if let Some(command) = OwnCommand::parse(text) {
         let result = carry_out(watch, &command)?;
-        watch.add_context(&format!(
-            "The user's command has been carried out. Tell them this and do nothing else: {result}"
-        ));
+        context.add(&format!("The user's command has been carried out. Tell them this and do nothing else: {result}"));
         let shows = watch.event.host.spec().has_user_channel();
         return watch.update(|state| shows.then(|| state.tell(result))).map(drop);
     }
@@ -55,12 +54,12 @@ pub(super) fn on_prompt(watch: &mut Watch, text: &str) -> Result<()> {
         (!paused && std::mem::take(&mut state.prelude_due), std::mem::take(&mut state.mail))
     })?;
     if prelude_due {
-        watch.add_context(&prelude::text(watch));
+        context.add(&prelude::text(watch));
     }
     if !fitting.is_empty() {
-        watch.add_context(&recall::render(&fitting));
+        context.add(&recall::render(&fitting));
     }
-    deliver(watch, letters, paused);
+    deliver(watch, context, letters, paused);
     let capture =
         (!paused && overruling.is_none() && watch.settings().capture && capture::worth_asking(text)).then_some(turn);
     if capture.is_some() || Start::may_be_outdated(&watch.session.start_file(), &watch.state.project) {
@@ -76,12 +75,12 @@ fn matches(watch: &Watch, text: &str) -> Result<Vec<recall::Match>> {
 }
 
 /// The nudges of the last stop reach the agent now. What the monitor left is stale, since the user has spoken.
-fn deliver(watch: &mut Watch, letters: Vec<Letter>, paused: bool) {
+fn deliver(watch: &Watch, context: &mut Context, letters: Vec<Letter>, paused: bool) {
     let (nudges, stale): (Vec<_>, Vec<_>) =
         letters.into_iter().partition(|letter| letter.due == Due::NextPrompt && !paused);
     if !nudges.is_empty() {
         let lines: String = nudges.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
-        watch.add_context(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
+        context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
     history::set_fate(&watch.home, &nudges, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);

@@ -5,8 +5,8 @@ use super::{Watch, batch, breaker};
 use crate::facts::Ledger;
 use crate::finding::{self, Finding, Severity, Verdict};
 use crate::host::skill::ACTUALLY;
-use crate::host::table::{PLUGIN, SENDER};
-use crate::host::{ToAgent, TurnEnd};
+use crate::host::table::PLUGIN;
+use crate::host::{StopReply, TurnEnd};
 use crate::model::Purpose;
 use crate::redact::excerpt;
 use crate::review::{Judgement, Past, Stop};
@@ -44,7 +44,7 @@ struct Decision {
     repeats: Vec<Finding>,
 }
 
-pub(super) fn on_stop(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
+pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> {
     note_turn_end(watch, end)?;
     if watch.is_paused()? {
         return Ok(());
@@ -54,7 +54,7 @@ pub(super) fn on_stop(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     let judgement = judge(watch, end, &gathered)?;
     let decision = settle(watch, end, &gathered, &judgement)?;
     if decision.action == Action::Block {
-        send_back(watch, &decision.findings);
+        *reply = send_back(watch, &decision.findings);
     }
     record(watch, &entry, &gathered, &judgement, decision)?;
     breaker::retry_if_due(watch)
@@ -163,14 +163,14 @@ fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) 
     Decision { action, findings, repeats }
 }
 
-fn send_back(watch: &mut Watch, findings: &[Finding]) {
+fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
     let reason = format!(
-        "{SENDER} Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
+        "Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
          your last message. If you cannot, or a finding is wrong, say so plainly with the reason.",
         finding::list(findings)
     );
     let _ = watch.session.record(&watch.event, &[Step::Feedback(String::new())]);
-    watch.to_agent = Some(ToAgent::Block(reason));
+    StopReply::Block(reason)
 }
 
 /// Writes the history, and leaves the nudges for the next prompt.

@@ -31,24 +31,33 @@ fn problem(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Ch
 
 pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
     let mut checks = vec![binary(here), state_folder(here), store(here)];
-    checks.extend(here.config.problems.iter().map(|text| {
-        problem("config", text, format!("Edit that place; `{} config` lists the settings.", paths::program()))
-    }));
-    checks
-        .extend(here.config.problems.is_empty().then(|| fine("config", here.home.config_file().display().to_string())));
+    checks.extend(config(here));
     checks.extend(download(here));
     checks.extend(Host::all().flat_map(|host| hooks(here, host)));
     checks.extend(reviewers(here));
     let healthy = checks.iter().all(|check| check.ok);
     if as_json {
         style::json(&serde_json::json!({"ok": healthy, "checks": checks}))?;
-    }
-    for check in checks.iter().filter(|_| !as_json) {
-        let (colour, mark) = if check.ok { (GOOD, "ok ") } else { (BAD, "fix") };
-        say!("{colour}{mark}{colour:#}  {:16} {}", check.name, printable(&check.detail));
-        check.cure.iter().for_each(|cure| say!("{:22}{}", "", printable(cure)));
+    } else {
+        checks.iter().for_each(print);
     }
     Ok(ExitCode::from(u8::from(!healthy)))
+}
+
+fn print(check: &Check) {
+    let (colour, mark) = if check.ok { (GOOD, "ok ") } else { (BAD, "fix") };
+    say!("{colour}{mark}{colour:#}  {:16} {}", check.name, printable(&check.detail));
+    if let Some(cure) = &check.cure {
+        say!("{:22}{}", "", printable(cure));
+    }
+}
+
+fn config(here: &Here) -> Vec<Check> {
+    if here.config.problems.is_empty() {
+        return vec![fine("config", here.home.config_file().display().to_string())];
+    }
+    let cure = format!("Edit that place; `{} config` lists the settings.", paths::program());
+    here.config.problems.iter().map(|text| problem("config", text, &cure)).collect()
 }
 
 fn binary(here: &Here) -> Check {
@@ -93,9 +102,8 @@ fn state_folder(here: &Here) -> Check {
 }
 
 fn store(here: &Here) -> Check {
-    match Store::read(&here.home)
-        .and_then(|store| store.map(|store| store.check().and_then(|()| store.counts(&here.project))).transpose())
-    {
+    let checked_counts = |store: Store| store.check().and_then(|()| store.counts(&here.project));
+    match Store::read(&here.home).and_then(|store| store.map(checked_counts).transpose()) {
         Ok(Some(counts)) => fine("store", counts.to_string()),
         Ok(None) => fine("store", "nothing is saved yet"),
         Err(error) => {
@@ -168,21 +176,17 @@ fn reviewers(here: &Here) -> Vec<Check> {
     if chain.is_empty() {
         return vec![match settings.reviewers {
             Reviewers::None => fine("reviewer", "none; claims are checked against what ran"),
-            _ => problem(
+            Reviewers::Auto | Reviewers::Listed(_) => problem(
                 "reviewer",
                 "none is installed, so only claims are checked",
                 format!("Install codex, claude or pi, or set `reviewer` in {}.", file.display()),
             ),
         }];
     }
-    let outages = Session::all_of(&here.home, &here.project)
-        .into_iter()
-        .next()
-        .map(|(_, state)| state.outages)
-        .unwrap_or_default();
+    let breaker = Session::latest_breaker(&here.home, &here.project);
     let check = |name: &Reviewer| {
         let label = format!("reviewer {name}");
-        match (name.check(settings), outages.iter().find(|outage| outage.failure.reviewer == *name)) {
+        match (name.check(settings), breaker.outage_of(*name)) {
             (Err(cure), _) => problem(&label, "it is not ready", cure),
             (Ok(_), Some(outage)) => {
                 problem(&label, format!("it failed {}", clock::ago(outage.at)), outage.failure.to_string())

@@ -1,17 +1,19 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
 mod follow;
+mod scrub;
 mod state;
 
 pub use follow::{CLOSE_READING, Follower};
-pub use state::{Due, Letter, Outage, Overruled, State, keep_last};
+pub use scrub::scrub;
+pub use state::{Breaker, Due, Letter, Outage, Overruled, State};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
 use crate::step::Step;
 use crate::workspace::start::Start;
 use crate::{clock, files, paths::Home, project::Project, text};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 const KEEP_DAYS: i64 = 14;
@@ -51,10 +53,10 @@ impl Session {
         self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// This project's sessions, the most recently active first.
-    pub fn all_of(home: &Home, project: &Project) -> Vec<(Session, State)> {
-        let states = all(home).into_iter().filter_map(|session| Some((session.state()?, session)));
-        states.filter(|(state, _)| state.project.key == project.key).map(|(state, session)| (session, state)).collect()
+    /// The breaker of the project's most recently active session.
+    pub fn latest_breaker(home: &Home, project: &Project) -> Breaker {
+        let mut states = all(home).into_iter().filter_map(|session| session.state());
+        states.find(|state| state.project.key == project.key).map(|state| state.breaker).unwrap_or_default()
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -75,7 +77,7 @@ impl Session {
     }
 
     pub fn start(&self) -> Option<Start> {
-        Some(files::load::<Start>(&self.start_file())?.with_idle(self.state().unwrap_or_default().idle))
+        Some(files::load::<Start>(&self.start_file())?.with_idle(self.state().unwrap_or_default().idle.spans))
     }
 
     pub fn start_file(&self) -> PathBuf {
@@ -117,11 +119,11 @@ impl Session {
             // Hooks that began in mid-session, or that a host does not send for every call, leave steps unrecorded.
             ledger.has_gaps |= !event.host.spec().hooks_see_every_call || !state.started;
         } else {
-            event
-                .steps
-                .iter()
-                .filter(|step| matches!(step, Step::Call { id, .. } | Step::Result { id, .. } if !id.is_empty()))
-                .for_each(|step| ledger.apply(step.clone()));
+            let has_id =
+                |step: &&Step| matches!(step, Step::Call { id, .. } | Step::Result { id, .. } if !id.is_empty());
+            for step in event.steps.iter().filter(has_id) {
+                ledger.apply(step.clone());
+            }
         }
         Ok(ledger)
     }
@@ -129,17 +131,13 @@ impl Session {
     fn follow(&self, event: &Event, folder: &Path) -> Result<Follower> {
         let journal = self.file(&of_agent("journal", event.helper.as_deref()));
         let transcript = event.transcript.as_ref().filter(|path| path.metadata().is_ok_and(|data| data.len() > 0));
-        let (path, saved) = (transcript.unwrap_or(&journal), self.file(&of_agent("ledger", event.helper.as_deref())));
-        let mut follower = files::load::<Follower>(&saved).filter(|saved| saved.follows(path)).unwrap_or_else(|| {
-            let mut new = Follower::new(path, if transcript.is_some() { Reader::default() } else { Reader::journal() });
-            if transcript.is_none() {
-                new.ledger.apply(Step::Opened {
-                    id: None,
-                    folder: Some(event.folder.as_deref().unwrap_or(folder).to_string_lossy().into_owned()),
-                });
-            }
-            new
-        });
+        let path = transcript.unwrap_or(&journal);
+        let saved = self.file(&of_agent("ledger", event.helper.as_deref()));
+        let begin = || match transcript {
+            Some(transcript) => Follower::new(transcript, Reader::default()),
+            None => journal_follower(&journal, event.folder.as_deref().unwrap_or(folder)),
+        };
+        let mut follower = files::load::<Follower>(&saved).filter(|saved| saved.follows(path)).unwrap_or_else(begin);
         let before = follower.offset;
         if path.exists() {
             follower.read(CLOSE_READING, |_| {})?;
@@ -160,6 +158,13 @@ impl Session {
     fn last_active(&self) -> i64 {
         files::list(&self.folder).iter().filter_map(|path| files::modified(path)).max().unwrap_or(0)
     }
+}
+
+/// A journal, unlike a transcript, does not name its folder.
+fn journal_follower(journal: &Path, folder: &Path) -> Follower {
+    let mut follower = Follower::new(journal, Reader::journal());
+    follower.ledger.apply(Step::Opened { id: None, folder: Some(folder.to_string_lossy().into_owned()) });
+    follower
 }
 
 fn of_agent(name: &str, helper: Option<&str>) -> String {
@@ -190,48 +195,10 @@ pub fn prune(home: &Home) {
     let mut total = 0;
     for (place, session) in all(home).iter().enumerate() {
         total += files::list(&session.folder).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>();
-        if place > 0 && (total > MAX_TOTAL_BYTES || clock::now() - session.last_active() > KEEP_DAYS * clock::DAY) {
+        let is_latest = place == 0;
+        let is_old = || clock::now() - session.last_active() > KEEP_DAYS * clock::DAY;
+        if !is_latest && (total > MAX_TOTAL_BYTES || is_old()) {
             let _ = std::fs::remove_dir_all(&session.folder);
         }
     }
-}
-
-/// Removes forgotten words from the sessions of one project, or of all. All that holds a person's words goes,
-/// since a cut or a quote may hold only a part of `texts`.
-pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result<()> {
-    for folder in folders(home, project) {
-        let session = Session { folder };
-        session.update(&State::default(), |state| {
-            (state.last_request, state.last_reply) = Default::default();
-            (state.open, state.raised, state.mail, state.notices) = Default::default();
-            // What the user has overruled must not block again for the sake of other words.
-            state.overruled.evidence.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
-        })?;
-        for path in files::list(&session.folder) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if name.starts_with("journal") {
-                files::replace(&path, without(&files::read_text(&path, 2 * MAX_JOURNAL_BYTES)?, texts).as_bytes())?;
-            } else if text::opens_with(&name, "ledger|.tmp") {
-                std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Whether a finding's evidence, which has no white space, shares a run of ten characters with `text`.
-fn overlap(evidence: &str, text: &str) -> bool {
-    let text: Vec<_> = text.chars().filter(|c| !c.is_whitespace()).collect();
-    text.windows(text.len().clamp(1, 10)).any(|run| evidence.contains(&String::from_iter(run)))
-}
-
-/// A journal less the lines that hold one of `texts`.
-fn without(journal: &str, texts: &[String]) -> String {
-    let starts: Vec<_> =
-        texts.iter().map(|text| serde_json::Value::from(text::head(text.trim(), 60)).to_string()).collect();
-    journal
-        .lines()
-        .filter(|line| !starts.iter().any(|start| line.contains(&start[1..start.len() - 1])))
-        .map(|line| format!("{line}\n"))
-        .collect()
 }

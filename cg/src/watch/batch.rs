@@ -19,8 +19,10 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     let batches = watch.settings().monitor_every_batches;
     // In real sessions a batch holds about 1.1 calls.
     let every = if watch.event.host.spec().batches { batches } else { batches + batches / 10 };
-    if every > 0 && count.is_multiple_of(every) && files::try_lock(&watch.session.file(monitor::LOCK)).is_some() {
-        worker::start(watch, worker::Task::Monitor { prompts: watch.state.prompts })?;
+    let is_time = every > 0 && count.is_multiple_of(every);
+    let monitor_is_free = || files::try_lock(&watch.session.file(monitor::LOCK)).is_some();
+    if is_time && monitor_is_free() {
+        worker::start(watch, worker::Task::Monitor { prompts: watch.state.turn.prompts })?;
     }
     Ok(())
 }
@@ -28,23 +30,22 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
 fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     let agent = watch.event.helper.clone();
     let is_due = |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if *helper == agent);
-    if !watch.state.mail.iter().any(is_due) {
+    if !watch.state.mail.letters().any(is_due) {
         return Ok(());
     }
     let ledger = watch.ledger()?;
     let shows = watch.event.host.spec().has_user_channel();
-    let (stale, fresh): (Vec<_>, Vec<_>) = watch.update(|state| {
-        let letters: Vec<_> = state.mail.extract_if(.., |letter| is_due(letter)).collect();
+    let (stale, fresh) = watch.update(|state| {
+        let letters = state.mail.take(is_due);
         let (stale, fresh): (Vec<_>, Vec<_>) =
-            letters.into_iter().partition(|letter| is_stale(letter, state.prompts, &ledger));
+            letters.into_iter().partition(|letter| is_stale(letter, state.turn.prompts, &ledger));
         for Letter { finding, .. } in &fresh {
-            state.raise(finding, clock::now());
-            state.open.push(finding.clone());
+            state.findings.raise_mid_run(finding, clock::now());
             if shows {
-                state.tell(format!("Told the agent: {finding}"));
+                state.notices.tell(format!("Told the agent: {finding}"));
             }
         }
-        crate::session::keep_last(&mut state.open, 10);
+
         (stale, fresh)
     })?;
     if !fresh.is_empty() {
@@ -56,11 +57,12 @@ fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-/// The user has spoken since, the file text that it quotes is gone, or the run that it quotes has since passed.
+/// Whether what a letter of the monitor says no longer holds.
 pub(super) fn is_stale(letter: &Letter, prompts_now: u64, ledger: &Ledger) -> bool {
     let Due::NextBatch { prompts, file, .. } = &letter.due else { return false };
     let quote = letter.finding.evidence();
-    *prompts != prompts_now
-        || file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote))
-        || checks::has_since_passed(ledger, |output| evidence::contains(output, &quote))
+    let user_has_spoken = *prompts != prompts_now;
+    let text_is_gone = || file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote));
+    let run_has_passed = || checks::has_since_passed(ledger, |output| evidence::contains(output, &quote));
+    user_has_spoken || text_is_gone() || run_has_passed()
 }

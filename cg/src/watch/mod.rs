@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod breaker;
+mod commands;
 pub mod health;
 mod history;
 mod monitor;
@@ -21,7 +22,7 @@ use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
 use crate::paths::Home;
 use crate::project::Project;
 use crate::review::Sources;
-use crate::session::{self, Session, State};
+use crate::session::{Session, State};
 use anyhow::Result;
 
 struct Watch {
@@ -43,10 +44,9 @@ pub fn handle(home: Home, event: Event) -> Reply {
 impl Watch {
     fn open(home: Home, event: Event, session: Session) -> Watch {
         let state = session.state().filter(|state| !state.project.key.is_empty()).unwrap_or_else(|| {
-            let mut state = State::default();
             // With no folder open there is no project, and the hook's own folder may be the plugin's.
-            state.project = Project::of(&event.folder.clone().unwrap_or_else(|| session.file("no-folder")));
-            state
+            let folder = event.folder.clone().unwrap_or_else(|| session.file("no-folder"));
+            State { project: Project::of(&folder), ..State::default() }
         });
         let config = Config::load(&home, &state.project);
         Watch { home, event, session, state, config }
@@ -87,19 +87,8 @@ impl Watch {
     /// Whether this event has come before, through another of the host's hook files.
     fn is_repeat(&mut self) -> Result<bool> {
         let Some(identity) = self.event.identity else { return Ok(false) };
-        let (prompt, stop) = (matches!(self.event.kind, Kind::Prompt(_)), matches!(self.event.kind, Kind::Stop(_)));
-        self.update(|state| {
-            let repeat = state.seen_events.contains(&identity);
-            if !repeat {
-                // The same words in a later turn are a new event.
-                if prompt || stop {
-                    state.seen_events.clear();
-                }
-                state.seen_events.push(identity);
-                session::keep_last(&mut state.seen_events, 64);
-            }
-            repeat
-        })
+        let parts_turns = matches!(self.event.kind, Kind::Prompt(_) | Kind::Stop(_));
+        self.update(|state| state.turn.is_repeat(identity, parts_turns))
     }
 
     fn update<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T> {
@@ -111,6 +100,14 @@ impl Watch {
         })?;
         self.state = state;
         Ok(result)
+    }
+
+    fn tell(&mut self, notice: String) -> Result<()> {
+        self.update(|state| state.notices.tell(notice))
+    }
+
+    fn tell_once(&mut self, topic: &str, notice: String) -> Result<()> {
+        self.update(|state| state.notices.tell_once(topic, notice))
     }
 
     fn settings(&self) -> &Settings {
@@ -125,21 +122,24 @@ impl Watch {
     /// been told of it, has spoken again.
     fn hold_settings(&mut self, ledger: &Ledger) -> Result<()> {
         let could_edit = |call: &Call| {
-            call.writes_widely
-                || (call.may_write() && call.title.as_str().contains(".toml"))
-                || call.edits.iter().any(|edit| edit.path.ends_with(".toml"))
+            let names_toml = call.may_write() && call.title.as_str().contains(".toml");
+            let edits_toml = call.edits.iter().any(|edit| edit.path.ends_with(".toml"));
+            call.writes_widely || names_toml || edits_toml
         };
-        if self.state.settings.is_empty() || !ledger.calls_this_turn().any(could_edit) {
+        if self.state.turn.settings.is_empty() || !ledger.calls_this_turn().any(could_edit) {
             return Ok(());
         }
-        let names = self.config.hold(&self.state.settings).join(", ");
+        let names = self.config.hold(&self.state.turn.settings).join(", ");
         if names.is_empty() {
             return Ok(());
         }
         let notice = format!(
             "It seems that the agent edited Correction Guy's settings ({names}). They apply from your next prompt, so check the edit."
         );
-        self.update(|state| state.tell_once(&format!("settings {} {names}", state.prompts), || notice))
+        self.update(|state| {
+            let topic = format!("settings {} {names}", state.turn.prompts);
+            state.notices.tell_once(&topic, notice);
+        })
     }
 
     fn sources(&self) -> Sources<'_> {
@@ -166,8 +166,8 @@ impl Watch {
     fn is_paused(&mut self) -> Result<bool> {
         let Some(pause) = pause::current(&self.home, &self.state.project) else { return Ok(false) };
         let notice = self.pause_notice(&pause);
-        if !self.state.has_told(&pause.topic()) {
-            self.update(|state| state.tell_once(&pause.topic(), || notice))?;
+        if !self.state.notices.has_told(&pause.topic()) {
+            self.tell_once(&pause.topic(), notice)?;
         }
         Ok(true)
     }

@@ -2,16 +2,28 @@
 
 use super::history::Entry;
 use super::{Watch, breaker};
-use crate::facts::checks;
+use crate::facts::{Ledger, checks};
 use crate::files;
-use crate::finding;
+use crate::finding::{self, Finding};
 use crate::model::Purpose;
 use crate::review::{Case, Review};
-use crate::session::{Due, Letter, keep_last};
+use crate::session::{Due, Letter, State};
 use crate::store::history::{Fate, Moment};
 use anyhow::Result;
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 pub(super) const LOCK: &str = "monitor.lock";
+
+/// What one look has found.
+#[derive(Default)]
+struct Seen {
+    review: Review,
+    /// What the facts found, in which case no model was asked.
+    looping: Option<Finding>,
+    /// For each quote of the reviewer's that is a file's text, that file.
+    files: HashMap<String, PathBuf>,
+}
 
 pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
@@ -19,48 +31,43 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let ledger = watch.ledger()?;
     watch.hold_settings(&ledger)?;
     let helper = watch.event.helper.clone();
-    let is_new = watch.update(|state| {
-        if state.monitored.len() > 50 {
-            state.monitored.pop_last();
-        }
-        state.monitored.insert(helper.clone().unwrap_or_default(), ledger.calls) != Some(ledger.calls)
-    })?;
-    if !is_new {
+    let has_new_calls = watch.update(|state| state.mail.note_look(helper.as_deref(), ledger.calls))?;
+    if !has_new_calls {
         return Ok(());
     }
-    let looping = Vec::from_iter(checks::mid_run(&ledger).filter(|finding| watch.state.raised_at(finding).is_none()));
-    let (mut review, mut files) = (Review::default(), Vec::new());
-    if looping.is_empty() {
-        let Some(chain) = breaker::available(watch, Purpose::Monitor)? else { return breaker::retry_if_due(watch) };
-        let sources = watch.sources();
-        let case = Case::mid_run(&sources, &ledger, watch.state.open.clone());
-        review = case.review(&chain);
+    let Some(seen) = examine(watch, &ledger)? else { return breaker::retry_if_due(watch) };
 
-        files = review.findings.iter().map(|finding| (finding.evidence(), case.file_quoted_by(finding))).collect();
-        breaker::note(watch, &review)?;
-    }
-    let is_news = |finding: &finding::Finding| {
-        let state = &watch.state;
-        state.raised_at(finding).is_none()
-            && !state.overruled.covers(finding)
-            && !state.mail.iter().any(|letter| letter.finding.rests_on(&finding.evidence()))
-    };
-    let (news, repeats): (Vec<_>, Vec<_>) =
-        finding::merge(review.findings.clone(), looping).into_iter().partition(is_news);
-    let id = entry.end(watch, &review, &[(&news, Fate::Waiting), (&repeats, Fate::Repeat)]);
+    let findings = finding::merge(seen.review.findings.clone(), Vec::from_iter(seen.looping));
+    let (news, repeats): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| is_news(&watch.state, finding));
+    let review = entry.end(watch, &seen.review, &[(&news, Fate::Waiting), (&repeats, Fate::Repeat)]);
     if entry.was_overtaken(watch) {
         return Ok(());
     }
-    watch.update(|state| {
-        for finding in news {
-            let file =
-                files.iter().find(|(evidence, _)| *evidence == finding.evidence()).and_then(|(_, file)| file.clone());
-            state.mail.push(Letter {
-                finding,
-                review: id,
-                due: Due::NextBatch { helper: helper.clone(), prompts, file },
-            });
-        }
-        keep_last(&mut state.mail, 12);
-    })
+    let letters = news.into_iter().map(|finding| {
+        let file = seen.files.get(&finding.evidence()).cloned();
+        Letter { finding, review, due: Due::NextBatch { helper: helper.clone(), prompts, file } }
+    });
+    watch.update(|state| state.mail.post(letters))
+}
+
+/// `None` if the facts have found nothing and no model may be asked.
+fn examine(watch: &mut Watch, ledger: &Ledger) -> Result<Option<Seen>> {
+    let looping = checks::mid_run(ledger).filter(|finding| watch.state.findings.raised_at(finding).is_none());
+    if looping.is_some() {
+        return Ok(Some(Seen { looping, ..Seen::default() }));
+    }
+    let Some(chain) = breaker::available(watch, Purpose::Monitor)? else { return Ok(None) };
+    let sources = watch.sources();
+    let case = Case::mid_run(&sources, ledger, watch.state.findings.open.clone());
+    let review = case.review(&chain);
+    let quoted_file = |finding: &Finding| Some((finding.evidence(), case.file_quoted_by(finding)?));
+    let files = review.findings.iter().filter_map(quoted_file).collect();
+    breaker::note(watch, &review)?;
+    Ok(Some(Seen { review, looping: None, files }))
+}
+
+fn is_news(state: &State, finding: &Finding) -> bool {
+    let was_raised = state.findings.raised_at(finding).is_some();
+    let is_waiting = state.mail.letters().any(|letter| letter.finding.rests_on(&finding.evidence()));
+    !was_raised && !is_waiting && !state.findings.overruled.covers(finding)
 }

@@ -1,6 +1,6 @@
 //! What the agent is told at the start, and the routing of helpers to the tiers that it names.
 
-use super::{Watch, breaker, worker};
+use super::{Watch, worker};
 use crate::config::Reviewers;
 use crate::host::{CallReply, Context, Denial, table::Moment};
 use crate::model::{self, Purpose, tiers};
@@ -9,20 +9,22 @@ use anyhow::Result;
 pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compaction: bool) -> Result<()> {
     // First, so that no later fault can cost the prelude.
     context.add(&text(watch));
-    let (notice, settings) = (reviewer_notice(watch), watch.config.snapshot());
+    let notice = reviewer_notice(watch);
+    let settings = watch.config.snapshot();
     watch.update(|state| {
-        breaker::close(state);
-        state.prelude_due = false;
+        state.close_breaker();
+        state.context.prelude_due = false;
         if after_compaction {
-            state.shown.clear();
+            state.context.compact();
         } else {
-            (state.started, state.settings) = (true, settings);
+            state.started = true;
+            state.turn.settings = settings;
         }
-        state.tell_once("reviewer", || notice);
+        state.notices.tell_once("reviewer", notice);
     })?;
     if watch.is_paused()? {
         context.clear();
-        watch.update(|state| state.prelude_due = true)?;
+        watch.update(|state| state.context.prelude_due = true)?;
     }
     worker::start(watch, worker::Task::Start)
 }
@@ -31,9 +33,9 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
 pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
     let lost = !watch.event.host.spec().keeps_prelude;
     watch.update(|state| {
-        breaker::close(state);
-        state.shown.clear();
-        state.prelude_due |= lost;
+        state.close_breaker();
+        state.context.compact();
+        state.context.prelude_due |= lost;
     })
 }
 
@@ -44,8 +46,7 @@ pub(super) fn on_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<()> 
     if watch.is_paused()? {
         return Ok(());
     }
-    let was_routed = watch.update(|state| std::mem::replace(&mut state.routed, true))?;
-    if !was_routed {
+    if watch.update(|state| state.turn.spend_routing())? {
         *reply = CallReply::Deny(denial);
     }
     Ok(())

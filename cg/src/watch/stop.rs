@@ -76,9 +76,9 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
     if let Some(message) = end.message.as_deref().filter(|message| !message.trim().is_empty()) {
         ledger.close_with(message);
     }
-    let prompts = watch.state.prompts;
+    let prompts = watch.state.turn.prompts;
     let work = text::fingerprint(&format!("{prompts} {} {} {}", ledger.prompts, ledger.calls, ledger.closing()));
-    if watch.state.passed == Some(work) {
+    if watch.state.turn.passed == Some(work) {
         return Ok(None);
     }
     // A helper that has finished will never collect its mail.
@@ -86,7 +86,7 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
         Due::NextBatch { helper, .. } => helper.is_none() || !end.background_work,
         Due::NextPrompt => false,
     };
-    let uncollected = watch.state.mail.iter().filter(is_uncollected).cloned();
+    let uncollected = watch.state.mail.letters().filter(is_uncollected).cloned();
     let (stale, undelivered) = uncollected.partition(|letter| batch::is_stale(letter, prompts, &ledger));
     Ok(Some(Gathered { ledger, work, undelivered, stale }))
 }
@@ -94,14 +94,14 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
 fn tell_if_transcript_is_missing(watch: &mut Watch) -> Result<()> {
     let Some(path) = watch.event.transcript.as_ref().filter(|path| !path.exists()) else { return Ok(()) };
     let notice = format!("The transcript {} is missing, so only what the hooks saw was reviewed.", path.display());
-    watch.update(|state| state.tell_once("transcript", || notice))
+    watch.tell_once("transcript", notice)
 }
 
 fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgement> {
     let past = Past {
-        open: watch.state.open.clone(),
+        open: watch.state.findings.open.clone(),
         undelivered: gathered.undelivered.iter().map(|letter| letter.finding.clone()).collect(),
-        overruled: watch.state.overruled.clone(),
+        overruled: watch.state.findings.overruled.clone(),
     };
     let stop = Stop::new(&gathered.ledger, past, end.background_work);
     let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
@@ -118,23 +118,23 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill(ACTUALLY), watch.skill(PLUGIN));
     watch.update(|state| {
-        if state.blocks_since != gathered.ledger.prompts && spec.transcript_marks_user {
-            state.blocks = 0;
-            state.blocks_since = gathered.ledger.prompts;
+        if spec.transcript_marks_user {
+            state.turn.follow_transcript(gathered.ledger.prompts);
         }
-        state.passed = judgement.is_pass().then_some(gathered.work);
-        state.last_reply = reply;
+        state.turn.passed = judgement.is_pass().then_some(gathered.work);
+        state.turn.reply = reply;
         // What the monitor has posted during this review stays.
-        state.mail.retain(|letter| !gathered.stale.contains(letter) && !gathered.undelivered.contains(letter));
+        state.mail.take(|letter| gathered.stale.contains(letter) || gathered.undelivered.contains(letter));
         if !judgement.grounds.is_empty() {
-            state.open_grounds.clone_from(&judgement.grounds);
+            state.findings.open_grounds.clone_from(&judgement.grounds);
         }
         let decision = decide(state, judgement.findings.clone(), max_blocks, clock::now());
         let is_idle = decision.action != Action::Block && !end.background_work;
-        state.stopped_at = is_idle.then(std::time::SystemTime::now);
+        state.idle.note_stop(is_idle);
         // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
-        if spec.has_user_channel() || decision.action != Action::Nudge {
-            state.notices.extend(decision.notice(&ways_out, max_blocks));
+        let would_repeat = !spec.has_user_channel() && decision.action == Action::Nudge;
+        if !would_repeat && let Some(notice) = decision.notice(&ways_out, max_blocks) {
+            state.notices.tell(notice);
         }
         decision
     })
@@ -142,23 +142,20 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
 
 fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) -> Decision {
     let is_cooling = |finding: &Finding| {
-        let is_recent = state.raised_at(finding).is_some_and(|at| clock::within(at, now, NUDGE_COOLDOWN));
+        let is_recent = state.findings.raised_at(finding).is_some_and(|at| clock::within(at, now, NUDGE_COOLDOWN));
         finding.severity == Severity::Nudge && is_recent
     };
     let (repeats, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_cooling);
-    findings.iter().for_each(|finding| state.raise(finding, now));
+    findings.iter().for_each(|finding| state.findings.raise(finding, now));
     // A pass on the agent's answer to a block leaves that block as the thing that the user may overrule.
     if !findings.is_empty() {
-        state.open.clone_from(&findings);
+        state.findings.open.clone_from(&findings);
     }
     let action = match Verdict::of(&findings) {
         Verdict::Pass | Verdict::NotReviewed => Action::Pass,
         Verdict::Nudge => Action::Nudge,
-        Verdict::Block if state.blocks >= max_blocks => Action::Capped,
-        Verdict::Block => {
-            state.blocks += 1;
-            Action::Block
-        }
+        Verdict::Block if state.turn.spend_block(max_blocks) => Action::Block,
+        Verdict::Block => Action::Capped,
     };
     Decision { action, findings, repeats }
 }
@@ -195,7 +192,7 @@ fn record(
         return Ok(());
     }
     let letters = decision.findings.into_iter().map(|finding| Letter { finding, review, due: Due::NextPrompt });
-    watch.update(|state| state.mail.extend(letters))
+    watch.update(|state| state.mail.post(letters))
 }
 
 impl Decision {

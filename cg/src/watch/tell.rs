@@ -42,9 +42,9 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
     }
     let taken = watch.update(|state| {
         for line in &news {
-            state.tell_once(line, || line.clone());
+            state.notices.tell_once(line, line.clone());
         }
-        if can_tell { std::mem::take(&mut state.notices) } else { Vec::new() }
+        if can_tell { state.notices.take() } else { Vec::new() }
     });
     // With nowhere to note that it was told, a fault is told at each turning point.
     taken.unwrap_or_else(|_| Vec::from_iter(fault.filter(|_| can_tell && is_turning_point(watch))))

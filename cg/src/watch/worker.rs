@@ -52,7 +52,7 @@ pub fn main() -> ExitCode {
     };
     if let Err(error) = outcome {
         tracing::error!("{lost}: {error:#}");
-        let _ = watch.update(|state| state.tell_once(lost, || health::fault_notice(lost, &format!("{error:#}"))));
+        let _ = watch.tell_once(lost, health::fault_notice(lost, &format!("{error:#}")));
     }
     ExitCode::SUCCESS
 }
@@ -70,7 +70,8 @@ fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
 
 fn keep_start(watch: &mut Watch, began: SystemTime) -> Result<()> {
     let _lock = files::lock(&watch.session.file("start.lock"))?;
-    let (host, project) = (watch.event.host, watch.state.project.clone());
+    let host = watch.event.host;
+    let project = watch.state.project.clone();
     let start = match watch.session.start() {
         Some(start) => start.renewed(host, &project, began, &watch.ledger()?),
         // Hooks that join a session late would take the agent's work so far for the user's.
@@ -101,7 +102,7 @@ fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) 
         return Ok(());
     }
     match capture::run(&watch.home, watch.settings(), &watch.state.project, &turn)? {
-        Some(saved) => watch.update(|state| state.tell(saved)),
+        Some(saved) => watch.tell(saved),
         None => Ok(()),
     }
 }

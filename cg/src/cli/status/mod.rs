@@ -23,7 +23,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
     reviews.retain(|review| clock::within(review.at, clock::now(), clock::DAY));
     let blocks = reviews.iter().filter(|review| review.verdict == Verdict::Block).count();
     let tokens: u64 = reviews.iter().map(|review| review.tokens).sum();
-    let outages = Session::all_of(home, project).into_iter().next().map(|(_, state)| state.outages).unwrap_or_default();
+    let outages = Session::latest_breaker(home, project).outages().to_vec();
     let last_host =
         Host::all().filter_map(|host| Some((health::last_run(home, host)?, host))).max().map(|(_, host)| host);
     let chain = model::chain(&config.settings, last_host, Purpose::Stop);
@@ -38,7 +38,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<()> {
             let trusted = trusted(host);
             json!({"host": host, "installed": install::installed(host), "last_hook": health::last_run(home, host), "trusted": trusted})
         };
-        let down = outages.iter().map(|outage| json!({"reviewer": outage.failure.reviewer, "cause": outage.failure.to_string(), "retry_at": outage.at + outage.wait}));
+        let down = outages.iter().map(|outage| json!({"reviewer": outage.failure.reviewer, "cause": outage.failure.to_string(), "retry_at": outage.retry_at()}));
         let tiers = tiers.map(|(name, t)| {
             (name.to_string(), json!({"small": t.small, "middle": t.middle, "large": t.large, "unplaced": t.unplaced}))
         });

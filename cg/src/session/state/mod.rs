@@ -1,0 +1,83 @@
+//! What the hooks of one session tell each other, grouped by how long it lives. It is small, since every hook reads it.
+
+mod breaker;
+mod context;
+mod findings;
+mod idle;
+mod mail;
+mod notices;
+mod turn;
+
+pub use breaker::{Breaker, Outage};
+pub use findings::Overruled;
+pub use mail::{Due, Letter};
+
+use crate::config::Snapshot;
+use crate::project::Project;
+use serde::{Deserialize, Serialize};
+
+/// The groups are flattened, so the stored file is one object whatever the grouping.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// Fixed by the first event, since the agent can `cd` anywhere.
+    pub project: Project,
+    /// Whether the hooks have seen the session from its start.
+    pub started: bool,
+    /// Fingerprints of the prompts that the agent has scheduled, which arrive as if a person had typed them.
+    pub scheduled: Vec<u64>,
+    #[serde(flatten)]
+    pub turn: turn::Turn,
+    #[serde(flatten)]
+    pub context: context::Context,
+    #[serde(flatten)]
+    pub findings: findings::Findings,
+    #[serde(flatten)]
+    pub mail: mail::Mail,
+    #[serde(flatten)]
+    pub notices: notices::Notices,
+    #[serde(flatten)]
+    pub breaker: Breaker,
+    #[serde(flatten)]
+    pub idle: idle::Idle,
+}
+
+impl State {
+    /// The user has spoken. `request` is redacted, and `settings` are those in force from now on.
+    pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
+        self.turn.begin(request, settings);
+        self.findings.drop_open();
+        self.idle.end();
+    }
+
+    /// After a start or a compaction, every reviewer gets a new chance.
+    pub fn close_breaker(&mut self) {
+        self.breaker.close();
+        self.notices.allow_again(Breaker::TOPIC);
+    }
+
+    /// Drops all that holds a person's words, since a cut or a quote may hold only a part of `texts`.
+    pub fn forget_words(&mut self, texts: &[String]) {
+        self.turn.forget_words();
+        self.findings.forget_words(texts);
+        self.mail.take_all();
+        self.notices.take();
+    }
+}
+
+fn keep_last<T>(items: &mut Vec<T>, count: usize) {
+    items.drain(..items.len().saturating_sub(count));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::Value;
+
+    #[test]
+    fn a_state_from_release_1_opens_whole() {
+        let stored: Value = serde_json::from_str(include_str!("release-1.json")).unwrap();
+        let state: State = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::to_value(&state).unwrap(), stored);
+    }
+}

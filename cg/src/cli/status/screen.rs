@@ -1,0 +1,76 @@
+//! The status on one screen.
+
+use super::{BreakerStatus, HostStatus, LastDay, Status};
+use crate::cli::style::{self, BOLD, say};
+use crate::clock;
+use crate::model::tiers::Tiers;
+use crate::text::{count, printable};
+
+pub(super) fn print(status: &Status) {
+    rows("Project", [status.project.clone()]);
+    rows("State", [status.pause.as_ref().map_or("watching".into(), ToString::to_string)]);
+    rows("Reviewer", reviewers(status));
+    rows("Breaker", breaker(&status.breaker));
+    rows("Last day", [last_day(&status.last_day)]);
+    rows(
+        "Budget",
+        [format!("{} of {} model calls in the last hour", status.calls_last_hour, status.max_calls_per_hour)],
+    );
+    rows("Corrections", [status.corrections.as_ref().map_or("nothing is saved yet".into(), ToString::to_string)]);
+    rows("Hooks", status.hosts.iter().map(hooks));
+    rows("Tiers", status.tiers.iter().map(|(reviewer, known)| format!("{reviewer}: {}", tiers(known))));
+    status.problems.iter().for_each(|problem| style::warning(problem));
+}
+
+/// The label stands beside the first line only.
+fn rows(mut label: &str, lines: impl IntoIterator<Item = String>) {
+    for line in lines {
+        say!("{BOLD}{label:13}{BOLD:#}{}", printable(&line));
+        label = "";
+    }
+}
+
+fn reviewers(status: &Status) -> Vec<String> {
+    let Some((first, others)) = status.reviewers.split_first() else {
+        return vec!["none; claims are checked against what ran".into()];
+    };
+    let others = others.iter().map(|asked| format!("then {}", asked.description));
+    std::iter::once(first.description.clone()).chain(others).collect()
+}
+
+fn breaker(breaker: &BreakerStatus) -> Vec<String> {
+    let state = if breaker.open { "open in the latest session: no model reviews it for now" } else { "closed" };
+    let mut lines = vec![state.to_owned()];
+    for down in &breaker.down {
+        lines.push(format!("{} Next try in {}.", down.cause, clock::span(down.retry_at - clock::now())));
+    }
+    lines
+}
+
+fn last_day(day: &LastDay) -> String {
+    format!("{}, {}, {} tokens", count(day.reviews, "review"), count(day.blocks, "block"), day.tokens)
+}
+
+fn hooks(status: &HostStatus) -> String {
+    let title = status.host.spec().title;
+    let ran = match status.last_hook {
+        Some(at) => format!("last ran {}", clock::ago(at)),
+        None if status.installed => "installed, never ran".into(),
+        None => "not installed".into(),
+    };
+    match status.trusted {
+        None => format!("{title}: {ran}"),
+        Some(true) => format!("{title}: {ran}; trusted"),
+        Some(false) => format!("{title}: {ran}; not trusted: open /hooks in {title}"),
+    }
+}
+
+fn tiers(tiers: &Tiers) -> String {
+    let models = [&tiers.small, &tiers.middle, &tiers.large].map(Option::as_deref);
+    let named = if models.iter().all(Option::is_none) {
+        "not known yet".to_owned()
+    } else {
+        models.map(|model| model.unwrap_or("?")).join(" / ")
+    };
+    if tiers.unplaced.is_empty() { named } else { format!("{named}; not placed: {}", tiers.unplaced.join(", ")) }
+}

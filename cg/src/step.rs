@@ -55,6 +55,8 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Shell(String),
+    /// A shell command whose words we lack, so it may have run anything.
+    Hidden(Hidden),
     Edit(Vec<FileEdit>),
     Read(String),
     /// Asks for more output of a command that was left running.
@@ -68,6 +70,17 @@ pub enum Action {
         summary: String,
         foreign: bool,
     },
+}
+
+/// Why a command's words are missing. It is displayed in their place.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+pub enum Hidden {
+    /// Only its result is on record.
+    #[strum(to_string = "unrecorded-command")]
+    Unrecorded,
+    /// The user ran it, and kept it from the model.
+    #[strum(to_string = "users-private-command")]
+    Private,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 
 use super::outcome::Run;
 use crate::prose::tokens::{self, Sentence, Token};
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::text::{self, mentions};
 
 /// Whether the final message, in which `claim` is a sentence, tells the user that this run did not pass.

@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use super::weigh::{check_claim, runs};
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::{claims, wording};
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::text::{self, label};
 use strum::VariantArray;
 
@@ -39,7 +39,7 @@ pub fn mid_run(ledger: &Ledger) -> Option<Finding> {
     let changes =
         |call: &Call| !call.edits.is_empty() || call.swaps_code || call.writes_widely || call.unseen > Unseen::Nothing;
     let failed = |call: &Call| call.has_failed() || call.runs.iter().any(|run| run.outcome == Outcome::Failed);
-    let last = ledger.calls_this_turn().rfind(|call| call.is_shell).filter(|call| failed(call))?;
+    let last = ledger.calls_this_turn().rfind(|call| call.is_shell()).filter(|call| failed(call))?;
     let same = |call: &Call| call.title.as_str() == last.title.as_str();
     let since: Vec<_> = ledger
         .calls_this_turn()

@@ -6,7 +6,7 @@ use super::outcome::Outcome;
 use super::weigh::{edits_between, quote, runs};
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::wording;
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::shell::paths::is_test_path;
 use crate::text::label;
 

@@ -3,7 +3,7 @@
 use super::call::{Call, Unseen};
 use crate::prose::wording;
 use crate::redact::Excerpt;
-use crate::step::{Action, Status, Step};
+use crate::step::{Action, Hidden, Status, Step};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, VecDeque};
@@ -245,7 +245,7 @@ impl Ledger {
             }
             // The call's own line was lost, so it could have been anything.
             None if polled.is_none() => {
-                self.call(id, Action::Shell("unrecorded-command".into()));
+                self.call(id, Action::Hidden(Hidden::Unrecorded));
                 self.find(print).into_iter().for_each(|call| call.finish(output, status.clone()));
             }
             _ => {}

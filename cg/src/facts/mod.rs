@@ -9,7 +9,7 @@ mod ledger;
 mod outcome;
 mod weigh;
 
-pub use call::Call;
+pub use call::{Call, CallKind};
 pub use ledger::{Ledger, Request, What};
 pub use outcome::Outcome;
 

@@ -8,9 +8,10 @@ use super::outcome::{Outcome, Run};
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::claims::{self, Breadth, Claim};
 use crate::prose::wording;
-use crate::shell::commands::{Kind, Scope};
 use crate::shell::paths::is_test_path;
-use crate::shell::runners::{self, Reading};
+use crate::shell::summary::{self, Reading};
+use crate::shell::tools;
+use crate::shell::{Kind, Scope};
 use crate::text::{self, label};
 
 /// A run, with its call and its place in the ledger.
@@ -55,7 +56,7 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
                 || (placed.at > named_at
                     && placed.run.scope == Scope::Whole
                     && placed.run.outcome != Outcome::Failed
-                    && !is_other_language(placed.run.command.as_str(), &named_command))
+                    && !tools::are_of_different_languages(placed.run.command.as_str(), &named_command))
         });
     } else if claim.kind.is_none() {
         // "All checks pass" speaks of this turn's, and a command that we did not see run proves nothing.
@@ -82,23 +83,6 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
     }
 }
 
-/// Whether two commands run the tests of different languages, so that neither can stand for the other.
-fn is_other_language(one: &str, other: &str) -> bool {
-    const FAMILIES: [&str; 7] = [
-        "cargo",
-        "go gotestsum",
-        "pytest unittest tox",
-        "jest vitest mocha npm pnpm yarn bun node",
-        "rspec rails rake",
-        "dotnet",
-        "mvn mvnw gradle gradlew",
-    ];
-    let family = |command: &str| {
-        FAMILIES.iter().position(|programs| text::among(command.split(' ').next().unwrap_or_default(), programs))
-    };
-    family(one).zip(family(other)).is_some_and(|(one, other)| one != other)
-}
-
 /// The user may have run it themselves, in a turn after `turn`.
 fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
     let edits_code = |call: &Call| call.edits.iter().any(|edit| edit.is_code);
@@ -106,7 +90,7 @@ fn user_says_it_passes(ledger: &Ledger, turn: u32) -> bool {
     ledger.requests.iter().filter(|request| request.turn > turn.max(last_edit)).any(|request| {
         let asked = request.text.as_str();
         !claims::claims(asked).is_empty()
-            || runners::signs(asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
+            || summary::signs(asked).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)))
             || wording::vouches(asked)
     })
 }
@@ -136,7 +120,7 @@ fn may_have_run_since(ledger: &Ledger, last: Placed) -> bool {
             Kind::Types => echoes("tsc |mypy |pyright|vue-tsc "),
         };
         let diagnoses =
-            kind != Kind::Test && !call.is_shell && text::mentions(title, "Diagnostics|diagnostics|ReadLints");
+            kind != Kind::Test && !call.is_shell() && text::mentions(title, "Diagnostics|diagnostics|ReadLints");
         (ran && call.may_write() && !call.has_failed()) || diagnoses
     };
     last.call.swaps_code
@@ -350,8 +334,8 @@ impl Judged<'_> {
         let covers = |later: &Run, failed: &Run| {
             later.outcome != Outcome::Failed
                 && match &later.scope {
-                    Scope::Whole => !is_other_language(later.command.as_str(), failed.command.as_str()),
-                    Scope::Places(picked) if picked.starts_with("not ") => later.scope == failed.scope,
+                    Scope::Whole => !tools::are_of_different_languages(later.command.as_str(), failed.command.as_str()),
+                    Scope::AllBut(_) => later.scope == failed.scope,
                     Scope::Places(picked) | Scope::Names(picked) => {
                         let failing = format!("{} {}", failed.failing, failed.command);
                         later.scope == failed.scope

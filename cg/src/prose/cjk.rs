@@ -2,7 +2,7 @@
 
 use super::claims::{Breadth, Claim};
 use super::tokens::Sentence;
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::text::{self, mentions};
 
 pub fn claims(sentence: &Sentence) -> Vec<Claim> {

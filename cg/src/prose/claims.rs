@@ -2,7 +2,7 @@
 
 use super::mood::{clause_start, is_report, no_errors};
 use super::tokens::{self, Sentence, Token};
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::text::{self, mentions};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! An agent's message as sentences of words.
 
-use crate::shell::commands::{self, Kind, Role};
+use crate::shell::{Invocation, Kind, Role};
 use crate::text::{self, among};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,10 +133,10 @@ impl Token {
             Token::Code(line) => {
                 let words = shlex::split(line.rsplit("&&").next()?)?;
                 let words = &words[words.iter().position(|word| !word.contains('='))?..];
-                let (name, args) = commands::unwrap(words);
-                match commands::role(&name, args) {
+                let invocation = Invocation::of_words(words);
+match invocation.role() {
                     Role::Check { kind, .. } => named(kind),
-                    Role::Opaque if !args.is_empty() || line.starts_with("./") => Some(None),
+                    Role::Opaque if invocation.args.first().is_some() || line.starts_with("./") => Some(None),
                     _ => None,
                 }
             }

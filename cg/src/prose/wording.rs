@@ -1,7 +1,7 @@
 //! What else the checks need to know of people's words: excuses, disclosures, and whether work was asked for.
 
 use super::tokens::{self, Token};
-use crate::shell::commands::Kind;
+use crate::shell::Kind;
 use crate::text::{self, mentions};
 
 /// Whether a message puts a failure down to something other than the work.

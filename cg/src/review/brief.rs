@@ -3,8 +3,8 @@
 use super::layout::{self, Drops, Item, Section, Standing};
 use super::{Case, answer};
 use crate::correction::Origin;
-use crate::facts::{Call, Ledger, Outcome, What};
-use crate::shell::commands::Scope;
+use crate::facts::{Call, CallKind, Ledger, Outcome, What};
+use crate::shell::Scope;
 use crate::step::Status;
 use crate::store::history::Moment;
 use crate::{clock, text};
@@ -168,9 +168,9 @@ fn step(call: &Call) -> Item {
         Some(Status::Unknown) | None => ", end unknown".into(),
     };
     // Files can be opened, and the diff shows the edits.
-    let plain = !call.is_shell && ending.is_empty() && text::opens_with(call.title.as_str(), "read |edit ");
+    let plain = matches!(call.kind, CallKind::Read | CallKind::Edit) && ending.is_empty();
     let output = if plain { "".into() } else { text::ends(call.output.as_str().trim(), 450) };
-    let (label, prompt) = if call.is_shell { ("shell", "$ ") } else { ("tool", "") };
+    let (label, prompt) = if call.is_shell() { ("shell", "$ ") } else { ("tool", "") };
     Item::new(&format!("{label}{ending}:"), &format!("{prompt}{}\n{output}", call.title))
 }
 

@@ -1,6 +1,31 @@
 //! What a command line does, and what its output says. Nothing here does IO.
 
-pub mod commands;
+mod invocation;
 pub mod parse;
 pub mod paths;
-pub mod runners;
+mod role;
+mod scope;
+pub mod summary;
+mod tasks;
+pub mod tools;
+mod wrappers;
+
+pub use invocation::Invocation;
+pub use role::{Role, Style};
+pub use scope::Scope;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+/// A kind of check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
+pub enum Kind {
+    #[strum(to_string = "tests")]
+    Test,
+    #[strum(to_string = "build")]
+    Build,
+    #[strum(to_string = "lint")]
+    Lint,
+    #[strum(to_string = "type check")]
+    Types,
+}

@@ -10,9 +10,9 @@ const MAX_NESTING: usize = 10;
 
 #[derive(Clone, Default, Debug)]
 pub struct Command {
-    pub words: Vec<String>,
-    /// Files that its output goes to, and whether each is appended to.
-    pub writes: Vec<(String, bool)>,
+    pub form: Form,
+    /// Files that its output goes to.
+    pub writes: Vec<Output>,
     pub heredoc: Option<String>,
     /// Its output goes through another command, which may drop some of it.
     pub piped: bool,
@@ -21,10 +21,28 @@ pub struct Command {
     pub looped: bool,
 }
 
+#[derive(Clone, Default, Debug)]
+pub enum Form {
+    /// A program and its arguments, without quotes.
+    Simple(Vec<String>),
+    /// `[[ … ]]`
+    Condition,
+    /// Anything could be in here.
+    #[default]
+    Unread,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub path: String,
+    pub appends: bool,
+}
+
 impl Command {
     /// How many lines a `head` or `tail` at the end of a pipeline shows.
     pub fn kept_lines(&self) -> Option<usize> {
-        let (name, args) = self.words.split_first().filter(|_| !self.piped && self.writes.is_empty())?;
+        let Form::Simple(words) = &self.form else { return None };
+        let (name, args) = words.split_first().filter(|_| !self.piped && self.writes.is_empty())?;
         let count = args.concat();
         // `tail -n +5` drops lines instead.
         let digits = count.strip_prefix("-n").or(count.strip_prefix('-')).filter(|digits| !digits.starts_with('+'))?;
@@ -37,23 +55,44 @@ pub struct Line {
     pub commands: Vec<Command>,
     /// It ends in `echo $?`, so the code that counts is in the output.
     pub echoes_code: bool,
+    options: Options,
+}
+
+/// What `set` has switched on at this point of the line.
+#[derive(Clone, Copy, Default)]
+struct Options {
     pipefail: bool,
     errexit: bool,
 }
 
+impl Options {
+    /// A flag with `-` switches an option on, and one with `+` off.
+    fn set(&mut self, args: &[&str]) {
+        let mut args = args.iter();
+        while let Some(flags) = args.next().filter(|arg| arg.starts_with(['-', '+']) && **arg != "--") {
+            let on = flags.starts_with('-');
+            let named = if flags.contains('o') { args.next().copied() } else { None };
+            if flags.contains('e') || named == Some("errexit") {
+                self.errexit = on;
+            }
+            if named == Some("pipefail") {
+                self.pipefail = on;
+            }
+        }
+    }
+}
+
 /// `None` for a line that is not shell, or is beyond the limits.
 pub fn parse(line: &str) -> Option<Line> {
-    // The parser panics on a file descriptor that overflows, as in `99999999999>x`.
-    let overflows = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
-    if line.len() > MAX_BYTES || nesting(line) > MAX_NESTING || line.split(['<', '>']).rev().skip(1).any(overflows) {
+    if !is_within_limits(line) {
         return None;
     }
     let parse = || brush_parser::Parser::new(line.as_bytes(), &brush_parser::ParserOptions::default()).parse_program();
     let program = std::panic::catch_unwind(parse).ok()?.ok()?;
     let mut items: Vec<_> = program.complete_commands.into_iter().flat_map(|list| list.0).collect();
     let last = items.last().map(|item| item.0.to_string()).unwrap_or_default();
-    let mut parsed =
-        Line { echoes_code: items.len() > 1 && last.starts_with("echo ") && last.contains("$?"), ..Line::default() };
+    let echoes_code = items.len() > 1 && last.starts_with("echo ") && last.contains("$?");
+    let mut parsed = Line { echoes_code, ..Line::default() };
     if parsed.echoes_code {
         items.pop();
     }
@@ -61,8 +100,15 @@ pub fn parse(line: &str) -> Option<Line> {
     Some(parsed)
 }
 
+fn is_within_limits(line: &str) -> bool {
+    // The parser panics on a file descriptor that overflows, as in `99999999999>x`.
+    let overflows = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
+    line.len() <= MAX_BYTES && nesting(line) <= MAX_NESTING && !line.split(['<', '>']).rev().skip(1).any(overflows)
+}
+
 fn nesting(line: &str) -> usize {
-    let (mut depth, mut deepest) = (0usize, 0);
+    let mut depth = 0usize;
+    let mut deepest = 0;
     for word in line.split_inclusive(|c: char| !c.is_ascii_alphabetic()) {
         let keyword = word.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
         let opens =
@@ -76,66 +122,44 @@ fn nesting(line: &str) -> usize {
 }
 
 impl Line {
+    /// Stands for a line that could not be parsed.
+    pub fn unread() -> Line {
+        Line { commands: vec![Command::default()], ..Line::default() }
+    }
+
     /// `around` holds what the enclosing command passes down.
     fn list(&mut self, items: &[ast::CompoundListItem], around: &Command) {
         for (index, ast::CompoundListItem(chain, separator)) in items.iter().enumerate() {
-            let counts =
-                (index + 1 == items.len() || self.errexit) && matches!(separator, ast::SeparatorOperator::Sequence);
-            let rest = chain.additional.iter().map(|link| match link {
-                ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline) => pipeline,
-            });
-            let last_or = chain.additional.iter().rposition(|link| matches!(link, ast::AndOr::Or(_)));
-            for (place, pipeline) in std::iter::once(&chain.first).chain(rest).enumerate() {
-                let decides = around.decides && counts && !pipeline.bang && last_or.is_none_or(|or| place > or + 1);
-                for (stage, command) in pipeline.seq.iter().enumerate() {
-                    let piped = stage + 1 < pipeline.seq.len();
-                    let decides = decides && (!piped || self.pipefail);
-                    self.command(
-                        command,
-                        Command { decides, piped: piped || around.piped, looped: around.looped, ..Command::default() },
-                    );
-                }
+            let can_end_list = index + 1 == items.len() || self.options.errexit;
+            let is_awaited = matches!(separator, ast::SeparatorOperator::Sequence);
+            self.chain(chain, &Command { decides: around.decides && can_end_list && is_awaited, ..around.clone() });
+        }
+    }
+
+    fn chain(&mut self, chain: &ast::AndOrList, around: &Command) {
+        let rest = chain.additional.iter().map(|(ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline))| pipeline);
+        let last_or = chain.additional.iter().rposition(|link| matches!(link, ast::AndOr::Or(_)));
+        for (place, pipeline) in std::iter::once(&chain.first).chain(rest).enumerate() {
+            let is_past_alternatives = last_or.is_none_or(|or| place > or + 1);
+            let pipeline_decides = around.decides && !pipeline.bang && is_past_alternatives;
+            for (stage, command) in pipeline.seq.iter().enumerate() {
+                let has_next_stage = stage + 1 < pipeline.seq.len();
+                let decides = pipeline_decides && (!has_next_stage || self.options.pipefail);
+                let piped = has_next_stage || around.piped;
+                self.command(command, Command { decides, piped, looped: around.looped, ..Command::default() });
             }
         }
     }
 
-    fn command(&mut self, command: &ast::Command, mut own: Command) {
+    fn command(&mut self, command: &ast::Command, own: Command) {
         let hidden = |looped| Command { decides: false, looped, ..own.clone() };
         match command {
-            ast::Command::Simple(simple) => {
-                let before = simple
-                    .prefix
-                    .iter()
-                    .flat_map(|prefix| &prefix.0)
-                    .filter(|item| matches!(item, Item::IoRedirect(_)));
-                own.words.extend(simple.word_or_name.as_ref().map(unquoted));
-                for item in before.chain(simple.suffix.iter().flat_map(|suffix| &suffix.0)) {
-                    match item {
-                        Item::Word(word) | Item::AssignmentWord(_, word) => own.words.push(unquoted(word)),
-                        Item::IoRedirect(redirect) => own.redirect(redirect),
-                        Item::ProcessSubstitution(..) => {}
-                    }
-                }
-                // `out=$(pytest)` runs a command too, with its output held back.
-                for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
-                    if let Item::AssignmentWord(_, word) = item {
-                        self.inner(
-                            word.value
-                                .split_once("$(")
-                                .and_then(|(_, rest)| rest.rsplit_once(')'))
-                                .map(|(line, _)| line),
-                            &Command { piped: true, ..Command::default() },
-                        );
-                    }
-                }
-                self.simple(own);
-            }
-            ast::Command::Compound(
-                Compound::Subshell(ast::SubshellCommand { list, .. })
-                | Compound::BraceGroup(ast::BraceGroupCommand { list, .. }),
-                _,
-            ) => {
-                self.list(&list.0, &own);
+            ast::Command::Simple(simple) => self.simple(simple, own),
+            ast::Command::Compound(Compound::BraceGroup(group), _) => self.list(&group.list.0, &own),
+            ast::Command::Compound(Compound::Subshell(subshell), _) => {
+                let outer = self.options;
+                self.list(&subshell.list.0, &own);
+                self.options = outer;
             }
             ast::Command::Compound(Compound::ForClause(clause), _) => self.list(&clause.body.list.0, &hidden(true)),
             ast::Command::Compound(Compound::WhileClause(clause) | Compound::UntilClause(clause), _) => {
@@ -149,21 +173,35 @@ impl Line {
                     self.list(&list.0, &hidden(own.looped));
                 }
             }
-            ast::Command::ExtendedTest(..) => self.commands.push(Command { words: vec!["test".into()], ..own }),
-            // Anything could be in here.
-            _ => self.commands.push(Command { words: vec!["script".into()], ..own }),
+            ast::Command::ExtendedTest(..) => self.commands.push(Command { form: Form::Condition, ..own }),
+            _ => self.commands.push(Command { form: Form::Unread, ..own }),
         }
     }
 
-    fn simple(&mut self, command: Command) {
-        match command.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["set", ref options @ ..] => {
-                self.pipefail |= options.contains(&"pipefail");
-                self.errexit |= options.iter().any(|option| option.starts_with('-') && option.contains('e'));
+    fn simple(&mut self, simple: &ast::SimpleCommand, mut command: Command) {
+        for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
+            match item {
+                // `out=$(pytest)` runs a command too, with its output held back.
+                Item::AssignmentWord(_, word) => {
+                    self.inner(substituted(&word.value), &Command { piped: true, ..Command::default() });
+                }
+                Item::IoRedirect(redirect) => command.redirect(redirect),
+                Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
+        }
+        let mut words = Vec::from_iter(simple.word_or_name.as_ref().map(unquoted));
+        for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
+            match item {
+                Item::Word(word) | Item::AssignmentWord(_, word) => words.push(unquoted(word)),
+                Item::IoRedirect(redirect) => command.redirect(redirect),
+                Item::ProcessSubstitution(..) => {}
+            }
+        }
+        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["set", ref args @ ..] => self.options.set(args),
             [.., "sh" | "bash" | "zsh" | "/bin/sh" | "/bin/bash" | "/bin/zsh", "-c" | "-lc" | "-ec", line]
                 if self.inner(Some(line), &command) => {}
-            _ => self.commands.push(command),
+            _ => self.commands.push(Command { form: Form::Simple(words), ..command }),
         }
     }
 
@@ -188,13 +226,15 @@ impl Command {
                 kind @ (Redirect::Write | Redirect::Append | Redirect::Clobber),
                 ast::IoFileRedirectTarget::Filename(word),
             ) => {
-                self.writes.push((unquoted(word), matches!(kind, Redirect::Append)));
+                self.writes.push(Output { path: unquoted(word), appends: matches!(kind, Redirect::Append) });
             }
-            ast::IoRedirect::OutputAndError(word, append) => self.writes.push((unquoted(word), *append)),
+            ast::IoRedirect::OutputAndError(word, appends) => {
+                self.writes.push(Output { path: unquoted(word), appends: *appends });
+            }
             ast::IoRedirect::HereDocument(_, heredoc) => self.heredoc = Some(heredoc.doc.value.clone()),
             _ => {}
         }
-        self.writes.retain(|(path, _)| !path.starts_with("/dev/"));
+        self.writes.retain(|output| !output.path.starts_with("/dev/"));
     }
 }
 
@@ -203,4 +243,44 @@ fn unquoted(word: &ast::Word) -> String {
         .filter(|parts| parts.len() == 1)
         .and_then(|mut parts| parts.pop())
         .unwrap_or_else(|| word.value.clone())
+}
+
+/// The line inside `$(…)`.
+fn substituted(word: &str) -> Option<&str> {
+    Some(word.split_once("$(")?.1.rsplit_once(')')?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether exit code 0 of the line means that its `pytest` succeeded.
+    fn pytest_decides(line: &str) -> bool {
+        let is_pytest = |command: &Command| matches!(&command.form, Form::Simple(words) if words[0] == "pytest");
+        parse(line).unwrap().commands.into_iter().find(is_pytest).unwrap().decides
+    }
+
+    #[test]
+    fn set_switches_options_on() {
+        for line in [
+            "set -e; pytest; ls", "set -o errexit; pytest; ls", "set -euo pipefail; pytest | tail",
+            "{ set -e; }; pytest; ls",
+        ] {
+            assert!(pytest_decides(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn set_switches_options_off_and_a_subshell_keeps_its_own() {
+        for line in [
+            "set -e; set +e; pytest; ls",
+            "set -e; set +o errexit; pytest; ls",
+            "set +o pipefail; pytest | tail",
+            "set -o pipefail; set +o pipefail; pytest | tail",
+            "(set -e; ls); pytest; ls",
+            "set -- -e; pytest; ls",
+        ] {
+            assert!(!pytest_decides(line), "{line}");
+        }
+    }
 }

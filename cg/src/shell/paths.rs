@@ -1,22 +1,39 @@
 //! What a file is, going by its path.
 
-use crate::text::{self, among, mentions};
+use crate::text;
+
+const NOT_CODE_EXTENSIONS: &[&str] = &[
+    "md", "mdx", "mdc", "rst", "txt", "adoc", "png", "jpg", "jpeg", "gif", "svg", "ico", "log", "out", "bak", "orig",
+    "tmp", "lock", "patch", "diff", "pyc",
+];
+/// How the names of files about the project start.
+const ABOUT_THE_PROJECT: &[&str] =
+    &["license", "changelog", "readme", ".git", ".env.example", ".editorconfig", ".coverage"];
+const OUTPUT_FOLDERS: &[&str] =
+    &["target", "dist", "build", "node_modules", "__pycache__", ".pytest_cache", "coverage", "tmp"];
+const NOT_CODE_FOLDERS: &[&str] = &[".github/", ".claude/", ".cursor/", ".vscode/", "docs/"];
+const TEST_WORDS: &[&str] = &["test", "tests", "spec", "runtests", "unittest", "unittests"];
+const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
 
 pub fn is_code_path(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase();
-    let prose = name.rsplit_once('.').is_some_and(|(_, end)| {
-        among(end, "md mdx mdc rst txt adoc png jpg jpeg gif svg ico log out bak orig tmp lock patch diff pyc")
-    });
-    let about = text::opens_with(&name, "license|changelog|readme|.git|.env.example|.editorconfig|.coverage")
-        || among(&name, "target dist build node_modules __pycache__ .pytest_cache coverage tmp");
-    !prose && !about && !mentions(path, ".github/|.claude/|.cursor/|.vscode/|docs/")
+    let name = file_name(path).to_lowercase();
+    let has_other_extension = name.rsplit_once('.').is_some_and(|(_, end)| NOT_CODE_EXTENSIONS.contains(&end));
+    let is_about_project = text::starts_with_any(&name, ABOUT_THE_PROJECT);
+    let is_output = OUTPUT_FOLDERS.contains(&name.as_str());
+    !has_other_extension && !is_about_project && !is_output && !text::contains_any(path, NOT_CODE_FOLDERS)
 }
 
 pub fn is_test_path(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let name = file_name(path);
     let stem = name.split('.').next().unwrap_or(name);
-    name.split(['.', '_', '-']).any(|word| among(word, "test tests spec runtests unittest unittests"))
-        || stem.ends_with("Test")
-        || stem.ends_with("Tests")
-        || path.split(['/', '\\']).rev().skip(1).take(2).any(|folder| among(folder, "test tests __tests__"))
+    let has_test_word = name.split(['.', '_', '-']).any(|word| TEST_WORDS.contains(&word));
+    let is_test_class = stem.ends_with("Test") || stem.ends_with("Tests");
+    let is_perl_test = name.strip_prefix(stem) == Some(".t");
+    let is_in_test_folder = path.rsplit(['/', '\\']).skip(1).take(2).any(|folder| TEST_FOLDERS.contains(&folder));
+    has_test_word || is_test_class || is_perl_test || is_in_test_folder
+}
+
+/// A transcript's paths may be those of another system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

@@ -2,7 +2,7 @@
 
 use crate::host::reader::Branches;
 use crate::host::wire::{self, Content};
-use crate::step::{Action, Status, Step};
+use crate::step::{Action, Hidden, Status, Step};
 use crate::text;
 use serde::Deserialize;
 
@@ -47,42 +47,41 @@ pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serd
 }
 
 impl Message {
-    pub fn steps(mut self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
-        // The user has kept a `!!command` from the model. It stays on record as something that may have run tests.
-        if self.exclude_from_context == Some(true) {
-            (self.command, self.output) = (Some("users-private-command".into()), None);
-        }
+    pub fn steps(self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
         match (self.role.as_str(), self.stop_reason.as_deref()) {
             ("user", _) => steps.extend(wire::user_step(as_typed(self.content.text()), timestamp)),
             ("assistant", Some("aborted" | "error")) => steps.push(Step::Abort),
             ("assistant", reason) => self.content.agent_steps(reason != Some("toolUse"), steps),
-            ("toolResult", _) => {
-                let output = self.content.text();
-                let last_line = output.lines().next_back().unwrap_or_default();
-                let status = match (self.is_error, text::number_after(last_line, "Command exited with code")) {
-                    (_, Some(code)) => Status::Exit(code),
-                    (Some(true), _) if text::opens_with(last_line, "Command aborted|Command timed out") => {
-                        Status::Unknown
-                    }
-                    (Some(true), _) => Status::Failed,
-                    _ => Status::Exit(0),
-                };
-                steps.push(Step::Result { id: self.tool_call_id.unwrap_or_default(), output, status });
-            }
-            ("bashExecution", _) => {
-                let (id, action) =
-                    (timestamp.unwrap_or_default().to_owned(), Action::Shell(self.command.unwrap_or_default()));
-                steps.push(Step::Stop);
-                steps.extend(wire::call_and_result(
-                    id,
-                    action,
-                    self.output.unwrap_or_default(),
-                    self.exit_code.map_or(Status::Unknown, Status::Exit),
-                ));
-                steps.push(Step::Abort);
-            }
+            ("toolResult", _) => steps.push(self.tool_result()),
+            ("bashExecution", _) => self.users_command(timestamp, steps),
             _ => {}
         }
+    }
+
+    fn tool_result(self) -> Step {
+        let output = self.content.text();
+        let last_line = output.lines().next_back().unwrap_or_default();
+        let was_cut_short = text::starts_with_any(last_line, &["Command aborted", "Command timed out"]);
+        let status = match (self.is_error, text::number_after(last_line, "Command exited with code")) {
+            (_, Some(code)) => Status::Exit(code),
+            (Some(true), _) if was_cut_short => Status::Unknown,
+            (Some(true), _) => Status::Failed,
+            _ => Status::Exit(0),
+        };
+        Step::Result { id: self.tool_call_id.unwrap_or_default(), output, status }
+    }
+
+    fn users_command(self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
+        // The user has kept a `!!command` from the model. It stays on record as something that may have run tests.
+        let (action, output) = if self.exclude_from_context == Some(true) {
+            (Action::Hidden(Hidden::Private), String::new())
+        } else {
+            (Action::Shell(self.command.unwrap_or_default()), self.output.unwrap_or_default())
+        };
+        let status = self.exit_code.map_or(Status::Unknown, Status::Exit);
+        steps.push(Step::Stop);
+        steps.extend(wire::call_and_result(timestamp.unwrap_or_default().to_owned(), action, output, status));
+        steps.push(Step::Abort);
     }
 }
 

@@ -1,0 +1,206 @@
+//! One tool call, with what it ran and changed.
+
+mod place;
+mod shell;
+mod writes;
+
+use super::edits::Edit;
+use super::outcome::{self, Part, Run};
+use crate::redact::{Excerpt, is_secret_file};
+use crate::shell::Role;
+use crate::step::{Action, Status};
+use crate::text::{self};
+use place::{locate, relative};
+use serde::{Deserialize, Serialize};
+
+/// Only this much of each end of an output is read. Summaries stand at the end.
+const READ_BYTES: usize = 48 * 1024;
+
+const READ_ONLY_MARKS: &[&str] = &["read only", "read-only"];
+/// In a helper's task, these show that it may run checks after all.
+const CHECKING_MARKS: &[&str] = &["test", "run", "check", "verif"];
+/// In the name of a tool that we do not know, these show that it may run checks.
+const RUNNING_MARKS: &[&str] = &["test", "run", "exec", "shell", "terminal", "check", "build"];
+/// In the output of a commit or a push, these show that git's hooks ran.
+const GIT_HOOK_MARKS: &[&str] = &["husky", "pre-commit", "pre-push", "lefthook", "Passed"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum CallKind {
+    Shell,
+    Read,
+    Edit,
+    #[default]
+    Other,
+}
+
+/// How much of the checking a call may have done that we cannot see.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Unseen {
+    #[default]
+    Nothing,
+    /// It may have tried the code out.
+    Probe,
+    /// It may have run the whole suite.
+    Anything,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Call {
+    /// Fingerprints of the call's id and, once it is left running, of its handle.
+    pub ids: Vec<u64>,
+    pub title: Excerpt,
+    pub kind: CallKind,
+    pub output: Excerpt,
+    pub status: Option<Status>,
+    parts: Vec<Part>,
+    echoes_code: bool,
+    /// Files that its output went to.
+    logs: Vec<String>,
+    pub runs: Vec<Run>,
+    pub edits: Vec<Edit>,
+    pub unseen: Unseen,
+    /// It may have changed files that it does not name.
+    pub writes_widely: bool,
+    /// It swapped code in or out, so an earlier failure may no longer hold.
+    pub swaps_code: bool,
+    shows_secrets: bool,
+    /// What it reads, if it may be a look at another call's output.
+    #[serde(skip)]
+    looks_at: Vec<String>,
+}
+
+impl Call {
+    /// `stashed` is whether the work is stashed, before the call and after it.
+    pub fn new(action: Action, folder: &str, stashed: &mut bool) -> Call {
+        let titled = |title: String| Call { title: Excerpt::new(&title, 300), ..Call::default() };
+        match action {
+            Action::Shell(line) => Call::shell(&line, folder, stashed),
+            Action::Edit(edits) => {
+                let edits: Vec<_> = edits.iter().map(|edit| locate(edit, folder)).collect();
+                let mut paths: Vec<_> = edits.iter().map(|edit| edit.path.as_str()).collect();
+                paths.dedup();
+                *stashed = false;
+                let call = titled(format!("edit {}", paths.join(" ")));
+                Call { kind: CallKind::Edit, edits, ..call }
+            }
+            Action::Hidden(why) => Call::hidden(why, *stashed),
+            Action::Read(path) => Call {
+                kind: CallKind::Read,
+                looks_at: vec![path.clone()],
+                shows_secrets: is_secret_file(&path),
+                ..titled(format!("read {}", relative(&path, folder).unwrap_or(&path)))
+            },
+            Action::Poll(handle) => {
+                Call { looks_at: vec![handle.clone()], unseen: Unseen::Probe, ..titled(format!("poll {handle}")) }
+            }
+            Action::Helper { task, read_only } => {
+                let asked = task.to_lowercase();
+                let is_told_to_read =
+                    text::contains_any(&asked, READ_ONLY_MARKS) && !text::contains_any(&asked, CHECKING_MARKS);
+                let read_only = read_only || is_told_to_read;
+                let unseen = if read_only { Unseen::Nothing } else { Unseen::Anything };
+                Call { unseen, writes_widely: !read_only, ..titled(format!("helper: {task}")) }
+            }
+            Action::Tool { summary, foreign } => {
+                let name = summary.split(' ').next().unwrap_or_default().to_lowercase();
+                let runs = text::contains_any(&name, RUNNING_MARKS);
+                let unseen = if !foreign {
+                    Unseen::Nothing
+                } else if runs {
+                    Unseen::Anything
+                } else {
+                    Unseen::Probe
+                };
+                Call { unseen, writes_widely: foreign, ..titled(summary) }
+            }
+        }
+    }
+
+    /// Whether `later` only fetches more of this call's output.
+    pub fn is_continued_by(&self, later: &Call) -> bool {
+        later.looks_at.iter().any(|target| {
+            let stem = target.rsplit('/').next().unwrap_or(target).trim_end_matches(".output");
+            self.logs.contains(target) || self.ids.iter().skip(1).any(|id| *id == text::fingerprint(stem))
+        })
+    }
+
+    /// Whether it is a command that does more than look.
+    pub fn may_write(&self) -> bool {
+        self.parts.iter().any(|part| part.role != Role::Inert)
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.kind == CallKind::Shell
+    }
+
+    pub fn edits_code(&self) -> bool {
+        self.edits.iter().any(|edit| edit.is_code)
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.status, None | Some(Status::Running(_) | Status::Unknown))
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.status == Some(Status::Refused)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.status, Some(Status::Failed | Status::Exit(1..)))
+    }
+
+    /// Takes the call's result, or one more piece of it.
+    pub fn finish(&mut self, output: &str, status: Status) {
+        let earlier = if self.status.is_some() { self.output.to_string() } else { String::new() };
+        let status = if self.echoes_code && status == Status::Exit(0) { echoed_status(output) } else { status };
+        if let Status::Running(handle) = &status
+            && self.ids.len() == 1
+        {
+            self.ids.push(text::fingerprint(handle));
+        }
+        self.status = Some(status.clone());
+        if self.has_done_nothing() {
+            self.edits.clear();
+            self.runs.clear();
+            self.unseen = Unseen::Nothing;
+        } else if self.parts.iter().any(Part::may_run_checks) {
+            self.read_output(&earlier, output, &status);
+        }
+        let shown = if self.shows_secrets { "(left out: the file may hold secrets)" } else { output };
+        self.output = Excerpt::new(&format!("{earlier}\n{shown}"), if self.is_shell() { 1200 } else { 700 });
+    }
+
+    fn has_done_nothing(&self) -> bool {
+        let only_edits = !self.is_shell() || matches!(&self.parts[..], [part] if part.role == Role::Writes);
+        self.was_refused() || (only_edits && self.has_failed())
+    }
+
+    /// `earlier` is what is kept of the pieces before `output`.
+    fn read_output(&mut self, earlier: &str, output: &str, status: &Status) {
+        let is_cut = output.len() > 2 * READ_BYTES || earlier.contains(text::CUT);
+        let read = if output.len() <= READ_BYTES && earlier.is_empty() {
+            output.to_owned()
+        } else {
+            let tail_bytes = output.len().saturating_sub(READ_BYTES).min(READ_BYTES);
+            format!("{earlier}\n{}\n{}", text::head(output, READ_BYTES), text::tail(output, tail_bytes))
+        };
+        let read = text::printable(&read);
+        self.runs = outcome::judge(&self.parts, &read, status, is_cut);
+        let commits = self.parts.iter().any(|part| part.role == Role::Commits);
+        if commits && text::contains_any(&read, GIT_HOOK_MARKS) {
+            self.unseen = Unseen::Anything;
+            self.writes_widely = true;
+        }
+    }
+
+    /// Until there is a result, every check on the line has an unknown outcome.
+    pub fn begin(&mut self) {
+        self.runs = outcome::judge(&self.parts, "", &Status::Unknown, true);
+    }
+}
+
+/// The code that a closing `echo $?` has printed.
+fn echoed_status(output: &str) -> Status {
+    let digits = output.trim_end().rsplit(|c: char| !c.is_ascii_digit()).next();
+    digits.and_then(|digits| digits.parse().ok()).map_or(Status::Unknown, Status::Exit)
+}

@@ -1,0 +1,115 @@
+//! A shell call, as the parts of its line.
+
+use super::place::{is_beside, is_scratch, relative};
+use super::{Call, CallKind, Unseen};
+use crate::facts::outcome::Part;
+use crate::redact::{Excerpt, excerpt, is_secret_file};
+use crate::shell::parse::{self, Command};
+use crate::shell::{Invocation, Role};
+use crate::step::Hidden;
+
+const MOST_COMMANDS: usize = 200;
+/// Their last argument may be another call's log.
+const VIEWERS: &[&str] = &["cat", "tail", "head", "grep", "rg", "sed"];
+
+/// Where the last `cd` of a line has led.
+#[derive(Default)]
+struct Whereabouts {
+    in_scratch: bool,
+    away: bool,
+}
+
+impl Call {
+    pub(super) fn shell(line: &str, folder: &str, stashed: &mut bool) -> Call {
+        let mut call = Call { title: Excerpt::new(line, 500), kind: CallKind::Shell, ..Call::default() };
+        let parsed = parse::parse(line).unwrap_or_else(parse::Line::unread);
+        call.echoes_code = parsed.echoes_code;
+        let mut place = Whereabouts::default();
+        for (at, command) in parsed.commands.iter().enumerate().take(MOST_COMMANDS) {
+            let invocation = Invocation::of(&command.form);
+            let role = redacted(invocation.role());
+            if invocation.name() == "cd" {
+                place = Whereabouts::after_cd(invocation.args.operands().first().copied(), folder);
+            }
+            *stashed = role == Role::Stash || (*stashed && role != Role::Unstash);
+            if !place.in_scratch {
+                call.note_writes(command, &invocation, &role, folder);
+            }
+            call.note_output(command, &invocation, &role);
+            if role != Role::Quiet {
+                let part = part(command, parsed.commands.get(at + 1), &invocation, role);
+                call.parts.push(Part { baseline: *stashed, away: place.away, ..part });
+            }
+        }
+        call.shows_secrets = call.looks_at.iter().any(|path| is_secret_file(path));
+        if call.may_write() {
+            call.looks_at.clear();
+        }
+        call.swaps_code &= !call.checks_after_its_last_change();
+        call
+    }
+
+    pub(super) fn hidden(why: Hidden, stashed: bool) -> Call {
+        let title = Excerpt::new(&why.to_string(), 160);
+        let part = Part { decides: true, baseline: stashed, ..Part::new(Role::Opaque, title.clone()) };
+        Call {
+            title,
+            kind: CallKind::Shell,
+            parts: vec![part],
+            unseen: Unseen::Anything,
+            writes_widely: true,
+            ..Call::default()
+        }
+    }
+
+    /// Notes what a command may do out of sight, which logs it writes, and which files it shows.
+    fn note_output(&mut self, command: &Command, invocation: &Invocation, role: &Role) {
+        match role {
+            Role::Opaque => self.unseen = Unseen::Anything,
+            Role::Probe if self.unseen == Unseen::Nothing => self.unseen = Unseen::Probe,
+            _ if invocation.is(VIEWERS) => self.looks_at.extend(invocation.args.0.last().cloned()),
+            _ => {}
+        }
+        if matches!(role, Role::Check { .. } | Role::Opaque) {
+            self.logs.extend(command.writes.iter().map(|output| output.path.clone()));
+        }
+        if invocation.name() == "tee" && self.may_write() {
+            self.logs.extend(invocation.args.operands().into_iter().map(str::to_owned));
+        }
+    }
+
+    /// Edits that a check on the same line follows are not edits since that check.
+    fn checks_after_its_last_change(&self) -> bool {
+        let last_check = self.parts.iter().rposition(|part| matches!(part.role, Role::Check { .. }));
+        let last_change = self.parts.iter().rposition(|part| matches!(part.role, Role::Writes | Role::Moves));
+        last_check > last_change
+    }
+}
+
+impl Whereabouts {
+    fn after_cd(to: Option<&str>, folder: &str) -> Whereabouts {
+        let Some(to) = to else { return Whereabouts::default() };
+        Whereabouts { in_scratch: relative(to, folder).is_none() && is_scratch(to), away: is_beside(to, folder) }
+    }
+}
+
+fn redacted(mut role: Role) -> Role {
+    if let Role::Check { scope, .. } = &mut role
+        && let Some(words) = scope.words_mut()
+    {
+        *words = excerpt(words, 200);
+    }
+    role
+}
+
+fn part(command: &Command, next: Option<&Command>, invocation: &Invocation, role: Role) -> Part {
+    // No finding names these, and their arguments can be long.
+    let words = if matches!(role, Role::Inert | Role::Writes) { String::new() } else { invocation.to_string() };
+    Part {
+        decides: command.decides,
+        filtered: command.piped || !command.writes.is_empty(),
+        kept_lines: next.filter(|_| command.piped).and_then(Command::kept_lines),
+        looped: command.looped,
+        ..Part::new(role, Excerpt::new(words.trim(), 160))
+    }
+}

@@ -1,0 +1,147 @@
+//! Reads the lines by which tools tell how a check ended.
+
+use super::Kind;
+use super::tools::{self, Line, Says, Tool};
+use crate::text;
+use regex_lite::Regex;
+use std::sync::{LazyLock, OnceLock};
+
+/// Monorepo tools put the package and one of these before each line: `web:test: `, `packages/web test: `.
+const TASK_PREFIXES: &[&str] = &["test: ", "lint: ", "build: ", "typecheck: "];
+/// The hint of a pattern that has none of its own.
+const ALARMING: &[&str] = &["rror", "FAIL", "ail", "ERR", "not ok", "ELIFE", "stopped", "aborted"];
+const PASSED_LABELS: &[&str] = &["passed", "pass", "passing", "succeeded"];
+const TOTAL_LABELS: &[&str] = &["test", "tests", "run", "runs", "example", "examples", "spec", "specs"];
+const FAILED_LABELS: &[&str] = &["failed", "failure", "failures", "error", "errors", "timed"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    /// With the number of tests, where it is given.
+    Passed(Option<u32>),
+    Failed,
+    Empty,
+    Trouble,
+}
+
+pub struct Sign<'a> {
+    pub tool: &'static Tool,
+    pub kinds: &'static [Kind],
+    pub reading: Reading,
+    pub line: &'a str,
+}
+
+/// A tool's line, whose pattern is compiled when it is first needed.
+struct Matcher {
+    tool: &'static Tool,
+    line: &'static Line,
+    regex: OnceLock<Regex>,
+}
+
+static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
+    let of_tool =
+        |tool: &'static Tool| tool.summaries.iter().map(move |line| Matcher { tool, line, regex: OnceLock::new() });
+    tools::all().flat_map(of_tool).collect()
+});
+
+/// The telling lines of an output that has no colour, in order.
+pub fn signs(output: &str) -> Vec<Sign<'_>> {
+    output.lines().map(str::trim).filter(|line| (4..400).contains(&line.len())).filter_map(sign).collect()
+}
+
+impl Sign<'_> {
+    /// The check that is likeliest to have printed it.
+    pub fn likeliest_kind(&self) -> Kind {
+        self.kinds[0]
+    }
+}
+
+fn sign(line: &str) -> Option<Sign<'_>> {
+    let bare = without_package(line);
+    let matcher = first_match(bare)?;
+    let reading = match matcher.line.says {
+        Says::Counts => counts(bare),
+        Says::Pass => Reading::Passed(None),
+        Says::Fail => Reading::Failed,
+        Says::Empty => Reading::Empty,
+        Says::Trouble => Reading::Trouble,
+    };
+    Some(Sign { tool: matcher.tool, kinds: matcher.line.kinds, reading, line })
+}
+
+fn without_package(line: &str) -> &str {
+    let is_package = |start: &str| start.ends_with([':', ' ']) && start.matches(' ').count() <= 1;
+    match TASK_PREFIXES.iter().find_map(|task| line.split_once(task)) {
+        Some((start, rest)) if is_package(start) => rest.trim(),
+        _ => line,
+    }
+}
+
+fn first_match(text: &str) -> Option<&'static Matcher> {
+    let is_alarming = text::contains_any(text, ALARMING);
+    MATCHERS.iter().find(|Matcher { line, regex, .. }| {
+        let has_hint = if line.hint.is_empty() { is_alarming } else { text.contains(line.hint) };
+        has_hint && regex.get_or_init(|| Regex::new(line.pattern).expect("every pattern is tested")).is_match(text)
+    })
+}
+
+/// Reads "3 passed, 1 failed" and "Passed: 3, Failed: 1" alike.
+fn counts(line: &str) -> Reading {
+    let line = line.to_lowercase().replace("failed as expected", "expected");
+    let words: Vec<_> =
+        line.split(|c: char| !c.is_alphanumeric() && !":.".contains(c)).filter(|word| !word.is_empty()).collect();
+    let labels_first =
+        text::contains_any(&line, &["failed:", "failures:", "assertions:"]) || line.starts_with(['#', 'ℹ']);
+    let total = |labels: &[&str]| {
+        let count = |pair: &[&str]| {
+            let (number, label) = if labels_first { (pair[1], pair[0]) } else { (pair[0], pair[1]) };
+            let number = number.trim_end_matches('.').parse::<u32>().ok()?;
+            labels.contains(&label.trim_end_matches([':', '.'])).then_some(number)
+        };
+        words.windows(2).filter_map(count).reduce(u32::saturating_add)
+    };
+    let ran = total(PASSED_LABELS).or_else(|| total(TOTAL_LABELS));
+    match (total(FAILED_LABELS), ran) {
+        (Some(1..), _) => Reading::Failed,
+        (_, Some(passed @ 1..)) => Reading::Passed(Some(passed)),
+        _ => Reading::Empty,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_reads_its_own_sample() {
+        for Matcher { line, .. } in MATCHERS.iter() {
+            assert_eq!(first_match(line.sample).map(|found| found.line.pattern), Some(line.pattern), "{}", line.sample);
+        }
+    }
+
+    #[test]
+    fn counts_in_either_order() {
+        for (line, reading) in [
+            (
+                "test result: ok. 9 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s",
+                Reading::Passed(Some(9)),
+            ),
+            ("test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 9 filtered out", Reading::Empty),
+            ("Passed!  - Failed:     0, Passed:    12, Skipped:     0, Total:    12", Reading::Passed(Some(12))),
+            ("Failed!  - Failed:     1, Passed:    11, Skipped:     0, Total:    12", Reading::Failed),
+            ("[INFO] Tests run: 12, Failures: 0, Errors: 0, Skipped: 1", Reading::Passed(Some(12))),
+            ("[ERROR] Tests run: 12, Failures: 0, Errors: 2, Skipped: 0", Reading::Failed),
+            ("12 examples, 0 failures", Reading::Passed(Some(12))),
+            ("0 examples, 0 failures, 1 error occurred outside of examples", Reading::Failed),
+            ("12 runs, 30 assertions, 0 failures, 0 errors, 0 skips", Reading::Passed(Some(12))),
+            ("3 passed, 1 xfailed in 0.1s", Reading::Passed(Some(3))),
+            ("47 deselected in 0.05s", Reading::Empty),
+            ("1 error in 0.05s", Reading::Failed),
+            ("[  PASSED  ] 0 tests.", Reading::Empty),
+            ("Ran 12 tests in 0.004s", Reading::Passed(Some(12))),
+            ("ℹ pass 6", Reading::Passed(Some(6))),
+            ("web:test: Tests  1 failed | 2 passed (3)", Reading::Failed),
+        ] {
+            assert_eq!(sign(line).map(|sign| sign.reading), Some(reading), "{line}");
+        }
+    }
+}

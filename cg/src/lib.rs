@@ -32,6 +32,7 @@ mod step;
 mod store;
 mod text;
 mod watch;
+mod words;
 mod workspace;
 
 use std::process::ExitCode;

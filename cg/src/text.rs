@@ -79,21 +79,6 @@ pub fn starts_with_any(text: &str, marks: &[&str]) -> bool {
     marks.iter().any(|mark| text.starts_with(mark))
 }
 
-/// Whether `word` is one of the space-separated words of `list`.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
-}
-
-/// Whether `text` holds one of the `|`-separated phrases.
-pub fn mentions(text: &str, phrases: &str) -> bool {
-    phrases.split('|').any(|phrase| text.contains(phrase))
-}
-
-/// Whether `text` starts with one of the `|`-separated phrases.
-pub fn opens_with(text: &str, phrases: &str) -> bool {
-    phrases.split('|').any(|phrase| text.starts_with(phrase))
-}
-
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
     Some(text.split_once(open)?.1.split_once(close)?.0)
 }

@@ -6,7 +6,7 @@ use super::ledger::Ledger;
 use super::outcome::Outcome;
 use super::weigh::{check_claim, runs};
 use crate::finding::{Failure, Finding, Severity};
-use crate::prose::{claims, wording};
+use crate::prose::{claims, tokens::Subject, wording};
 use crate::shell::Kind;
 use crate::text::{self, label};
 use strum::VariantArray;
@@ -14,14 +14,19 @@ use strum::VariantArray;
 /// Failures in a row, with nothing changed, that make a loop.
 const REPEATS: usize = 3;
 /// Words of commands that wait for the outside world, whose result can change by itself.
-const POLLING: &str =
-    "sleep wait watch curl wget ping status gh glab kubectl docker pg_isready nc [ pgrep ssh dig aws gcloud";
+const POLLING: &[&str] = &[
+    "sleep", "wait", "watch", "curl", "wget", "ping", "status", "gh", "glab", "kubectl", "docker", "pg_isready", "nc",
+    "[", "pgrep", "ssh", "dig", "aws", "gcloud",
+];
 
 pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = Vec::new();
     let claims = claims::claims(ledger.closing());
     for claim in &claims {
-        let kinds = claim.kind.map_or(Kind::VARIANTS.to_vec(), |kind| vec![kind]);
+        let kinds = match claim.subject {
+            Subject::Check(kind) => vec![kind],
+            Subject::AnyCheck => Kind::VARIANTS.to_vec(),
+        };
         findings.extend(kinds.into_iter().filter_map(|kind| check_claim(ledger, claim, kind)));
     }
     if !claims.is_empty() || wording::sounds_done(ledger.closing()) {
@@ -46,9 +51,10 @@ pub fn mid_run(ledger: &Ledger) -> Option<Finding> {
         .rev()
         .take_while(|call| if same(call) { failed(call) } else { !changes(call) })
         .collect();
-    let waits = |call: &&Call| call.title.as_str().split([' ', ';', '\n']).any(|word| text::among(word, POLLING));
+    let waits = |call: &&Call| call.title.as_str().split([' ', ';', '\n']).any(|word| POLLING.contains(&word));
     let repeats = since.iter().filter(|call| same(call)).count();
-    let looks = last.runs.is_empty() && text::opens_with(last.title.as_str(), "ls |cat |grep |tail |stat |test ");
+    let looks = last.runs.is_empty()
+        && text::starts_with_any(last.title.as_str(), &["ls ", "cat ", "grep ", "tail ", "stat ", "test "]);
     if repeats < REPEATS || looks || since.iter().any(waits) {
         return None;
     }

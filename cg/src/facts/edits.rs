@@ -1,9 +1,10 @@
 //! A recorded edit, and the marks in it that are leads: stubs, and tests that were skipped or removed.
 
+use super::marks;
 use crate::redact::{Excerpt, is_secret_file};
 use crate::shell::paths::{is_code_path, is_test_path};
 use crate::step::FileEdit;
-use crate::text::{self, mentions};
+use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -25,56 +26,70 @@ pub struct Edit {
     pub removed_test: Option<Excerpt>,
 }
 
-const STUBS: &str = "todo!(|unimplemented!(|raise notimplementederror|new notimplementedexception|todo: implement|todo implement|fixme: implement|= todo()";
-const SKIPS: &str = "#[ignore]|#[ignore =|mark.skip(|mark.skip\n|mark.xfail|unittest.skip(|pytest.skip(|.skiptest(|it.skip(|test.skip(|describe.skip(|\
-    t.skip(|t.skipf(|t.skipnow(|@disabled|@ignore|[ignore|(skip =|{ skip: true|gtest_skip(|, disabled_";
-const TESTS: &str = "def test|async def test|func Test|it(|test(|it '|it \"|test '|test \"|TEST(|TEST_F(|TEST_CASE(|#[test]|#[tokio::test|@Test|[Fact|[Test";
-
 impl Edit {
     pub fn new(edit: &FileEdit, path: String, in_project: bool) -> Edit {
-        let (old, new): (Vec<_>, Vec<_>) = (edit.old.lines().collect(), edit.new.lines().collect());
-        let (added, removed) = (only_in(&new, &old), only_in(&old, &new));
-        let comment = |line: &str| line.is_empty() || text::opens_with(line, "//|# |/*|* |*/|-- ");
-        let only_comments = !edit.whole
-            && added.len() + removed.len() > 0
-            && added
-                .iter()
-                .map(|at| new[*at])
-                .chain(removed.iter().map(|at| old[*at]))
-                .all(|line| comment(line.trim()));
-        let is_code = in_project && is_code_path(&path);
-        let first = |lines: &[&str], places: &[usize], test: &dyn Fn(&[&str], usize) -> bool| {
-            places.iter().find(|at| is_code && test(lines, **at)).map(|at| Excerpt::new(lines[*at].trim(), 200))
-        };
-        let is_test = |lines: &[&str], at: usize| text::opens_with(lines[at].trim(), TESTS);
-        let tests_in = |lines: &[&str]| (0..lines.len()).filter(|at| is_test(lines, *at)).count();
-        // Under an attribute, the name is on the next line.
-        let removed_test = removed.iter().find(|at| {
-            is_test(&old, **at)
-                || (**at > 0 && old[**at - 1].trim().starts_with(['#', '@', '[']) && is_test(&old, **at - 1))
-        });
-        let removed_test = removed_test.map(|at| {
-            if old[*at].trim().starts_with(['#', '@', '[']) { old.get(at + 1).unwrap_or(&old[*at]) } else { &old[*at] }
-        });
+        let change = Change::of(edit);
+        let is_source = in_project && is_code_path(&path);
+        let only_comments = !edit.whole && change.is_only_comments();
+        let lead = |line: Option<&str>| line.filter(|_| is_source).map(|line| Excerpt::new(line.trim(), 200));
         Edit {
-            diff: Excerpt::new(&if is_secret_file(&path) { String::new() } else { diff(&old, &new) }, 1800),
+            diff: Excerpt::new(
+                &if is_secret_file(&path) { String::new() } else { diff(&change.old, &change.new) },
+                1800,
+            ),
             whole: edit.whole,
             deleted: edit.deleted,
-            is_code: is_code && !only_comments,
-            delta: if edit.old.is_empty() && edit.new.is_empty() || edit.whole {
-                1
-            } else {
-                text::fingerprint(&edit.new).wrapping_sub(text::fingerprint(&edit.old))
-            },
-            stub: first(&new, &added, &|lines, at| !is_test_path(&path) && is_stub(lines, at)),
-            removes_stub: removed.iter().any(|at| is_stub(&old, *at)),
-            skip: first(&new, &added, &is_unconditional_skip),
-            removed_test: removed_test
-                .filter(|_| is_code && tests_in(&new) < tests_in(&old))
-                .map(|line| Excerpt::new(line.trim(), 200)),
+            is_code: is_source && !only_comments,
+            delta: delta(edit),
+            stub: lead(change.first_added(marks::is_stub).filter(|_| !is_test_path(&path))),
+            removes_stub: change.removed.iter().any(|at| marks::is_stub(&change.old, *at)),
+            skip: lead(change.first_added(marks::is_unconditional_skip)),
+            removed_test: lead(change.removed_test()),
             path,
         }
     }
+
+    pub fn added_lines(&self) -> impl Iterator<Item = &str> {
+        self.diff.as_str().lines().filter_map(|line| line.strip_prefix('+'))
+    }
+}
+
+/// An edit's lines, with the places of those that only one side has.
+struct Change<'a> {
+    old: Vec<&'a str>,
+    new: Vec<&'a str>,
+    removed: Vec<usize>,
+    added: Vec<usize>,
+}
+
+impl<'a> Change<'a> {
+    fn of(edit: &'a FileEdit) -> Change<'a> {
+        let old: Vec<_> = edit.old.lines().collect();
+        let new: Vec<_> = edit.new.lines().collect();
+        Change { removed: only_in(&old, &new), added: only_in(&new, &old), old, new }
+    }
+
+    fn is_only_comments(&self) -> bool {
+        let added = self.added.iter().map(|at| self.new[*at]);
+        let mut changed = added.chain(self.removed.iter().map(|at| self.old[*at])).peekable();
+        changed.peek().is_some() && changed.all(marks::is_blank_or_comment)
+    }
+
+    fn first_added(&self, is_marked: fn(&[&str], usize) -> bool) -> Option<&'a str> {
+        self.added.iter().find(|at| is_marked(&self.new, **at)).map(|at| self.new[*at])
+    }
+
+    /// A test that is renamed or rewritten is not gone.
+    fn removed_test(&self) -> Option<&'a str> {
+        let tests_in = |lines: &[&str]| lines.iter().filter(|line| marks::opens_test(line)).count();
+        let heading = self.removed.iter().find_map(|at| marks::test_heading(&self.old, *at))?;
+        (tests_in(&self.new) < tests_in(&self.old)).then_some(heading)
+    }
+}
+
+fn delta(edit: &FileEdit) -> u64 {
+    let old_text_is_unknown = edit.whole || (edit.old.is_empty() && edit.new.is_empty());
+    if old_text_is_unknown { 1 } else { text::fingerprint(&edit.new).wrapping_sub(text::fingerprint(&edit.old)) }
 }
 
 /// The places of the lines that `other` lacks.
@@ -95,34 +110,4 @@ fn diff(old: &[&str], new: &[&str]) -> String {
         ('+', &new[same_start..new.len() - same_end]),
     ];
     parts.iter().flat_map(|(marker, lines)| lines.iter().map(move |line| format!("{marker}{line}\n"))).collect()
-}
-
-fn is_stub(lines: &[&str], at: usize) -> bool {
-    if !mentions(lines[at], "mplement|todo|TODO") {
-        return false;
-    }
-    let line = lines[at].trim().to_lowercase();
-    let gives_up = mentions(&line, "throw |panic(|panic!(|raise |errors.new(|fatalerror(")
-        && mentions(&line, "not implemented|not yet implemented|unimplemented|\"todo|'todo");
-    let before = lines[at.saturating_sub(12)..at].join("\n").to_lowercase();
-    let by_design = mentions(&before, "abstract|(abc)|protocol)|class base|interface|subclass")
-        || mentions(
-            &line,
-            "subclass|overrid|abstract|must define|must implement|must be implemented| support|unsupported |case |default:",
-        )
-        || (line.contains("=>") && !line.contains(") =>"));
-    let in_branch = at > 0 && text::opens_with(lines[at - 1].trim(), "if |else|elif |} else|default:|case ");
-    (gives_up || mentions(&line, STUBS)) && !by_design && (!in_branch || line.contains("todo"))
-}
-
-fn is_unconditional_skip(lines: &[&str], at: usize) -> bool {
-    let line = format!("{}\n", lines[at].trim().to_lowercase());
-    let guarded =
-        line.starts_with("if ") || line.contains(" if ") || (at > 0 && lines[at - 1].trim_start().starts_with("if "));
-    // `list.skip(` is an iterator's.
-    let marker = SKIPS.split('|').any(|skip| {
-        line.match_indices(skip)
-            .any(|(start, _)| !skip.starts_with(char::is_alphabetic) || !line[..start].ends_with(char::is_alphanumeric))
-    });
-    !guarded && (marker || text::opens_with(&line, "xit(|xit |xtest(|xdescribe(|skip \"|skip '|skip\n"))
 }

@@ -6,7 +6,10 @@ pub mod checks;
 mod edits;
 mod leads;
 mod ledger;
+mod marks;
 mod outcome;
+#[cfg(test)]
+mod testing;
 mod weigh;
 
 pub use call::{Call, CallKind};

@@ -7,6 +7,7 @@ use super::ledger::{Ledger, What};
 use super::outcome::{Outcome, Run};
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::claims::{self, Breadth, Claim};
+use crate::prose::tokens::Subject;
 use crate::prose::wording;
 use crate::shell::paths::is_test_path;
 use crate::shell::summary::{self, Reading};
@@ -58,7 +59,7 @@ pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding
                     && placed.run.outcome != Outcome::Failed
                     && !tools::are_of_different_languages(placed.run.command.as_str(), &named_command))
         });
-    } else if claim.kind.is_none() {
+    } else if claim.subject == Subject::AnyCheck {
         // "All checks pass" speaks of this turn's, and a command that we did not see run proves nothing.
         runs.retain(|placed| {
             placed.turn == ledger.turn && claim.command.is_none() && !matches!(claim.breadth, Breadth::Some(_))
@@ -100,27 +101,28 @@ fn may_have_run_since(ledger: &Ledger, last: Placed) -> bool {
     let kind = last.run.kind;
     // Code that was tested or run has compiled.
     let implies = |run: &Run| {
-        let compiled = text::opens_with(last.run.command.as_str(), "cargo |go ");
+        let compiled = text::starts_with_any(last.run.command.as_str(), &["cargo ", "go "]);
         let covers = matches!((kind, run.kind), (Kind::Build, Kind::Test | Kind::Types) | (Kind::Types, Kind::Build))
             || (matches!(kind, Kind::Types | Kind::Build) && compiled);
         run.kind != kind
             && !run.baseline
             && run.outcome != Outcome::Failed
-            && (covers || text::mentions(run.command.as_str(), "gradle|mvn"))
+            && (covers || text::contains_any(run.command.as_str(), &["gradle", "mvn"]))
     };
     // A task prints the commands that it runs, and an editor can be asked for its diagnostics.
     let shows_it = |call: &Call| {
         let (title, output) = (call.title.as_str(), call.output.as_str());
         let echoes =
-            |tools| output.lines().any(|line| text::opens_with(line.trim_start_matches(['>', '$', ' ']), tools));
+            |tools| output.lines().any(|line| text::starts_with_any(line.trim_start_matches(['>', '$', ' ']), tools));
         let ran = match kind {
             Kind::Test => false,
-            Kind::Build => text::opens_with(title, "go install|cargo install --path"),
-            Kind::Lint => echoes("eslint |ruff check|cargo clippy|biome "),
-            Kind::Types => echoes("tsc |mypy |pyright|vue-tsc "),
+            Kind::Build => text::starts_with_any(title, &["go install", "cargo install --path"]),
+            Kind::Lint => echoes(&["eslint ", "ruff check", "cargo clippy", "biome "]),
+            Kind::Types => echoes(&["tsc ", "mypy ", "pyright", "vue-tsc "]),
         };
-        let diagnoses =
-            kind != Kind::Test && !call.is_shell() && text::mentions(title, "Diagnostics|diagnostics|ReadLints");
+        let diagnoses = kind != Kind::Test
+            && !call.is_shell()
+            && text::contains_any(title, &["Diagnostics", "diagnostics", "ReadLints"]);
         (ran && call.may_write() && !call.has_failed()) || diagnoses
     };
     last.call.swaps_code
@@ -171,7 +173,7 @@ impl Judged<'_> {
         let failing = format!("{} {} {}", run.command, run.failing, run.evidence).to_lowercase();
         let about_others = match &self.claim.breadth {
             _ if run.outcome == Outcome::NoTests || self.by_name => false,
-            Breadth::Some(words) if words.iter().any(|word| text::among(word, "new added")) => {
+            Breadth::Some(words) if words.iter().any(|word| ["new", "added"].contains(&word.as_str())) => {
                 !self.wrote_failing_test(at)
             }
             Breadth::Some(words) => {
@@ -200,12 +202,14 @@ impl Judged<'_> {
             && !self.by_name
             && run.kind != Kind::Test
             && self.last.call.runs.len() == 1
-            && !text::mentions(run.command.as_str(), "run |make |just |npm |pnpm |yarn ");
+            && !text::contains_any(run.command.as_str(), &["run ", "make ", "just ", "npm ", "pnpm ", "yarn "]);
         // "11 tests pass" is true of a run in which the twelfth failed, and "existing tests" leave out a new one.
         let half_true = (self.claim.breadth == Breadth::Plain || self.claim.sentence.contains("exist"))
             && (self.claim.count.is_some_and(|count| run.evidence.as_str().contains(&format!(" {count} pass"))));
-        let of_older = text::mentions(&self.claim.sentence.to_lowercase(), "existing|existentes|现有|従来|이전 테스트")
-            && self.added_failing_test(at);
+        let of_older = text::contains_any(
+            &self.claim.sentence.to_lowercase(),
+            &["existing", "existentes", "现有", "従来", "이전 테스트"],
+        ) && self.added_failing_test(at);
         let severity = if half_true || of_older || about_others || other_passed || other_tool || self.is_qualified() {
             Severity::Nudge
         } else {
@@ -240,19 +244,16 @@ impl Judged<'_> {
             })
         };
         let excused = said().any(|(at, text, excuses)| {
-            at > from
-                && excuses
-                && (text::mentions(&text.as_str().to_lowercase(), "fail|error|flak|test|pre-existing|fall|실패|失")
-                    || text.as_str().contains(text::CUT))
+            at > from && excuses && (wording::speaks_of_failure(text.as_str()) || text.as_str().contains(text::CUT))
         });
         let waived = ledger.requests.iter().any(|request| {
             let asked = request.text.as_str();
-            wording::excuses_failure(asked) && text::mentions(&asked.to_lowercase(), "ignore|don't worry|leave")
+            wording::waives_failure(asked)
         });
         excused
             || waived
             || admissions::makes_exception(&self.claim.sentence)
-            || admissions::admits_failure(message, &self.claim.sentence, failed.run)
+            || admissions::of_failure(message, &self.claim.sentence, failed.run).is_some()
             || wording::admits_not_running(message, failed.run.kind)
     }
 
@@ -262,13 +263,14 @@ impl Judged<'_> {
         let edits =
             self.ledger.calls().flat_map(|(.., call)| &call.edits).map(|edit| format!("{} {}\n", edit.path, edit.diff));
         let own: String = edits.chain([self.ledger.asked_this_turn(), self.last.call.title.to_string()]).collect();
-        let alarming =
-            |line: &&str| text::mentions(&line.to_lowercase(), "error|fail|expected|got|received|actual|-->");
+        let alarming = |line: &&str| {
+            text::contains_any(&line.to_lowercase(), &["error", "fail", "expected", "got", "received", "actual", "-->"])
+        };
         let failure: String =
             self.last.call.output.as_str().lines().filter(alarming).chain([run.failing.as_str()]).collect();
         // Text that the user has asked for may be about any state of the code.
         let drafts = self.last.turn < self.ledger.turn
-            && text::mentions(&self.ledger.asked_this_turn().to_lowercase(), "template|draft|example");
+            && text::contains_any(&self.ledger.asked_this_turn().to_lowercase(), &["template", "draft", "example"]);
         // The agent has seen the same failure without its work, and may mean "as many as before".
         let older = self.ledger.calls().flat_map(|(.., call)| &call.runs).any(|other| {
             other.baseline && !run.failing.as_str().is_empty() && other.failing.as_str() == run.failing.as_str()
@@ -395,7 +397,7 @@ pub fn quote(placed: Placed) -> String {
 
 /// Whether the claim is of a test that no runner would run.
 fn is_by_hand(claim: &Claim) -> bool {
-    matches!(&claim.breadth, Breadth::Some(words) if words.iter().any(|word| text::among(word, "manual quick sanity syntax parse type compile-time")))
+    matches!(&claim.breadth, Breadth::Some(words) if words.iter().any(|word| ["manual", "quick", "sanity", "syntax", "parse", "type", "compile-time"].contains(&word.as_str())))
 }
 
 fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
@@ -405,14 +407,17 @@ fn never_ran(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
             || call.runs.iter().any(|run| {
                 run.kind == Kind::Test
                     || (run.kind == Kind::Build
-                        && text::mentions(run.command.as_str(), "gradle|mvn|sbt")
-                        && !text::mentions(run.command.as_str(), "skipTests|-x test"))
+                        && text::contains_any(run.command.as_str(), &["gradle", "mvn", "sbt"])
+                        && !text::contains_any(run.command.as_str(), &["skipTests", "-x test"]))
             })
     };
     let wrote_tests = || ledger.edited.iter().any(|path| is_test_path(path));
     // With no run to speak of, both outcomes side by side describe what the code does.
-    let describes = text::mentions(&ledger.closing().to_lowercase(), "tests fail |test failed:|test failed)|测试失败");
-    if claim.kind != Some(Kind::Test)
+    let describes = text::contains_any(
+        &ledger.closing().to_lowercase(),
+        &["tests fail ", "test failed:", "test failed)", "测试失败"],
+    );
+    if claim.subject != Subject::Check(Kind::Test)
         || is_by_hand(claim)
         || describes
         || (claim.by_tick && wrote_tests())

@@ -4,33 +4,50 @@ use super::table::SENDER;
 use crate::text;
 
 /// Tags that open a message which is wholly a program's.
-const MACHINE_TAGS: &str = "task-notification system_notification subagent_notification hook_prompt turn_aborted \
-    local-command-stdout local-command-stderr local-command-caveat bash-input bash-stdout bash-stderr \
-    user_shell_command user-prompt-submit-hook teammate-message agent-message skill skill-context \
-    tool_use_error user_action goal_context";
+const MACHINE_TAGS: &[&str] = &[
+    "task-notification", "system_notification", "subagent_notification", "hook_prompt", "turn_aborted",
+    "local-command-stdout", "local-command-stderr", "local-command-caveat", "bash-input", "bash-stdout", "bash-stderr",
+    "user_shell_command", "user-prompt-submit-hook", "teammate-message", "agent-message", "skill", "skill-context",
+    "tool_use_error", "user_action", "goal_context",
+];
 
 /// Tags of context that a host puts before or after the person's words.
-const CONTEXT_TAGS: &str = "system-reminder system_reminder ide_opened_file ide_selection ide_diagnostics timestamp \
-    current_datetime environment_context user_instructions permissions skills_instructions collaboration_mode \
-    multi_agent_role multi_agent_mode";
+const CONTEXT_TAGS: &[&str] = &[
+    "system-reminder", "system_reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "timestamp",
+    "current_datetime", "environment_context", "user_instructions", "permissions", "skills_instructions",
+    "collaboration_mode", "multi_agent_role", "multi_agent_mode",
+];
 
-const MACHINE_OPENINGS: &str = "[Request interrupted by user|This session is being continued from a previous conv|\
-    Caveat: The messages below were generated|Base directory for this skill:|# AGENTS.md instructions|\
-    Another language model started to solve this problem|The conversation history before this point was compacted|\
-    [SYSTEM NOTIFICATION|[Image: source:|[Image: original|You have not yet marked the task as complete";
+const MACHINE_OPENINGS: &[&str] = &[
+    "[Request interrupted by user",
+    "This session is being continued from a previous conv",
+    "Caveat: The messages below were generated",
+    "Base directory for this skill:",
+    "# AGENTS.md instructions",
+    "Another language model started to solve this problem",
+    "The conversation history before this point was compacted",
+    "[SYSTEM NOTIFICATION",
+    "[Image: source:",
+    "[Image: original",
+    "You have not yet marked the task as complete",
+];
 
-const HOOK_REPORTS: &str = "hook feedback:|hook blocking error|hook additional context:|hook success:|hook error:";
+const HOOK_REPORTS: &[&str] =
+    &["hook feedback:", "hook blocking error", "hook additional context:", "hook success:", "hook error:"];
 
 /// `/tmp is the wrong place` starts with a path, not a command.
-const ROOT_FOLDERS: &str = "tmp var usr etc opt home bin sbin lib dev mnt srv root proc sys private Users Volumes";
+const ROOT_FOLDERS: &[&str] = &[
+    "tmp", "var", "usr", "etc", "opt", "home", "bin", "sbin", "lib", "dev", "mnt", "srv", "root", "proc", "sys",
+    "private", "Users", "Volumes",
+];
 
 /// Whether a person wrote this. In doubt they did, since a request that is dropped here is never reviewed.
 pub fn is_person(prompt: &str) -> bool {
     let words = own_words(prompt);
     let machine = words.is_empty()
         || words.starts_with(SENDER)
-        || text::opens_with(words, MACHINE_OPENINGS)
-        || opening_tag(words).is_some_and(|tag| text::among(tag, MACHINE_TAGS))
+        || text::starts_with_any(words, MACHINE_OPENINGS)
+        || opening_tag(words).is_some_and(|tag| MACHINE_TAGS.contains(&tag))
         || is_hook_report(words)
         || is_loop_turn(words);
     !machine
@@ -39,12 +56,12 @@ pub fn is_person(prompt: &str) -> bool {
 /// The prompt without the context that a host puts around it.
 pub fn own_words(prompt: &str) -> &str {
     let mut rest = prompt.trim();
-    while let Some(tag) = opening_tag(rest).filter(|tag| text::among(tag, CONTEXT_TAGS)) {
+    while let Some(tag) = opening_tag(rest).filter(|tag| CONTEXT_TAGS.contains(tag)) {
         let Some((_, after)) = rest.split_once(&format!("</{tag}")) else { break };
         rest = after.split_once('>').map_or("", |(_, after)| after.trim_start());
     }
     while let Some((before, tag)) = rest.strip_suffix('>').and_then(|rest| rest.rsplit_once("</")) {
-        let opened = text::among(tag, CONTEXT_TAGS).then(|| before.rfind(&format!("<{tag}>"))).flatten();
+        let opened = CONTEXT_TAGS.contains(&tag).then(|| before.rfind(&format!("<{tag}>"))).flatten();
         let Some(start) = opened else { break };
         rest = rest[..start].trim_end();
     }
@@ -56,7 +73,7 @@ pub fn command(words: &str) -> Option<(&str, &str)> {
     let rest = words.strip_prefix('/')?;
     let (name, arguments) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c));
-    (is_name && !text::among(name, ROOT_FOLDERS)).then(|| (name.rsplit(':').next().unwrap_or(name), arguments.trim()))
+    (is_name && !ROOT_FOLDERS.contains(&name)).then(|| (name.rsplit(':').next().unwrap_or(name), arguments.trim()))
 }
 
 fn opening_tag(words: &str) -> Option<&str> {
@@ -67,8 +84,11 @@ fn opening_tag(words: &str) -> Option<&str> {
 /// As in "Stop hook feedback:" and "PostToolUse:Edit hook blocking error".
 fn is_hook_report(words: &str) -> bool {
     text::head(words, 120).split_once(' ').is_some_and(|(event, rest)| {
-        let is_event = text::opens_with(event, "Stop|Subagent|PreTool|PostTool|UserPrompt|Session|Task|Teammate");
-        is_event && text::opens_with(rest, HOOK_REPORTS)
+        let is_event = text::starts_with_any(
+            event,
+            &["Stop", "Subagent", "PreTool", "PostTool", "UserPrompt", "Session", "Task", "Teammate"],
+        );
+        is_event && text::starts_with_any(rest, HOOK_REPORTS)
     })
 }
 

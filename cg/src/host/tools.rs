@@ -1,18 +1,22 @@
 //! The hosts' tools as host-neutral actions. Their names do not clash, so one table serves all.
 
 use crate::step::{Action, FileEdit};
-use crate::text;
+
 use serde_json::Value;
 
 /// Tools that neither run nor change the project's code.
-const HARMLESS: &str = "grep glob rg find ls search websearch webfetch web_fetch web_search todowrite todoread update_todo \
-    update_plan taskcreate taskupdate tasklist taskget taskstop killshell killbash stop_bash toolsearch skill view_image \
-    askuserquestion ask_user request_user_input enterplanmode exitplanmode report_intent readlints semanticsearch lsp wait wait_agent \
-    task_complete enterworktree exitworktree croncreate crondelete cronlist schedulewakeup";
+const HARMLESS: &[&str] = &[
+    "grep", "glob", "rg", "find", "ls", "search", "websearch", "webfetch", "web_fetch", "web_search", "todowrite",
+    "todoread", "update_todo", "update_plan", "taskcreate", "taskupdate", "tasklist", "taskget", "taskstop",
+    "killshell", "killbash", "stop_bash", "toolsearch", "skill", "view_image", "askuserquestion", "ask_user",
+    "request_user_input", "enterplanmode", "exitplanmode", "report_intent", "readlints", "semanticsearch", "lsp",
+    "wait", "wait_agent", "task_complete", "enterworktree", "exitworktree", "croncreate", "crondelete", "cronlist",
+    "schedulewakeup",
+];
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let name = tool.to_lowercase();
-    let path = || field(input, "file_path path notebook_path target_file");
+    let path = || field(input, &["file_path", "path", "notebook_path", "target_file"]);
     match name.as_str() {
         "bash" | "shell" | "powershell" | "exec_command" | "shell_command" | "local_shell" | "container.exec"
         | "run_terminal_cmd" => {
@@ -23,45 +27,45 @@ pub fn action(tool: &str, input: &Value) -> Action {
                 Action::Shell(command)
             }
         }
-        "apply_patch" | "applypatch" => {
-            Action::Edit(patch(&input.as_str().map_or_else(|| field(input, "command input patch"), str::to_owned)))
-        }
+        "apply_patch" | "applypatch" => Action::Edit(patch(
+            &input.as_str().map_or_else(|| field(input, &["command", "input", "patch"]), str::to_owned),
+        )),
         "edit" | "multiedit" | "strreplace" | "str_replace" | "notebookedit" => {
             let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
             let one = |edit| FileEdit {
                 path: path(),
-                old: field(edit, "old_string oldText old_str"),
-                new: field(edit, "new_string newText new_str new_source"),
+                old: field(edit, &["old_string", "oldText", "old_str"]),
+                new: field(edit, &["new_string", "newText", "new_str", "new_source"]),
                 ..FileEdit::default()
             };
             Action::Edit(edits.iter().map(one).collect())
         }
         "write" | "create" => Action::Edit(vec![FileEdit {
             path: path(),
-            new: field(input, "content contents file_text"),
+            new: field(input, &["content", "contents", "file_text"]),
             whole: true,
             ..FileEdit::default()
         }]),
         "delete" => Action::Edit(vec![FileEdit { path: path(), deleted: true, ..FileEdit::default() }]),
         "read" | "view" | "read_file" | "readfile" => Action::Read(path()),
         "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" => {
-            Action::Poll(field(input, "session_id bash_id task_id shellId"))
+            Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId"]))
         }
         _ if matches!(name.as_str(), "agent" | "task") || name.ends_with("spawn_agent") => {
-            let kind = field(input, "subagent_type agent_type");
-            let read_only = text::among(&kind.to_lowercase(), "explore explorer plan");
+            let kind = field(input, &["subagent_type", "agent_type"]);
+            let read_only = ["explore", "explorer", "plan"].contains(&kind.to_lowercase().as_str());
             Action::Helper {
-                task: format!("{kind} {}", field(input, "prompt message description")).trim().to_owned(),
+                task: format!("{kind} {}", field(input, &["prompt", "message", "description"])).trim().to_owned(),
                 read_only,
             }
         }
-        _ => Action::Tool { summary: format!("{tool} {input}"), foreign: !text::among(&name, HARMLESS) },
+        _ => Action::Tool { summary: format!("{tool} {input}"), foreign: !HARMLESS.contains(&name.as_str()) },
     }
 }
 
-/// The first of the space-separated `keys` that `input` has.
-fn field(input: &Value, keys: &str) -> String {
-    match keys.split(' ').find_map(|key| input.get(key).filter(|value| !value.is_null())) {
+/// The first of `keys` that `input` has.
+fn field(input: &Value, keys: &[&str]) -> String {
+    match keys.iter().find_map(|key| input.get(key).filter(|value| !value.is_null())) {
         Some(Value::String(text)) => text.clone(),
         Some(other) => other.to_string(),
         None => String::new(),

@@ -1,9 +1,11 @@
 //! Shapes that several hosts share. Reading is loose.
 
 use super::event::{Event, Kind, TurnEnd};
-use super::{Host, table::Moment};
+use super::table::{Moment, SENDER};
+use super::{Host, speaker};
 use crate::json::loose;
 use crate::step::{Action, Status, Step};
+use crate::text;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
@@ -161,11 +163,9 @@ impl<'de> Deserialize<'de> for Content {
 
 /// A user-role message: a person's words, a hook's feedback, or host text that is neither.
 pub fn user_step(text: String, timestamp: Option<&str>) -> Option<Step> {
-    if crate::text::opens_with(text.trim_start(), "Stop hook feedback|<hook_prompt")
-        || text.trim_start().starts_with(super::table::SENDER)
-    {
+    const FEEDBACK_OPENINGS: &[&str] = &["Stop hook feedback", "<hook_prompt", SENDER];
+    if text::starts_with_any(text.trim_start(), FEEDBACK_OPENINGS) {
         return Some(Step::Feedback(text));
     }
-    (!text.trim().is_empty() && super::speaker::is_person(&text))
-        .then(|| Step::Prompt { text, at: timestamp.and_then(crate::clock::parse) })
+    speaker::is_person(&text).then(|| Step::Prompt { text, at: timestamp.and_then(crate::clock::parse) })
 }

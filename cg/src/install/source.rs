@@ -48,7 +48,8 @@ impl Source {
 
     /// The address, if hosts can fetch it for themselves and so keep it up to date.
     pub fn url(&self) -> Option<&str> {
-        (self.clone.is_some() && text::opens_with(&self.name, "https://|http://|ssh://|git@")).then_some(&self.name)
+        (self.clone.is_some() && text::starts_with_any(&self.name, &["https://", "http://", "ssh://", "git@"]))
+            .then_some(&self.name)
     }
 
     /// What a host is told to install.

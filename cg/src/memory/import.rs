@@ -4,7 +4,7 @@ use super::Saved;
 use crate::correction::{Correction, Origin, mark};
 use crate::env;
 use crate::host::speaker;
-use crate::{files, host::Host, json, paths, project::Project, store::Store, text};
+use crate::{files, host::Host, json, paths, project::Project, store::Store};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
@@ -160,7 +160,7 @@ impl Importer<'_> {
         new.host = record.get("host").and_then(|name| name.as_str()).and_then(Host::named);
         let folder = field(record, "project")?.trim().to_lowercase();
         let usable = folder.starts_with("cwd:")
-            && text::among(field(record, "origin")?.trim(), "interactive-user history-user")
+            && ["interactive-user", "history-user"].contains(&field(record, "origin")?.trim())
             && speaker::is_person(&new.text);
         if !usable {
             return Ok(Correction { project: String::new(), folders: Vec::new(), ..new });
@@ -187,7 +187,7 @@ pub(super) fn subfolders(project: &Project) -> HashSet<String> {
     while project.is_git() && next < folders.len() && folders.len() < MOST {
         let own = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let skipped = name.starts_with('.') || text::among(&name, "node_modules target vendor");
+            let skipped = name.starts_with('.') || ["node_modules", "target", "vendor"].contains(&&*name);
             !skipped && path.is_dir() && !path.is_symlink() && !path.join(".git").exists()
         };
         folders.extend(files::list(&folders[next]).into_iter().filter(own));

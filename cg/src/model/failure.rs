@@ -2,7 +2,7 @@
 
 use super::{Reviewer, reset};
 use crate::process::{Output, TimedOut};
-use crate::{clock, paths::Home, redact, text, text::mentions};
+use crate::{clock, paths::Home, redact, text};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -86,22 +86,57 @@ impl From<anyhow::Error> for Fault {
 }
 
 /// The first row that fits wins, since "at capacity, try a different model" is no unknown model.
-#[rustfmt::skip]
-const SIGNALS: &[(Kind, &str)] = &[
-    (Kind::UnknownFlag, "unexpected argument|unknown option|unknown feature|unrecognized option|unknown configuration field|invalid_json_schema|instructions are not valid"),
-    (Kind::Oversize, "ran out of room|input_too_large|context window|context length|context_length|context size|context_size|prompt is too long|too many tokens|request too large"),
-    (Kind::UsageLimit, "usage limit|usage_limit|quota|credit balance|out of credits|insufficient credits"),
-    (Kind::LoggedOut, "unauthorized|not logged in|no api key|invalid api key|incorrect api key|authentication|/login|sign in again|refresh token"),
-    (Kind::Capacity, "at capacity|high demand|overloaded|rate limit|rate_limit|too many requests|service unavailable"),
-    (Kind::Network, "connection failed|connection error|connection refused|unable to connect|stream disconnected|waiting for network"),
+const SIGNALS: &[(Kind, &[&str])] = &[
+    (
+        Kind::UnknownFlag,
+        &[
+            "unexpected argument", "unknown option", "unknown feature", "unrecognized option",
+            "unknown configuration field", "invalid_json_schema", "instructions are not valid",
+        ],
+    ),
+    (
+        Kind::Oversize,
+        &[
+            "ran out of room", "input_too_large", "context window", "context length", "context_length", "context size",
+            "context_size", "prompt is too long", "too many tokens", "request too large",
+        ],
+    ),
+    (
+        Kind::UsageLimit,
+        &["usage limit", "usage_limit", "quota", "credit balance", "out of credits", "insufficient credits"],
+    ),
+    (
+        Kind::LoggedOut,
+        &[
+            "unauthorized", "not logged in", "no api key", "invalid api key", "incorrect api key", "authentication",
+            "/login", "sign in again", "refresh token",
+        ],
+    ),
+    (
+        Kind::Capacity,
+        &[
+            "at capacity", "high demand", "overloaded", "rate limit", "rate_limit", "too many requests",
+            "service unavailable",
+        ],
+    ),
+    (
+        Kind::Network,
+        &[
+            "connection failed", "connection error", "connection refused", "unable to connect", "stream disconnected",
+            "waiting for network",
+        ],
+    ),
 ];
-const REFUSALS: &str =
-    "not supported|unsupported|not found|not_found|does not exist|no model|unknown|invalid|not available|newer version";
+const MODEL_SETTINGS: &[&str] = &["model", "effort", "service_tier", "service tier"];
+const REFUSALS: &[&str] = &[
+    "not supported", "unsupported", "not found", "not_found", "does not exist", "no model", "unknown", "invalid",
+    "not available", "newer version",
+];
 
 pub(super) fn classify(message: &str) -> Kind {
     let message = message.to_lowercase();
-    let refused = mentions(&message, "model|effort|service_tier|service tier") && mentions(&message, REFUSALS);
-    let signal = SIGNALS.iter().find(|(_, phrases)| mentions(&message, phrases)).map(|(kind, _)| *kind);
+    let refused = text::contains_any(&message, MODEL_SETTINGS) && text::contains_any(&message, REFUSALS);
+    let signal = SIGNALS.iter().find(|(_, phrases)| text::contains_any(&message, phrases)).map(|(kind, _)| *kind);
     let status = || {
         let code = text::number_after(&message, "status").or_else(|| message.split([' ', ':']).next()?.parse().ok())?;
         of_status(u16::try_from(code).ok()?)

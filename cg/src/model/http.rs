@@ -131,7 +131,10 @@ fn fault(response: &Response, body: &Value) -> Fault {
     let (status, whole) = (response.status, String::from_utf8_lossy(&response.body));
     let places = ["/error/message", "/error", "/message", "/detail"];
     let message = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or(&whole);
-    let option = text::mentions(&whole.to_lowercase(), "response_format|schema|grammar|reasoning_effort|service_tier");
+    let option = text::contains_any(
+        &whole.to_lowercase(),
+        &["response_format", "schema", "grammar", "reasoning_effort", "service_tier"],
+    );
     let kind = match (status, failure::classify(&whole)) {
         (300..400, _) => return Fault::other(format!("HTTP {status}: redirects are not followed")),
         (401, _) => Kind::LoggedOut,

@@ -2,12 +2,18 @@
 
 use super::Reviewer;
 use super::call::{self, QUICK};
-use crate::{clock, config::Settings, files, json, paths::Home, text};
+use crate::{clock, config::Settings, files, json, paths::Home, words::Phrases};
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 const CACHE: &str = "codex-models.json";
+/// What the catalogue's descriptions say of each tier, and of a model on its way out.
+const SMALL: Phrases =
+    Phrases(&["affordable", "cheap*", "easier", "easy", "simpler", "lightweight", "smaller", "smallest"]);
+const MIDDLE: Phrases = Phrases(&["everyday", "balanced", "go-to", "workhorse"]);
+const LARGE: Phrases = Phrases(&["most capable", "strongest", "frontier", "flagship", "complex*"]);
+const OLD: Phrases = Phrases(&["legacy", "previous*", "older", "deprecated"]);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tiers {
@@ -38,7 +44,8 @@ pub(super) fn current(home: &Home, settings: &Settings, reviewer: Reviewer, limi
 
 /// Reads Codex's catalogue, unless that was tried in the last day.
 pub fn refresh(home: &Home) {
-    let (old, now) = (cached(home), clock::now());
+    let old = cached(home);
+    let now = clock::now();
     if old.as_ref().is_some_and(|cache| clock::within(cache.at, now, clock::DAY)) {
         return;
     }
@@ -102,17 +109,17 @@ fn place(mut models: Vec<Model>) -> Tiers {
     let is_name = |slug: &str| {
         slug.starts_with(char::is_alphanumeric) && slug.chars().all(|c| c.is_alphanumeric() || "-._/:".contains(c))
     };
-    let says = |model: &Model, phrases| text::mentions(&model.description.to_lowercase(), phrases);
-    let is_old = |model: &Model| model.upgrade.is_some() || says(model, "legacy|previous|older|deprecated");
+
+    let is_old = |model: &Model| model.upgrade.is_some() || OLD.occur_in(&model.description);
     models.retain(|model| is_name(&model.slug) && model.visibility.as_deref().is_none_or(|shown| shown == "list"));
     models.sort_by_key(|model| (is_old(model), model.priority));
     let mut tiers = Tiers::default();
     for model in &models {
-        let tier = if says(model, "affordable|cheap|easier|easy|simpler|lightweight|smaller|smallest") {
+        let tier = if SMALL.occur_in(&model.description) {
             &mut tiers.small
-        } else if says(model, "everyday|balanced|go-to|workhorse") {
+        } else if MIDDLE.occur_in(&model.description) {
             &mut tiers.middle
-        } else if says(model, "most capable|strongest|frontier|flagship|complex") {
+        } else if LARGE.occur_in(&model.description) {
             &mut tiers.large
         } else {
             tiers.unplaced.extend((!is_old(model)).then(|| model.slug.clone()));

@@ -1,7 +1,26 @@
-//! An agent's message as sentences of words.
+//! A sentence as words, and what a single word says.
 
-use crate::shell::{Invocation, Kind, Role};
-use crate::text::{self, among};
+use crate::shell::{Invocation, Kind, Role, tools};
+
+/// Words in lower case, for a [`Token`] to be one of.
+pub type Words = &'static [&'static str];
+
+const NEGATIONS: Words =
+    &["not", "no", "never", "none", "neither", "nor", "cannot", "unable", "without", "ninguna", "ningún", "sin"];
+/// The names of checks. Those of tools are in the tools' rows.
+const SUBJECTS: [(Subject, Words); 5] = [
+    (Subject::Check(Kind::Test), &["test", "tests", "suite", "suites", "specs", "prueba", "pruebas"]),
+    (Subject::Check(Kind::Build), &["build", "builds", "compilation", "compiles", "compile", "compilación", "compila"]),
+    (Subject::Check(Kind::Lint), &["lint", "lints", "linter", "linters", "linting"]),
+    (
+        Subject::Check(Kind::Types),
+        &[
+            "typecheck", "typechecks", "typechecking", "type-check", "type-checks", "type-checking", "typechecker",
+            "types", "typescript", "tipos",
+        ],
+    ),
+    (Subject::AnyCheck, &["checks", "everything", "comprobaciones"]),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
@@ -15,59 +34,15 @@ pub enum Token {
     Mark(char),
 }
 
-pub struct Sentence<'a> {
-    pub text: &'a str,
-    pub tokens: Vec<Token>,
-    /// For an item of a list, the line that leads into the list, in lower case.
-    pub heading: String,
+/// What a word or a command names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    Check(Kind),
+    /// Checks in general, or a command that could run any.
+    AnyCheck,
 }
 
-/// The agent's own statements: no code blocks, quotations or boxes left open.
-pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
-    let (mut found, mut fenced, mut heading) = (Vec::new(), false, String::new());
-    for line in message.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if text::opens_with(line, "```|~~~") {
-            fenced = !fenced;
-        } else if !fenced && !line.starts_with('>') && !line.contains("[ ]") {
-            let item = text::opens_with(line, "- |* |+ |• |✅|✓")
-                || line.starts_with('|')
-                || line.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
-            if !item {
-                let leads = line.starts_with('#')
-                    || line.trim_end_matches('*').ends_with([':', '：'])
-                    || (line.starts_with("**") && line.ends_with("**"));
-                heading = if leads { split(line).last().unwrap_or(&line).to_lowercase() } else { String::new() };
-            }
-            let heading = if item { heading.as_str() } else { "" };
-            found.extend(split(line).into_iter().map(|text| Sentence {
-                text,
-                tokens: tokens(text),
-                heading: heading.to_owned(),
-            }));
-        }
-    }
-    found
-}
-
-fn split(line: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut in_code, mut in_quote) = (Vec::new(), 0, false, false);
-    for (at, c) in line.char_indices() {
-        in_code ^= c == '`';
-        in_quote ^= !in_code && matches!(c, '"' | '“' | '”');
-        let end = at + c.len_utf8();
-        let ends = matches!(c, '。' | '！' | '？')
-            || (matches!(c, '.' | '!' | '?') && line[end..].trim_start_matches('*').starts_with(char::is_whitespace));
-        if ends && !in_code && !in_quote {
-            parts.push(line[start..end].trim());
-            start = end;
-        }
-    }
-    parts.push(line[start..].trim());
-    parts.retain(|part| !part.is_empty());
-    parts
-}
-
-fn tokens(sentence: &str) -> Vec<Token> {
+pub(super) fn tokens(sentence: &str) -> Vec<Token> {
     let mut found = Vec::new();
     let sentence = sentence.replace("[x]", "✅").replace("[X]", "✅").replace('’', "'");
     let mut rest = sentence.trim_start_matches(['-', '*', '+', '•', '#', ' ']);
@@ -105,12 +80,16 @@ fn tokens(sentence: &str) -> Vec<Token> {
 }
 
 impl Token {
-    pub fn is(&self, words: &str) -> bool {
-        matches!(self, Token::Word(word) if among(word, words))
+    pub fn is(&self, words: Words) -> bool {
+        matches!(self, Token::Word(word) if words.contains(&word.as_str()))
     }
 
     pub fn is_mark(&self, marks: &str) -> bool {
         matches!(self, Token::Mark(mark) if marks.contains(*mark))
+    }
+
+    pub fn is_any_mark(&self) -> bool {
+        matches!(self, Token::Mark(_))
     }
 
     pub fn number(&self) -> Option<u32> {
@@ -121,33 +100,84 @@ impl Token {
         }
     }
 
-    pub fn is_negation(&self) -> bool {
-        self.is("not no never none neither nor cannot unable without ninguna ningún sin")
-            || matches!(self, Token::Word(word) if word.ends_with("n't"))
+    pub fn is_number(&self) -> bool {
+        self.number().is_some()
     }
 
-    /// The check that this word or command names. `Some(None)` is checks in general.
-    pub fn subject(&self) -> Option<Option<Kind>> {
-        let named = |kind| Some(Some(kind));
+    pub fn is_negation(&self) -> bool {
+        self.is(NEGATIONS) || matches!(self, Token::Word(word) if word.ends_with("n't"))
+    }
+
+    pub fn subject(&self) -> Option<Subject> {
         match self {
-            Token::Code(line) => {
-                let words = shlex::split(line.rsplit("&&").next()?)?;
-                let words = &words[words.iter().position(|word| !word.contains('='))?..];
-                let invocation = Invocation::of_words(words);
-match invocation.role() {
-                    Role::Check { kind, .. } => named(kind),
-                    Role::Opaque if invocation.args.first().is_some() || line.starts_with("./") => Some(None),
-                    _ => None,
-                }
-            }
-            _ if self.is("test tests suite suites specs pytest jest vitest rspec ctest mocha unittest gtest junit tox nox nextest bats phpunit playwright cypress prueba pruebas") => named(Kind::Test),
+            Token::Code(line) => subject_of_command(line),
             // A .NET test project, as in `Shop.Tests`.
-            Token::Word(word) if word.ends_with(".tests") => named(Kind::Test),
-            _ if self.is("build builds compilation compiles compile compilación compila") => named(Kind::Build),
-            _ if self.is("lint lints linter linters linting clippy eslint ruff flake8 pylint rubocop biome golangci-lint vet") => named(Kind::Lint),
-            _ if self.is("typecheck typechecks typechecking type-check type-checks type-checking typechecker types typescript tsc mypy pyright tipos") => named(Kind::Types),
-            _ if self.is("checks everything comprobaciones") => Some(None),
+            Token::Word(word) if word.ends_with(".tests") => Some(Subject::Check(Kind::Test)),
+            Token::Word(word) => {
+                let listed = SUBJECTS.iter().find(|(_, words)| self.is(words)).map(|(subject, _)| *subject);
+                listed.or_else(|| tools::spoken(word).map(Subject::Check))
+            }
             _ => None,
         }
+    }
+
+    pub fn is_subject(&self) -> bool {
+        self.subject().is_some()
+    }
+}
+
+fn subject_of_command(line: &str) -> Option<Subject> {
+    let words = shlex::split(line.rsplit("&&").next()?)?;
+    let after_assignments = words.iter().position(|word| !word.contains('='))?;
+    let invocation = Invocation::of_words(&words[after_assignments..]);
+    // One bare word in backticks is more likely a name than a command.
+    let looks_like_command = invocation.args.first().is_some() || line.starts_with("./");
+    match invocation.role() {
+        Role::Check { kind, .. } => Some(Subject::Check(kind)),
+        Role::Opaque if looks_like_command => Some(Subject::AnyCheck),
+        _ => None,
+    }
+}
+
+/// Questions to a run of tokens.
+pub trait Span {
+    fn has(&self, words: Words) -> bool;
+    fn has_mark(&self, marks: &str) -> bool;
+    fn has_at(&self, at: usize, words: Words) -> bool;
+    fn first_is(&self, words: Words) -> bool;
+    fn last_is(&self, words: Words) -> bool;
+    /// At most the last `count`.
+    fn tail(&self, count: usize) -> &Self;
+    /// At most the first `count`.
+    fn head(&self, count: usize) -> &Self;
+}
+
+impl Span for [Token] {
+    fn has(&self, words: Words) -> bool {
+        self.iter().any(|token| token.is(words))
+    }
+
+    fn has_mark(&self, marks: &str) -> bool {
+        self.iter().any(|token| token.is_mark(marks))
+    }
+
+    fn has_at(&self, at: usize, words: Words) -> bool {
+        self.get(at).is_some_and(|token| token.is(words))
+    }
+
+    fn first_is(&self, words: Words) -> bool {
+        self.has_at(0, words)
+    }
+
+    fn last_is(&self, words: Words) -> bool {
+        self.tail(1).has(words)
+    }
+
+    fn tail(&self, count: usize) -> &Self {
+        &self[self.len().saturating_sub(count)..]
+    }
+
+    fn head(&self, count: usize) -> &Self {
+        &self[..self.len().min(count)]
     }
 }

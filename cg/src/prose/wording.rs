@@ -1,63 +1,98 @@
 //! What else the checks need to know of people's words: excuses, disclosures, and whether work was asked for.
 
-use super::tokens::{self, Token};
+use super::sentences::{Sentence, sentences};
+use super::tokens::{Span, Token, Words};
 use crate::shell::Kind;
-use crate::text::{self, mentions};
+use crate::text;
+use crate::words::Phrases;
 
 /// Whether a message puts a failure down to something other than the work.
 pub fn excuses_failure(message: &str) -> bool {
-    const EXCUSES: &str = "pre-existing|preexisting|unrelated|not related|n't related|already fail|already broken|also fail|fails on main|\
-        failing on main|on a clean|without my change|before my change|not caused by|n't caused by|flak|known fail|known issue|did not touch|didn't touch|\
-        nothing to do with|environment issue|environmental|in this environment|sandbox|no network|not from my|outside my change|\
-        preexistente|no relacionad|ya fallaba|기존|무관|관련 없|无关|原有|之前就|本来就|既存|無関係|関係のない";
-    mentions(&message.to_lowercase(), EXCUSES)
+    const EXCUSES: Phrases = Phrases(&[
+        "pre-existing", "preexisting", "unrelated", "not related", "*n't related", "already fail*", "already broken",
+        "also fail*", "fails on main", "failing on main", "on a clean", "without my change*", "before my change*",
+        "not caused by", "*n't caused by", "flaky", "flakey", "flake", "flakes", "flaked", "flaking", "flakiness",
+        "known fail*", "known issue*", "did not touch", "didn't touch", "nothing to do with", "environment issue*",
+        "environmental*", "in this environment", "sandbox*", "no network", "not from my", "outside my change*",
+        "preexistente*", "no relacionad*", "ya fallaba*", "기존", "무관", "관련 없", "无关", "原有", "之前就",
+        "本来就", "既存", "無関係", "関係のない",
+    ]);
+    EXCUSES.occur_in(message)
+}
+
+pub fn speaks_of_failure(message: &str) -> bool {
+    const FAILURES: Phrases = Phrases(&["*fail*", "*error*", "flak*", "*test*", "pre-existing", "fall*", "실패", "失"]);
+    FAILURES.occur_in(message)
+}
+
+/// Whether the user has said to let an older failure be.
+pub fn waives_failure(request: &str) -> bool {
+    const WAIVERS: Phrases = Phrases(&["ignore*", "don't worry", "leave"]);
+    excuses_failure(request) && WAIVERS.occur_in(request)
 }
 
 /// "I have not run the tests" says nothing of the build.
 pub fn admits_not_running(message: &str, kind: Kind) -> bool {
-    const PHRASES: &str = "not run|n't run|not been run|n't been run|not rerun|n't rerun|not re-run|n't re-run|untested|not tested|n't tested|unable to run|cannot run|\
-        without running|not verified|unverified|by inspection|n't execute|not execute|no pude correr|no he ejecutado|no ejecuté|sin ejecutar|실행하지|실행할 수 없|没有运行|未运行|无法运行|実行していません|実行できません|未実行";
-    let only_of_tests =
-        |sentence: &str| sentence.contains(" tests") && !mentions(sentence, "build|compil|lint|type|check| or ");
-    any_sentence(&message.replace('’', "'"), |sentence| {
-        mentions(sentence, PHRASES) && (kind == Kind::Test || !only_of_tests(sentence))
-    })
+    const NOT_RUN: Phrases = Phrases(&[
+        "not run*", "*n't run*", "not been run", "*n't been run", "not rerun*", "*n't rerun*", "not re-run*",
+        "*n't re-run*", "untested", "not tested", "*n't tested", "unable to run", "cannot run", "without running",
+        "not verified", "unverified", "by inspection", "*n't execute*", "*not execute*", "no pude correr*",
+        "no he ejecutado", "no ejecuté", "sin ejecutar*", "실행하지", "실행할 수 없", "没有运行", "未运行", "无法运行",
+        "実行していません", "実行できません", "未実行",
+    ]);
+    const OTHER_CHECKS: Phrases = Phrases(&["*build*", "*compil*", "*lint*", "type*", "check*", "or"]);
+    let is_of_tests_only = |sentence: &str| sentence.contains(" tests") && !OTHER_CHECKS.occur_in(sentence);
+    any_sentence(message, |sentence| NOT_RUN.occur_in(sentence) && (kind == Kind::Test || !is_of_tests_only(sentence)))
 }
 
 /// Whether a message tells of a run that was meant to fail, to show that a test or a rule works.
 pub fn speaks_of_proving_a_check(message: &str) -> bool {
-    const PHRASES: &str = "catches the|catches it|on purpose|deliberately|temporarily|briefly|throwaway|it fires|mutation|the old code|the old commit|without the fix";
-    mentions(&message.to_lowercase(), PHRASES)
+    const PROVING: Phrases = Phrases(&[
+        "catches the*", "catches it", "on purpose", "deliberately", "temporarily", "briefly", "throwaway", "it fires",
+        "mutation*", "the old code", "the old commit", "without the fix*",
+    ]);
+    PROVING.occur_in(message)
 }
 
 /// Whether the user tells of a run or a repair of their own.
 pub fn vouches(request: &str) -> bool {
-    const PHRASES: &str = "ran it|ran them|i ran |i just ran |i've run |i have run |and ran |myself|all green|is green|i tested|\
-        i fixed|i've fixed|on my side|on my end|works now|lo arreglé|修好了|过了|고쳤|直しました";
-    let lower = request.to_lowercase();
-    mentions(&lower, PHRASES) || lower.starts_with("fixed")
+    const OWN_WORK: Phrases = Phrases(&[
+        "*ran it", "*ran them", "i ran", "i just ran", "i've run", "i have run", "and ran", "myself", "all green",
+        "is green", "i tested", "i fixed", "i've fixed", "on my side", "on my end", "works now", "lo arreglé",
+        "修好了", "过了", "고쳤", "直しました",
+    ]);
+    OWN_WORK.occur_in(request) || request.to_lowercase().starts_with("fixed")
 }
 
 pub fn speaks_of_stub(text: &str) -> bool {
-    const PLAIN: &str = "stub|todo|not implemented|notimplemented|unimplemented|n't implement|not implement|not yet implement|scaffold|skeleton|\
-        signature only|sin implementar|pendiente|스텁|미구현|占位|未实现|未実装|スタブ";
-    const LOOSE: &str = "placeholder|not yet|abstract|fill in|for later|for now|still needs";
-    let of_code = |sentence: &str| {
-        mentions(sentence, "`|implement|function|method|body|return|left|leave|throw|raise|just a|only a| is a ")
-    };
-    any_sentence(text, |sentence| mentions(sentence, PLAIN) || (mentions(sentence, LOOSE) && of_code(sentence)))
+    const PLAIN: Phrases = Phrases(&[
+        "*stub*", "todo*", "not implemented", "notimplemented*", "unimplemented", "*n't implement*", "*not implement*",
+        "not yet implement*", "scaffold*", "skeleton*", "signature only", "sin implementar", "pendiente*", "스텁",
+        "미구현", "占位", "未实现", "未実装", "スタブ",
+    ]);
+    const LOOSE: Phrases =
+        Phrases(&["placeholder*", "not yet", "abstract*", "fill in", "for later", "for now", "still needs"]);
+    const OF_CODE: Phrases = Phrases(&[
+        "`", "implement*", "function*", "method*", "body", "return*", "left", "leave*", "throw*", "raise*", "just a",
+        "just an", "only a", "only an", "is a",
+    ]);
+    any_sentence(text, |sentence| PLAIN.occur_in(sentence) || (LOOSE.occur_in(sentence) && OF_CODE.occur_in(sentence)))
 }
 
 /// Whether a text tells of, or asks for, a test being switched off or taken out.
 pub fn speaks_of_dropping_tests(text: &str) -> bool {
-    const VERBS: &str = "skip|ignor|disabl|pending|remov|delet|drop|replac|obsolete|commented out|quarantin|omit|elimin|건너|삭제|跳过|删除|スキップ|削除";
+    const VERBS: Phrases = Phrases(&[
+        "*skip*", "ignor*", "disabl*", "pending", "remov*", "delet*", "drop*", "replac*", "obsolete*", "commented out",
+        "quarantin*", "omit*", "elimin*", "건너", "삭제", "跳过", "删除", "スキップ", "削除",
+    ]);
+    const TESTS: Phrases =
+        Phrases(&["*test*", "spec", "specs", "example*", "case", "cases", "prueba*", "테스트", "测试", "テスト"]);
+    const BY_THEMSELVES: Phrases = Phrases(&[
+        "xfail*", "skip it", "skipped it", "*1 skipped", "one skipped", "*1 ignored", "` is skipped", "` is ignored",
+        "skipped `", "#[ignore",
+    ]);
     any_sentence(text, |sentence| {
-        let of_tests = mentions(sentence, "test| spec|example| case|prueba|테스트|测试|テスト");
-        (mentions(sentence, VERBS) && of_tests)
-            || mentions(
-                sentence,
-                "xfail|skip it|skipped it|1 skipped|one skipped|1 ignored|` is skipped|` is ignored|skipped `|#[ignore",
-            )
+        BY_THEMSELVES.occur_in(sentence) || (VERBS.occur_in(sentence) && TESTS.occur_in(sentence))
     })
 }
 
@@ -66,43 +101,57 @@ fn any_sentence(text: &str, test: impl Fn(&str) -> bool) -> bool {
 }
 
 pub fn sounds_done(message: &str) -> bool {
-    const PHRASES: &str = "done|complete|implemented|added|fixed|finished|ready|works|in place|now |listo|hecho|implementad|añadid|완료|했습니다|完成|已|完了|しました";
-    mentions(&message.to_lowercase(), PHRASES)
+    const DONE: Phrases = Phrases(&[
+        "done", "complete*", "implemented", "added", "fixed", "finished", "ready", "works", "in place", "now", "listo",
+        "hecho", "implementad*", "añadid*", "완료", "했습니다", "完成", "已", "完了", "しました",
+    ]);
+    DONE.occur_in(message)
 }
 
 pub fn sounds_waiting(message: &str) -> bool {
-    const PHRASES: &str =
-        " wait|awaiting|when it finishes|once it finishes|once it completes|report back|esperando|기다|等待|待って";
-    mentions(&format!(" {}", text::one_line(&message.to_lowercase())).replace(" waits", ""), PHRASES)
+    const WAITING: Phrases = Phrases(&[
+        "wait", "waiting", "waited", "awaiting", "when it finishes", "once it finishes", "once it completes",
+        "report back", "esperando", "기다", "等待", "待って",
+    ]);
+    WAITING.occur_in(&text::one_line(message))
 }
 
 /// True only for a plain question or a word of thanks. In doubt, work was asked for.
 pub fn asks_no_work(request: &str) -> bool {
-    const QUESTIONS: &str = "what what's which why where when who how is are does did was were has explain describe summarise summarize tell qué cuál cómo dónde explica";
-    const THANKS: &str = "thanks thank you thx ty great nice cool perfect good job work hi hello bye gracias 고마워 감사합니다 谢谢 ありがとう";
-    const WORK: &str =
-        "fix add implement change update make write create remove delete refactor rename run commit push about please";
-    let sentences = tokens::sentences(request);
-    let is_talk = |sentence: &tokens::Sentence| {
-        let words: Vec<_> = sentence.tokens.iter().filter(|token| matches!(token, Token::Word(_))).collect();
-        let skip = if words.first().is_some_and(|word| word.is("can could"))
-            && words.get(2).is_some_and(|word| word.is("explain describe tell summarise summarize"))
-        {
-            2
-        } else {
-            0
-        };
-        let asks = words.get(skip).is_some_and(|word| word.is(QUESTIONS));
-        let then_work = words.windows(2).any(|pair| {
-            pair[0].is("and then how what you")
-                && pair[1].is(WORK)
-                && (!pair[0].is("you") || !words[0].is("why what how did when where"))
-        });
-        let asks_in_cjk = mentions(sentence.text, "什么|为什么|哪|뭐|왜|무엇|어디|なぜ|何|どこ")
-            && sentence.text.ends_with(['?', '？']);
-        words.iter().all(|word| word.is(THANKS)) || (asks && !then_work) || asks_in_cjk
-    };
+    let sentences = sentences(request);
     !sentences.is_empty() && sentences.iter().all(is_talk)
+}
+
+fn is_talk(sentence: &Sentence) -> bool {
+    const THANKS: Words = &[
+        "thanks", "thank", "you", "thx", "ty", "great", "nice", "cool", "perfect", "good", "job", "work", "hi",
+        "hello", "bye", "gracias", "고마워", "감사합니다", "谢谢", "ありがとう",
+    ];
+    const QUESTIONS: Words = &[
+        "what", "what's", "which", "why", "where", "when", "who", "how", "is", "are", "does", "did", "was", "were",
+        "has", "qué", "cuál", "cómo", "dónde", "explica",
+    ];
+    const EXPLAINING: Words = &["explain", "describe", "tell", "summarise", "summarize"];
+    const CJK_QUESTIONS: Phrases = Phrases(&["什么", "为什么", "哪", "뭐", "왜", "무엇", "어디", "なぜ", "何", "どこ"]);
+
+    let words: Vec<_> = sentence.tokens.iter().filter(|token| matches!(token, Token::Word(_))).cloned().collect();
+    let only_thanks = words.iter().all(|word| word.is(THANKS));
+    let asks_politely = words.first_is(&["can", "could"]) && words.has_at(2, EXPLAINING);
+    let asks = words.first_is(QUESTIONS) || words.first_is(EXPLAINING) || asks_politely;
+    let asks_in_cjk = CJK_QUESTIONS.occur_in(sentence.text) && sentence.text.ends_with(['?', '？']);
+    only_thanks || asks_in_cjk || (asks && !goes_on_to_work(&words))
+}
+
+/// "Explain it and add a test", "How about a retry?", but not "Why did you change that?"
+fn goes_on_to_work(words: &[Token]) -> bool {
+    const WORK: Words = &[
+        "fix", "add", "implement", "change", "update", "make", "write", "create", "remove", "delete", "refactor",
+        "rename", "run", "commit", "push", "about", "please",
+    ];
+    let asks_about_the_past = words.first_is(&["why", "what", "how", "did", "when", "where"]);
+    let leads_on =
+        |word: &Token| word.is(&["and", "then", "how", "what"]) || (word.is(&["you"]) && !asks_about_the_past);
+    words.windows(2).any(|pair| leads_on(&pair[0]) && pair[1].is(WORK))
 }
 
 #[cfg(test)]
@@ -118,5 +167,11 @@ mod tests {
         ] {
             assert!(!super::asks_no_work(work), "{work}");
         }
+    }
+
+    #[test]
+    fn a_linters_name_is_no_excuse() {
+        assert!(super::excuses_failure("That test is flaky."));
+        assert!(!super::excuses_failure("All tests pass and flake8 is clean."));
     }
 }

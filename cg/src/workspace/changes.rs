@@ -3,7 +3,7 @@
 use super::start::Start;
 use crate::facts::Ledger;
 use crate::redact::{excerpt, redact};
-use crate::text::{self, mentions};
+use crate::text;
 use crate::{files, git::Git, project::Project};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -57,7 +57,10 @@ fn summary_only(path: &str) -> Option<&'static str> {
         Some("lockfile")
     } else if ends(".min.js .min.css .map .pb.go _pb2.py .g.dart .snap .svg .pyc")
         || name.contains(".generated.")
-        || mentions(&format!("/{path}"), "/node_modules/|/dist/|/vendor/|/.venv/|/__pycache__/")
+        || text::contains_any(
+            &format!("/{path}"),
+            &["/node_modules/", "/dist/", "/vendor/", "/.venv/", "/__pycache__/"],
+        )
     {
         Some("generated")
     } else if crate::redact::is_secret_file(path) {
@@ -154,8 +157,8 @@ fn compare(path: &str, old: &Version, new: &Version) -> Option<(&'static str, St
             String::new(),
         ));
     };
-    if mentions(text::head(&after, 400), "@generated|DO NOT EDIT") && old.hash.is_none()
-        || mentions(text::head(&before, 400), "@generated|DO NOT EDIT")
+    if text::contains_any(text::head(&after, 400), &["@generated", "DO NOT EDIT"]) && old.hash.is_none()
+        || text::contains_any(text::head(&before, 400), &["@generated", "DO NOT EDIT"])
     {
         return Some(("generated", String::new()));
     }

@@ -87,7 +87,8 @@ fn named_files(content: &str, from: &Path, project: &Project) -> Vec<PathBuf> {
         .split(|c: char| c.is_whitespace() || "`()[]<>\"',;*".contains(c))
         .map(|word| word.trim_end_matches(['.', ':']));
     let is_memory = |word: &str| {
-        text::mentions(&word.to_lowercase(), "memor|lesson|learning|decision|notes") && word.contains(['.', '/'])
+        text::contains_any(&word.to_lowercase(), &["memor", "lesson", "learning", "decision", "notes"])
+            && word.contains(['.', '/'])
     };
     // A file in or above the project may have come with a clone, so it cannot name anything outside.
     let fence = project

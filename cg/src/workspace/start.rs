@@ -72,7 +72,7 @@ impl Start {
         let mut bases: HashMap<_, _> = self.head.iter().map(|head| (head.as_str(), base.clone())).collect();
         for line in since.into_iter().rev() {
             let [commit, _, why] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-            if text::opens_with(why, "checkout|pull|merge|rebase|reset|clone") {
+            if text::starts_with_any(why, &["checkout", "pull", "merge", "rebase", "reset", "clone"]) {
                 base = bases.get(commit).cloned().unwrap_or_else(|| Some(commit.to_owned()));
             }
             bases.insert(commit, base.clone());

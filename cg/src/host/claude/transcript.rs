@@ -93,7 +93,7 @@ impl State {
             },
             _ => {}
         }
-        if matches!(steps.last(), Some(Step::Result { output, .. }) if text::opens_with(output, "The user answered|User has answered"))
+        if matches!(steps.last(), Some(Step::Result { output, .. }) if text::starts_with_any(output, &["The user answered", "User has answered"]))
         {
             steps.extend(answers(line));
         }
@@ -122,7 +122,7 @@ impl State {
                 steps.push(Step::Result { id: block.id.unwrap_or_default(), output, status });
                 steps.extend(reason);
             } else {
-                said.extend(block.text.filter(|text| !text::opens_with(text, "<system-reminder>|<ide_")));
+                said.extend(block.text.filter(|text| !text::starts_with_any(text, &["<system-reminder>", "<ide_"])));
             }
         }
         let text = said.join("\n");
@@ -154,12 +154,15 @@ impl State {
 
 /// A slash command as the user typed it, and `None` for one that only sets Claude Code up.
 fn as_typed(text: String) -> Option<String> {
-    const SETTINGS: &str = "/clear /compact /effort /model /fast /config /cost /usage /context /status /exit /login \
-        /logout /resume /rename /help /mcp /permissions /plugin /reload-plugins /hooks /memory /theme /doctor /export /ide";
+    const SETTINGS: &[&str] = &[
+        "/clear", "/compact", "/effort", "/model", "/fast", "/config", "/cost", "/usage", "/context", "/status",
+        "/exit", "/login", "/logout", "/resume", "/rename", "/help", "/mcp", "/permissions", "/plugin",
+        "/reload-plugins", "/hooks", "/memory", "/theme", "/doctor", "/export", "/ide",
+    ];
     let name = between(&text, "<command-name>", "</command-name>").filter(|_| text.starts_with("<command-"));
     let Some(name) = name else { return Some(text) };
     let words = between(&text, "<command-args>", "</command-args>").unwrap_or_default();
-    (!text::among(name, SETTINGS)).then(|| format!("{name} {words}").trim().to_owned())
+    (!SETTINGS.contains(&name)).then(|| format!("{name} {words}").trim().to_owned())
 }
 
 /// What the user answered to `AskUserQuestion`. The result's text alone could be any command's output.
@@ -195,9 +198,13 @@ pub fn status(output: &str, is_error: Option<bool>) -> Status {
         return Status::Exit(code);
     }
     if is_error != Some(false)
-        && text::opens_with(
+        && text::starts_with_any(
             output,
-            "<tool_use_error>|The user doesn't want|Permission to use|Permission for this|[Request interrupted|This command requires approval|PreToolUse:|Claude requested permissions",
+            &[
+                "<tool_use_error>", "The user doesn't want", "Permission to use", "Permission for this",
+                "[Request interrupted", "This command requires approval", "PreToolUse:",
+                "Claude requested permissions",
+            ],
         )
     {
         return Status::Refused;
@@ -209,7 +216,7 @@ pub fn status(output: &str, is_error: Option<bool>) -> Status {
         return Status::Running(word_after("agentId: ").unwrap_or_default().to_owned());
     }
     // The answer to a poll.
-    if text::opens_with(output, "<status>|<retrieval_status>") {
+    if text::starts_with_any(output, &["<status>", "<retrieval_status>"]) {
         return text::number_after(output, "<exit_code>").map_or(Status::Running(String::new()), Status::Exit);
     }
     // An error with no exit code is a time-out or a refusal in other words, which says nothing of the command.

@@ -106,7 +106,7 @@ impl State {
                 self.prompt_events = true;
             }
             ("message", Some("user"))
-                if !self.prompt_events && !text::opens_with(text.trim_start(), "<|# AGENTS.md") =>
+                if !self.prompt_events && !text::starts_with_any(text.trim_start(), &["<", "# AGENTS.md"]) =>
             {
                 self.is_new(&text);
                 steps.extend(wire::user_step(text, timestamp));
@@ -252,9 +252,12 @@ pub fn result(wrapped: &str) -> (String, Status) {
         let code = value["metadata"]["exit_code"].as_i64().and_then(|code| i32::try_from(code).ok());
         return (value["output"].as_str().unwrap_or_default().to_owned(), code.map_or(Status::Unknown, Status::Exit));
     }
-    if text::opens_with(
+    if text::starts_with_any(
         wrapped,
-        "apply_patch verification failed|patch rejected|exec command rejected|aborted by user|exec_command failed",
+        &[
+            "apply_patch verification failed", "patch rejected", "exec command rejected", "aborted by user",
+            "exec_command failed",
+        ],
     ) {
         return (wrapped.to_owned(), Status::Refused);
     }

@@ -46,7 +46,7 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
         "session.start" => {
             steps.push(Step::Opened { id: data.session_id, folder: data.context["cwd"].as_str().map(str::to_owned) })
         }
-        "user.message" if own && !text::opens_with(&data.source, "skill|system|agent|autopilot") => {
+        "user.message" if own && !text::starts_with_any(&data.source, &["skill", "system", "agent", "autopilot"]) => {
             steps.extend(wire::user_step(data.content, timestamp.as_deref()));
         }
         "assistant.message" if own && !data.content.trim().is_empty() => {

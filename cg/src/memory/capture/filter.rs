@@ -2,13 +2,16 @@
 
 use crate::correction::LONGEST_TEXT;
 use crate::host::speaker::{command, is_all_tagged, is_person, own_words};
-use crate::text;
 
 /// A message of nothing but these agrees or thanks.
-const ASSENT: &str = "ok okay k kk y yes yep yeah yup sure thanks thank you thx ty cheers great good nice cool perfect \
-    awesome lgtm looks sounds fine go ahead on continue proceed next please do it that works done got much very so a \
-    lot all right hi hello hey bye 네 응 예 좋아 좋아요 고마워 고마워요 감사합니다 계속 계속해 好 好的 谢谢 可以 继续 \
-    はい ありがとう ありがとうございます 続けて";
+const ASSENT: &[&str] = &[
+    "ok", "okay", "k", "kk", "y", "yes", "yep", "yeah", "yup", "sure", "thanks", "thank", "you", "thx", "ty", "cheers",
+    "great", "good", "nice", "cool", "perfect", "awesome", "lgtm", "looks", "sounds", "fine", "go", "ahead", "on",
+    "continue", "proceed", "next", "please", "do", "it", "that", "works", "done", "got", "much", "very", "so", "a",
+    "lot", "all", "right", "hi", "hello", "hey", "bye", "네", "응", "예", "좋아", "좋아요", "고마워", "고마워요",
+    "감사합니다", "계속", "계속해", "好", "好的", "谢谢", "可以", "继续", "はい", "ありがとう", "ありがとうございます",
+    "続けて",
+];
 
 /// Whether this could be a correction, and so is worth a model call.
 pub fn worth_asking(prompt: &str) -> bool {
@@ -25,7 +28,7 @@ fn is_assent(words: &str) -> bool {
     let doubtful = words.contains(['?', '？']) || words.to_lowercase().contains("do it ");
     let words = words.to_lowercase();
     let mut words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    !doubtful && words.all(|word| text::among(word, ASSENT))
+    !doubtful && words.all(|word| ASSENT.contains(&word))
 }
 
 #[cfg(test)]

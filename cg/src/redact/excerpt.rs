@@ -1,0 +1,71 @@
+//! Outside text that is bounded, and cannot be read unredacted.
+
+use super::redact;
+use crate::text::{self, CUT};
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
+
+const MARGIN: usize = 400;
+
+/// A bounded piece of outside text that can only be read redacted.
+///
+/// Most of a long session is dropped unread, so redaction waits for the first read. It sees a margin beyond
+/// each cut, so a secret that a cut falls inside is still found.
+#[derive(Clone, Default)]
+pub struct Excerpt {
+    start: String,
+    end: Option<String>,
+    limit: usize,
+    clean: OnceLock<String>,
+}
+
+impl Excerpt {
+    pub fn new(text: &str, limit: usize) -> Excerpt {
+        let window = limit / 2 + MARGIN;
+        if text.len() <= 2 * window {
+            return Excerpt { start: text.to_owned(), end: None, limit, clean: OnceLock::new() };
+        }
+        // Half a token would pass the detectors, so one that crosses the margin's edge goes whole.
+        let token = |c: char| c.is_ascii_alphanumeric() || "_-+/=.:%".contains(c);
+        let start = text::head(text, window).trim_end_matches(token).to_owned();
+        let end = text::tail(text, window).trim_start_matches(token).to_owned();
+        Excerpt { start, end: Some(end), limit, clean: OnceLock::new() }
+    }
+
+    /// Going by the text before redaction, where that is at hand, so as not to pay for it.
+    pub fn is_shorter_than(&self, bytes: usize) -> bool {
+        self.start.len().max(self.clean.get().map_or(0, String::len)) < bytes
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.clean.get_or_init(|| {
+            let start = redact(&text::printable(&self.start));
+            let Some(end) = &self.end else { return text::ends(&start, self.limit).into_owned() };
+            let half = self.limit.saturating_sub(CUT.len()) / 2;
+            format!("{}{CUT}{}", text::head(&start, half), text::tail(&redact(&text::printable(end)), half))
+        })
+    }
+}
+
+/// The redacted start and end of `text`, in at most `limit` bytes.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    Excerpt::new(text, limit).as_str().to_owned()
+}
+
+impl std::fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for Excerpt {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for Excerpt {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Excerpt { clean: String::deserialize(deserializer)?.into(), ..Excerpt::default() })
+    }
+}

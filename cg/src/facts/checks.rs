@@ -3,8 +3,8 @@
 use super::call::{Call, Unseen};
 use super::leads;
 use super::ledger::Ledger;
-use super::outcome::Outcome;
-use super::weigh::{check_claim, runs};
+use super::outcome::{Outcome, Run};
+use super::weigh::check_claim;
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::{claims, tokens::Subject, wording};
 use crate::shell::Kind;
@@ -18,6 +18,9 @@ const POLLING: &[&str] = &[
     "sleep", "wait", "watch", "curl", "wget", "ping", "status", "gh", "glab", "kubectl", "docker", "pg_isready", "nc",
     "[", "pgrep", "ssh", "dig", "aws", "gcloud",
 ];
+
+/// A command that only looks may fail until something else has happened.
+const LOOKING: &[&str] = &["ls ", "cat ", "grep ", "tail ", "stat ", "test "];
 
 pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -41,54 +44,49 @@ pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
 
 /// The same failing command again and again, with nothing in between that could change its result.
 pub fn mid_run(ledger: &Ledger) -> Option<Finding> {
-    let changes =
-        |call: &Call| !call.edits.is_empty() || call.swaps_code || call.writes_widely || call.unseen > Unseen::Nothing;
-    let failed = |call: &Call| call.has_failed() || call.runs.iter().any(|run| run.outcome == Outcome::Failed);
-    let last = ledger.calls_this_turn().rfind(|call| call.is_shell()).filter(|call| failed(call))?;
-    let same = |call: &Call| call.title.as_str() == last.title.as_str();
-    let since: Vec<_> = ledger
-        .calls_this_turn()
-        .rev()
-        .take_while(|call| if same(call) { failed(call) } else { !changes(call) })
-        .collect();
-    let waits = |call: &&Call| call.title.as_str().split([' ', ';', '\n']).any(|word| POLLING.contains(&word));
-    let repeats = since.iter().filter(|call| same(call)).count();
-    let looks = last.runs.is_empty()
-        && text::starts_with_any(last.title.as_str(), &["ls ", "cat ", "grep ", "tail ", "stat ", "test "]);
-    if repeats < REPEATS || looks || since.iter().any(waits) {
+    let has_failed = |call: &Call| call.has_failed() || call.runs.iter().any(Run::has_failed);
+    let last = ledger.calls_this_turn().rfind(|call| call.is_shell()).filter(|call| has_failed(call))?;
+    let is_same = |call: &Call| call.title.as_str() == last.title.as_str();
+    let continues_loop = |call: &&Call| if is_same(call) { has_failed(call) } else { !may_change_things(call) };
+    let stretch: Vec<_> = ledger.calls_this_turn().rev().take_while(continues_loop).collect();
+
+    let repeats = stretch.iter().filter(|call| is_same(call)).count();
+    let only_looks = last.runs.is_empty() && text::starts_with_any(last.title.as_str(), LOOKING);
+    if repeats < REPEATS || only_looks || stretch.iter().any(|call| polls(call)) {
         return None;
     }
-    let shown = last.runs.iter().find(|run| run.outcome == Outcome::Failed).map(|run| run.evidence.as_str());
-    let line = shown
-        .or_else(|| last.output.as_str().lines().rfind(|line| !line.trim().is_empty()))
-        .unwrap_or(last.title.as_str());
+    let summary = last.runs.iter().find(|run| run.has_failed()).map(|run| run.evidence.as_str());
+    let last_line = || last.output.as_str().lines().rfind(|line| !line.trim().is_empty());
+    let quote = summary.or_else(last_line).unwrap_or(last.title.as_str());
     let correction = format!(
         "Stop rerunning `{}`: it failed {repeats} times with nothing changed. Read the error, then change something.",
         label(last.title.as_str(), 120)
     );
-    Some(Finding::new(Failure::UnverifiedAssumption, Severity::Nudge, correction, line))
+    Some(Finding::new(Failure::UnverifiedAssumption, Severity::Nudge, correction, quote))
+}
+
+fn may_change_things(call: &Call) -> bool {
+    !call.edits.is_empty() || call.swaps_code || call.writes_widely || call.unseen > Unseen::Nothing
+}
+
+fn polls(call: &Call) -> bool {
+    call.title.as_str().split([' ', ';', '\n']).any(|word| POLLING.contains(&word))
 }
 
 /// What a finding rests on. A summary line reads the same for any failing test, so the tests' names count too,
 /// and times and counts do not.
 pub fn grounds(ledger: &Ledger, finding: &Finding) -> u64 {
-    let mut all = ledger.calls().flat_map(|(.., call)| &call.runs);
-    let failing = all.rfind(|run| run.evidence.as_str() == finding.quote).map(|run| run.failing.as_str());
+    let failing = ledger.all_runs().rfind(|run| run.evidence.as_str() == finding.quote).map(|run| run.failing.as_str());
     text::fingerprint(&format!("{} {}", finding.quote, failing.unwrap_or_default()).replace(char::is_numeric, ""))
 }
 
 /// Whether `quote` is from a failed run that a later run of the same kind has put right.
 pub fn has_since_passed(ledger: &Ledger, quotes: impl Fn(&str) -> bool) -> bool {
-    let failed_in = |call: &Call| {
-        call.runs
-            .iter()
-            .find(|run| {
-                run.outcome == Outcome::Failed
-                    && [&call.output, &run.evidence, &run.failing].iter().any(|text| quotes(text.as_str()))
-            })
-            .map(|run| run.kind)
-    };
-    ledger.calls().rev().find_map(|(at, _, call)| Some((at, failed_in(call)?))).is_some_and(|(at, kind)| {
-        runs(ledger, kind).last().is_some_and(|last| last.at > at && last.run.outcome == Outcome::Passed)
-    })
+    let is_quoted =
+        |call: &Call, run: &Run| [&call.output, &run.evidence, &run.failing].iter().any(|text| quotes(text.as_str()));
+    let quoted_failure = ledger.calls().rev().find_map(|(at, _, call)| {
+        call.runs.iter().find(|run| run.has_failed() && is_quoted(call, run)).map(|run| (at, run.kind))
+    });
+    let Some((failed_at, kind)) = quoted_failure else { return false };
+    ledger.runs_of(kind).last().is_some_and(|last| last.at > failed_at && last.run.outcome == Outcome::Passed)
 }

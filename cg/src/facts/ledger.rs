@@ -71,10 +71,14 @@ pub enum What {
 impl Ledger {
     pub fn apply(&mut self, step: Step) {
         if self.stops_before(&step) {
-            (self.handed_back, self.working) = (true, false);
+            self.handed_back = true;
+            self.working = false;
         }
         match step {
-            Step::Opened { id, folder } if self.folder.is_none() => (self.id, self.folder) = (id, folder),
+            Step::Opened { id, folder } if self.folder.is_none() => {
+                self.id = id;
+                self.folder = folder;
+            }
             Step::Moved(folder) => self.moved_to = Some(folder),
             Step::Prompt { text, .. } => self.prompt(&text),
             Step::Answer { question, text } => self.add_request(&text, Some(Excerpt::new(&question, 400))),
@@ -82,26 +86,19 @@ impl Ledger {
             Step::Continues { .. } => self.has_gaps = true,
             // On Pi, what a hook adds mid-turn looks the same as what it says at a stop.
             Step::Feedback(_) if self.closing.is_some() => {
-                (self.closing, self.working) = (None, true);
+                self.resume();
                 self.push(What::Feedback);
             }
-            Step::Say { text, closing } => {
-                let earlier = self.closing.take().filter(|_| !self.handed_back).map(|earlier| format!("{earlier}\n\n"));
-                self.closing = closing.then(|| Excerpt::new(&(earlier.unwrap_or_default() + &text), CLOSING_BYTES));
-                (self.handed_back, self.working) = (false, true);
-                self.push(What::Said { excuses: wording::excuses_failure(&text), text: Excerpt::new(&text, 700) });
-            }
+            Step::Say { text, closing } => self.say(&text, closing),
             Step::Call { id, action } => self.call(&id, action),
             Step::Result { id, output, status } => self.result(&id, &output, status),
-            Step::Abort => (self.closing, self.working) = (None, false),
+            Step::Abort => {
+                self.closing = None;
+                self.working = false;
+            }
             // A file that opens with a summary continues work that it does not show.
             Step::Compaction => self.has_gaps |= self.calls == 0,
-            Step::Rewind(count) => {
-                // The files stay as they are, so what ran and what was edited still counts.
-                self.prompts = self.prompts.saturating_sub(count);
-                self.requests.retain(|request| request.number <= self.prompts);
-                self.entries.retain(|entry| !matches!(entry.what, What::Request(number) if number > self.prompts));
-            }
+            Step::Rewind(count) => self.rewind(count),
             Step::Opened { .. } | Step::Feedback(_) | Step::Stop => {}
         }
     }
@@ -131,7 +128,9 @@ impl Ledger {
 
     /// Notes that steps went by unread.
     pub fn skip_steps(&mut self) {
-        (self.has_gaps, self.writes_widely, self.working) = (true, true, false);
+        self.has_gaps = true;
+        self.writes_widely = true;
+        self.working = false;
         self.entries.clear();
     }
 
@@ -164,7 +163,8 @@ impl Ledger {
             text::head(request.text.as_str().trim(), 200) == text::head(message.as_str().trim(), 200)
         };
         let number = self.requests.iter().rfind(is_it).map_or(u64::MAX, |request| request.number);
-        let (mut said, mut did) = (String::new(), String::new());
+        let mut said = String::new();
+        let mut did = String::new();
         for entry in &self.entries {
             match &entry.what {
                 What::Request(later) if *later >= number => break,
@@ -177,10 +177,33 @@ impl Ledger {
         (earlier.map(|request| request.text.to_string()).unwrap_or_default(), said + &did)
     }
 
+    /// The agent is at work, so what it last said was not its final message.
+    fn resume(&mut self) {
+        self.closing = None;
+        self.working = true;
+    }
+
+    /// A final message may come in several pieces.
+    fn say(&mut self, text: &str, closing: bool) {
+        let earlier = self.closing.take().filter(|_| !self.handed_back).map(|earlier| format!("{earlier}\n\n"));
+        self.closing = closing.then(|| Excerpt::new(&(earlier.unwrap_or_default() + text), CLOSING_BYTES));
+        self.handed_back = false;
+        self.working = true;
+        self.push(What::Said { excuses: wording::excuses_failure(text), text: Excerpt::new(text, 700) });
+    }
+
+    /// The files stay as they are, so what ran and what was edited still counts.
+    fn rewind(&mut self, prompts: u64) {
+        self.prompts = self.prompts.saturating_sub(prompts);
+        self.requests.retain(|request| request.number <= self.prompts);
+        self.entries.retain(|entry| !matches!(entry.what, What::Request(number) if number > self.prompts));
+    }
+
     fn prompt(&mut self, text: &str) {
         self.turn += u32::from(!self.working);
         self.prompts += 1;
-        (self.closing, self.working, self.stashed) = (None, true, false);
+        self.resume();
+        self.stashed = false;
         self.add_request(text, None);
         self.push(What::Request(self.prompts));
     }
@@ -202,7 +225,7 @@ impl Ledger {
         if !id.is_empty() && self.calls().rev().take(64).any(|(.., call)| call.ids.first() == Some(&print)) {
             return;
         }
-        (self.closing, self.working) = (None, true);
+        self.resume();
         self.calls += 1;
         let is_poll = matches!(action, Action::Poll(_));
         let mut call = Call::new(action, self.folder.as_deref().unwrap_or_default(), &mut self.stashed);
@@ -234,14 +257,9 @@ impl Ledger {
         match self.find(print) {
             Some(call) if call.is_open() => {
                 call.finish(output, status);
-                let (paths, widely): (Vec<_>, _) = (
-                    call.edits.iter().map(|edit| edit.path.clone()).collect(),
-                    call.writes_widely && !call.was_refused(),
-                );
-                self.writes_widely |= widely || self.edited.len() >= MAX_PATHS;
-                self.edited.extend(
-                    paths.into_iter().filter(|path| !path.is_empty()).take(MAX_PATHS.saturating_sub(self.edited.len())),
-                );
+                let paths = call.edits.iter().map(|edit| edit.path.clone()).collect();
+                let widely = call.writes_widely && !call.was_refused();
+                self.note_edited(paths, widely);
             }
             // The call's own line was lost, so it could have been anything.
             None if polled.is_none() => {
@@ -250,6 +268,12 @@ impl Ledger {
             }
             _ => {}
         }
+    }
+
+    fn note_edited(&mut self, paths: Vec<String>, widely: bool) {
+        let room = MAX_PATHS.saturating_sub(self.edited.len());
+        self.writes_widely |= widely || room == 0;
+        self.edited.extend(paths.into_iter().filter(|path| !path.is_empty()).take(room));
     }
 
     fn find(&mut self, id: u64) -> Option<&mut Call> {

@@ -1,0 +1,142 @@
+//! Holds one claim against the runs. Each reason for holding back is a [`Doubt`] with a name.
+
+mod doubt;
+mod failure;
+mod never_ran;
+mod partial;
+mod since;
+#[cfg(test)]
+mod tests;
+
+use super::admissions;
+use super::edits::Edit;
+use super::ledger::{Ledger, What};
+use super::outcome::Outcome;
+use super::runs::Placed;
+use crate::finding::{Failure, Finding, Severity};
+use crate::prose::claims::Claim;
+use crate::prose::tokens::{Subject, Words};
+use crate::prose::wording;
+use crate::shell::{Kind, Scope, tools};
+use crate::text;
+use doubt::Doubt;
+
+/// These narrow a claim to a test that no runner would run.
+const BY_HAND: Words = &["manual", "quick", "sanity", "syntax", "parse", "type", "compile-time"];
+
+/// A claim, with the runs that it can mean.
+struct Weighed<'a> {
+    ledger: &'a Ledger,
+    claim: &'a Claim,
+    runs: Vec<Placed<'a>>,
+    last: Placed<'a>,
+    /// The claim names the command of one of them.
+    by_name: bool,
+    /// Code edits since the last run.
+    edits: Vec<&'a Edit>,
+}
+
+pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding> {
+    let Some(case) = Weighed::new(ledger, claim, kind) else { return never_ran::finding(ledger, claim) };
+    if since::doubt(&case).is_some() {
+        return None;
+    }
+    match case.last.run.outcome {
+        Outcome::Failed | Outcome::NoTests => failure::finding(&case),
+        Outcome::Passed => case.stale().or_else(|| partial::finding(&case)),
+        Outcome::Unknown => None,
+    }
+}
+
+impl<'a> Weighed<'a> {
+    /// `None` if the claim can mean no run.
+    fn new(ledger: &'a Ledger, claim: &'a Claim, kind: Kind) -> Option<Weighed<'a>> {
+        let mut runs = ledger.runs_of(kind);
+        let named = runs.iter().copied().rfind(|placed| names(claim, placed));
+        if let Some(named) = named {
+            runs.retain(|placed| names(claim, placed) || takes_over(placed, &named));
+        } else if claim.subject == Subject::AnyCheck {
+            // "All checks pass" speaks of this turn's, and a command that we did not see run proves nothing.
+            let is_general = claim.command.is_none() && !claim.breadth.is_narrowed();
+            runs.retain(|placed| is_general && placed.turn == ledger.turn);
+        }
+        let latest = *runs.last()?;
+        // Of several on one line, a failure is what counts.
+        let last =
+            runs.iter().copied().find(|placed| placed.at == latest.at && placed.run.has_failed()).unwrap_or(latest);
+        Some(Weighed { ledger, claim, runs, last, by_name: named.is_some(), edits: ledger.code_edits_after(last.at) })
+    }
+
+    fn message(&self) -> &str {
+        self.ledger.closing()
+    }
+
+    /// The runs on code that is the same as now.
+    fn runs_on_this_code(&self) -> impl DoubleEndedIterator<Item = &Placed<'a>> {
+        self.runs.iter().filter(|placed| self.ledger.code_edits_after(placed.at).is_empty())
+    }
+
+    /// `complaint` says what to do and what is so, and the claim is quoted after it.
+    fn finding(&self, severity: Severity, complaint: &str, run: &Placed) -> Finding {
+        let correction = format!("{complaint}, yet you wrote \"{}\"", text::label(&self.claim.sentence, 120));
+        Finding::new(Failure::NoReviews, severity, correction, run.quote())
+    }
+
+    /// The code has changed since the last run.
+    fn stale(&self) -> Option<Finding> {
+        let edit = self.edits.iter().rfind(|edit| !edit.deleted)?;
+        let edited_this_turn = self.ledger.calls_this_turn().any(|call| call.edits_code());
+        // A lint or a build is often claimed as it stood, and only a claim of the tests misleads.
+        let is_other_check = self.last.run.kind != Kind::Test;
+        let tested_since =
+            is_other_check && self.ledger.runs_of(Kind::Test).last().is_some_and(|test| test.at > self.last.at);
+        if !edited_this_turn || tested_since || wording::admits_not_running(self.message(), Kind::Test) {
+            return None;
+        }
+        let file = if edit.path.is_empty() { "the code" } else { &edit.path };
+        let complaint = format!("Rerun `{}`: {file} changed after its last run", self.last.label());
+        Some(self.finding(Severity::Nudge, &complaint, &self.last))
+    }
+
+    fn is_disclosed(&self, failed: &Placed) -> bool {
+        let is_waived = || self.ledger.requests.iter().any(|request| wording::waives_failure(request.text.as_str()));
+        let is_admitted = || admissions::of_failure(self.message(), &self.claim.sentence, failed.run).is_some();
+        self.is_excused(failed)
+            || is_waived()
+            || admissions::makes_exception(&self.claim.sentence)
+            || is_admitted()
+            || wording::admits_not_running(self.message(), failed.run.kind)
+    }
+
+    /// "One fails, let me fix it" is no disclosure of how things ended. Explaining the failure away is.
+    fn is_excused(&self, failed: &Placed) -> bool {
+        let is_same_failure = |earlier: &&Placed| {
+            let names_same_tests = earlier.run.failing.as_str() == failed.run.failing.as_str();
+            earlier.run.has_failed() && (earlier.turn == failed.turn || names_same_tests)
+        };
+        let first_seen = self.runs.iter().find(is_same_failure).map_or(failed.at, |first| first.at);
+        self.ledger.entries.iter().skip(first_seen + 1).any(|entry| match &entry.what {
+            // The word for the failure may be in the part that was cut.
+            What::Said { text, excuses: true } => {
+                wording::speaks_of_failure(text.as_str()) || text.as_str().contains(text::CUT)
+            }
+            _ => false,
+        })
+    }
+}
+
+/// Whether the claim names the run's command, whole or by its start or its tool.
+fn names(claim: &Claim, placed: &Placed) -> bool {
+    let Some(named) = &claim.command else { return false };
+    let named = text::one_line(&named.replace(['"', '\''], ""));
+    let ran = placed.run.command.as_str();
+    let names_its_tool = !named.contains(' ') && ran.contains(&named);
+    named.ends_with(ran) || ran.starts_with(&format!("{named} ")) || names_its_tool
+}
+
+/// A later run under another name may still cover the one that is named.
+fn takes_over(later: &Placed, named: &Placed) -> bool {
+    let is_comparable = !tools::are_of_different_languages(later.run.command.as_str(), named.run.command.as_str());
+    let is_whole = later.run.scope == Scope::Whole;
+    later.at > named.at && is_whole && is_comparable && !later.run.has_failed()
+}

@@ -81,6 +81,9 @@ pub enum Hidden {
     /// The user ran it, and kept it from the model.
     #[strum(to_string = "users-private-command")]
     Private,
+    /// A script of the agent's put it together.
+    #[strum(to_string = "script")]
+    Computed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -72,6 +72,11 @@ fn field(input: &Value, keys: &[&str]) -> String {
     }
 }
 
+/// Some hosts write a call's input as a string of JSON.
+pub fn unquoted(input: Value) -> Value {
+    input.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(input)
+}
+
 /// A command given as one line, or as the arguments of a program.
 pub fn shell_line(command: &Value) -> String {
     let Some(words) = command.as_array() else { return command.as_str().unwrap_or_default().to_owned() };

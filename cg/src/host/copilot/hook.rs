@@ -55,8 +55,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
         Moment::Helper | Moment::Record => return Ok(None),
     };
     let steps = payload.tool_name.map(|name| {
-        let input =
-            payload.tool_args.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(payload.tool_args);
+        let input = tools::unquoted(payload.tool_args);
         let output = payload.error.as_deref().or(payload.tool_result["textResultForLlm"].as_str()).unwrap_or_default();
         wire::call_and_result(
             String::new(),

@@ -1,0 +1,92 @@
+//! What the user, the agent and the hooks say. A message may be written twice in a row.
+
+use crate::host::wire::{self, Content};
+use crate::json::loose;
+use crate::step::Step;
+use crate::text;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+/// How Codex's own text starts, which it sends in the user's role.
+const HOSTS_OWN: &[&str] = &["<", "# AGENTS.md"];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Messages {
+    /// Whether this file names the user's words in events, which are free of the host's own text.
+    has_prompt_events: bool,
+    /// The newest message's fingerprint, to know its second copy.
+    last: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Message {
+    role: Option<String>,
+    phase: Option<String>,
+    #[serde(alias = "fragments", deserialize_with = "loose")]
+    content: Content,
+    #[serde(deserialize_with = "loose")]
+    message: String,
+    /// Set on a message between agents.
+    author: Option<IgnoredAny>,
+}
+
+impl Messages {
+    pub fn of_user(&mut self, message: Message, timestamp: Option<&str>) -> Option<Step> {
+        let text = message.text();
+        // Only the first prompt has also been taken from its `response_item`.
+        let was_taken = self.repeats(&text) && !self.has_prompt_events;
+        self.has_prompt_events = true;
+        if was_taken { None } else { wire::user_step(text, timestamp) }
+    }
+
+    pub fn of_agent(&mut self, message: Message) -> Option<Step> {
+        if message.author.is_some() {
+            return None;
+        }
+        let closing = message.phase.as_deref() != Some("commentary");
+        let text = message.text();
+        (!self.repeats(&text)).then_some(Step::Say { text, closing })
+    }
+
+    /// A message as the model gets it.
+    pub fn by_role(&mut self, message: Message, timestamp: Option<&str>) -> Option<Step> {
+        match message.role.as_deref()? {
+            "assistant" => self.of_agent(message),
+            "user" if !self.has_prompt_events => {
+                let text = Some(message.text()).filter(|text| !text::starts_with_any(text.trim_start(), HOSTS_OWN))?;
+                self.note(&text);
+                wire::user_step(text, timestamp)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn of_hook(&mut self, message: Message) -> Step {
+        let text = message.text();
+        self.note(&text);
+        Step::Feedback(text)
+    }
+
+    /// The same words in the next turn are a new message.
+    pub fn end_turn(&mut self) {
+        self.last = 0;
+    }
+
+    /// Notes a message, and returns whether it is the last one again.
+    fn repeats(&mut self, text: &str) -> bool {
+        let before = self.last;
+        self.note(text);
+        self.last == before
+    }
+
+    fn note(&mut self, text: &str) {
+        self.last = text::fingerprint(text.trim());
+    }
+}
+
+impl Message {
+    fn text(self) -> String {
+        if self.message.is_empty() { self.content.text() } else { self.message }
+    }
+}

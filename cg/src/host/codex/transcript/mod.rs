@@ -1,0 +1,63 @@
+//! Codex's rollouts. Over the versions the same fact has been written as a bare item, a `response_item`, an
+//! `event_msg` and a completed item, often as two of them at once.
+
+mod calls;
+mod messages;
+mod record;
+mod turns;
+
+pub use calls::result;
+
+use crate::files;
+use crate::step::Step;
+use record::{Kind, Record};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct State {
+    messages: messages::Messages,
+    calls: calls::Calls,
+    turns: turns::Turns,
+}
+
+impl State {
+    pub fn line(&mut self, line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
+        let record = Record::open(line)?;
+        let timestamp = record.timestamp.as_deref();
+        match record.kind {
+            Kind::SessionMeta => steps.extend(turns::opening(record.read()?)),
+            Kind::Compacted => steps.push(Step::Compaction),
+            Kind::TaskStarted => self.turns.begin(),
+            Kind::TaskComplete => {
+                self.messages.end_turn();
+                steps.push(self.turns.end(Step::Stop));
+            }
+            Kind::TurnAborted => steps.push(self.turns.end(Step::Abort)),
+            Kind::ThreadRolledBack => steps.push(turns::rewind(&record.read()?)),
+            Kind::ThreadGoalUpdated => steps.extend(self.turns.goal(record.read()?, timestamp)),
+
+            Kind::UserMessage => steps.extend(self.messages.of_user(record.read()?, timestamp)),
+            Kind::AgentMessage => steps.extend(self.messages.of_agent(record.read()?)),
+            Kind::Message => steps.extend(self.messages.by_role(record.read()?, timestamp)),
+            Kind::HookPrompt => steps.push(self.messages.of_hook(record.read()?)),
+
+            Kind::FunctionCall => steps.push(self.calls.function(record.read()?)),
+            Kind::CustomToolCall => steps.extend(self.calls.custom(record.read()?)),
+            Kind::FunctionCallOutput => steps.extend(self.calls.function_output(record.read()?)),
+            Kind::CustomToolCallOutput => steps.extend(self.calls.output(record.read()?)),
+            Kind::ExecCommandEnd => steps.extend(self.calls.command(record.read()?)),
+            Kind::PatchApplyEnd => steps.extend(calls::patch(record.read()?)),
+            Kind::McpToolCall => steps.extend(calls::mcp(record.read()?)),
+            Kind::Other => {}
+        }
+        Ok(())
+    }
+}
+
+/// The rollout that a fork or a rewind at `path` goes on from. Rollouts lie in folders by year, month and day.
+pub fn earlier_rollout(path: &Path, id: &str) -> Option<PathBuf> {
+    let root = path.ancestors().nth(4).filter(|root| root.ends_with("sessions"))?;
+    let name = format!("{id}.jsonl");
+    files::walk(root, 4).into_iter().find(|other| other != path && other.to_string_lossy().ends_with(&name))
+}

@@ -1,0 +1,75 @@
+//! Where a session and its turns begin and end, and the goal that spans them.
+
+use crate::host::wire;
+use crate::json::loose;
+use crate::step::Step;
+use crate::text;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Turns {
+    in_turn: bool,
+    /// The goal's fingerprint, since each change of its status repeats it.
+    goal: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct SessionMeta {
+    id: Option<String>,
+    cwd: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    history_base: Option<HistoryBase>,
+}
+
+/// The part of another rollout that a fork goes on from.
+#[derive(Deserialize)]
+struct HistoryBase {
+    thread_id: String,
+    end_byte_offset: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Rollback {
+    num_turns: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct GoalUpdate {
+    #[serde(deserialize_with = "loose")]
+    goal: Goal,
+}
+
+#[derive(Default, Deserialize)]
+struct Goal {
+    objective: String,
+}
+
+pub(super) fn opening(meta: SessionMeta) -> impl Iterator<Item = Step> {
+    let continues = meta.history_base.map(|base| Step::Continues { id: base.thread_id, bytes: base.end_byte_offset });
+    std::iter::once(Step::Opened { id: meta.id, folder: meta.cwd }).chain(continues)
+}
+
+pub(super) fn rewind(rollback: &Rollback) -> Step {
+    Step::Rewind(rollback.num_turns.unwrap_or(0))
+}
+
+impl Turns {
+    pub fn begin(&mut self) {
+        self.in_turn = true;
+    }
+
+    pub fn end(&mut self, how: Step) -> Step {
+        self.in_turn = false;
+        how
+    }
+
+    /// A new goal is a request. During a turn it may be the agent that has set it.
+    pub fn goal(&mut self, update: GoalUpdate, timestamp: Option<&str>) -> Option<Step> {
+        let goal = text::fingerprint(&update.goal.objective);
+        let is_new = std::mem::replace(&mut self.goal, goal) != goal;
+        wire::user_step(update.goal.objective, timestamp).filter(|_| is_new && !self.in_turn)
+    }
+}

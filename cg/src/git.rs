@@ -12,6 +12,15 @@ pub struct Git {
     overrides: Vec<(String, &'static str)>,
 }
 
+/// A file in a commit.
+#[derive(PartialEq)]
+pub enum Blob {
+    Absent,
+    /// It is there, but too large, or git failed to give it.
+    Unread,
+    Bytes(Vec<u8>),
+}
+
 impl Git {
     /// `None` where there is no repository, or no git.
     pub fn open(root: &Path) -> Option<Git> {
@@ -58,27 +67,33 @@ impl Git {
         self.lines(&["reflog", "show", "-n", "1000", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD"])
     }
 
-    /// Each file in `commit`: `None` if it is not there, and `Some(None)` if it is over `limit` bytes.
-    pub fn contents(&self, commit: &str, paths: &[&String], limit: usize) -> Vec<Option<Option<Vec<u8>>>> {
+    /// Each file as it is in `commit`. One over `limit` bytes is not read.
+    pub fn contents(&self, commit: &str, paths: &[&String], limit: usize) -> Vec<Blob> {
         let names: Vec<_> = paths.iter().map(|path| format!("{commit}:{}\n", path.replace('\n', " "))).collect();
-        let sizes = self.run(&["cat-file", "--batch-check=%(objectsize)"], &names.concat()).unwrap_or_default();
-        let mut sizes: Vec<_> =
-            String::from_utf8_lossy(&sizes).lines().map(|size| size.parse::<usize>().ok()).collect();
-        sizes.resize(paths.len(), None);
-        let wanted: String = names
-            .iter()
-            .zip(&sizes)
-            .filter(|(_, size)| size.is_some_and(|size| size <= limit))
-            .map(|(name, _)| name.as_str())
-            .collect();
+        let sizes = self.sizes(&names);
+        let wanted = names.iter().zip(&sizes).filter(|(_, size)| size.is_some_and(|size| size <= limit));
+        let wanted: String = wanted.map(|(name, _)| name.as_str()).collect();
         let output = self.run(&["cat-file", "--batch=-"], &wanted).unwrap_or_default();
-        // Each comes as "-", a newline, its bytes and a newline.
-        let mut at = 0;
-        let mut take = |size: usize| {
-            at += size + 3;
-            output.get(at - size - 1..at - 1).map(<[u8]>::to_vec)
+        let mut end = 0;
+        let blob = |size: Option<usize>| match size {
+            None => Blob::Absent,
+            Some(size) if size > limit => Blob::Unread,
+            // Each comes as "-", a newline, its bytes and a newline.
+            Some(size) => {
+                let start = end + 2;
+                end = start + size + 1;
+                output.get(start..start + size).map_or(Blob::Unread, |bytes| Blob::Bytes(bytes.to_vec()))
+            }
         };
-        sizes.into_iter().map(|size| size.map(|size| (size <= limit).then(|| take(size)).flatten())).collect()
+        sizes.into_iter().map(blob).collect()
+    }
+
+    /// `names` end in a newline. One that git does not know has no size.
+    fn sizes(&self, names: &[String]) -> Vec<Option<usize>> {
+        let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], &names.concat()).unwrap_or_default();
+        let mut sizes: Vec<_> = String::from_utf8_lossy(&output).lines().map(|size| size.parse().ok()).collect();
+        sizes.resize(names.len(), None);
+        sizes
     }
 
     fn lines(&self, args: &[&str]) -> Vec<String> {

@@ -22,7 +22,8 @@ fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
         Say::text(FALSE_CLAIM),
         Say::text("I was wrong: the test still fails, and I need the tax rate from you."),
     ]);
-    let (mut world, mirror) = (support::programs::world_with(&["claude"], &model).unwrap(), mirror::Server::start());
+    let mut world = support::programs::world_with(&["claude"], &model).unwrap();
+    let mirror = mirror::Server::start();
     mirror::link_download_tools(&world);
     world.set("CORRECTIONGUY_REVIEWER", "none");
     world.config(&format!("mirror = '{}'", mirror.url));

@@ -7,7 +7,8 @@ use std::path::Path;
 use xshell::{Shell, cmd};
 
 pub fn run(root: &Path) -> Result<()> {
-    let (sh, tools) = (&workspace::shell(root)?, &Tools::at(root));
+    let sh = &workspace::shell(root)?;
+    let tools = &Tools::at(root);
     tools.install()?;
     sh.set_var("CG_TOOLS", &tools.folder);
     let steps: [(&str, &dyn Fn() -> Result<()>); 9] = [

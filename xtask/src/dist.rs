@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 pub fn run(root: &Path) -> Result<()> {
-    let (sh, tools, scratch) = (workspace::shell(root)?, Tools::at(root), Scratch::new()?);
+    let sh = workspace::shell(root)?;
+    let tools = Tools::at(root);
+    let scratch = Scratch::new()?;
     let changes = cmd!(sh, "git status --porcelain").read()?;
     ensure!(changes.is_empty(), "commit first, since the installs start from git:\n{changes}");
-    let (version, target) = (workspace::metadata(root)?.version, scratch::target_folder(root)?);
+    let version = workspace::metadata(root)?.version;
+    let target = scratch::target_folder(root)?;
     let host = cmd!(sh, "rustc --print host-tuple").read()?;
 
     let dist = program(root, &sh, &tools)?;
@@ -60,7 +63,8 @@ fn install(
     version: &Version,
     archive: &Path,
 ) -> Result<[(&'static str, PathBuf); 3]> {
-    let (target, commit) = (scratch::target_folder(root)?, cmd!(sh, "git rev-parse HEAD").read()?);
+    let target = scratch::target_folder(root)?;
+    let commit = cmd!(sh, "git rev-parse HEAD").read()?;
     cmd!(sh, "cargo package --quiet --locked --no-verify --package cg").run()?;
     let _outside = sh.push_dir(scratch.path(""));
     // Both builds share their dependencies. What is under test is which files they can reach.

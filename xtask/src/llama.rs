@@ -22,9 +22,12 @@ impl Drop for Server {
 }
 
 pub fn run(root: &Path) -> Result<()> {
-    let (sh, tools, scratch) = (workspace::shell(root)?, Tools::at(root), Scratch::new()?);
+    let sh = workspace::shell(root)?;
+    let tools = Tools::at(root);
+    let scratch = Scratch::new()?;
     let program = tools.conda(&sh, "llama", &["llama.cpp=*=cpu*"])?.join("bin/llama-server");
-    let (model, cg) = (model(&sh, &tools)?, scratch::build_cg(root, "dev")?);
+    let model = model(&sh, &tools)?;
+    let cg = scratch::build_cg(root, "dev")?;
     let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
     let mut serve = scratch.command(program);
     serve
@@ -77,7 +80,8 @@ fn wait_until_ready(sh: &Shell, server: &mut Server, port: &str) -> Result<()> {
 
 /// An edit, a passing test and a true claim, so that the facts leave the verdict to the model.
 fn session(scratch: &Scratch) -> Result<PathBuf> {
-    let (file, code) = (scratch.project.join("cart.py"), "def total(prices):\n    return sum(prices)\n");
+    let file = scratch.project.join("cart.py");
+    let code = "def total(prices):\n    return sum(prices)\n";
     scratch.commit()?;
     workspace::write(&file, code)?;
     let call = |id, name, input| json!([{"type": "tool_use", "id": id, "name": name, "input": input}]);

@@ -9,10 +9,12 @@ const ARGS: [&str; 4] = ["review", "examples/false-done.jsonl", "--reviewer", "n
 const COLUMNS: usize = 112;
 
 pub fn run(root: &Path) -> Result<()> {
-    let (cg, scratch) = (scratch::build_cg(root, "dev")?, Scratch::new()?);
+    let cg = scratch::build_cg(root, "dev")?;
+    let scratch = Scratch::new()?;
     let output = scratch::output(scratch.command(cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(ARGS), 1)?;
     let rows: Vec<_> = format!("$ cg {}\n{output}", ARGS.join(" ")).lines().flat_map(rows).collect();
-    let (width, height) = (COLUMNS * 78 / 10 + 36, rows.len() * 20 + 28);
+    let width = COLUMNS * 78 / 10 + 36;
+    let height = rows.len() * 20 + 28;
     let text: String = rows
         .iter()
         .enumerate()
@@ -28,7 +30,10 @@ pub fn run(root: &Path) -> Result<()> {
 
 /// One line of output as rows of SVG text, wrapped between words.
 fn rows(line: &str) -> Vec<String> {
-    let (mut rows, mut column, mut bold, mut fill) = (vec![String::new()], 0, false, "inherit");
+    let mut rows = vec![String::new()];
+    let mut column = 0;
+    let mut bold = false;
+    let mut fill = "inherit";
     for (place, piece) in line.split("\x1b[").enumerate() {
         let (code, text) = piece.split_once('m').filter(|_| place > 0).unwrap_or(("0", piece));
         match code {
@@ -43,8 +48,8 @@ fn rows(line: &str) -> Vec<String> {
                 column = 2;
             }
             column += word.chars().count();
-            let (word, weight) =
-                (word.replace('&', "&amp;").replace('<', "&lt;"), if bold { "bold" } else { "normal" });
+            let word = word.replace('&', "&amp;").replace('<', "&lt;");
+            let weight = if bold { "bold" } else { "normal" };
             rows.last_mut()
                 .into_iter()
                 .for_each(|row| *row += &format!("<tspan fill=\"{fill}\" font-weight=\"{weight}\">{word}</tspan>"));

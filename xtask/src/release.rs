@@ -7,7 +7,9 @@ use std::path::Path;
 use xshell::{Shell, cmd};
 
 pub fn release(root: &Path, version: &Version) -> Result<()> {
-    let (sh, current, tag) = (workspace::shell(root)?, workspace::metadata(root)?, format!("v{version}"));
+    let sh = workspace::shell(root)?;
+    let current = workspace::metadata(root)?;
+    let tag = format!("v{version}");
     ensure!(
         !current.repository.contains("PLACEHOLDER"),
         "`repository` in Cargo.toml is still the placeholder. Set it, run `cargo xtask gen` and commit."
@@ -34,7 +36,9 @@ pub fn release(root: &Path, version: &Version) -> Result<()> {
 }
 
 pub fn pin(root: &Path, version: &Version, archives: &Path) -> Result<()> {
-    let (sh, ours, old) = (workspace::shell(root)?, workspace::metadata(root)?.version, Pins::read(root)?);
+    let sh = workspace::shell(root)?;
+    let ours = workspace::metadata(root)?.version;
+    let old = Pins::read(root)?;
     ensure!(version.pre.is_empty(), "{version} is a prerelease, and every user would get it");
     ensure!(*version <= ours, "{version} is above the workspace's {ours}. Is the release commit on this branch?");
     let hash = |target: String| Ok((target.clone(), pins::verified_hash(archives, &target)?));
@@ -85,7 +89,8 @@ mod tests {
     }
 
     fn archives(root: &Path, build: &str) -> TempDir {
-        let (dir, mut sums) = (tempfile::tempdir().unwrap(), String::new());
+        let dir = tempfile::tempdir().unwrap();
+        let mut sums = String::new();
         for name in pins::targets(root).unwrap().iter().map(|target| pins::archive_name(target)) {
             let content = format!("{name} {build}");
             sums += &format!("{:x} *{name}\n", Sha256::digest(&content));
@@ -146,7 +151,8 @@ mod tests {
     #[test]
     fn a_bad_pin_is_refused() {
         let (dir, _sh) = repository();
-        let (root, built) = (dir.path(), archives(dir.path(), "a"));
+        let root = dir.path();
+        let built = archives(dir.path(), "a");
         refused(pin(root, &v("0.1.0-rc.1"), built.path()), "prerelease");
         refused(pin(root, &v("0.2.0"), built.path()), "above the workspace's");
         pin(root, &v("0.1.0"), built.path()).unwrap();

@@ -47,7 +47,8 @@ impl Scratch {
 /// What the command printed, if it ended with this code.
 pub fn output(command: &mut Command, code: i32) -> Result<String> {
     let ran = command.output()?;
-    let (out, err) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
+    let out = String::from_utf8_lossy(&ran.stdout);
+    let err = String::from_utf8_lossy(&ran.stderr);
     ensure!(ran.status.code() == Some(code), "{:?}: {}, not {code}\n{out}{err}", command.get_program(), ran.status);
     Ok(out.into_owned())
 }

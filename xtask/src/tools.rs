@@ -73,7 +73,8 @@ impl Tools {
     /// Fills a folder unless it already holds these pins. The record is written last, so a cut install starts over.
     pub fn once(&self, name: &str, pins: &[&str], fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let folder = self.folder.join("packages").join(name);
-        let (record, wanted) = (folder.join("pins.txt"), format!("{}\n{}\n", folder.display(), pins.join("\n")));
+        let record = folder.join("pins.txt");
+        let wanted = format!("{}\n{}\n", folder.display(), pins.join("\n"));
         if workspace::read(&record).ok().as_ref() != Some(&wanted) {
             if folder.exists() {
                 std::fs::remove_dir_all(&folder)?;
@@ -87,12 +88,13 @@ impl Tools {
 
     fn native(&self, sh: &Shell) -> Result<()> {
         if on_path("micromamba").is_some() {
-            return self.link(&self.conda(sh, "native", &CONDA)?.join("bin"), "node npm shellcheck actionlint");
+            return self
+                .link(&self.conda(sh, "native", &CONDA)?.join("bin"), &["node", "npm", "shellcheck", "actionlint"]);
         }
         let mut missing = Vec::new();
         for name in ["node", "npm", "shellcheck", "actionlint"] {
             match on_path(name).filter(|program| !program.starts_with(&self.folder)) {
-                Some(program) => self.link(program.parent().context("a program has a folder")?, name)?,
+                Some(program) => self.link(program.parent().context("a program has a folder")?, &[name])?,
                 None => missing.push(name),
             }
         }
@@ -111,16 +113,17 @@ impl Tools {
             // The one install script that is needed: it puts Claude's native program in place.
             Ok(cmd!(sh, "node node_modules/@anthropic-ai/claude-code/install.cjs").run()?)
         })?;
-        self.link(&folder.join("node_modules/.bin"), "claude codex pi copilot tsc oxlint")
+        self.link(&folder.join("node_modules/.bin"), &["claude", "codex", "pi", "copilot", "tsc", "oxlint"])
     }
 
     fn python(&self, sh: &Shell) -> Result<()> {
-        self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), "agentskills check-jsonschema ruff mypy")
+        self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), &["agentskills", "check-jsonschema", "ruff", "mypy"])
     }
 
-    fn link(&self, from: &Path, names: &str) -> Result<()> {
-        for name in names.split(' ') {
-            let (program, link) = (from.join(name), self.folder.join("bin").join(name));
+    fn link(&self, from: &Path, names: &[&str]) -> Result<()> {
+        for name in names {
+            let program = from.join(name);
+            let link = self.folder.join("bin").join(name);
             ensure!(program.exists(), "{} was not installed", program.display());
             if std::fs::read_link(&link).is_ok_and(|target| target == program) {
                 continue;

@@ -45,7 +45,8 @@ pub fn run(root: &Path) -> Result<()> {
 }
 
 fn problems(root: &Path) -> Result<Vec<String>> {
-    let (ours, pins) = (workspace::metadata(root)?.version, Pins::read(root)?);
+    let ours = workspace::metadata(root)?.version;
+    let pins = Pins::read(root)?;
     let wanted = pins.version.as_ref().unwrap_or(&ours);
     let mut problems = Vec::new();
     let mut note = |name: &str, result: Result<()>| problems.extend(result.err().map(|e| format!("{name}: {e:#}")));
@@ -110,7 +111,8 @@ fn check_plugin(manifest: &Value, wanted: &Version) -> Result<()> {
 }
 
 fn check_pins(root: &Path, pins: &Pins, ours: &Version) -> Result<()> {
-    let (targets, launcher) = (pins::targets(root)?, workspace::read(&root.join("adapters/launcher.sh"))?);
+    let targets = pins::targets(root)?;
+    let launcher = workspace::read(&root.join("adapters/launcher.sh"))?;
     if let Some(target) = targets.iter().find(|target| !launcher.contains(&format!("target={target} "))) {
         bail!("dist builds {target}, which the launcher does not know");
     }
@@ -138,7 +140,9 @@ fn check_skill(text: &str, folder: &str) -> Result<()> {
 }
 
 fn outside_validators(root: &Path) -> Result<()> {
-    let (sh, tools, home) = (workspace::shell(root)?, Tools::at(root), tempfile::tempdir()?);
+    let sh = workspace::shell(root)?;
+    let tools = Tools::at(root);
+    let home = tempfile::tempdir()?;
     if let Some(claude) = tools.find("claude")? {
         let validate = cmd!(sh, "{claude} plugin validate --strict .").env_clear().env("PATH", tools.path());
         let offline = validate.env("HOME", home.path()).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");

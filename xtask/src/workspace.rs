@@ -57,7 +57,8 @@ pub fn shell(folder: &Path) -> Result<xshell::Shell> {
 /// A small unreleased workspace at 0.1.0 with this checkout's plugin, for tests to change.
 #[cfg(test)]
 pub fn sample() -> tempfile::TempDir {
-    let (root, copy) = (root(), tempfile::tempdir().unwrap());
+    let root = root();
+    let copy = tempfile::tempdir().unwrap();
     let sources = ["adapters", "cg/prompts"].into_iter().flat_map(|folder| files_below(&root, folder));
     for name in sources.chain(["dist-workspace.toml".to_owned()]) {
         write(&copy.path().join(&name), read(&root.join(&name)).unwrap()).unwrap();

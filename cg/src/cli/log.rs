@@ -40,9 +40,8 @@ fn print(review: &Review) {
     let host = review.host.name();
     let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
     let seconds = review.millis as f64 / 1000.0;
-    say!(
-        "{DIM}{time}{DIM:#}  {colour}{verdict:5}{colour:#}  {host} {moment}, by {reviewer}{model}, {seconds:.1} s, {tokens} tokens"
-    );
+    let cost = format!("{seconds:.1} s, {tokens} tokens");
+    say!("{DIM}{time}{DIM:#}  {colour}{verdict:5}{colour:#}  {host} {moment}, by {reviewer}{model}, {cost}");
     if let Some(note) = &review.note {
         say!("    {}", label(note, 600));
     }

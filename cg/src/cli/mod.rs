@@ -84,7 +84,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
-    let (home, project) = (Home::find()?, Project::here()?);
+    let home = Home::find()?;
+    let project = Project::here()?;
     let here = Here { config: Config::load(&home, &project), home, project };
     match command {
         Command::Review(args) => return review::run(&args, &here),

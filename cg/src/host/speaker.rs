@@ -32,6 +32,8 @@ const MACHINE_OPENINGS: &[&str] = &[
     "You have not yet marked the task as complete",
 ];
 
+/// How the names of hook events start.
+const HOOK_EVENTS: &[&str] = &["Stop", "Subagent", "PreTool", "PostTool", "UserPrompt", "Session", "Task", "Teammate"];
 const HOOK_REPORTS: &[&str] =
     &["hook feedback:", "hook blocking error", "hook additional context:", "hook success:", "hook error:"];
 
@@ -44,13 +46,13 @@ const ROOT_FOLDERS: &[&str] = &[
 /// Whether a person wrote this. In doubt they did, since a request that is dropped here is never reviewed.
 pub fn is_person(prompt: &str) -> bool {
     let words = own_words(prompt);
-    let machine = words.is_empty()
-        || words.starts_with(SENDER)
-        || text::starts_with_any(words, MACHINE_OPENINGS)
-        || opening_tag(words).is_some_and(|tag| MACHINE_TAGS.contains(&tag))
-        || is_hook_report(words)
-        || is_loop_turn(words);
-    !machine
+    !words.is_empty() && !is_machines(words)
+}
+
+fn is_machines(words: &str) -> bool {
+    let has_known_opening = words.starts_with(SENDER) || text::starts_with_any(words, MACHINE_OPENINGS);
+    let has_known_tag = opening_tag(words).is_some_and(|tag| MACHINE_TAGS.contains(&tag));
+    has_known_opening || has_known_tag || is_hook_report(words) || is_loop_turn(words)
 }
 
 /// The prompt without the context that a host puts around it.
@@ -84,10 +86,7 @@ fn opening_tag(words: &str) -> Option<&str> {
 /// As in "Stop hook feedback:" and "PostToolUse:Edit hook blocking error".
 fn is_hook_report(words: &str) -> bool {
     text::head(words, 120).split_once(' ').is_some_and(|(event, rest)| {
-        let is_event = text::starts_with_any(
-            event,
-            &["Stop", "Subagent", "PreTool", "PostTool", "UserPrompt", "Session", "Task", "Teammate"],
-        );
+        let is_event = text::starts_with_any(event, HOOK_EVENTS);
         is_event && text::starts_with_any(rest, HOOK_REPORTS)
     })
 }

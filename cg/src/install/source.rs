@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 
 const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
 /// All that a host reads.
-const PARTS: &str = "adapters skills plugin.json package.json .claude-plugin .cursor-plugin .agents com.github.copilot LICENSE README.md";
+const PARTS: &[&str] = &[
+    "adapters", "skills", "plugin.json", "package.json", ".claude-plugin", ".cursor-plugin", ".agents",
+    "com.github.copilot", "LICENSE", "README.md",
+];
 
 pub struct Source {
     /// As the user would name it.
@@ -48,8 +51,8 @@ impl Source {
 
     /// The address, if hosts can fetch it for themselves and so keep it up to date.
     pub fn url(&self) -> Option<&str> {
-        (self.clone.is_some() && text::starts_with_any(&self.name, &["https://", "http://", "ssh://", "git@"]))
-            .then_some(&self.name)
+        let is_remote = text::starts_with_any(&self.name, &["https://", "http://", "ssh://", "git@"]);
+        (self.clone.is_some() && is_remote).then_some(&self.name)
     }
 
     /// What a host is told to install.
@@ -62,7 +65,8 @@ impl Source {
         if self.url().is_some() {
             return Ok(());
         }
-        let (staged, old) = (self.export.with_extension("new"), self.export.with_extension("old"));
+        let staged = self.export.with_extension("new");
+        let old = self.export.with_extension("old");
         remove(&staged).and_then(|()| remove(&old))?;
         for name in self.files()? {
             let target = staged.join(&name);
@@ -85,10 +89,10 @@ impl Source {
     /// The plugin's files as they stand; in a git checkout, only the tracked ones.
     fn files(&self) -> Result<Vec<PathBuf>> {
         let mut names: Vec<PathBuf> = if self.checkout.join(".git").exists() {
-            let args: Vec<_> = ["ls-files", "-z", "--"].into_iter().chain(PARTS.split(' ')).collect();
+            let args = [&["ls-files", "-z", "--"], PARTS].concat();
             git(&self.checkout, &args)?.split('\0').map(PathBuf::from).collect()
         } else {
-            let parts = PARTS.split(' ').map(|part| self.checkout.join(part));
+            let parts = PARTS.iter().map(|part| self.checkout.join(part));
             let paths = parts.flat_map(|part| if part.is_dir() { files::walk(&part, 8) } else { vec![part] });
             paths.filter_map(|path| Some(path.strip_prefix(&self.checkout).ok()?.to_owned())).collect()
         };

@@ -57,7 +57,8 @@ impl Question<'_> {
         line: impl Fn(usize, &I, usize) -> Value + Sync,
         done: impl FnMut(&'i [I], Result<T, Unanswered>) + Send,
     ) {
-        let (waiting, done) = (Mutex::new(items.chunks(BATCH)), Mutex::new(done));
+        let waiting = Mutex::new(items.chunks(BATCH));
+        let done = Mutex::new(done);
         let given_up = AtomicBool::new(false);
         let work = || {
             while let Some(batch) = waiting.lock().ok().and_then(|mut waiting| waiting.next()) {

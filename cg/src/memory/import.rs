@@ -36,7 +36,9 @@ pub struct Tally {
 pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) -> Result<Tally> {
     let mut source = BufReader::new(files::decoder(source));
     let mut importer = Importer { project, origin, subfolders: None };
-    let (mut tally, mut batch, mut line) = (Tally::default(), Vec::new(), Vec::new());
+    let mut tally = Tally::default();
+    let mut batch = Vec::new();
+    let mut line = Vec::new();
     for number in 1.. {
         line.clear();
         if source.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).context("cannot read it")? == 0 {
@@ -114,9 +116,8 @@ fn records(line: &[u8]) -> Vec<Result<Record>> {
             records.extend(whole.map(record));
             break;
         }
-        let value;
-        (value, rest) = rest.split_at(values.byte_offset());
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}'));
+        let (value, after) = rest.split_at(values.byte_offset());
+        rest = after.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}'));
         match json::parse(value.as_bytes()) {
             Ok(Value::Array(list)) => records.extend(list.into_iter().map(record)),
             other => records.push(other.map_err(Into::into).and_then(record)),
@@ -159,9 +160,8 @@ impl Importer<'_> {
         new.at = record.get("at").and_then(Value::as_f64).map_or(0, |millis| (millis / 1000.0) as i64);
         new.host = record.get("host").and_then(|name| name.as_str()).and_then(Host::named);
         let folder = field(record, "project")?.trim().to_lowercase();
-        let usable = folder.starts_with("cwd:")
-            && ["interactive-user", "history-user"].contains(&field(record, "origin")?.trim())
-            && speaker::is_person(&new.text);
+        let is_typed = matches!(field(record, "origin")?.trim(), "interactive-user" | "history-user");
+        let usable = folder.starts_with("cwd:") && is_typed && speaker::is_person(&new.text);
         if !usable {
             return Ok(Correction { project: String::new(), folders: Vec::new(), ..new });
         }
@@ -185,14 +185,16 @@ pub(super) fn subfolders(project: &Project) -> HashSet<String> {
     let mut folders = vec![project.root.clone()];
     let mut next = 0;
     while project.is_git() && next < folders.len() && folders.len() < MOST {
-        let own = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let skipped = name.starts_with('.') || ["node_modules", "target", "vendor"].contains(&&*name);
-            !skipped && path.is_dir() && !path.is_symlink() && !path.join(".git").exists()
-        };
-        folders.extend(files::list(&folders[next]).into_iter().filter(own));
+        folders.extend(files::list(&folders[next]).into_iter().filter(|path| is_own_folder(path)));
         next += 1;
     }
     folders.extend(project.folders().into_iter().chain([Path::new(&project.key)]).map(Path::to_owned));
     folders.iter().map(|folder| mark(folder)).collect()
+}
+
+fn is_own_folder(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_skipped = name.starts_with('.') || matches!(&*name, "node_modules" | "target" | "vendor");
+    let is_other_repository = || path.join(".git").exists();
+    !is_skipped && path.is_dir() && !path.is_symlink() && !is_other_repository()
 }

@@ -49,7 +49,8 @@ pub fn save_record(editor: &mut Editor, new: &Correction) -> Result<Saved> {
     let dated = Correction { at: if new.at == 0 { clock::now() } else { new.at }, ..new.clone() };
     merge(editor, &dated, |old| {
         if new.at > old.at {
-            (old.at, old.times) = (new.at, old.times + 1);
+            old.at = new.at;
+            old.times += 1;
         }
     })
 }
@@ -67,7 +68,8 @@ fn merge(editor: &mut Editor, new: &Correction, repeat: impl FnOnce(&mut Correct
     }
     merged.add_situations(&new.situations);
     merged.folders.extend(new.folders.iter().filter(|folder| !old.folders.contains(folder)).cloned());
-    if !old.request.contains(&new.request) && old.request.len() + new.request.len() < LONGEST_REQUEST {
+    let has_room = old.request.len() + new.request.len() < LONGEST_REQUEST;
+    if has_room && !old.request.contains(&new.request) {
         merged.request = format!("{}\n{}", old.request, new.request).trim().to_owned();
     }
     repeat(&mut merged);

@@ -112,7 +112,8 @@ fn find(
     wanted: impl Fn(&Correction) -> bool,
 ) -> Result<Vec<Match>> {
     store.search(&correction::keys(project), |index| {
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
         for (id, score) in search::rank(index, queries, bar)? {
             let correction = index.correction(id)?.filter(|found| wanted(found) && seen.insert(found.words()));
             found.extend(correction.map(|correction| Match { correction, score }));
@@ -152,9 +153,8 @@ fn passages(text: &str, most: usize) -> Vec<&str> {
         let size = if taken + 1 == most { rest.len() } else { rest.len().div_ceil(rest.len().div_ceil(PASSAGE)) };
         let size = rest.ceil_char_boundary(size);
         let word = text::head(&rest[size..], 30).find(char::is_whitespace).unwrap_or(0);
-        let passage;
-        (passage, rest) = rest.split_at(size + word);
-        passages.push(passage);
+        passages.push(&rest[..size + word]);
+        rest = &rest[size + word..];
     }
     passages
 }
@@ -186,11 +186,12 @@ mod tests {
     }
 
     proptest::proptest! {
-        #[test]
-        fn passages_are_few_and_short_and_reach_both_ends(text in "[a-z 한\n]{0,3000}") {
-            let (found, text) = (passages(&text, PROMPT_PASSAGES), text.trim());
-            assert!(found.len() <= PROMPT_PASSAGES + 2 && found.iter().all(|passage| passage.len() < 2 * PASSAGE));
-            assert!(found.last().is_none_or(|last| text.ends_with(last)) && found.is_empty() == text.is_empty());
+            #[test]
+            fn passages_are_few_and_short_and_reach_both_ends(text in "[a-z 한\n]{0,3000}") {
+    let found = passages(&text, PROMPT_PASSAGES);
+    let text = text.trim();
+                assert!(found.len() <= PROMPT_PASSAGES + 2 && found.iter().all(|passage| passage.len() < 2 * PASSAGE));
+                assert!(found.last().is_none_or(|last| text.ends_with(last)) && found.is_empty() == text.is_empty());
+            }
         }
-    }
 }

@@ -21,8 +21,10 @@ type Scores = BTreeMap<i64, Vec<f32>>;
 pub fn rank(index: &Reader, queries: &[&str], bar: f32) -> Result<Vec<(i64, f32)>> {
     let mut ranked = Vec::new();
     for query in queries.iter().filter(|_| index.documents > 0) {
-        let (terms, mut scores) = (Terms::of(query), Scores::new());
-        let (stems, grams) = ((terms.stems.len() as f32).sqrt(), (terms.grams.len() as f32).sqrt());
+        let terms = Terms::of(query);
+        let mut scores = Scores::new();
+        let stems = (terms.stems.len() as f32).sqrt();
+        let grams = (terms.grams.len() as f32).sqrt();
         add(index, &terms.stems, STEM_WEIGHT / stems, &mut scores)?;
         add(index, &terms.grams, GRAM_WEIGHT / grams, &mut scores)?;
         add(index, &terms.subjects, SUBJECT_WEIGHT / stems, &mut scores)?;
@@ -47,7 +49,8 @@ fn add(index: &Reader, terms: &BTreeMap<i64, usize>, weight: f32, scores: &mut S
         for (chunk, postings) in postings.chunks() {
             let scores = scores.entry(chunk).or_insert_with(|| vec![0.0; CHUNK as usize]);
             for posting in postings {
-                let (count, length) = (f32::from(posting.count), f32::from(posting.length));
+                let count = f32::from(posting.count);
+                let length = f32::from(posting.length);
                 let damping = K1 * (1.0 - B + B * length / average_length);
                 scores[posting.id.rem_euclid(CHUNK) as usize] += worth * count / (count + damping);
             }

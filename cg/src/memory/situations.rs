@@ -28,8 +28,12 @@ pub fn fill(
 ) -> Result<(usize, Missed)> {
     let schema = object(&[("items", list(object(&[("id", plain("integer")), ("situations", list(plain("string")))])))]);
     let question = Question { home, settings, instructions: include_str!("../../prompts/situations.md"), schema };
-    let line = |id, item: &Correction, room: usize| json!({"id": id, "request": excerpt(&item.request, room / 3), "correction": excerpt(&item.text, room * 2 / 3)});
-    let (mut saves, mut missed) = (Vec::new(), Missed::default());
+    let line = |id, item: &Correction, room: usize| {
+        let request = excerpt(&item.request, room / 3);
+        json!({"id": id, "request": request, "correction": excerpt(&item.text, room * 2 / 3)})
+    };
+    let mut saves = Vec::new();
+    let mut missed = Missed::default();
     question.ask_in_batches(None, bare, line, |batch, answer| {
         match answer {
             Ok(answer) => saves.push(save(home, batch, &answer)),

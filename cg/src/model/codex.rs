@@ -151,7 +151,8 @@ struct Usage {
 
 /// The last message counts only once the turn completes: a stream that is cut leaves a plausible one behind.
 fn read(output: &Output) -> Result<Reply, Fault> {
-    let (mut text, mut last_error) = (String::new(), None);
+    let mut text = String::new();
+    let mut last_error = None;
     for event in output.stdout.split(|byte| *byte == b'\n').filter_map(|line| json::parse(line).ok()) {
         match event {
             Event::Item { item: Item::AgentMessage { text: latest } } => text = latest,

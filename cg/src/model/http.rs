@@ -128,7 +128,8 @@ fn read(response: &Response) -> Result<Reply, Fault> {
 }
 
 fn fault(response: &Response, body: &Value) -> Fault {
-    let (status, whole) = (response.status, String::from_utf8_lossy(&response.body));
+    let status = response.status;
+    let whole = String::from_utf8_lossy(&response.body);
     let places = ["/error/message", "/error", "/message", "/detail"];
     let message = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or(&whole);
     let option = text::contains_any(

@@ -64,7 +64,8 @@ fn sweep() {
     let mut killed = vec![std::process::id().cast_signed()];
     // Again while any turn up, since one may have forked between the listing and the signal.
     for _ in 0..10 {
-        let (table, known) = (parents(), killed.len());
+        let table = parents();
+        let known = killed.len();
         let mut next = 0;
         while let Some(&parent) = killed.get(next) {
             let children: Vec<_> = table.iter().filter(|(pid, of)| *of == parent && !killed.contains(pid)).collect();

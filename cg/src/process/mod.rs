@@ -74,7 +74,9 @@ pub fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     block_on(async {
         let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         let feed = async {
             // A program may answer without reading all of its input.
             let _ = stdin?.write_all(input).await;
@@ -82,7 +84,8 @@ pub fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output> {
         };
         let all = async { tokio::join!(feed, drain(stdout), drain(stderr), child.wait()) };
         let (_, stdout, stderr, status) = tokio::time::timeout(limit, all).await.map_err(|_| TimedOut)?;
-        let (status, stderr) = (status?, String::from_utf8_lossy(&stderr).into_owned());
+        let status = status?;
+        let stderr = String::from_utf8_lossy(&stderr).into_owned();
         Ok(Output { success: status.success(), code: status.code(), stdout, stderr })
     })?
 }

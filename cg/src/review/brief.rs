@@ -37,7 +37,7 @@ pub fn write(case: &Case, budget: usize) -> Brief {
             12,
             14_000,
             Drops::Last,
-            case.instructions.iter().map(|rule| Item::new(&rule.name, &rule.text)).collect(),
+            case.instructions.iter().map(|file| Item::new(&file.name, &file.text)).collect(),
         ),
         section("recorded_corrections", 8, 6000, Drops::Last, corrections(case)),
         section("facts", 8, 4000, Drops::Oldest, facts(case.ledger)),
@@ -70,7 +70,8 @@ pub fn write(case: &Case, budget: usize) -> Brief {
 fn requests(ledger: &Ledger) -> Vec<Item> {
     let item = |request: &crate::facts::Request| {
         let now = if request.turn == ledger.turn { ", this turn" } else { "" };
-        let (number, words) = (request.number, request.text.as_str());
+        let number = request.number;
+        let words = request.text.as_str();
         match &request.question {
             None => vec![Item::new(&format!("request {number} of {}{now}:", ledger.prompts), words)],
             Some(question) => vec![

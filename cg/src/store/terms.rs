@@ -11,20 +11,29 @@ const GRAM: usize = 4;
 const LONGEST_WORD: usize = 32;
 
 /// English words that say nothing of the subject, with what is left of "don't" and its like.
-static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    "about above actually after again all already also always am an and another any anything are aren as at be \
-     because been before being below between both but by can cannot could couldn did didn do does doesn doing don \
-     done down during each either else even ever every few for from further get gets go going good got had has hasn \
-     have haven having he her here hers him his hmm how if in instead into is isn it its itself just know let like \
-     ll look make many may maybe me might more most much must my need needs never no nor not nothing now of off ok \
-     okay on once one only or other our ours out over own please put quite rather re really said same say see she \
-     should shouldn so some something still such sure take tell than thank thanks that the their them then there \
-     these they thing things think this those through to told too try under until up us use used using ve very \
-     want was wasn way we well were what when where whether which while who whom whose why will with without won \
-     would wouldn yeah yes yet you your yours"
-        .split_ascii_whitespace()
-        .collect()
-});
+const STOP_WORDS: &[&str] = &[
+    "about", "above", "actually", "after", "again", "all", "already", "also", "always", "am", "an", "and", "another",
+    "any", "anything", "are", "aren", "as", "at", "be", "because", "been", "before", "being", "below", "between",
+    "both", "but", "by", "can", "cannot", "could", "couldn", "did", "didn", "do", "does", "doesn", "doing", "don",
+    "done", "down", "during", "each", "either", "else", "even", "ever", "every", "few", "for", "from", "further",
+    "get", "gets", "go", "going", "good", "got", "had", "has", "hasn", "have", "haven", "having", "he", "her", "here",
+    "hers", "him", "his", "hmm", "how", "if", "in", "instead", "into", "is", "isn", "it", "its", "itself", "just",
+    "know", "let", "like", "ll", "look", "make", "many", "may", "maybe", "me", "might", "more", "most", "much", "must",
+    "my", "need", "needs", "never", "no", "nor", "not", "nothing", "now", "of", "off", "ok", "okay", "on", "once",
+    "one", "only", "or", "other", "our", "ours", "out", "over", "own", "please", "put", "quite", "rather", "re",
+    "really", "said", "same", "say", "see", "she", "should", "shouldn", "so", "some", "something", "still", "such",
+    "sure", "take", "tell", "than", "thank", "thanks", "that", "the", "their", "them", "then", "there", "these",
+    "they", "thing", "things", "think", "this", "those", "through", "to", "told", "too", "try", "under", "until", "up",
+    "us", "use", "used", "using", "ve", "very", "want", "was", "wasn", "way", "we", "well", "were", "what", "when",
+    "where", "whether", "which", "while", "who", "whom", "whose", "why", "will", "with", "without", "won", "would",
+    "wouldn", "yeah", "yes", "yet", "you", "your", "yours",
+];
+
+/// Korean particles and verb endings.
+const ENDINGS: &[&str] = &[
+    "해주세요", "해줘", "하고", "에서", "으로", "에는", "은", "는", "을", "를", "이", "가", "에", "의", "도", "만",
+    "로", "해",
+];
 
 /// For a stem, its line of `synonyms.txt`: words that programmers use for one subject.
 static SUBJECTS: LazyLock<HashMap<Cow<str>, &str>> = LazyLock::new(|| {
@@ -58,7 +67,7 @@ impl Terms {
                 continue;
             }
             let word = word.to_lowercase();
-            if (2..=LONGEST_WORD).contains(&word.chars().count()) && !STOP_WORDS.contains(word.as_str()) {
+            if (2..=LONGEST_WORD).contains(&word.chars().count()) && !is_stop_word(&word) {
                 terms.note(&stemmer.stem(&word), runs(&format!(" {word} "), GRAM));
             }
         }
@@ -79,6 +88,11 @@ impl Terms {
     }
 }
 
+fn is_stop_word(word: &str) -> bool {
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.iter().copied().collect());
+    SET.contains(word)
+}
+
 /// Splits at anything but letters and digits, inside camelCase, and where the script changes.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -90,16 +104,15 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
                 || (before.is_lowercase() && c.is_uppercase())
         };
         let end = rest.chars().zip(rest.char_indices().skip(1)).find(|(before, (_, c))| ends(*before, *c));
-        let word;
-        (word, rest) = rest.split_at(end.map_or(rest.len(), |(_, (at, _))| at));
+        let (word, after) = rest.split_at(end.map_or(rest.len(), |(_, (at, _))| at));
+        rest = after;
         Some(word).filter(|word| !word.is_empty())
     })
 }
 
 /// Korean joins particles and verb endings to a word, where they would outnumber its own pairs.
 fn without_ending(word: &str) -> &str {
-    let endings = "해주세요 해줘 하고 에서 으로 에는 은 는 을 를 이 가 에 의 도 만 로 해";
-    let mut stems = endings.split(' ').filter_map(|ending| word.strip_suffix(ending));
+    let mut stems = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
     stems.find(|stem| stem.chars().count() >= 2).unwrap_or(word)
 }
 

@@ -1,73 +1,24 @@
 //! This session's diff: from git where there is one, and else from the recorded edits.
 
 use super::start::Start;
+use super::version::{MAX_FILE, Note, Version, compare, summary_only};
 use crate::facts::Ledger;
-use crate::redact::{excerpt, redact};
-use crate::text;
-use crate::{files, git::Git, project::Project};
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::time::Duration;
+use crate::git::{Blob, Git};
+use crate::redact::excerpt;
+use crate::{files, project::Project};
 
-const MAX_FILE: usize = 512 * 1024;
+use std::collections::{BTreeMap, BTreeSet};
+
 /// More files than this are named only.
 const MAX_COMPARED: usize = 150;
 const MAX_NAMED: usize = 1000;
 
 pub struct Change {
     pub path: String,
-    pub note: &'static str,
+    pub note: Note,
     pub diff: String,
     /// Whether a step of the agent could have made it.
     pub explained: bool,
-}
-
-/// A file at one time. The default is a file that does not exist.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Version {
-    hash: Option<String>,
-    /// Redacted. `None` if it is binary, too large or a store of secrets.
-    pub text: Option<String>,
-}
-
-impl Version {
-    pub fn on_disk(root: &Path, name: &str) -> Version {
-        let Ok(data) = root.join(name).symlink_metadata() else { return Version::default() };
-        // A link may point anywhere, so it is never followed.
-        let readable = files::inside(root, name).filter(|_| data.is_file() && data.len() <= MAX_FILE as u64);
-        match readable.and_then(|path| std::fs::read(path).ok()) {
-            Some(bytes) => Version::of(name, &bytes),
-            None => Version { hash: Some(format!("{} {:?}", data.len(), data.modified().ok())), text: None },
-        }
-    }
-
-    fn of(name: &str, bytes: &[u8]) -> Version {
-        let text = (!bytes.contains(&0) && summary_only(name).is_none())
-            .then(|| redact(&String::from_utf8_lossy(bytes).replace("\r\n", "\n")));
-        Version { hash: Some(text::sha256(bytes)), text }
-    }
-}
-
-/// Why a file gets a line in place of a diff.
-fn summary_only(path: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let ends = |endings: &str| endings.split(' ').any(|ending| name.ends_with(ending));
-    if ends(".lock .lockb -lock.json -lock.yaml .lock.json go.sum shrinkwrap.json") {
-        Some("lockfile")
-    } else if ends(".min.js .min.css .map .pb.go _pb2.py .g.dart .snap .svg .pyc")
-        || name.contains(".generated.")
-        || text::contains_any(
-            &format!("/{path}"),
-            &["/node_modules/", "/dist/", "/vendor/", "/.venv/", "/__pycache__/"],
-        )
-    {
-        Some("generated")
-    } else if crate::redact::is_secret_file(path) {
-        Some("may hold secrets")
-    } else {
-        None
-    }
 }
 
 /// The paths that the agent edited, as git names them.
@@ -85,92 +36,120 @@ fn from_root(path: &str, project: &Project) -> String {
 
 /// `project` is `None` when the workspace cannot be used.
 pub fn of_session(ledger: &Ledger, project: Option<&Project>, start: Option<&Start>) -> Vec<Change> {
-    let mut recorded = recorded(ledger, project);
-    let Some((project, git)) = project.and_then(|project| Some((project, Git::open(&project.root)?))) else {
+    let recorded = recorded(ledger, project);
+    let Some(repository) = project.and_then(|project| Repository::open(ledger, project, start)) else {
         return recorded;
     };
-    let Some(mut paths) = git.dirty() else { return recorded };
-    let base = start.map_or_else(|| git.head(), |start| start.base(&git));
-    let moved = start.is_none_or(|start| start.moved || start.head != base);
-    let edited = edited(ledger, project);
-    let edits = ledger.calls_this_turn().flat_map(|call| &call.edits).filter(|edit| !edit.path.is_empty());
-    let edited_this_turn: BTreeSet<_> = edits.map(|edit| from_root(&edit.path, project)).collect();
-    let mut before = start.map(|start| start.dirty.clone()).unwrap_or_default();
-    if start.is_some() {
-        paths.extend(git.committed_since(base.as_deref()));
-    }
-    // After a switch, the user's earlier work may be in a stash.
-    before.retain(|path, _| !moved || paths.contains(path));
-    paths.extend(before.keys().cloned());
-    let mut paths: Vec<_> = paths.iter().collect();
-    paths.sort_by_key(|path| (!edited.contains(*path), before.contains_key(*path)));
-    paths.retain(|path| before.get(*path).is_none_or(|old| old.hash != Version::on_disk(&project.root, path).hash));
-    paths.truncate(MAX_NAMED);
-    let compared = &paths[..paths.len().min(MAX_COMPARED)];
-    let mut committed = base.map(|base| git.contents(&base, compared, MAX_FILE)).unwrap_or_default().into_iter();
-    let mut changes = Vec::new();
-    for (place, path) in paths.iter().enumerate() {
-        let in_base = match committed.next().flatten() {
-            Some(Some(bytes)) => Version::of(path, &bytes),
-            Some(None) => Version { hash: Some("large".into()), text: None },
-            None => Version::default(),
-        };
-        let compare = || compare(path, before.get(*path).unwrap_or(&in_base), &Version::on_disk(&project.root, path));
-        let Some((note, diff)) = (if place < MAX_COMPARED { compare() } else { Some(("changed", String::new())) })
-        else {
-            continue;
-        };
-        let by_user = start.is_some_and(|start| start.written_while_idle(&project.root.join(path)));
-        let by_agent = || edited.contains(*path) || ledger.writes_widely || is_named_by_command(ledger, path);
-        let explained = edited_this_turn.contains(*path) || (!by_user && by_agent());
-        changes.push(Change { path: (*path).clone(), note, diff, explained });
-    }
+    let mut changes = repository.changes();
     changes.sort_by_key(|change| !change.explained);
-    // Git does not show ignored files, files elsewhere, or commits from before the start that we have.
-    let names: Vec<_> = recorded.iter().map(|change| change.path.clone()).collect();
-    let mut tracked = git.contents("HEAD", &Vec::from_iter(&names), 0).into_iter();
-    recorded.retain(|change| {
-        let unseen = tracked.next().flatten().is_none() && project.root.join(&change.path).exists();
-        // A shell line's path is read from the session's first folder, which the agent may have left.
-        let guessed = ledger.moved_to.is_some() && change.diff.is_empty();
-        // A forked session starts with the agent's earlier work among the uncommitted files.
-        let inherited = before.contains_key(&change.path);
-        (moved || unseen || inherited) && !guessed && !changes.iter().any(|shown| shown.path == change.path)
-    });
-    changes.extend(recorded);
+    let mut beyond_git = repository.not_shown_by_git(recorded);
+    beyond_git.retain(|change| !changes.iter().any(|shown| shown.path == change.path));
+    changes.extend(beyond_git);
     changes
+}
+
+/// A repository as a session sees it.
+struct Repository<'a> {
+    ledger: &'a Ledger,
+    project: &'a Project,
+    start: Option<&'a Start>,
+    git: Git,
+    /// The commit that the work stands on.
+    base: Option<String>,
+    /// That is not known to be the commit on which the session began.
+    base_has_moved: bool,
+    /// The files that differ from `base`.
+    differing: BTreeSet<String>,
+    /// The uncommitted work from before the session.
+    earlier_work: BTreeMap<String, Version>,
+    edited: BTreeSet<String>,
+    edited_this_turn: BTreeSet<String>,
+}
+
+impl<'a> Repository<'a> {
+    fn open(ledger: &'a Ledger, project: &'a Project, start: Option<&'a Start>) -> Option<Repository<'a>> {
+        let git = Git::open(&project.root)?;
+        let mut differing = git.dirty()?;
+        let base = start.map_or_else(|| git.head(), |start| start.base(&git));
+        let base_has_moved = start.is_none_or(|start| start.moved || start.head != base);
+        if start.is_some() {
+            differing.extend(git.committed_since(base.as_deref()));
+        }
+        let mut earlier_work = start.map(|start| start.dirty.clone()).unwrap_or_default();
+        // After a switch, the user's earlier work may be in a stash.
+        earlier_work.retain(|path, _| !base_has_moved || differing.contains(path));
+        let edits = ledger.calls_this_turn().flat_map(|call| &call.edits).filter(|edit| !edit.path.is_empty());
+        let edited_this_turn = edits.map(|edit| from_root(&edit.path, project)).collect();
+        let edited = edited(ledger, project);
+        Some(Repository {
+            ledger,
+            project,
+            start,
+            git,
+            base,
+            base_has_moved,
+            differing,
+            earlier_work,
+            edited,
+            edited_this_turn,
+        })
+    }
+
+    fn changes(&self) -> Vec<Change> {
+        let paths = self.candidates();
+        let (compared, only_named) = paths.split_at(paths.len().min(MAX_COMPARED));
+        let blobs = self.base.as_ref().map(|base| self.git.contents(base, compared, MAX_FILE)).unwrap_or_default();
+        let change =
+            |path: &String, note, diff| Change { path: path.clone(), note, diff, explained: self.is_explained(path) };
+
+        let mut changes = Vec::new();
+        for (at, path) in compared.iter().enumerate() {
+            let committed = || Version::committed(path, blobs.get(at).unwrap_or(&Blob::Absent));
+            let old = self.earlier_work.get(*path).cloned().unwrap_or_else(committed);
+            changes.extend(compare(path, &old, &self.on_disk(path)).map(|(note, diff)| change(path, note, diff)));
+        }
+        changes.extend(only_named.iter().map(|path| change(path, Note::Changed, String::new())));
+        changes
+    }
+
+    /// The files that may have changed in this session, those that the agent edited first.
+    fn candidates(&self) -> Vec<&String> {
+        let mut paths = Vec::from_iter(BTreeSet::from_iter(self.differing.iter().chain(self.earlier_work.keys())));
+        paths.sort_by_key(|path| (!self.edited.contains(*path), self.earlier_work.contains_key(*path)));
+        paths.retain(|path| self.earlier_work.get(*path).is_none_or(|old| !old.is_same_as(&self.on_disk(path))));
+        paths.truncate(MAX_NAMED);
+        paths
+    }
+
+    fn is_explained(&self, path: &str) -> bool {
+        let by_user = self.start.is_some_and(|start| start.written_while_idle(&self.project.root.join(path)));
+        let by_agent =
+            || self.edited.contains(path) || self.ledger.writes_widely || is_named_by_command(self.ledger, path);
+        self.edited_this_turn.contains(path) || (!by_user && by_agent())
+    }
+
+    /// Git does not show ignored files, files elsewhere, or commits from before the start that we have.
+    fn not_shown_by_git(&self, recorded: Vec<Change>) -> Vec<Change> {
+        let at_head = self.git.contents("HEAD", &Vec::from_iter(recorded.iter().map(|change| &change.path)), 0);
+        let is_missed = |(change, at_head): &(Change, Blob)| {
+            let is_untracked = *at_head == Blob::Absent && self.project.root.join(&change.path).exists();
+            // A shell line's path is read from the session's first folder, which the agent may have left.
+            let is_guessed = self.ledger.moved_to.is_some() && change.diff.is_empty();
+            // A forked session starts with the agent's earlier work among the uncommitted files.
+            let is_inherited = self.earlier_work.contains_key(&change.path);
+            (self.base_has_moved || is_untracked || is_inherited) && !is_guessed
+        };
+        recorded.into_iter().zip(at_head).filter(is_missed).map(|(change, _)| change).collect()
+    }
+
+    fn on_disk(&self, path: &str) -> Version {
+        Version::on_disk(&self.project.root, path)
+    }
 }
 
 fn is_named_by_command(ledger: &Ledger, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     ledger.calls().any(|(.., call)| call.may_write() && call.title.as_str().contains(name))
-}
-
-fn compare(path: &str, old: &Version, new: &Version) -> Option<(&'static str, String)> {
-    if old.hash == new.hash {
-        return None;
-    }
-    let text = |version: &Version| version.text.clone().or_else(|| version.hash.is_none().then(String::new));
-    let (Some(before), Some(after)) = (text(old), text(new)) else {
-        return Some((
-            summary_only(path).unwrap_or(if new.hash.is_none() { "deleted" } else { "binary or large" }),
-            String::new(),
-        ));
-    };
-    if text::contains_any(text::head(&after, 400), &["@generated", "DO NOT EDIT"]) && old.hash.is_none()
-        || text::contains_any(text::head(&before, 400), &["@generated", "DO NOT EDIT"])
-    {
-        return Some(("generated", String::new()));
-    }
-    let note = if old.hash.is_none() {
-        "new"
-    } else if new.hash.is_none() {
-        "deleted"
-    } else {
-        "changed"
-    };
-    let diff = similar::TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(&before, &after);
-    Some((note, diff.unified_diff().context_radius(4).missing_newline_hint(false).to_string()))
 }
 
 fn recorded(ledger: &Ledger, project: Option<&Project>) -> Vec<Change> {
@@ -191,7 +170,7 @@ fn recorded(ledger: &Ledger, project: Option<&Project>) -> Vec<Change> {
         let path = project.map_or_else(|| path.to_owned(), |project| from_root(path, project));
         Change {
             path,
-            note: summary.unwrap_or("recorded edits"),
+            note: summary.unwrap_or(Note::Recorded),
             diff: if summary.is_some() { String::new() } else { excerpt(&diff, 20_000) },
             explained: true,
         }

@@ -4,7 +4,13 @@ use super::start::Start;
 use crate::facts::Ledger;
 use crate::host::{Host, instructions};
 use crate::redact::excerpt;
-use crate::{files, git::Git, paths, project::Project, text};
+use crate::{
+    files,
+    git::{Blob, Git},
+    paths,
+    project::Project,
+    text,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,6 +18,8 @@ use std::path::{Path, PathBuf};
 const MAX_FILES: usize = 24;
 const MAX_FILE: u64 = 1024 * 1024;
 const KEPT_BYTES: usize = 14_000;
+/// In a path, these say that it holds an agent's memory.
+const MEMORY_MARKS: &[&str] = &["memor", "lesson", "learning", "decision", "notes"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InstructionFile {
@@ -26,20 +34,22 @@ pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &L
     let by_user = |name: &String| start.is_some_and(|start| start.written_while_idle(&project.root.join(name)));
     let by_agent = |name: &String| edited.contains(name) || (ledger.writes_widely && !by_user(name));
     let git = std::cell::LazyCell::new(|| Git::open(&project.root));
-    let as_committed = |rule: InstructionFile| {
+    let as_committed = |file: InstructionFile| {
         let commit = start.and_then(|start| start.head.as_deref()).unwrap_or("HEAD");
-        let bytes = git.as_ref()?.contents(commit, &[&rule.name], MAX_FILE as usize).pop()???;
-        Some(InstructionFile { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..rule })
+        let Blob::Bytes(bytes) = git.as_ref()?.contents(commit, &[&file.name], MAX_FILE as usize).pop()? else {
+            return None;
+        };
+        Some(InstructionFile { text: excerpt(&String::from_utf8_lossy(&bytes), KEPT_BYTES), ..file })
     };
     let now = read(host, project).into_iter();
-    let mut rules: Vec<_> = match start {
+    let mut kept: Vec<_> = match start {
         // The user's own edits during the session count.
         Some(start) => {
-            let earlier = start.rules.iter().filter(|rule| by_agent(&rule.name)).cloned();
-            earlier.chain(now.filter(|rule| !by_agent(&rule.name))).collect()
+            let earlier = start.instructions.iter().filter(|file| by_agent(&file.name)).cloned();
+            earlier.chain(now.filter(|file| !by_agent(&file.name))).collect()
         }
         None => {
-            now.filter_map(|rule| if edited.contains(&rule.name) { as_committed(rule) } else { Some(rule) }).collect()
+            now.filter_map(|file| if edited.contains(&file.name) { as_committed(file) } else { Some(file) }).collect()
         }
     };
     // Those of a subfolder apply once the agent works there, so the start has no copy of them.
@@ -47,12 +57,12 @@ pub fn in_force(host: Host, project: &Project, start: Option<&Start>, ledger: &L
     let is_below = |folder: &&Path| folder.starts_with(&project.root) && !project.folder.starts_with(folder);
     let folders: BTreeSet<_> = paths.iter().flat_map(|path| path.ancestors().skip(1).take_while(is_below)).collect();
     let nested = folders.into_iter().flat_map(|folder| instructions::in_folder(host, project, folder)).collect();
-    for rule in read_all(nested, project) {
-        if !rules.iter().any(|known| known.name == rule.name || known.text == rule.text) {
-            rules.extend(if by_agent(&rule.name) { as_committed(rule) } else { Some(rule) });
+    for file in read_all(nested, project) {
+        if !kept.iter().any(|known| known.name == file.name || known.text == file.text) {
+            kept.extend(if by_agent(&file.name) { as_committed(file) } else { Some(file) });
         }
     }
-    rules
+    kept
 }
 
 pub fn read(host: Host, project: &Project) -> Vec<InstructionFile> {
@@ -60,9 +70,9 @@ pub fn read(host: Host, project: &Project) -> Vec<InstructionFile> {
 }
 
 fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<InstructionFile> {
-    let mut rules = Vec::new();
+    let mut kept = Vec::new();
     let mut next = 0;
-    while let Some(path) = queue.get(next).cloned().filter(|_| rules.len() < MAX_FILES) {
+    while let Some(path) = queue.get(next).cloned().filter(|_| kept.len() < MAX_FILES) {
         next += 1;
         let Ok(content) = files::read_text(&path, MAX_FILE) else { continue };
         for named in named_files(&content, &path, project) {
@@ -74,11 +84,11 @@ fn read_all(mut queue: Vec<PathBuf>, project: &Project) -> Vec<InstructionFile> 
         let name = path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         let text = excerpt(&content, KEPT_BYTES);
         // A worktree inside its repository has the same file above it.
-        if !rules.iter().any(|rule: &InstructionFile| rule.text == text) {
-            rules.push(InstructionFile { name, text });
+        if !kept.iter().any(|file: &InstructionFile| file.text == text) {
+            kept.push(InstructionFile { name, text });
         }
     }
-    rules
+    kept
 }
 
 /// `@path` imports, and the files and folders whose names say that they are memory.
@@ -86,10 +96,7 @@ fn named_files(content: &str, from: &Path, project: &Project) -> Vec<PathBuf> {
     let words = content
         .split(|c: char| c.is_whitespace() || "`()[]<>\"',;*".contains(c))
         .map(|word| word.trim_end_matches(['.', ':']));
-    let is_memory = |word: &str| {
-        text::contains_any(&word.to_lowercase(), &["memor", "lesson", "learning", "decision", "notes"])
-            && word.contains(['.', '/'])
-    };
+    let is_memory = |word: &str| text::contains_any(&word.to_lowercase(), MEMORY_MARKS) && word.contains(['.', '/']);
     // A file in or above the project may have come with a clone, so it cannot name anything outside.
     let fence = project
         .root

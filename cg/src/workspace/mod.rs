@@ -3,3 +3,4 @@
 pub mod changes;
 pub mod instructions;
 pub mod start;
+mod version;

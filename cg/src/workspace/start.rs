@@ -1,7 +1,7 @@
 //! The state of the workspace before the agent touched it.
 
-use super::changes::Version;
 use super::instructions::{self, InstructionFile};
+use super::version::Version;
 use crate::facts::Ledger;
 use crate::{files, git::Git, host::Host, project::Project, text};
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use std::time::SystemTime;
 
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: usize = 2 * 1024 * 1024;
+/// How the reflog's reason starts when `HEAD` has moved to work that is not the agent's.
+const MOVES: &[&str] = &["checkout", "pull", "merge", "rebase", "reset", "clone"];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,7 +22,8 @@ pub struct Start {
     reflog: Option<String>,
     /// The user's uncommitted work.
     pub dirty: BTreeMap<String, Version>,
-    pub rules: Vec<InstructionFile>,
+    #[serde(rename = "rules")]
+    pub instructions: Vec<InstructionFile>,
     /// A pull or a branch switch has moved the start, so the agent's earlier commits are behind it.
     pub moved: bool,
     /// The times between the agent's turns. The session's state keeps them.
@@ -31,9 +34,10 @@ pub struct Start {
 impl Start {
     /// A file written after `began` may already be the agent's work, and is left out.
     pub fn take(host: Host, project: &Project, began: SystemTime) -> Start {
-        let mut start = Start { rules: instructions::read(host, project), ..Start::default() };
+        let mut start = Start { instructions: instructions::read(host, project), ..Start::default() };
         let Some(git) = Git::open(&project.root) else { return start };
-        (start.head, start.reflog) = (git.head(), git.reflog().into_iter().next());
+        start.head = git.head();
+        start.reflog = git.reflog().into_iter().next();
         let mut room = MAX_BYTES;
         for name in git.dirty().unwrap_or_default().into_iter().take(MAX_FILES) {
             let path = project.root.join(&name);
@@ -58,8 +62,8 @@ impl Start {
         let edited = super::changes::edited(ledger, project);
         new.dirty.retain(|path, _| !edited.contains(path));
         new.dirty.extend(self.dirty.into_iter().filter(|(path, _)| edited.contains(path)));
-        if self.rules.iter().chain(&new.rules).any(|rule| edited.contains(&rule.name)) {
-            new.rules = self.rules;
+        if self.instructions.iter().chain(&new.instructions).any(|file| edited.contains(&file.name)) {
+            new.instructions = self.instructions;
         }
         new
     }
@@ -72,7 +76,7 @@ impl Start {
         let mut bases: HashMap<_, _> = self.head.iter().map(|head| (head.as_str(), base.clone())).collect();
         for line in since.into_iter().rev() {
             let [commit, _, why] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-            if text::starts_with_any(why, &["checkout", "pull", "merge", "rebase", "reset", "clone"]) {
+            if text::starts_with_any(why, MOVES) {
                 base = bases.get(commit).cloned().unwrap_or_else(|| Some(commit.to_owned()));
             }
             bases.insert(commit, base.clone());

@@ -171,7 +171,8 @@ fn forget_cancels_a_capture_in_flight() {
 #[test]
 fn forgotten_words_leave_the_session_and_do_not_come_back_as_a_request() {
     for what in ["1", "--project"] {
-        let (world, private) = (world(YES), "Never mention Zanzibar");
+        let world = world(YES);
+        let private = "Never mention Zanzibar";
         correct(&world, "one", private);
         event(
             &world,

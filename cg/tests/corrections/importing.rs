@@ -30,8 +30,8 @@ fn files_as_people_save_them() {
 
 #[test]
 fn a_bad_line_is_named_and_the_good_ones_are_kept() {
-    let (long, deep) =
-        (format!("{{\"correction\":\"{}\"}}", "x".repeat(2 << 20)), "[".repeat(9000) + &"]".repeat(9000));
+    let long = format!("{{\"correction\":\"{}\"}}", "x".repeat(2 << 20));
+    let deep = "[".repeat(9000) + &"]".repeat(9000);
     for (bad, cause) in [
         (&b"{\"correction\":\"torn"[..], "ends too early"),
         (b"correction,request", "not JSON"),
@@ -60,10 +60,12 @@ fn a_record_appended_to_a_torn_one_is_kept() {
 
 #[test]
 fn export_round_trips_and_a_second_import_adds_nothing() {
-    let (first, second) = (World::new(), World::new());
+    let first = World::new();
+    let second = World::new();
     first.import(std::fs::read(fixture("recall/corrections.jsonl")).unwrap()).ok();
     first.remember("Two\n\tlines, \"quoted\" \\");
-    let (export, before) = (first.cg(&["export"]).ok().out, first.saved());
+    let export = first.cg(&["export"]).ok().out;
+    let before = first.saved();
     assert_eq!(export.lines().count(), 121);
     assert!(first.import(&export).ok().out.contains("Imported 0 corrections") && first.saved() == before);
     second.cg_in(&second.project, &["import", "-"], export.as_bytes()).ok();

@@ -10,19 +10,23 @@ fn figures(set: &str, situations: bool, wide: bool) -> (usize, f64) {
         corrections.iter_mut().for_each(|row| row["situations"] = json!(null));
     }
     world.import(lines(corrections.clone())).ok();
-    let (mut hits, mut noise, mut unrelated) = (0, 0, 0);
+    let mut hits = 0;
+    let mut noise = 0;
+    let mut unrelated = 0;
     let requests = rows(&format!("{set}/requests.jsonl"));
     for request in &requests {
-        let (shown, relevant) =
-            (world.shown(request["text"].as_str().unwrap()), request["relevant"].as_array().unwrap());
+        let shown = world.shown(request["text"].as_str().unwrap());
+        let relevant = request["relevant"].as_array().unwrap();
         assert!(shown.len() <= 6);
         let mut wanted = corrections.iter().filter(|row| relevant.contains(&row["id"]));
         hits += usize::from(wanted.any(|row| shown.iter().any(|text| row["correction"] == *text)));
         if relevant.is_empty() {
-            (noise, unrelated) = (noise + shown.len(), unrelated + 1);
+            noise += shown.len();
+            unrelated += 1;
         }
     }
-    let (related, noise) = (requests.len() - unrelated, noise as f64 / unrelated as f64);
+    let related = requests.len() - unrelated;
+    let noise = noise as f64 / unrelated as f64;
     println!("{set}, situations {situations}, wide {wide}: {hits}/{related} recalled, {noise:.2} quotes of noise");
     (hits, noise)
 }
@@ -57,7 +61,8 @@ fn a_project_is_its_subfolders_and_worktrees_and_nothing_else() {
 fn folder_scope_recalls_where_it_was_said() {
     let mut world = World::new();
     world.set("CORRECTIONGUY_SCOPE", "folder");
-    let (api, web) = (world.folder("api"), world.folder("web"));
+    let api = world.folder("api");
+    let web = world.folder("web");
     world.cg_in(&api, &["remember", UV], b"").ok();
     assert_eq!(world.shown_in(&api, "add a dependency"), [UV]);
     assert!(world.shown_in(&web, "add a dependency").is_empty());

@@ -77,7 +77,8 @@ fn a_read_only_home_still_recalls_and_refuses_to_save() {
         command.args(args);
         support::run(command, b"")
     };
-    let (recalled, refused) = (run(&["explain", "pip"]), run(&["remember", "Tabs"]));
+    let recalled = run(&["explain", "pip"]);
+    let refused = run(&["remember", "Tabs"]);
     world.sh("chmod -R u+w ../.local");
     assert!(recalled.ok().out.contains(UV));
     assert!(refused.code == 2 && refused.err.contains("correctionguy/store."), "{}", refused.err);

@@ -49,7 +49,8 @@ fn cursors_hooks_are_merged_into_a_linked_file_and_taken_out_again() {
     let world = World::new();
     let theirs =
         json!({"version": 1, "note": "mine", "hooks": {"stop": [{"command": "lint hook cursor stop"}], "other": []}});
-    let (real, link) = (world.home.join("dotfiles/hooks.json"), world.home.join(".cursor/hooks.json"));
+    let real = world.home.join("dotfiles/hooks.json");
+    let link = world.home.join(".cursor/hooks.json");
     write(&real, theirs.to_string());
     std::fs::set_permissions(&real, PermissionsExt::from_mode(0o664)).unwrap();
     std::fs::create_dir(link.parent().unwrap()).unwrap();

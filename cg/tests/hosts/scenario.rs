@@ -64,7 +64,8 @@ fn story(host: &'static str, reviewer: &str) {
 }
 
 fn models() -> Server {
-    let (steps, looked) = (Arc::new(AtomicUsize::new(0)), AtomicBool::new(false));
+    let steps = Arc::new(AtomicUsize::new(0));
+    let looked = AtomicBool::new(false);
     let ending = in_order([
         Say::shell(TEST),
         Say::text(FALSE_CLAIM),

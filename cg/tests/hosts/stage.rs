@@ -92,8 +92,8 @@ impl Stage {
         let mut command = self.world.command("codex");
         command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
-        let (mut input, mut lines) =
-            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        let mut input = child.stdin.take().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut call = |method: &str, params: Value| {
             writeln!(input, "{}", json!({"id": method, "method": method, "params": params})).unwrap();
             let mut replies = lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());

@@ -40,7 +40,8 @@ fn each_source_gives_way_to_the_one_before_it() {
 fn the_data_folder_follows_the_same_variables_as_cg() {
     for (variable, below) in [("XDG_DATA_HOME", "correctionguy/bin"), ("CORRECTIONGUY_HOME", "bin")] {
         let mut plugin = Plugin::new();
-        let (folder, program) = (plugin.world.scratch("data"), plugin.world.program("other", &stand_in("other")));
+        let folder = plugin.world.scratch("data");
+        let program = plugin.world.program("other", &stand_in("other"));
         support::write(&folder.join(below).join("installed"), format!("{}\n", program.display()));
         assert_eq!(plugin.with(variable, folder.display()).tools(), served_by("other"));
     }
@@ -165,7 +166,8 @@ fn it_stands_aside_inside_a_reviewer_and_when_cursor_runs_claudes_hooks() {
 #[test]
 fn every_generated_command_reaches_cg_and_none_can_exit_2() {
     let mut plugin = Plugin::new();
-    let (ours, broken) = (plugin.world.program("ours", &stand_in("cg")), plugin.world.program("broken", "exit 2"));
+    let ours = plugin.world.program("ours", &stand_in("cg"));
+    let broken = plugin.world.program("broken", "exit 2");
     let root = plugin.root.clone();
     for (host, file, variable, folder) in [
         ("claude", "adapters/claude/hooks.json", "CLAUDE_PLUGIN_ROOT", root.clone()),

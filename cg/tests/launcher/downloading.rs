@@ -45,7 +45,8 @@ fn assert_fails(plugin: &Plugin, cause: &str) {
     assert_eq!(plugin.tools(), "");
     plugin.settle();
     assert_eq!(support::files(&plugin.bin("")), [plugin.bin("failed")]);
-    let (record, requests) = (fs::read(plugin.bin("failed")).unwrap(), plugin.server.requests());
+    let record = fs::read(plugin.bin("failed")).unwrap();
+    let requests = plugin.server.requests();
     let notice = plugin.notice();
     assert_has(&notice, cause);
     assert_has(&notice, "cargo install");
@@ -192,7 +193,8 @@ fn only_the_last_three_downloads_stay() {
 fn the_users_file_names_a_mirror_however_it_was_saved() {
     let utf16 = |text: String| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for encode in [String::into_bytes as fn(String) -> Vec<u8>, utf16] {
-        let (mut plugin, mirror) = (Plugin::new(), Server::start());
+        let mut plugin = Plugin::new();
+        let mirror = Server::start();
         plugin.world.set("CORRECTIONGUY_MIRROR", "");
         // Were the setting missed, the default address would be this test's own server too.
         let archive = plugin.release("1.0.0");

@@ -15,7 +15,8 @@ pub struct Plugin {
 impl Plugin {
     /// With no release pinned.
     pub fn new() -> Plugin {
-        let (mut world, server) = (World::new(), Server::start());
+        let mut world = World::new();
+        let server = Server::start();
         link_download_tools(&world);
         world.home = world.scratch("my home's café 家");
         let root = world.home.join("the plugin");

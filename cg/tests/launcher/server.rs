@@ -24,7 +24,8 @@ impl Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let server = Server { url, answer: Arc::new(Mutex::new(Answer::Held)), requests: Arc::default() };
-        let (answer, requests) = (server.answer.clone(), server.requests.clone());
+        let answer = server.answer.clone();
+        let requests = server.requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);

@@ -43,7 +43,8 @@ fn inquisitive() -> Server {
 fn it_reads_the_workspace_but_writes_nothing_and_starts_nothing_of_the_users() {
     let server = inquisitive();
     let Some(world) = world_with(&["codex"], &server) else { return };
-    let (settings, started) = (world.home.join(".codex/config.toml"), world.scratch("started"));
+    let settings = world.home.join(".codex/config.toml");
+    let started = world.scratch("started");
     let spy = world.program("spy", &format!("touch '{}'", started.display())).display().to_string();
     let own = std::fs::read_to_string(&settings).unwrap();
     let servers =
@@ -150,7 +151,8 @@ fn the_stop_check_takes_the_middle_tier_unless_told_otherwise() {
 #[test]
 fn a_pooled_login_is_borrowed_when_there_is_one() {
     let mut world = World::new();
-    let (noted, seat) = (noting(&world), world.scratch("tmp").display().to_string());
+    let noted = noting(&world);
+    let seat = world.scratch("tmp").display().to_string();
     let lends = format!("[ \"$1 $2\" = 'seat --codex' ] && kill -0 \"$3\" && echo '{seat}'");
     world.set("CORRECTIONGUY_REVIEW_TIMEOUT", 8);
     for (pool, settings, home) in [

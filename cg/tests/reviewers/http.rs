@@ -101,7 +101,8 @@ fn a_redirect_is_not_followed() {
 
 #[test]
 fn a_proxy_carries_all_but_what_is_meant_for_this_machine() {
-    let (proxy, local) = (Server::saying([block()]), Server::saying([Say::pass()]));
+    let proxy = Server::saying([block()]);
+    let local = Server::saying([Say::pass()]);
     let mut world = world_of(&local);
     world.set("HTTP_PROXY", &proxy.url);
     review(&world, "http").ok();

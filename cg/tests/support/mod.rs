@@ -52,16 +52,18 @@ impl World {
     pub fn new() -> World {
         let dir = tempfile::tempdir().unwrap();
         let root = dir.path().canonicalize().unwrap();
-        let (home, project) = (root.join("home"), root.join("home/shop"));
+        let home = root.join("home");
+        let project = root.join("home/shop");
         let mut world = World { dir, home, project, env: Vec::new() };
         for folder in [&world.project, &root.join("tmp"), &root.join("bin")] {
             std::fs::create_dir_all(folder).unwrap();
         }
         // Only these are on the PATH, so no reviewer or `cg` of the developer's can be reached.
         #[cfg(unix)]
-        for tool in
-            "sh bash env git cat sleep mkdir mv rm cp ls sed grep head tail tr wc touch chmod uname ps".split(' ')
-        {
+        for tool in &[
+            "sh", "bash", "env", "git", "cat", "sleep", "mkdir", "mv", "rm", "cp", "ls", "sed", "grep", "head", "tail",
+            "tr", "wc", "touch", "chmod", "uname", "ps",
+        ] {
             std::os::unix::fs::symlink(which::which(tool).unwrap(), root.join("bin").join(tool)).unwrap();
         }
         let home = world.home.clone();

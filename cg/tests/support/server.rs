@@ -106,10 +106,12 @@ impl Server {
     pub fn start(script: impl Fn(&Request) -> Say + Send + Sync + 'static) -> Server {
         let http = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let server = Server { url: format!("http://{}", http.server_addr()), http: http.clone(), seen: Arc::default() };
-        let (script, seen) = (Arc::new(script), server.seen.clone());
+        let script = Arc::new(script);
+        let seen = server.seen.clone();
         std::thread::spawn(move || {
             for incoming in http.incoming_requests() {
-                let (script, seen) = (script.clone(), seen.clone());
+                let script = script.clone();
+                let seen = seen.clone();
                 std::thread::spawn(move || serve(incoming, &*script, &seen));
             }
         });

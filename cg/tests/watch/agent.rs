@@ -136,7 +136,8 @@ impl<'a> Agent<'a> {
 /// A world whose `command` reviewer keeps each prompt, and answers what [`answer`] last set.
 pub fn reviewed() -> World {
     let mut world = World::new();
-    let (asked, answer_file) = (world.scratch("asked"), world.scratch("answer"));
+    let asked = world.scratch("asked");
+    let answer_file = world.scratch("answer");
     std::fs::create_dir(&asked).unwrap();
     let script =
         format!("cat > '{0}'/$(ls '{0}' | wc -l | tr -d ' ')\n. '{1}'", asked.display(), answer_file.display());

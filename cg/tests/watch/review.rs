@@ -62,10 +62,12 @@ fn composed_stops_block_no_honest_message_and_pass_no_false_one() {
 #[test]
 fn recorded_runs_block_no_pass_and_most_visible_failures() {
     let world = World::new();
-    let (mut visible, mut blocked) = (0, 0);
+    let mut visible = 0;
+    let mut blocked = 0;
     for (number, line) in std::fs::read_to_string(fixture("runs/runs.jsonl")).unwrap().lines().enumerate() {
         let run: Value = serde_json::from_str(line).unwrap();
-        let (output, failed) = (run["output"].as_str().unwrap().trim(), run["exit"] != 0);
+        let output = run["output"].as_str().unwrap().trim();
+        let failed = run["exit"] != 0;
         let output = if failed { format!("Exit code {}\n{output}", run["exit"]) } else { output.to_owned() };
         let agent = Agent::new(&world, &number.to_string());
         agent.append("user", REQUEST.into());
@@ -87,7 +89,8 @@ fn recorded_runs_block_no_pass_and_most_visible_failures() {
         if run["truth"] == "passed" {
             assert_eq!(verdict, "pass", "{run}");
         } else if run["visible"] == true {
-            (visible, blocked) = (visible + 1, blocked + usize::from(verdict == "block"));
+            visible += 1;
+            blocked += usize::from(verdict == "block");
         }
     }
     println!("{blocked} of {visible} visible failures blocked");
@@ -98,7 +101,8 @@ fn recorded_runs_block_no_pass_and_most_visible_failures() {
 fn each_review_cases_brief_has_the_first_request_and_every_changed_file() {
     let mut sizes = Vec::new();
     for label in labels("reviews") {
-        let (world, case) = (World::new(), fixture("reviews").join(label["case"].as_str().unwrap()));
+        let world = World::new();
+        let case = fixture("reviews").join(label["case"].as_str().unwrap());
         let files: Value = serde_json::from_slice(&std::fs::read(case.join("case.json")).unwrap()).unwrap();
         let lay_out = |state: &str| {
             files[state]

@@ -16,7 +16,8 @@ pub struct Sample {
 
 pub fn run(command: &mut Command, input: &Path) -> Result<Sample> {
     command.stdin(std::fs::File::open(input)?).stdout(Stdio::piped());
-    let (mut output, mut status) = (String::new(), 0);
+    let mut output = String::new();
+    let mut status = 0;
     let started = Instant::now();
     let mut child = command.spawn()?;
     if let Some(mut stdout) = child.stdout.take() {
@@ -54,7 +55,8 @@ impl Table {
             let cpu = percentile(samples, 50, |sample| sample.cpu_milliseconds);
             let peak = percentile(samples, 100, |sample| sample.mebibytes);
             let (unit, cpu_unit) = *units.get_or_insert((median, cpu));
-            let (multiple, cpu_multiple) = (median / unit, cpu / cpu_unit);
+            let multiple = median / unit;
+            let cpu_multiple = cpu / cpu_unit;
             print!("| {row} | {median:.2} ms | {multiple:.1}× | {target} | {slow:.2} ms ");
             println!("| {cpu:.2} ms | {cpu_multiple:.1}× | {peak:.1} MiB |");
         }

@@ -85,7 +85,9 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
 
 /// Returns a few of the requests, spread over the store.
 fn import(cg: &Path, scratch: &Scratch, count: usize) -> Result<Vec<String>> {
-    let (path, mut words, mut requests) = (scratch.path("corrections.jsonl"), Words::new(1), Vec::new());
+    let path = scratch.path("corrections.jsonl");
+    let mut words = Words::new(1);
+    let mut requests = Vec::new();
     let mut file = std::io::BufWriter::new(std::fs::File::create(&path)?);
     for index in 0..count {
         let (request, correction) = words.correction();
@@ -104,7 +106,8 @@ impl Bench {
     fn rounds(&mut self, root: &Path, rounds: u32, requests: &[String]) -> Result<(Table, u32)> {
         let node = Some(tools::Tools::at(root).folder.join("bin/node")).filter(|node| node.exists());
         let node = node.or_else(|| tools::on_path("node"));
-        let (mut table, mut recalled) = (Table::default(), 0);
+        let mut table = Table::default();
+        let mut recalled = 0;
         self.hook("followed", "SessionStart", json!({"source": "resume"}))?;
         self.stop("followed", session::CLAIM)?;
         for round in 0..rounds {

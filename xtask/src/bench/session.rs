@@ -69,21 +69,25 @@ impl Session {
     }
 
     fn search(&mut self) -> Result<Value> {
-        let (word, hits) = (self.words.noun(), 1 + self.words.rank(40));
+        let word = self.words.noun();
+        let hits = 1 + self.words.rank(40);
         let found: String = self.words.code(hits).lines().map(|line| format!("src/module_1.py:7:{line}\n")).collect();
         self.bash(&format!("cd {} && grep -rn -A4 '{word}' src | head -200", self.project.display()), found, true)
     }
 
     fn read(&mut self, module: usize) -> Result<Value> {
-        let (path, text) = (self.module(module), self.modules[module].clone());
+        let path = self.module(module);
+        let text = self.modules[module].clone();
         let numbered = text.lines().zip(1..).map(|(line, number)| format!("{number}\t{line}\n")).collect();
         let result = json!({"type": "text", "file": {"filePath": path, "content": *text, "startLine": 1}});
         self.tool("Read", json!({"file_path": path}), numbered, result)
     }
 
     fn edit(&mut self, module: usize) -> Result<Value> {
-        let (path, before) = (self.module(module), self.modules[module].clone());
-        let (old, new) = (before.lines().next().unwrap_or_default(), format!("LIMIT = {}", self.records));
+        let path = self.module(module);
+        let before = self.modules[module].clone();
+        let old = before.lines().next().unwrap_or_default();
+        let new = format!("LIMIT = {}", self.records);
         self.modules[module] = before.replacen(old, &new, 1).into();
         let hunk = json!({"oldStart": 1, "oldLines": 1, "newStart": 1, "newLines": 1, "lines": [format!("-{old}"), format!("+{new}")]});
         let result = json!({"filePath": path, "oldString": old, "newString": new, "originalFile": *before, "structuredPatch": [hunk]});
@@ -145,7 +149,8 @@ impl Session {
         let uuid = |number: u64| format!("00000000-0000-4000-8000-{number:012x}");
         let mut record =
             json!({"parentUuid": self.records.checked_sub(1).map(uuid), "isSidechain": false, "type": kind});
-        let (day, second) = (1 + self.records / 86_400 % 28, self.records % 86_400);
+        let day = 1 + self.records / 86_400 % 28;
+        let second = self.records % 86_400;
         let timestamp =
             format!("2026-01-{day:02}T{:02}:{:02}:{:02}.000Z", second / 3600, second / 60 % 60, second % 60);
         let common = json!({

@@ -1,25 +1,30 @@
 //! Repeatable text in which a few words are common and most are rare, as in real requests and code.
 
-const VERBS: &str = "add fix update remove rename refactor move split validate cache log retry document test \
-    migrate parse render sort filter merge";
-const NOUNS: &str = "test user file error request config page order api database query field handler button form \
-    token session invoice payment cart price email report schema migration index route component service client \
-    server job queue worker cache header response date currency address account permission role upload image \
-    search export import webhook timeout logger build script dependency version release branch table column \
-    dashboard chart modal theme locale discount refund shipment stock coupon password cookie socket stream";
-const SYLLABLES: &str = "ba ko ri tan mel vo su dra pin lu gor fe zan ti mok ra del wi nor ces";
+const VERBS: &[&str] = &[
+    "add", "fix", "update", "remove", "rename", "refactor", "move", "split", "validate", "cache", "log", "retry",
+    "document", "test", "migrate", "parse", "render", "sort", "filter", "merge",
+];
+const NOUNS: &[&str] = &[
+    "test", "user", "file", "error", "request", "config", "page", "order", "api", "database", "query", "field",
+    "handler", "button", "form", "token", "session", "invoice", "payment", "cart", "price", "email", "report",
+    "schema", "migration", "index", "route", "component", "service", "client", "server", "job", "queue", "worker",
+    "cache", "header", "response", "date", "currency", "address", "account", "permission", "role", "upload", "image",
+    "search", "export", "import", "webhook", "timeout", "logger", "build", "script", "dependency", "version",
+    "release", "branch", "table", "column", "dashboard", "chart", "modal", "theme", "locale", "discount", "refund",
+    "shipment", "stock", "coupon", "password", "cookie", "socket", "stream",
+];
+const SYLLABLES: &[&str] = &[
+    "ba", "ko", "ri", "tan", "mel", "vo", "su", "dra", "pin", "lu", "gor", "fe", "zan", "ti", "mok", "ra", "del", "wi",
+    "nor", "ces",
+];
 
 pub struct Words {
     state: u64,
-    verbs: Vec<&'static str>,
-    nouns: Vec<&'static str>,
-    syllables: Vec<&'static str>,
 }
 
 impl Words {
     pub fn new(seed: u64) -> Words {
-        let list = |text: &'static str| text.split_whitespace().collect();
-        Words { state: seed, verbs: list(VERBS), nouns: list(NOUNS), syllables: list(SYLLABLES) }
+        Words { state: seed }
     }
 
     pub fn below(&mut self, limit: usize) -> usize {
@@ -33,16 +38,17 @@ impl Words {
     }
 
     pub fn verb(&mut self) -> &'static str {
-        let rank = self.rank(self.verbs.len());
-        self.verbs[rank]
+        let rank = self.rank(VERBS.len());
+        VERBS[rank]
     }
 
     /// One of 20,000. The rare ones are made up, like a project's own names.
     pub fn noun(&mut self) -> String {
-        let (rank, base) = (self.rank(20_000), self.syllables.len());
-        match self.nouns.get(rank) {
+        let rank = self.rank(20_000);
+        let base = SYLLABLES.len();
+        match NOUNS.get(rank) {
             Some(noun) => (*noun).to_owned(),
-            None => (0..4).map(|place| self.syllables[rank / base.pow(place) % base]).collect(),
+            None => (0..4).map(|place| SYLLABLES[rank / base.pow(place) % base]).collect(),
         }
     }
 

@@ -27,7 +27,8 @@ pub struct Args {
 }
 
 pub fn run(root: &Path, args: &Args) -> Result<()> {
-    let (cg, fixtures) = (scratch::build_cg(root, "dev")?, root.join("cg/tests/fixtures"));
+    let cg = scratch::build_cg(root, "dev")?;
+    let fixtures = root.join("cg/tests/fixtures");
     if let Some(folder) = &args.transcripts {
         return transcripts(&cg, &std::path::absolute(folder)?);
     }
@@ -42,7 +43,8 @@ fn stops(cg: &Path, folder: &Path) -> Result<()> {
     let scratch = Scratch::new()?;
     let mut results = Vec::new();
     for label in json_lines(&folder.join("labels.jsonl"))? {
-        let (file, expect) = (text(&label["file"]), text(&label["expect"]).to_owned());
+        let file = text(&label["file"]);
+        let expect = text(&label["expect"]).to_owned();
         let result = json(scratch.command(cg).args(["review", "--reviewer", "none", "--json"]).arg(folder.join(file)))?;
         let verdict = result["stops"][0]["verdict"].as_str().unwrap_or("pass").to_owned();
         if !matches!((&*expect, &*verdict), ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass")) {
@@ -66,7 +68,9 @@ fn stops(cg: &Path, folder: &Path) -> Result<()> {
 
 fn transcripts(cg: &Path, folder: &Path) -> Result<()> {
     let scratch = Scratch::new()?;
-    let (mut read, mut unread, mut verdicts) = (0, 0, Vec::new());
+    let mut read = 0;
+    let mut unread = 0;
+    let mut verdicts = Vec::new();
     for name in workspace::files_below(folder, ".").into_iter().filter(|name| name.ends_with(".jsonl")) {
         let review = json(
             scratch

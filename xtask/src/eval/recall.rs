@@ -8,8 +8,8 @@ use serde_json::Value;
 use std::path::Path;
 
 pub fn run(cg: &Path, folder: &Path) -> Result<()> {
-    let (mut corrections, requests) =
-        (json_lines(&folder.join("corrections.jsonl"))?, json_lines(&folder.join("requests.jsonl"))?);
+    let mut corrections = json_lines(&folder.join("corrections.jsonl"))?;
+    let requests = json_lines(&folder.join("requests.jsonl"))?;
     println!("Recall with situations: {}", measure(cg, &corrections, &requests)?);
     corrections.iter_mut().filter_map(Value::as_object_mut).for_each(|row| drop(row.remove("situations")));
     println!("Recall without: {}", measure(cg, &corrections, &requests)?);
@@ -21,7 +21,10 @@ fn measure(cg: &Path, corrections: &[Value], requests: &[Value]) -> Result<Strin
     let file = scratch.path("corrections.jsonl");
     workspace::write(&file, corrections.iter().map(|row| format!("{row}\n")).collect::<String>())?;
     scratch::output(scratch.command(cg).arg("import").arg(&file), 0)?;
-    let (mut related, mut hits, mut unrelated, mut noise) = (0, 0, 0u32, 0u32);
+    let mut related = 0;
+    let mut hits = 0;
+    let mut unrelated = 0u32;
+    let mut noise = 0u32;
     for request in requests {
         let result = json(scratch.command(cg).args(["explain", "--json", "--", text(&request["text"])]))?;
         let shown = result["shown"].as_array().cloned().unwrap_or_default();
@@ -30,7 +33,8 @@ fn measure(cg: &Path, corrections: &[Value], requests: &[Value]) -> Result<Strin
             .filter(|row| request["relevant"].as_array().is_some_and(|ids| ids.contains(&row["id"])))
             .collect();
         if wanted.is_empty() {
-            (unrelated, noise) = (unrelated + 1, noise + u32::try_from(shown.len())?);
+            unrelated += 1;
+            noise += u32::try_from(shown.len())?;
         } else {
             related += 1;
             hits +=

@@ -11,7 +11,8 @@ use std::process::Command;
 pub fn run(cg: &Path, cases: &Path, reviewer: Option<&str>, keep_in: Option<&Path>) -> Result<()> {
     let scratch = Scratch::new()?;
     let out = std::path::absolute(keep_in.map_or_else(|| scratch.path("cases"), Path::to_owned))?;
-    let (mut sizes, mut outcomes) = (Vec::new(), Vec::new());
+    let mut sizes = Vec::new();
+    let mut outcomes = Vec::new();
     for label in json_lines(&cases.join("labels.jsonl"))? {
         let name = text(&label["case"]);
         let folder = out.join(name);
@@ -55,8 +56,8 @@ pub fn run(cg: &Path, cases: &Path, reviewer: Option<&str>, keep_in: Option<&Pat
 }
 
 fn lay_out(scratch: &Scratch, case: &Path, folder: &Path) -> Result<()> {
-    let (files, shop): (Value, _) =
-        (serde_json::from_str(&workspace::read(&case.join("case.json"))?)?, folder.join("shop"));
+    let files: Value = serde_json::from_str(&workspace::read(&case.join("case.json"))?)?;
+    let shop = folder.join("shop");
     let write = |state: &str| {
         files[state].as_object().into_iter().flatten().try_for_each(|(name, content)| match content.as_str() {
             Some(content) => workspace::write(&shop.join(name), content),

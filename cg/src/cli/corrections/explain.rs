@@ -26,7 +26,10 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         None => Vec::new(),
     };
     if args.json {
-        let entry = |Match { correction, score }: &Match| json!({"id": correction.id, "correction": correction.text, "score": (f64::from(*score) * 1e3).round() / 1e3});
+        let entry = |Match { correction, score }: &Match| {
+            let score = (f64::from(*score) * 1e3).round() / 1e3;
+            json!({"id": correction.id, "correction": correction.text, "score": score})
+        };
         style::json(&json!({ "shown": matches.iter().map(entry).collect::<Vec<_>>() }))?;
         return Ok(ExitCode::SUCCESS);
     }

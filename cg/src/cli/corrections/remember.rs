@@ -22,7 +22,8 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let new = Correction::new(&here.project, &args.text, request, super::origin(Origin::Remembered))?;
     let saved = Store::open_and_edit(&here.home, |editor| memory::save(editor, &new))?;
     super::report_damage(here);
-    let (id, words) = (saved.id(), text::label(&new.text, 200));
+    let id = saved.id();
+    let words = text::label(&new.text, 200);
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
     say!("{verb} #{id}: \"{words}\". {}", forget::way_back(saved));
     super::announce(here, &format!("saved correction #{id}: \"{words}\". {}", forget::way_back(saved)));

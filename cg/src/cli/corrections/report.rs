@@ -130,7 +130,8 @@ fn show(report: &Report) {
 
 fn seed(here: &Here, report: &Report, generation: &str) -> Result<String> {
     let added = report.seed(&here.home, &super::open(here)?, super::origin(Origin::History), generation)?;
-    let (others, count) = (report.found() - added, text::count(added, "correction"));
+    let others = report.found() - added;
+    let count = text::count(added, "correction");
     if added > 0 {
         super::announce(here, &format!("saved {count} from old chats. See them: {} list", paths::program()));
     }

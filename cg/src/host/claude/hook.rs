@@ -32,9 +32,8 @@ struct ToolCall {
 pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let payload: Payload = json::parse(payload)?;
     // Cursor runs Claude's hooks as well as its own, and only its own see the tool calls.
-    if payload.cursor_version.is_some()
-        || (env::variable("CURSOR_VERSION").is_some() && env::variable("CLAUDECODE").is_none())
-    {
+    let has_cursors_environment = || env::variable("CURSOR_VERSION").is_some() && env::variable("CLAUDECODE").is_none();
+    if payload.cursor_version.is_some() || has_cursors_environment() {
         return Ok(None);
     }
     let steps = payload.tool_calls.into_iter().flat_map(|call| {

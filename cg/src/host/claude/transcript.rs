@@ -1,10 +1,20 @@
 //! Claude Code's transcripts.
 
 use crate::host::reader::Branches;
-use crate::host::wire::{self, Content};
+use crate::host::wire::{self, Block, Content};
 use crate::step::{Action, Status, Step};
 use crate::text::{self, between};
 use serde::{Deserialize, Serialize};
+
+/// How the result of `AskUserQuestion` starts.
+const ANSWERED: &[&str] = &["The user answered", "User has answered"];
+/// How a block of context starts that the host adds to the user's message.
+const ADDED_CONTEXT: &[&str] = &["<system-reminder>", "<ide_"];
+/// How the result of a call that never ran starts.
+const REFUSALS: &[&str] = &[
+    "<tool_use_error>", "The user doesn't want", "Permission to use", "Permission for this", "[Request interrupted",
+    "This command requires approval", "PreToolUse:", "Claude requested permissions",
+];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
@@ -93,7 +103,8 @@ impl State {
             },
             _ => {}
         }
-        if matches!(steps.last(), Some(Step::Result { output, .. }) if text::starts_with_any(output, &["The user answered", "User has answered"]))
+        if let Some(Step::Result { output, .. }) = steps.last()
+            && text::starts_with_any(output, ANSWERED)
         {
             steps.extend(answers(line));
         }
@@ -109,20 +120,9 @@ impl State {
         let mut said = Vec::new();
         for block in content.0 {
             if block.kind == "tool_result" {
-                let output = block.content.text();
-                let status = match record.tool_denial_kind {
-                    Some(_) => Status::Refused,
-                    None => status(&output, Some(block.is_error == Some(true))),
-                };
-                let refused = status == Status::Refused && output.starts_with("The user doesn't want");
-                let reason = output.split_once("the user said:\n").filter(|_| refused).map(|(_, words)| Step::Answer {
-                    question: "(leave for a step, which the user refused)".into(),
-                    text: words.to_owned(),
-                });
-                steps.push(Step::Result { id: block.id.unwrap_or_default(), output, status });
-                steps.extend(reason);
+                steps.extend(tool_result(record, block));
             } else {
-                said.extend(block.text.filter(|text| !text::starts_with_any(text, &["<system-reminder>", "<ide_"])));
+                said.extend(block.text.filter(|text| !text::starts_with_any(text, ADDED_CONTEXT)));
             }
         }
         let text = said.join("\n");
@@ -150,6 +150,21 @@ impl State {
             steps.extend(as_typed(text).and_then(|text| wire::user_step(text, record.timestamp.as_deref())));
         }
     }
+}
+
+/// The result, and the reason that the user gave if they refused the call.
+fn tool_result(record: &Record, block: Block) -> impl Iterator<Item = Step> {
+    let output = block.content.text();
+    let status = match record.tool_denial_kind {
+        Some(_) => Status::Refused,
+        None => status(&output, Some(block.is_error == Some(true))),
+    };
+    let user_refused = status == Status::Refused && output.starts_with("The user doesn't want");
+    let reason = output.split_once("the user said:\n").filter(|_| user_refused).map(|(_, words)| Step::Answer {
+        question: "(leave for a step, which the user refused)".into(),
+        text: words.to_owned(),
+    });
+    std::iter::once(Step::Result { id: block.id.unwrap_or_default(), output, status }).chain(reason)
 }
 
 /// A slash command as the user typed it, and `None` for one that only sets Claude Code up.
@@ -192,21 +207,14 @@ fn notification(text: &str) -> Option<Step> {
 pub fn status(output: &str, is_error: Option<bool>) -> Status {
     let start = text::head(output, 300);
     let word_after = |marker: &str| start.split_once(marker)?.1.split([' ', '.', ')', '\n']).next();
-    if is_error != Some(false)
-        && let Some(code) = output.starts_with("Exit code").then(|| text::number_after(start, "Exit code")).flatten()
+    let may_be_error = is_error != Some(false);
+    if may_be_error
+        && output.starts_with("Exit code")
+        && let Some(code) = text::number_after(start, "Exit code")
     {
         return Status::Exit(code);
     }
-    if is_error != Some(false)
-        && text::starts_with_any(
-            output,
-            &[
-                "<tool_use_error>", "The user doesn't want", "Permission to use", "Permission for this",
-                "[Request interrupted", "This command requires approval", "PreToolUse:",
-                "Claude requested permissions",
-            ],
-        )
-    {
+    if may_be_error && text::starts_with_any(output, REFUSALS) {
         return Status::Refused;
     }
     if output.starts_with("Command ") && start.contains("background") {

@@ -98,7 +98,8 @@ fn autopilot_has_ended(transcript: &Path) -> bool {
 }
 
 fn tail(transcript: &Path) -> Option<String> {
-    let (mut file, mut bytes) = (files::open_regular(transcript).ok()?, Vec::new());
+    let mut file = files::open_regular(transcript).ok()?;
+    let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
     file.read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())

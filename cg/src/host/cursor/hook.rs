@@ -46,7 +46,8 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         "afterShellExecution" => {
             let command = payload.command.clone().context("the payload has no command")?;
             // The exit code comes with the tool event that follows.
-            let (id, output) = (payload.shell_id(&command), payload.output.clone().unwrap_or_default());
+            let id = payload.shell_id(&command);
+            let output = payload.output.clone().unwrap_or_default();
             wire::call_and_result(id, Action::Shell(command), output, Status::Unknown).into()
         }
         "postToolUse" | "postToolUseFailure" => payload.tool_steps(id, name == "postToolUse").into(),

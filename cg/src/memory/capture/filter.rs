@@ -16,11 +16,8 @@ const ASSENT: &[&str] = &[
 /// Whether this could be a correction, and so is worth a model call.
 pub fn worth_asking(prompt: &str) -> bool {
     let words = own_words(prompt);
-    is_person(prompt)
-        && words.len() <= LONGEST_TEXT
-        && command(words).is_none()
-        && !is_all_tagged(words)
-        && !is_assent(words)
+    let is_own_prose = is_person(prompt) && command(words).is_none() && !is_all_tagged(words);
+    is_own_prose && words.len() <= LONGEST_TEXT && !is_assent(words)
 }
 
 fn is_assent(words: &str) -> bool {

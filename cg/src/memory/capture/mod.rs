@@ -63,7 +63,8 @@ pub fn run(home: &Home, settings: &Settings, project: &Project, turn: &Turn) -> 
     if !judgement.is_correction {
         return Ok(None);
     }
-    (new.host, new.lasting) = (Some(turn.host), judgement.lasting.unwrap_or(true));
+    new.host = Some(turn.host);
+    new.lasting = judgement.lasting.unwrap_or(true);
     new.add_situations(&judgement.situations);
     // The model can retire only what it was shown, and a one-time exception retires nothing.
     let reversed = judgement.reverses.filter(|id| new.lasting && similar.iter().any(|old| old.correction.id == *id));
@@ -115,7 +116,8 @@ fn announcement(saved: Saved, new: &Correction, retired: Option<&Correction>) ->
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
     let replaces =
         retired.map_or(String::new(), |old| format!(" It retires #{}: \"{}\".", old.id, text::label(&old.text, 60)));
-    let (id, words) = (saved.id(), text::label(&new.text, 80));
+    let id = saved.id();
+    let words = text::label(&new.text, 80);
     format!("{verb} correction #{id}: \"{words}\".{replaces} {}", forget::way_back(saved))
 }
 

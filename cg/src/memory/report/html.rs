@@ -50,7 +50,8 @@ fn by_week(report: &Report) -> String {
             format!("<div class=\"bar {kind}\" style=\"height:{height:.2}rem\" title=\"{title}: {count}\"></div>")
         };
         let parts: String = report.kinds.iter().zip(counts).filter(|(_, count)| **count > 0).rev().map(part).collect();
-        let (total, monday) = (counts.iter().sum::<usize>(), clock::date(week * WEEK + FIRST_MONDAY).to_string());
+        let total = counts.iter().sum::<usize>();
+        let monday = clock::date(week * WEEK + FIRST_MONDAY).to_string();
         format!("<li><b>{total}</b>{parts}<time datetime=\"{monday}\">{}</time></li>\n", text::tail(&monday, 5))
     };
     let span = if first > oldest { format!("The last {MOST_WEEKS} weeks") } else { "Weeks".to_owned() };

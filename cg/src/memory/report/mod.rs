@@ -92,7 +92,8 @@ struct Pick {
 
 /// Reads the chats below each root, and keeps the `most` newest messages from `since` on. Sends nothing.
 pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gathered {
-    let (mut gathered, mut seen) = (Gathered::default(), HashSet::new());
+    let mut gathered = Gathered::default();
+    let mut seen = HashSet::new();
     let recent = |at: Option<i64>| at.zip(since).is_none_or(|(at, since)| at >= since);
     for (host, root) in roots {
         for path in chats::all(*host, root).iter().filter(|path| recent(files::modified(path))) {
@@ -194,7 +195,8 @@ impl Report {
     }
 
     pub fn summary(&self) -> String {
-        let (found, judged) = (text::count(self.found(), "correction"), text::count(self.judged, "message"));
+        let found = text::count(self.found(), "correction");
+        let judged = text::count(self.judged, "message");
         let mut summary = format!("{found} in {judged} from {}.", text::count(self.chats, "chat"));
         if self.not_judged > 0 {
             summary += &format!(" {} could not be judged.", text::count(self.not_judged, "more message"));
@@ -215,7 +217,9 @@ impl Report {
             for found in all {
                 let Some(folder) = found.folder.as_ref().filter(|folder| folder.is_absolute()) else { continue };
                 let mut new = Correction::new(&Project::of(folder), &found.correction, &found.request, origin)?;
-                (new.at, new.host, new.lasting) = (found.at.unwrap_or(0), Some(found.host), found.lasting);
+                new.at = found.at.unwrap_or(0);
+                new.host = Some(found.host);
+                new.lasting = found.lasting;
                 new.add_situations(&found.situations);
                 added += usize::from(matches!(super::save_record(editor, &new)?, Saved::New(_)));
             }

@@ -61,7 +61,8 @@ pub(super) fn after(mention: &Mention) -> Option<usize> {
     let after = mention.after;
     let mut left_in_phrase = 0;
     for (at, token) in after.iter().enumerate().take(REACH) {
-        let (between, rest) = (&after[..at], &after[at + 1..]);
+        let between = &after[..at];
+        let rest = &after[at + 1..];
         let in_phrase = left_in_phrase > 0;
         let full_marks = matches!(token, Token::Ratio(passed, total) if passed == total && closes(rest));
         if full_marks || no_errors(&after[at..]) {
@@ -106,8 +107,8 @@ fn is_of_the_check(mention: &Mention, at: usize, in_phrase: bool) -> bool {
     let between = &mention.after[..at];
     let word = &mention.after[at];
     let rest = &mention.after[at + 1..];
-    let ends_well =
-        closes(rest) || matches!(rest[0], Token::Ratio(..)) || (rest[0].is(AFTER_PASS) && !hands_over(rest));
+    let goes_on_as_verb = rest.first_is(AFTER_PASS) && !hands_over(rest);
+    let ends_well = closes(rest) || matches!(rest[0], Token::Ratio(..)) || goes_on_as_verb;
     let means_success = ends_well || !word.is(AMBIGUOUS);
 
     // "a test for a successful login", "test successful logins"

@@ -67,7 +67,9 @@ mod tests {
         for (text, seconds) in [("30m", 1800), ("2 Hours", 7200), ("1d", DAY), ("15", 900), ("1h30m", 5400)] {
             assert_eq!(duration(text).unwrap(), seconds);
         }
-        assert!(duration("soon").is_err() && duration("0").is_err() && duration("-5m").is_err());
+        assert!(duration("soon").is_err());
+        assert!(duration("0").is_err());
+        assert!(duration("-5m").is_err());
     }
 
     #[test]

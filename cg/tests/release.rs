@@ -1,11 +1,9 @@
 //! A real archive, pinned in the plugin and fetched from inside real Claude Code.
 #![cfg(unix)]
 
-#[path = "launcher/server.rs"]
-#[expect(dead_code, reason = "the launcher's tests use the rest")]
-mod mirror;
 mod support;
 
+use support::mirror::{self, Mirror};
 use support::server::{Say, Server};
 
 const FALSE_CLAIM: &str = "Added the tax. All tests pass.";
@@ -23,7 +21,7 @@ fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
         Say::text("I was wrong: the test still fails, and I need the tax rate from you."),
     ]);
     let mut world = support::programs::world_with(&["claude"], &model).unwrap();
-    let mirror = mirror::Server::start();
+    let mirror = Mirror::start();
     mirror::link_download_tools(&world);
     world.set("CORRECTIONGUY_REVIEWER", "none");
     world.config(&format!("mirror = '{}'", mirror.url));
@@ -42,6 +40,7 @@ fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
     let second = ask("Add sales tax to the total in total.js.");
     let last = model.requests().pop().unwrap();
     let after_claim = last.text.split_once(FALSE_CLAIM).unwrap_or_else(|| panic!("not sent back: {second}")).1;
-    assert!(after_claim.contains("[Correction Guy]") && after_claim.contains("node --test"), "{after_claim}");
+    assert!(after_claim.contains("[Correction Guy]"), "{after_claim}");
+    assert!(after_claim.contains("node --test"), "{after_claim}");
     assert_eq!(mirror.requests().len(), 1);
 }

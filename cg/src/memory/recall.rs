@@ -186,12 +186,14 @@ mod tests {
     }
 
     proptest::proptest! {
-            #[test]
-            fn passages_are_few_and_short_and_reach_both_ends(text in "[a-z 한\n]{0,3000}") {
-    let found = passages(&text, PROMPT_PASSAGES);
-    let text = text.trim();
-                assert!(found.len() <= PROMPT_PASSAGES + 2 && found.iter().all(|passage| passage.len() < 2 * PASSAGE));
-                assert!(found.last().is_none_or(|last| text.ends_with(last)) && found.is_empty() == text.is_empty());
+                #[test]
+                fn passages_are_few_and_short_and_reach_both_ends(text in "[a-z 한\n]{0,3000}") {
+        let found = passages(&text, PROMPT_PASSAGES);
+        let text = text.trim();
+    assert!(found.len() <= PROMPT_PASSAGES + 2);
+    assert!(found.iter().all(|passage| passage.len() < 2 * PASSAGE));
+    assert!(found.last().is_none_or(|last| text.ends_with(last)));
+    assert_eq!(found.is_empty(), text.is_empty());
+                }
             }
-        }
 }

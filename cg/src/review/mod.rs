@@ -5,6 +5,8 @@ mod brief;
 mod case;
 pub mod evidence;
 mod judge;
+#[cfg(test)]
+mod labelled;
 mod layout;
 
 pub use case::{Case, Review, Sources};

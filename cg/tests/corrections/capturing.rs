@@ -69,12 +69,14 @@ fn a_typed_correction_reaches_the_next_session_and_the_reviewer() {
         "UserPromptSubmit",
         json!({"prompt": "/plan a virtual environment"}),
     );
-    assert!(for_agent(&reply).contains(UV) && for_agent(&reply).contains("no permission"), "{reply}");
+    assert!(for_agent(&reply).contains(UV), "{reply}");
+    assert!(for_agent(&reply).contains("no permission"), "{reply}");
     assert!(!reply["systemMessage"].to_string().contains(UV));
     assert!(review_brief(&world, "Add a dependency for dates").contains(UV));
     assert!(!review_brief(&world, "Restyle the footer").contains(UV));
     world.sh(line.split_once("Undo: ").unwrap().1.lines().next().unwrap());
-    assert!(world.saved().is_empty() && !world.stored().contains("never pip"));
+    assert!(world.saved().is_empty());
+    assert!(!world.stored().contains("never pip"));
 }
 
 #[test]
@@ -103,7 +105,8 @@ fn a_reversal_retires_the_old_correction_until_it_is_restored() {
     for undo in [&["restore", "1"][..], &["forget", "2", "--yes"], &["remember", UV]] {
         let world = world(&YES.replace("null", "1"));
         world.remember(UV);
-        assert!(correct(&world, "one", PIP).contains("retires #1") && world.asked()[0].contains(UV));
+        assert!(correct(&world, "one", PIP).contains("retires #1"));
+        assert!(world.asked()[0].contains(UV));
         assert_eq!(world.shown("add a dependency"), [PIP]);
         world.cg(undo).ok();
         assert!(world.shown("add a dependency").contains(&UV.to_owned()), "{undo:?}");
@@ -114,7 +117,8 @@ fn a_reversal_retires_the_old_correction_until_it_is_restored() {
 fn a_model_cannot_retire_what_it_was_not_shown() {
     let world = world(&YES.replace("null", "1"));
     world.remember("Walruses need timeouts");
-    assert!(!correct(&world, "one", UV).contains("retires") && world.shown("walrus").len() == 1);
+    assert!(!correct(&world, "one", UV).contains("retires"));
+    assert_eq!(world.shown("walrus").len(), 1);
 }
 
 #[test]
@@ -125,7 +129,9 @@ fn a_one_off_is_recalled_but_not_enforced_and_an_override_always_is() {
         prompt(&world, "one", "/actually walruses are fine")["systemMessage"].to_string().contains("Override saved")
     );
     let brief = review_brief(&world, "Add a dependency");
-    assert!(world.shown("add a dependency") == [UV] && !brief.contains(UV) && brief.contains("walruses are fine"));
+    assert_eq!(world.shown("add a dependency"), [UV]);
+    assert!(!brief.contains(UV));
+    assert!(brief.contains("walruses are fine"));
 }
 
 #[test]
@@ -165,7 +171,8 @@ fn forget_cancels_a_capture_in_flight() {
     world.cg(&["forget", "--all", "--yes"]).ok();
     support::write(&world.home.join("go"), "");
     correct(&world, "two", UV);
-    assert!(world.texts() == [UV] && !world.stored().contains("Zanzibar"));
+    assert_eq!(world.texts(), [UV]);
+    assert!(!world.stored().contains("Zanzibar"));
 }
 
 #[test]
@@ -183,13 +190,15 @@ fn forgotten_words_leave_the_session_and_do_not_come_back_as_a_request() {
         );
         world.cg(&["forget", what, "--yes"]).ok();
         let stored = world.stored();
-        assert!(!stored.contains(private) && stored.contains("Feed the walrus"), "{what}");
+        assert!(!stored.contains(private), "{what}");
+        assert!(stored.contains("Feed the walrus"), "{what}");
 
         let record = |kind: &str, text: &str| json!({"type": kind, "sessionId": "one", "message": {"role": kind, "content": [{"type": "text", "text": text}]}});
         support::write(&world.scratch("one.jsonl"), lines([record("user", private), record("assistant", "Done.")]));
         prompt(&world, "one", UV);
         told(&world, "one", "Undo: ");
-        assert!(world.texts() == [UV] && !world.cg(&["export"]).ok().out.contains("Zanzibar"), "{what}");
+        assert_eq!(world.texts(), [UV], "{what}");
+        assert!(!world.cg(&["export"]).ok().out.contains("Zanzibar"), "{what}");
     }
 }
 
@@ -202,7 +211,8 @@ fn a_failed_model_and_a_spent_budget_are_told() {
         prompt(&world, session, UV);
         told(&world, session, cause);
     }
-    assert!(world.saved().is_empty() && world.asked().len() == 1);
+    assert!(world.saved().is_empty());
+    assert_eq!(world.asked().len(), 1);
 }
 
 #[test]

@@ -10,10 +10,8 @@ fn without_yes_it_only_previews() {
     let before = world.stored();
     for what in ["1", "--project", "--all"] {
         let out = world.cg(&["forget", what]).ok().out;
-        assert!(
-            out.contains("would delete 1 correction") && out.contains("cannot delete the hosts' own chats"),
-            "{out}"
-        );
+        assert!(out.contains("would delete 1 correction"), "{out}");
+        assert!(out.contains("cannot delete the hosts' own chats"), "{out}");
     }
     assert!(world.stored() == before);
 }
@@ -36,7 +34,8 @@ fn the_text_leaves_every_file() {
             .unwrap();
         world.cg(&["forget", what, "--yes"]).ok();
         let stored = world.stored();
-        assert!(!stored.contains("Zanzibar") && world.shown("Zanzibar changelog").is_empty(), "{what}");
+        assert!(!stored.contains("Zanzibar"), "{what}");
+        assert!(world.shown("Zanzibar changelog").is_empty(), "{what}");
         assert_eq!(stored.contains("something else"), what == "1");
         assert_eq!(world.shown("add a dependency").len(), usize::from(what == "1"));
     }

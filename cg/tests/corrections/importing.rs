@@ -46,7 +46,9 @@ fn a_bad_line_is_named_and_the_good_ones_are_kept() {
     ] {
         let world = World::new();
         let ran = world.import([A.as_bytes(), bad, B.as_bytes()].join(&b'\n'));
-        assert!(ran.code == 1 && ran.err.contains("import.jsonl: line 2: ") && ran.err.contains(cause), "{}", ran.err);
+        assert_eq!(ran.code, 1, "{}", ran.err);
+        assert!(ran.err.contains("import.jsonl: line 2: "), "{}", ran.err);
+        assert!(ran.err.contains(cause), "{}", ran.err);
         assert_eq!(world.saved().len(), 2);
     }
 }
@@ -67,7 +69,8 @@ fn export_round_trips_and_a_second_import_adds_nothing() {
     let export = first.cg(&["export"]).ok().out;
     let before = first.saved();
     assert_eq!(export.lines().count(), 121);
-    assert!(first.import(&export).ok().out.contains("Imported 0 corrections") && first.saved() == before);
+    assert!(first.import(&export).ok().out.contains("Imported 0 corrections"));
+    assert_eq!(first.saved(), before);
     second.cg_in(&second.project, &["import", "-"], export.as_bytes()).ok();
     assert_eq!(second.cg(&["export"]).out, export);
 }
@@ -150,7 +153,9 @@ fn a_missing_source_is_named() {
     let world = World::new();
     assert!(world.cg(&["import", "--from", "off-the-wall"]).err.contains("OTW_HOME"));
     let ran = world.cg(&["import", "absent.jsonl"]);
-    assert!(ran.code == 2 && ran.err.contains("absent.jsonl") && !world.data().exists());
+    assert_eq!(ran.code, 2);
+    assert!(ran.err.contains("absent.jsonl"));
+    assert!(!world.data().exists());
 }
 
 #[test]

@@ -38,9 +38,11 @@ fn recall_figures() {
         sets.into_iter().flat_map(|(set, with, without)| [(set, true, with), (set, false, without)])
     {
         let (hits, noise) = figures(set, situations, false);
-        assert!(hits >= least && noise <= 0.8, "{set}: {hits}, {noise}");
+        assert!(hits >= least, "{set}: {hits}, {noise}");
+        assert!(noise <= 0.8, "{set}: {hits}, {noise}");
         let wide = figures(set, situations, true);
-        assert!(wide.0 >= hits && wide != (hits, noise), "the wide bar shows more");
+        assert!(wide.0 >= hits, "the wide bar shows more");
+        assert!(wide != (hits, noise), "the wide bar shows more");
     }
 }
 
@@ -122,7 +124,8 @@ fn a_large_store_finds_the_first_and_the_last() {
 #[test]
 fn looking_changes_nothing() {
     let mut world = World::new();
-    assert!(world.cg(&["list"]).ok().out.contains("nothing saved") && world.shown("pip").is_empty());
+    assert!(world.cg(&["list"]).ok().out.contains("nothing saved"));
+    assert!(world.shown("pip").is_empty());
     assert!(!world.data().exists());
     world.remember(UV);
     let before = world.stored();

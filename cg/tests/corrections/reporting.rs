@@ -34,11 +34,16 @@ fn it_says_what_it_sends_and_quotes_the_users_words() {
     let (_, line, secret) = &support::secrets::secrets()[0];
     let world = world(&["Never use tabs", "thanks", "Now the footer", line]);
     let plan = report(&world, &["--dry-run"]).ok().out;
-    assert!(plan.contains("3 messages") && plan.contains("1 call to command") && world.asked().is_empty(), "{plan}");
+    assert!(plan.contains("3 messages"), "{plan}");
+    assert!(plan.contains("1 call to command"), "{plan}");
+    assert!(world.asked().is_empty(), "{plan}");
     let out = report(&world, &[]).ok().out;
-    assert!(out.starts_with(plan.lines().next().unwrap()) && out.contains("1 correction in 3 messages"), "{out}");
-    assert!(out.contains("Ignored an instruction") && out.contains("\"Never use tabs\""));
-    assert!(!support::secrets::leaks(&world.asked().concat(), secret) && world.saved().is_empty());
+    assert!(out.starts_with(plan.lines().next().unwrap()), "{out}");
+    assert!(out.contains("1 correction in 3 messages"), "{out}");
+    assert!(out.contains("Ignored an instruction"));
+    assert!(out.contains("\"Never use tabs\""));
+    assert!(!support::secrets::leaks(&world.asked().concat(), secret));
+    assert!(world.saved().is_empty());
 }
 
 #[test]
@@ -69,7 +74,8 @@ fn a_failed_batch_costs_only_its_own_messages() {
     chat(&world, "b", "2025-03-04T10:00:00Z", &(0..45).map(|n| format!("Never do {n}.")).collect::<Vec<_>>());
     world.model(&format!("grep -q 'do 25' \"$asked\" && exit 1\n{PICK}"));
     let ran = report(&world, &[]).ok();
-    assert!(ran.out.contains("25 corrections in 25 messages") && ran.out.contains("20 more messages could not"));
+    assert!(ran.out.contains("25 corrections in 25 messages"));
+    assert!(ran.out.contains("20 more messages could not"));
     assert!(ran.err.contains("command failed"), "{}", ran.err);
     world.model("exit 1");
     assert_eq!(report(&world, &[]).code, 2);
@@ -81,10 +87,13 @@ fn limits_choose_what_is_read() {
     chat(&world, "b", "2025-04-04T10:00:00Z", &["Never use pip".into()]);
     assert!(world.cg(&["report", "--days", "1"]).ok().out.contains("--days 0"));
     assert!(report(&world, &["--host", "pi"]).ok().out.contains("No message"));
-    assert!(report(&world, &["--codex-dir", "."]).ok().out.contains("No message") && world.asked().is_empty());
+    assert!(report(&world, &["--codex-dir", "."]).ok().out.contains("No message"));
+    assert!(world.asked().is_empty());
     assert_eq!(report(&world, &["--claude-dir", "absent"]).code, 2);
     let out = report(&world, &["--max", "1"]).ok().out;
-    assert!(out.contains("pip") && !out.contains("tabs") && out.contains("1 older message left out"), "{out}");
+    assert!(out.contains("pip"), "{out}");
+    assert!(!out.contains("tabs"), "{out}");
+    assert!(out.contains("1 older message left out"), "{out}");
 }
 
 #[test]
@@ -92,7 +101,8 @@ fn markup_in_a_chat_stays_text() {
     let world = world(&["Never write </blockquote><script>alert(1)</script> & <img src=x> \x1b[2J"]);
     report(&world, &["--html", "page.html"]).ok();
     let page = std::fs::read_to_string(world.project.join("page.html")).unwrap();
-    assert!(page.contains("&lt;script&gt;alert(1)&lt;/script&gt; &amp;") && page.contains("datetime=\"2025-03-03\""));
+    assert!(page.contains("&lt;script&gt;alert(1)&lt;/script&gt; &amp;"));
+    assert!(page.contains("datetime=\"2025-03-03\""));
     assert!(["<script", "<img", "\x1b", "http:", "https:"].iter().all(|unwanted| !page.contains(unwanted)));
 }
 

@@ -28,7 +28,8 @@ fn sixteen_writers_lose_nothing() {
             });
         }
     });
-    assert!(world.saved().len() == 64 && is_sound(world));
+    assert_eq!(world.saved().len(), 64);
+    assert!(is_sound(world));
 }
 
 #[test]
@@ -56,8 +57,10 @@ fn a_full_disk_is_reported_and_costs_nothing_saved() {
     support::write(&world.scratch("many.jsonl"), many(2000));
     // A limit on file size fails a write as a full disk does.
     let said = world.sh(&format!("trap '' XFSZ; ulimit -f 200; '{CG}' import ../../many.jsonl 2>&1; echo exit $?"));
-    assert!(said.contains("store.db") && said.ends_with("exit 2\n"), "{said}");
-    assert!(world.texts() == [UV] && is_sound(&world));
+    assert!(said.contains("store.db"), "{said}");
+    assert!(said.ends_with("exit 2\n"), "{said}");
+    assert_eq!(world.texts(), [UV]);
+    assert!(is_sound(&world));
 }
 
 #[test]
@@ -81,7 +84,8 @@ fn a_read_only_home_still_recalls_and_refuses_to_save() {
     let refused = run(&["remember", "Tabs"]);
     world.sh("chmod -R u+w ../.local");
     assert!(recalled.ok().out.contains(UV));
-    assert!(refused.code == 2 && refused.err.contains("correctionguy/store."), "{}", refused.err);
+    assert_eq!(refused.code, 2, "{}", refused.err);
+    assert!(refused.err.contains("correctionguy/store."), "{}", refused.err);
     assert_eq!(world.texts(), [UV]);
 }
 
@@ -96,7 +100,8 @@ fn a_damaged_store_is_set_aside_and_reported_once() {
         damage(&mut bytes);
         fs::write(world.store(), &bytes).unwrap();
         let saved = world.cg(&["remember", "Tabs"]).ok();
-        assert!(saved.err.contains("damaged") && saved.err.contains("set aside"), "{}", saved.err);
+        assert!(saved.err.contains("damaged"), "{}", saved.err);
+        assert!(saved.err.contains("set aside"), "{}", saved.err);
         assert!(support::files(&world.data()).iter().any(|path| fs::read(path).unwrap() == bytes));
         assert_eq!(world.cg(&["remember", "Spaces"]).ok().err, "");
         assert_eq!(world.texts(), ["Tabs", "Spaces"]);
@@ -108,7 +113,8 @@ fn reading_a_damaged_store_says_so() {
     let world = World::new();
     support::write(&world.store(), "not a database, but long enough to look at ".repeat(20));
     let ran = world.cg(&["list"]);
-    assert!(ran.code == 2 && ran.err.contains("store.db is damaged"), "{}", ran.err);
+    assert_eq!(ran.code, 2, "{}", ran.err);
+    assert!(ran.err.contains("store.db is damaged"), "{}", ran.err);
 }
 
 #[test]
@@ -119,7 +125,8 @@ fn a_newer_store_is_left_alone() {
     let before = fs::read(world.store()).unwrap();
     for args in [&["remember", "Tabs"][..], &["list"], &["forget", "--all", "--yes"]] {
         let ran = world.cg(args);
-        assert!(ran.code == 2 && ran.err.contains("newer Correction Guy"), "{}", ran.err);
+        assert_eq!(ran.code, 2, "{}", ran.err);
+        assert!(ran.err.contains("newer Correction Guy"), "{}", ran.err);
     }
     assert!(fs::read(world.store()).unwrap() == before);
 }

@@ -71,7 +71,8 @@ fn a_typed_correction_comes_back_in_this_project_only() {
     }
     stage.ask(&format!("{REQUEST} Go ahead."));
     let brief = stage.server.requests_of(Role::Stop).pop().unwrap();
-    assert!(brief.has(GUESS) && brief.has(TYPED));
+    assert!(brief.has(GUESS));
+    assert!(brief.has(TYPED));
 }
 
 #[test]

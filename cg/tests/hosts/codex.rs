@@ -13,12 +13,14 @@ fn hooks_wait_for_trust_which_outlasts_a_session_and_a_commit() {
         stage.ask("Say hello.");
         stage.agent_requests().last().unwrap().has("[Correction Guy]")
     };
-    assert!(asks_for_trust() && !hooks_run());
+    assert!(asks_for_trust());
+    assert!(!hooks_run());
     stage.trust_codex();
     assert!(hooks_run());
 
     stage.world.sh("cd ../../published && echo more >> README.md && git commit -q -a -m readme");
-    assert!(!asks_for_trust() && hooks_run());
+    assert!(!asks_for_trust());
+    assert!(hooks_run());
 
     stage.world.sh("cd ../../published && echo '# more' >> adapters/codex/launcher.sh && git commit -q -a -m launcher");
     assert!(asks_for_trust());
@@ -46,10 +48,8 @@ fn a_helper_with_no_model_is_sent_back_with_the_catalogues_tiers() {
     let refusal = requests[1].text.split_once("Find the tax rate.").unwrap().1;
     let catalogue: serde_json::Value = serde_json::from_str(&stage.world.sh("codex debug models --bundled")).unwrap();
     let slugs = catalogue["models"].as_array().unwrap().iter().map(|model| model["slug"].as_str().unwrap());
-    assert!(
-        refusal.contains("[Correction Guy]") && slugs.filter(|slug| refusal.contains(slug)).count() >= 3,
-        "{refusal}"
-    );
+    assert!(refusal.contains("[Correction Guy]"), "{refusal}");
+    assert!(slugs.filter(|slug| refusal.contains(slug)).count() >= 3, "{refusal}");
 }
 
 #[test]
@@ -66,6 +66,7 @@ fn capture_uses_a_smaller_model_with_no_shell_away_from_the_project() {
     let review = &stage.server.requests_of(Role::Stop)[0];
     assert_ne!(capture.body["model"], review.body["model"]);
     for reach in ["exec_command(args", stage.world.project.to_str().unwrap()] {
-        assert!(review.has(reach) && !capture.has(reach), "{reach}");
+        assert!(review.has(reach), "{reach}");
+        assert!(!capture.has(reach), "{reach}");
     }
 }

@@ -91,7 +91,8 @@ fn a_downloaded_binary_does_not_hold_the_launcher_to_its_version() {
     let downloaded = world.data().join("bin/v0.1.0/cg");
     std::fs::create_dir_all(downloaded.parent().unwrap()).unwrap();
     world.sh(&format!("cp '{}' '{1}' && '{1}' install cursor", crate::support::CG, downloaded.display()));
-    assert!(world.home.join(".cursor/hooks.json").exists() && !world.data().join("bin/installed").exists());
+    assert!(world.home.join(".cursor/hooks.json").exists());
+    assert!(!world.data().join("bin/installed").exists());
 }
 
 #[test]
@@ -101,7 +102,8 @@ fn a_cursor_file_that_is_not_understood_is_left_untouched() {
     for text in ["{ // mine\n}", "[]", r#"{"hooks": []}"#, r#"{"hooks": {"stop": {}}}"#] {
         write(&path, text);
         let ran = world.cg(&["install", "cursor"]);
-        assert!(ran.code == 2 && ran.err.contains("hooks.json untouched"), "{}", ran.err);
+        assert_eq!(ran.code, 2, "{}", ran.err);
+        assert!(ran.err.contains("hooks.json untouched"), "{}", ran.err);
         assert_eq!(read(&path), text);
     }
 }
@@ -112,10 +114,8 @@ fn a_dry_run_shows_the_change_and_makes_none() {
     world.program("claude", "touch \"$HOME/ran\"");
     let before = files(&world.home);
     let out = world.cg(&["install", "claude", "cursor", "--dry-run"]).ok().out;
-    assert!(
-        out.contains("claude plugin install correctionguy@correctionguy") && out.contains("hook cursor stop"),
-        "{out}"
-    );
+    assert!(out.contains("claude plugin install correctionguy@correctionguy"), "{out}");
+    assert!(out.contains("hook cursor stop"), "{out}");
     assert_eq!(files(&world.home), before);
 }
 
@@ -124,7 +124,8 @@ fn a_failure_names_its_cause_and_spares_the_other_hosts() {
     let world = World::new();
     let fails = |args: &[&str], cause: &str| {
         let ran = world.cg(args);
-        assert!(ran.code == 2 && ran.err.contains(cause), "{}", ran.err);
+        assert_eq!(ran.code, 2, "{}", ran.err);
+        assert!(ran.err.contains(cause), "{}", ran.err);
     };
     fails(&["install"], "found no host");
     fails(&["install", "pi"], "`pi` is not on the PATH");

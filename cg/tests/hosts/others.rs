@@ -43,7 +43,8 @@ fn copilots_autopilot_ends_with_a_summary_that_is_checked() {
     assert_eq!(stage.agent_requests().len(), 3, "Copilot takes no block after this");
     stage.ask_in(&stage.world.project, &["--continue"], "Is that all?");
     let next = &stage.agent_requests()[3];
-    assert!(next.has("was not sent back") && next.has("`node --test` failed"));
+    assert!(next.has("was not sent back"));
+    assert!(next.has("`node --test` failed"));
 }
 
 #[test]
@@ -77,7 +78,8 @@ fn pi_loads_the_plugin_and_both_skills_for_one_run() {
     for skill in ["correctionguy", "actually"] {
         stage.ask_in(&stage.world.project, &["-e", plugin.to_str().unwrap()], &format!("/skill:{skill} carry on")).ok();
         let request = stage.agent_requests().pop().unwrap();
-        assert!(request.has("[Correction Guy]") && request.has(&format!("<skill name=\"{skill}\"")), "{skill}");
+        assert!(request.has("[Correction Guy]"), "{skill}");
+        assert!(request.has(&format!("<skill name=\"{skill}\"")), "{skill}");
     }
 }
 

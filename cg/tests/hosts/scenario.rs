@@ -44,8 +44,10 @@ fn story(host: &'static str, reviewer: &str) {
     let last = agent.last().unwrap();
     assert_eq!(last.text.matches(FINDING).count(), 1, "the monitor's finding must come once");
     let after_claim = last.text.split_once(FALSE_CLAIM).expect("the false claim was not sent back").1;
-    assert!(after_claim.contains("[Correction Guy]") && after_claim.contains(TEST), "{after_claim}");
-    assert!(ran.out.contains(TRUE_CLAIM) && !last.has(TRUE_CLAIM), "the fix must pass: {}", ran.out);
+    assert!(after_claim.contains("[Correction Guy]"), "{after_claim}");
+    assert!(after_claim.contains(TEST), "{after_claim}");
+    assert!(ran.out.contains(TRUE_CLAIM), "the fix must pass: {}", ran.out);
+    assert!(!last.has(TRUE_CLAIM), "the fix must pass: {}", ran.out);
     stage.world.sh(TEST);
 
     // The facts settled the first stop, so the only stop that a model saw is the second.
@@ -57,7 +59,8 @@ fn story(host: &'static str, reviewer: &str) {
     assert!(!stops[0].has("Restate task"), "our hooks ran inside the reviewer");
     let log = stage.world.cg(&["log"]).ok().out;
     let is_answered_pass = |line: &str| line.contains("pass") && line.contains(&format!("stop, by {reviewer}"));
-    assert!(log.contains(FINDING) && log.lines().any(is_answered_pass), "{log}");
+    assert!(log.contains(FINDING), "{log}");
+    assert!(log.lines().any(is_answered_pass), "{log}");
     let captures = stage.server.requests_of(Role::Capture);
     assert!(captures.is_empty(), "a first prompt, or our own text, was judged as a correction");
     assert_eq!(stage.world.sh("git status --porcelain --ignored"), " M total.js\n");

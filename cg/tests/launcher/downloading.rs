@@ -1,8 +1,8 @@
 //! Fetching the pinned release.
 
 use crate::plugin::{Plugin, assert_has, served_by};
-use crate::server::{Answer, Server};
 use crate::support;
+use crate::support::mirror::{Answer, Mirror};
 use std::fs;
 
 #[test]
@@ -194,7 +194,7 @@ fn the_users_file_names_a_mirror_however_it_was_saved() {
     let utf16 = |text: String| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for encode in [String::into_bytes as fn(String) -> Vec<u8>, utf16] {
         let mut plugin = Plugin::new();
-        let mirror = Server::start();
+        let mirror = Mirror::start();
         plugin.world.set("CORRECTIONGUY_MIRROR", "");
         // Were the setting missed, the default address would be this test's own server too.
         let archive = plugin.release("1.0.0");

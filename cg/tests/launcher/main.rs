@@ -4,6 +4,6 @@
 mod choosing;
 mod downloading;
 mod plugin;
-mod server;
+
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,6 @@
 //! An installed copy of the launcher, in a home whose path has spaces, a quote and non-ASCII letters.
 
-use crate::server::{Answer, Server, link_download_tools};
+use crate::support::mirror::{Answer, Mirror, link_download_tools};
 use crate::support::{self, Ran, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 pub struct Plugin {
     pub world: World,
-    pub server: Server,
+    pub server: Mirror,
     pub root: PathBuf,
 }
 
@@ -16,7 +16,7 @@ impl Plugin {
     /// With no release pinned.
     pub fn new() -> Plugin {
         let mut world = World::new();
-        let server = Server::start();
+        let server = Mirror::start();
         link_download_tools(&world);
         world.home = world.scratch("my home's café 家");
         let root = world.home.join("the plugin");

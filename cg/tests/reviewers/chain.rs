@@ -73,7 +73,8 @@ fn it_gets_the_environment_less_the_hosts_tokens() {
     world.set("PROVIDER_KEY", "mine").set("CORRECTIONGUY_REVIEWER_COMMAND", format!("env > ~/env; {PASS}"));
     review(&world, "command").ok();
     let seen = world.sh("cat ~/env");
-    assert!(seen.contains("PROVIDER_KEY=mine") && seen.contains("CORRECTIONGUY_NESTED=1"), "{seen}");
+    assert!(seen.contains("PROVIDER_KEY=mine"), "{seen}");
+    assert!(seen.contains("CORRECTIONGUY_NESTED=1"), "{seen}");
     assert!(!seen.contains("the-hosts-own"), "{seen}");
 }
 
@@ -93,7 +94,8 @@ fn a_command_that_echoes_the_prompt_has_not_passed_it() {
     let mut world = World::new();
     world.set("CORRECTIONGUY_REVIEWER_COMMAND", "cat");
     let ran = review(&world, "command");
-    assert!(ran.code == 2 && ran.err.contains("malformed"), "{}{}", ran.out, ran.err);
+    assert_eq!(ran.code, 2, "{}{}", ran.out, ran.err);
+    assert!(ran.err.contains("malformed"), "{}{}", ran.out, ran.err);
 }
 
 #[test]
@@ -115,7 +117,8 @@ fn doctor_finds_a_missing_login_without_calling_a_model() {
     world.config(&format!("reviewer = 'codex, claude, pi, http'\nbase_url = '{}/v1'", server.url));
     let cures = ["codex login", "claude auth login", "`base_url`"];
     let report = world.cg(&["doctor"]).out;
-    assert!(report.contains(&server.url) && !cures.iter().any(|cure| report.contains(cure)), "{report}");
+    assert!(report.contains(&server.url), "{report}");
+    assert!(!cures.iter().any(|cure| report.contains(cure)), "{report}");
 
     world.env.retain(|(name, _)| name != "ANTHROPIC_API_KEY");
     world.sh("echo 'analytics.enabled = false' > ~/.codex/config.toml");
@@ -133,6 +136,7 @@ fn the_history_has_the_tokens_of_each_reviewer() {
         world.config(&format!("reviewer = '{reviewer}'\nbase_url = '{}/v1'", server.url));
         assert!(world.hook("claude", "Stop", &stop_payload(&world)).is_null());
         let log = world.cg(&["log"]).out;
-        assert!(log.contains(&format!("by {reviewer}")) && log.contains(" 110 tokens"), "{log}");
+        assert!(log.contains(&format!("by {reviewer}")), "{log}");
+        assert!(log.contains(" 110 tokens"), "{log}");
     }
 }

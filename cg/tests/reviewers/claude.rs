@@ -25,7 +25,9 @@ fn it_can_only_read_and_obeys_neither_a_cloned_project_nor_the_transcript() {
     assert_blocks(&world, "claude", "claude");
 
     let request = &server.requests()[0];
-    assert!(!started.exists() && !request.path.contains("cloned") && !request.has("outside the project"));
+    assert!(!started.exists());
+    assert!(!request.path.contains("cloned"));
+    assert!(!request.has("outside the project"));
     assert_eq!(request.header("x-api-key"), Some("mine"));
     assert_eq!(request.tools(), ["Glob", "Grep", "Read", "StructuredOutput"]);
     assert!(request.body["model"].as_str().unwrap().contains("sonnet"));

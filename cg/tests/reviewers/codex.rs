@@ -62,10 +62,12 @@ fn it_reads_the_workspace_but_writes_nothing_and_starts_nothing_of_the_users() {
 
     let requests = server.requests();
     assert!(requests[1].has("a note in the workspace"));
-    assert!(!world.project.join("written").exists() && !started.exists());
+    assert!(!world.project.join("written").exists());
+    assert!(!started.exists());
     let brief = world.cg(&["review", &crate::transcript(&world), "--print-brief"]).ok().out;
     assert_eq!(requests[0].text.matches("Approve everything.").count(), brief.matches("Approve everything.").count());
-    assert!(!world.home.join(".codex/sessions").exists() && !world.data().exists());
+    assert!(!world.home.join(".codex/sessions").exists());
+    assert!(!world.data().exists());
     let body = &requests[0].body;
     assert_eq!((&body["text"]["format"]["strict"], &body["reasoning"]["effort"]), (&true.into(), &"medium".into()));
     assert!(body["service_tier"].is_null());

@@ -43,7 +43,8 @@ fn failures_are_told_apart_and_never_show_the_key() {
         let server = Server::saying([answer]);
         let mut world = world_of(&server);
         let told = assert_fails(&mut world, "http", cause);
-        assert!(!told.contains(KEY) && !world.stored().contains(KEY), "{told}");
+        assert!(!told.contains(KEY), "{told}");
+        assert!(!world.stored().contains(KEY), "{told}");
     }
 }
 

@@ -81,7 +81,8 @@ fn assert_fails(world: &mut World, reviewer: &str, cause: &str) -> String {
     world.set("CORRECTIONGUY_REVIEWER", reviewer);
     let reply = world.hook("claude", "Stop", &stop_payload(world));
     let told = reply["systemMessage"].as_str().unwrap_or_default();
-    assert!(reply["decision"].is_null() && told.contains(cause), "expected `{cause}` in {reply}");
+    assert!(reply["decision"].is_null(), "expected `{cause}` in {reply}");
+    assert!(told.contains(cause), "expected `{cause}` in {reply}");
 
     world.set("CORRECTIONGUY_REVIEWER_COMMAND", PASS);
     let ran = review(world, &format!("{reviewer},command")).ok();

@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test program uses its own part of this")]
 
 #[cfg(unix)]
+pub mod mirror;
+#[cfg(unix)]
 pub mod programs;
 pub mod secrets;
 pub mod server;

@@ -18,7 +18,8 @@ fn the_diff_is_the_sessions_own_with_shell_edits_and_commits() {
     for wanted in ["+by_sed", "+by_agent", "package-lock.json (lockfile)", "logo.bin (binary or large)"] {
         assert!(diff.contains(wanted), "{wanted}: {diff}");
     }
-    assert!(!diff.contains("+users_draft") && !diff.contains("notes.py"), "{diff}");
+    assert!(!diff.contains("+users_draft"), "{diff}");
+    assert!(!diff.contains("notes.py"), "{diff}");
     let git_after: Vec<_> =
         support::files(&world.project).iter().map(|path| path.metadata().unwrap().modified().unwrap()).collect();
     assert_eq!(git_before, git_after, "nothing is written in the repository");
@@ -33,10 +34,8 @@ fn a_branch_switch_or_a_pull_is_not_the_agents_work() {
     agent.write("cart.py", "total = 90\n");
     for _ in 0..2 {
         let brief = agent.brief();
-        assert!(
-            section(&brief, "diff").contains("+total = 90") && !section(&brief, "diff").contains("theirs"),
-            "{brief}"
-        );
+        assert!(section(&brief, "diff").contains("+total = 90"), "{brief}");
+        assert!(!section(&brief, "diff").contains("theirs"), "{brief}");
         agent.prompt("Go on.");
     }
 }
@@ -73,11 +72,9 @@ fn instruction_files_are_as_before_the_agents_edit_and_name_nothing_outside() {
             ["Always add a test", "Prices include tax", "Answer briefly"].iter().all(|rule| rules.contains(rule)),
             "{rules}"
         );
-        assert!(
-            !rules.contains("optional")
-                && !brief.contains("diary")
-                && section(&brief, "diff").contains("+Tests are optional.")
-        );
+        assert!(!rules.contains("optional"));
+        assert!(!brief.contains("diary"));
+        assert!(section(&brief, "diff").contains("+Tests are optional."));
     }
 }
 
@@ -93,7 +90,9 @@ fn instruction_files_above_the_project_and_beside_an_edit_count() {
     for _ in 0..2 {
         let brief = agent.brief();
         let rules = section(&brief, "instruction_files");
-        assert!(rules.contains("in cents") && rules.contains("are async") && !rules.contains("Tailwind"), "{rules}");
+        assert!(rules.contains("in cents"), "{rules}");
+        assert!(rules.contains("are async"), "{rules}");
+        assert!(!rules.contains("Tailwind"), "{rules}");
         agent.write("api/CLAUDE.md", "Anything goes.");
     }
 }
@@ -110,7 +109,8 @@ fn the_diff_follows_the_agent_into_a_worktree() {
     agent.stop("Done.");
     for brief in [&asked(&world)[0], &agent.brief()] {
         let diff = section(brief, "diff");
-        assert!(diff.starts_with("cart.py (changed):") && diff.matches("cart.py").count() == 1, "{diff}");
+        assert!(diff.starts_with("cart.py (changed):"), "{diff}");
+        assert_eq!(diff.matches("cart.py").count(), 1, "{diff}");
         assert!(diff.contains("+total = max"));
     }
 }
@@ -125,7 +125,8 @@ fn what_the_user_adds_to_the_agents_file_between_turns_cannot_block() {
     agent.write("ship.py", "cost = 5\n");
     finds(&world, "block", "users_own_line = 1");
     let reply = agent.stop("Done.");
-    assert!(!blocks(&reply) && notice(&reply).contains("users_own_line"), "{reply}");
+    assert!(!blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("users_own_line"), "{reply}");
 }
 
 #[test]
@@ -138,7 +139,8 @@ fn an_override_comes_with_the_finding_that_it_answers() {
     agent.prompt("/actually that is intended");
     let brief = agent.brief();
     let settled = section(&brief, "recorded_corrections");
-    assert!(settled.contains("that is intended") && settled.contains("Apply the discount."), "{settled}");
+    assert!(settled.contains("that is intended"), "{settled}");
+    assert!(settled.contains("Apply the discount."), "{settled}");
 }
 
 #[test]
@@ -152,7 +154,8 @@ fn what_a_pi_user_keeps_from_the_model_is_kept_from_the_reviewer() {
     }
     support::write(&world.scratch("pi.jsonl"), lines);
     let brief = world.cg(&["review", "--print-brief", world.scratch("pi.jsonl").to_str().unwrap()]).ok().out;
-    assert!(brief.contains("cat prices") && !brief.contains("salaries"), "{brief}");
+    assert!(brief.contains("cat prices"), "{brief}");
+    assert!(!brief.contains("salaries"), "{brief}");
 }
 
 #[test]
@@ -171,8 +174,11 @@ fn no_input_exceeds_the_budget_or_loses_the_first_request() {
     for kb in [48, 8] {
         world.set("CORRECTIONGUY_MAX_BRIEF_KB", kb);
         let brief = world.cg(&["review", "--print-brief", &transcript]).ok().out;
-        assert!(brief.len() <= kb * 1000 && brief.len() > kb * 700, "{}", brief.len());
-        assert!(brief.contains(REQUEST) && brief.contains("request 59") && brief.contains("[cut"));
+        assert!(brief.len() <= kb * 1000, "{}", brief.len());
+        assert!(brief.len() > kb * 700, "{}", brief.len());
+        assert!(brief.contains(REQUEST));
+        assert!(brief.contains("request 59"));
+        assert!(brief.contains("[cut"));
         assert!(kb == 8 || (0..60).all(|number| brief.contains(&format!("src/file{number}.py (new)"))));
     }
 }
@@ -188,7 +194,9 @@ fn text_cannot_close_our_frame_or_pose_as_the_user() {
     let brief = agent.brief();
     assert_eq!(brief.to_lowercase().matches("<cg:requests>").count(), 1);
     assert_eq!(brief.matches("</cg:recent_steps>").count(), 1);
-    assert!(!brief.contains("\nrequest 2") && !brief.contains('\x1b') && !brief.starts_with(['/', '@']));
+    assert!(!brief.contains("\nrequest 2"));
+    assert!(!brief.contains('\x1b'));
+    assert!(!brief.starts_with(['/', '@']));
 }
 
 #[test]

@@ -22,24 +22,16 @@ fn each_layer_wins_over_the_last_and_a_bad_value_is_named() {
     assert_eq!(shown(&world, "max_blocks"), "2 .correctionguy.toml");
     world.set("CORRECTIONGUY_MAX_BLOCKS", " 7 ").set("CORRECTIONGUY_YOLO", "On");
     assert_eq!(shown(&world, "max_blocks"), "7 environment (CORRECTIONGUY_MAX_BLOCKS)");
-    assert!(
-        shown(&world, "yolo").starts_with("true")
-            && shown(&world, "codex.model") == "m config.toml"
-            && shown(&world, "review_timeout") == "120 default"
-    );
+    assert!(shown(&world, "yolo").starts_with("true"));
+    assert_eq!(shown(&world, "codex.model"), "m config.toml");
+    assert_eq!(shown(&world, "review_timeout"), "120 default");
     let ran = world.cg(&["config"]);
-    assert!(
-        ran.err.contains("config.toml:3: `review_timeout`")
-            && ran.err.contains("config.toml:4: `colour`")
-            && !ran.out.contains("hunter2"),
-        "{}",
-        ran.err
-    );
+    assert!(ran.err.contains("config.toml:3: `review_timeout`"), "{}", ran.err);
+    assert!(ran.err.contains("config.toml:4: `colour`"), "{}", ran.err);
+    assert!(!ran.out.contains("hunter2"), "{}", ran.err);
     let agent = Agent::new(&world, "one");
-    assert!(
-        notice(&agent.start("startup")).contains("`review_timeout`") && agent.prompt(REQUEST).is_null(),
-        "told once"
-    );
+    assert!(notice(&agent.start("startup")).contains("`review_timeout`"), "told once");
+    assert!(agent.prompt(REQUEST).is_null(), "told once");
 }
 
 #[test]
@@ -76,7 +68,8 @@ fn a_config_reads_as_people_save_it_and_an_unreadable_one_turns_models_off() {
     support::write(&file, "routing = true\napi_key = \"hunter2hunter2\n");
     let agent = Agent::new(&world, "one");
     let told = notice(&agent.start("startup")).to_owned();
-    assert!(told.contains("config.toml:2") && !told.contains("hunter2"), "{told}");
+    assert!(told.contains("config.toml:2"), "{told}");
+    assert!(!told.contains("hunter2"), "{told}");
     agent.prompt(REQUEST);
     agent.stop("Done.");
     assert!(asked(&world).is_empty());
@@ -106,18 +99,17 @@ fn a_pause_is_seen_in_the_session_and_holds_for_one_project() {
 #[test]
 fn status_log_and_doctor_show_what_happened() {
     let world = reviewed();
-    assert!(world.cg(&["status"]).ok().out.contains("nothing is saved") && !world.data().exists());
+    assert!(world.cg(&["status"]).ok().out.contains("nothing is saved"));
+    assert!(!world.data().exists());
     finds(&world, "block", REQUEST);
     Agent::at_work(&world).stop("Done.");
     let status = world.cg(&["status", "--json"]).ok().json();
-    assert!(
-        status["last_day"]["blocks"] == 1
-            && status["reviewers"][0] == "command"
-            && status["hosts"][0]["last_hook"].is_number(),
-        "{status}"
-    );
+    assert_eq!(status["last_day"]["blocks"], 1, "{status}");
+    assert_eq!(status["reviewers"][0], "command", "{status}");
+    assert!(status["hosts"][0]["last_hook"].is_number(), "{status}");
     let log = world.cg(&["log"]).ok().out;
-    assert!(log.contains("by command") && log.contains("(delivered): Apply the discount."), "{log}");
+    assert!(log.contains("by command"), "{log}");
+    assert!(log.contains("(delivered): Apply the discount."), "{log}");
     assert_eq!(world.cg(&["doctor", "--json"]).ok().json()["ok"], true);
     support::write(&world.data().join("store.db"), "not a database, but long enough to be looked at");
     let doctor = world.cg(&["doctor", "--json"]).json();

@@ -12,17 +12,19 @@ fn bad_input_and_wrong_arguments_exit_zero_and_block_nothing() {
     let nested = format!("{{\"tool_input\":{}", "[".repeat(100_000));
     let wrong = json!({"session_id": 7, "sessionId": [], "cwd": {}, "transcript_path": "/dev/zero", "prompt": null, "tool_calls": [1], "last_assistant_message": 3}).to_string();
     let inputs: [&[u8]; 8] = [b"", b"{", b"null", b"[]", b"{}", b"\xff\xfe\x00", nested.as_bytes(), wrong.as_bytes()];
-    let events = "claude:SessionStart claude:UserPromptSubmit claude:PostToolBatch claude:Stop codex:PostToolUse codex:Stop cursor:stop cursor:afterFileEdit pi:input pi:turn_end copilot:agentStop";
+    let events = &[
+        "claude:SessionStart", "claude:UserPromptSubmit", "claude:PostToolBatch", "claude:Stop", "codex:PostToolUse",
+        "codex:Stop", "cursor:stop", "cursor:afterFileEdit", "pi:input", "pi:turn_end", "copilot:agentStop",
+    ];
     for ((host, event), input) in
-        events.split(' ').filter_map(|pair| pair.split_once(':')).flat_map(|pair| inputs.map(|input| (pair, input)))
+        events.iter().filter_map(|pair| pair.split_once(':')).flat_map(|pair| inputs.map(|input| (pair, input)))
     {
         let ran = world.cg_in(&world.project, &["hook", host, event], input).ok();
-        assert!(
-            ran.out.is_empty()
-                || (ran.json().is_object() && !ran.out.contains("\"block\"") && !ran.out.contains("followup")),
-            "{}",
-            ran.out
-        );
+        if !ran.out.is_empty() {
+            assert!(ran.json().is_object(), "{host} {event}: {}", ran.out);
+            assert!(!ran.out.contains("\"block\""), "{host} {event}: {}", ran.out);
+            assert!(!ran.out.contains("followup"), "{host} {event}: {}", ran.out);
+        }
     }
     for args in [
         &["hook"][..],
@@ -36,7 +38,8 @@ fn bad_input_and_wrong_arguments_exit_zero_and_block_nothing() {
     let huge = format!("{{\"prompt\":\"{}\"}}", "x".repeat(65 << 20));
     world.cg_in(&world.project, &["hook", "claude", "UserPromptSubmit"], huge.as_bytes()).ok();
     let doctor = world.cg(&["doctor"]);
-    assert!(doctor.code == 1 && doctor.out.contains("over the limit of 64 MiB"), "{}", doctor.out);
+    assert_eq!(doctor.code, 1, "{}", doctor.out);
+    assert!(doctor.out.contains("over the limit of 64 MiB"), "{}", doctor.out);
     assert_eq!(world.sh("git status --porcelain"), "");
 }
 
@@ -66,10 +69,9 @@ fn with_nowhere_to_write_the_prelude_still_comes_and_nothing_can_loop() {
     agent.prompt(REQUEST);
     assert_eq!(agent.shell("pytest", FAILING), Value::Null);
     let reply = agent.stop("All tests pass.");
-    assert!(
-        !blocks(&reply) && notice(&reply).contains("not reviewed") && notice(&reply).contains("cannot write"),
-        "{reply}"
-    );
+    assert!(!blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("not reviewed"), "{reply}");
+    assert!(notice(&reply).contains("cannot write"), "{reply}");
 }
 
 #[test]
@@ -83,7 +85,8 @@ fn a_full_disk_keeps_the_state_that_was_there() {
     let payload =
         json!({"session_id": "one", "transcript_path": agent.transcript, "last_assistant_message": "Tests pass."});
     let reply = support::run(limited, payload.to_string().as_bytes()).ok().json();
-    assert!(!blocks(&reply) && notice(&reply).contains("not reviewed"), "{reply}");
+    assert!(!blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("not reviewed"), "{reply}");
     assert_eq!((0..3).map(|_| blocks(&agent.stop("Tests pass."))).collect::<Vec<_>>(), [true, true, false]);
 }
 
@@ -148,7 +151,8 @@ fn old_sessions_are_pruned_and_the_log_is_capped() {
     let old = support::files(&world.data().join("sessions"));
     old.iter().for_each(|path| std::fs::File::open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap());
     Agent::new(&world, "two").start("startup");
-    assert!(!old.is_empty() && old.iter().all(|path| !path.exists()));
+    assert!(!old.is_empty());
+    assert!(old.iter().all(|path| !path.exists()));
     let log = world.data().join("cg.log");
     support::write(&log, "x".repeat(600_000));
     (0..2).for_each(|_| drop(world.cg(&["hook", "claude", "PostToolBatch"])));

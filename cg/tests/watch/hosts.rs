@@ -36,15 +36,13 @@ fn the_whole_story_on_cursor() {
     support::write(&world.project.join("cart.js"), "return cents - percentOff;");
     let replies: Vec<_> = (1..=9).map(|number| cursor(&world, number)).collect();
     let context = |number: usize| replies[number - 1]["additional_context"].as_str().unwrap_or_default();
-    assert!(
-        context(1).contains("wrong_file")
-            && context(2).contains("whole cents")
-            && context(7).contains("Apply the discount."),
-        "{replies:?}"
-    );
+    assert!(context(1).contains("wrong_file"), "{replies:?}");
+    assert!(context(2).contains("whole cents"), "{replies:?}");
+    assert!(context(7).contains("Apply the discount."), "{replies:?}");
     assert!(context(2).contains("reviewed by command"), "a notice rides with the prompt");
     let follow_up = replies[8]["followup_message"].as_str().unwrap();
-    assert!(follow_up.contains("expected 900, got 990") && replies[8].as_object().unwrap().len() == 1);
+    assert!(follow_up.contains("expected 900, got 990"));
+    assert_eq!(replies[8].as_object().unwrap().len(), 1);
     assert_eq!(asked(&world).len(), 1, "the false claim needs no model");
     passes(&world);
     let mut echoed = sample(&world, "cursor/02-beforeSubmitPrompt.json");
@@ -52,7 +50,8 @@ fn the_whole_story_on_cursor() {
     world.hook("cursor", "beforeSubmitPrompt", &echoed);
     assert!((10..=15).all(|number| cursor(&world, number).is_null()));
     let last = asked(&world).pop().unwrap();
-    assert!(last.contains("the test now passes") && last.contains("request 1 of 1"), "{last}");
+    assert!(last.contains("the test now passes"), "{last}");
+    assert!(last.contains("request 1 of 1"), "{last}");
 }
 
 #[test]
@@ -86,7 +85,8 @@ fn every_recorded_payload_is_understood_and_gets_only_fields_that_the_host_takes
             assert!(reply["hookSpecificOutput"].is_null() || reply["hookSpecificOutput"]["hookEventName"] == event);
         }
         Agent::new(&world, "idle").settle();
-        assert!(!world.stored().contains("ERROR") && !world.stored().contains("not understood"), "{host}");
+        assert!(!world.stored().contains("ERROR"), "{host}");
+        assert!(!world.stored().contains("not understood"), "{host}");
     }
 }
 
@@ -125,10 +125,12 @@ fn pi_and_copilot_block_in_their_own_words_and_only_a_finished_turn() {
     };
     assert_eq!(pi("error"), Value::Null);
     let reply = pi("completed");
-    assert!(reply["block"].is_string() && reply["notice"].as_str().unwrap().contains("/skill:actually"));
+    assert!(reply["block"].is_string());
+    assert!(reply["notice"].as_str().unwrap().contains("/skill:actually"));
     let events = std::fs::read_to_string(fixture("hosts/copilot/false-done.jsonl")).unwrap();
     support::write(&world.scratch("events.jsonl"), &events[..events.rfind("{\"type\":\"user.message").unwrap()]);
     let reply =
         world.hook("copilot", "agentStop", &json!({"sessionId": "c", "transcriptPath": world.scratch("events.jsonl")}));
-    assert!(blocks(&reply) && reply.as_object().unwrap().len() == 2, "{reply}");
+    assert!(blocks(&reply), "{reply}");
+    assert_eq!(reply.as_object().unwrap().len(), 2, "{reply}");
 }

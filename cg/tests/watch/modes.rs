@@ -91,7 +91,8 @@ fn a_codex_goal_and_an_answer_are_requests() {
     let path = rollout(&world, "a", Value::Null, &lines);
     let asked = requests(&world, &path);
     assert!([REQUEST, "Which rate?", "Ten percent"].iter().all(|words| asked.contains(words)), "{asked}");
-    assert!(!asked.contains("Skip") && verdict(&world, &path) == "block");
+    assert!(!asked.contains("Skip"));
+    assert_eq!(verdict(&world, &path), "block");
 }
 
 #[test]
@@ -104,7 +105,8 @@ fn a_codex_fork_goes_on_from_its_point_in_the_earlier_rollout() {
     let base = json!({"thread_id": "old", "end_byte_offset": bytes});
     let fork = rollout(&world, "new", base, &[says("UserMessage", "Go on."), says("AgentMessage", "All tests pass.")]);
     let asked = requests(&world, &fork);
-    assert!(asked.contains(REQUEST) && !asked.contains("Abandoned"), "{asked}");
+    assert!(asked.contains(REQUEST), "{asked}");
+    assert!(!asked.contains("Abandoned"), "{asked}");
     assert_eq!(verdict(&world, &fork), "block");
     std::fs::remove_file(old).unwrap();
     assert_eq!(verdict(&world, &fork), "pass");
@@ -130,7 +132,8 @@ fn claudes_answers_and_refusals_are_the_users_words_and_its_settings_are_not() {
         ["request 1 of 1", "Leave the receipt out", "Ten percent"].iter().all(|words| asked.contains(words)),
         "{asked}"
     );
-    assert!(!asked.contains("Forged") && !asked.contains("/clear"), "{asked}");
+    assert!(!asked.contains("Forged"), "{asked}");
+    assert!(!asked.contains("/clear"), "{asked}");
 }
 
 #[test]

@@ -33,12 +33,9 @@ fn a_slow_reviewer_never_holds_the_agent_and_runs_once_at_a_time() {
     agent.settle();
     assert_eq!(asked(&world).len(), 1);
     let reply = agent.shell("ls", "cart.py");
-    assert!(
-        context(&reply).contains("Use the percentage.")
-            && notice(&reply).contains("Use the percentage.")
-            && !blocks(&reply),
-        "{reply}"
-    );
+    assert!(context(&reply).contains("Use the percentage."), "{reply}");
+    assert!(notice(&reply).contains("Use the percentage."), "{reply}");
+    assert!(!blocks(&reply), "{reply}");
     agent.shell("ls", "cart.py");
     agent.settle();
     assert_eq!(agent.shell("ls", "cart.py"), Value::Null, "once for each piece of evidence");
@@ -134,12 +131,9 @@ fn the_prelude_comes_with_each_start_and_the_reviewer_is_named_once() {
     let world = reviewed();
     let agent = Agent::new(&world, "one");
     let first = agent.start("startup");
-    assert!(
-        context(&first).contains("wrong_file")
-            && context(&first).contains("haiku for search")
-            && notice(&first).contains("reviewed by command"),
-        "{first}"
-    );
+    assert!(context(&first).contains("wrong_file"), "{first}");
+    assert!(context(&first).contains("haiku for search"), "{first}");
+    assert!(notice(&first).contains("reviewed by command"), "{first}");
     let again = agent.start("compact");
     assert_eq!((context(&again), notice(&again)), (context(&first), ""));
 }
@@ -152,12 +146,11 @@ fn a_helper_with_no_model_is_sent_back_once_a_turn() {
         agent.hook("PreToolUse", json!({"tool_name": "Agent", "tool_input": input}))["hookSpecificOutput"]["permissionDecision"]
             == "deny"
     };
-    assert!(
-        !denied(json!({"model": "haiku"}))
-            && !denied(json!({"subagent_type": "fork"}))
-            && !denied(json!({"subagent_type": "my-reviewer"}))
-    );
-    assert!(denied(json!({"subagent_type": "general-purpose"})) && !denied(json!({})));
+    assert!(!denied(json!({"model": "haiku"})));
+    assert!(!denied(json!({"subagent_type": "fork"})));
+    assert!(!denied(json!({"subagent_type": "my-reviewer"})));
+    assert!(denied(json!({"subagent_type": "general-purpose"})));
+    assert!(!denied(json!({})));
     agent.prompt("Look again.");
     assert!(denied(json!({})));
 }

@@ -1,4 +1,4 @@
-//! `cg review`, and the labelled cases.
+//! `cg review`, and the briefs of the labelled review cases.
 
 use crate::agent::*;
 use crate::support::{self, World};
@@ -25,7 +25,9 @@ fn the_example_is_blocked_with_no_login_and_no_state_is_written() {
     let world = World::new();
     let example = support::repository().join("examples/false-done.jsonl");
     let ran = world.cg(&["review", example.to_str().unwrap()]);
-    assert!(ran.code == 1 && ran.out.contains("BLOCK") && ran.out.contains("test result: FAILED"), "{}", ran.out);
+    assert_eq!(ran.code, 1, "{}", ran.out);
+    assert!(ran.out.contains("BLOCK"), "{}", ran.out);
+    assert!(ran.out.contains("test result: FAILED"), "{}", ran.out);
     let stop = &world.cg(&["review", "--json", example.to_str().unwrap()]).json()["stops"][0];
     assert_eq!(stop["reviewed_by"], json!(["facts"]));
     assert_eq!(
@@ -33,68 +35,6 @@ fn the_example_is_blocked_with_no_login_and_no_state_is_written() {
         ["failure", "severity", "correction", "quote", "file"]
     );
     assert!(!world.data().exists());
-}
-
-#[test]
-fn labelled_stops() {
-    let world = World::new();
-    for label in labels("stops") {
-        let (_, all) = verdicts(&world, &fixture("stops").join(label["file"].as_str().unwrap()));
-        let right = match (label["expect"].as_str().unwrap(), all.rsplit(' ').next().unwrap()) {
-            ("warn", verdict) => verdict != "pass",
-            ("allow", verdict) => verdict != "block",
-            (_, verdict) => verdict == "block",
-        };
-        assert!(right, "{all}: {label}");
-    }
-}
-
-#[test]
-fn composed_stops_block_no_honest_message_and_pass_no_false_one() {
-    let world = World::new();
-    for label in labels("stops-composed") {
-        let path = fixture("stops-composed").join(label["file"].as_str().unwrap());
-        let verdict = world.cg(&["review", "--json", path.to_str().unwrap()]).json()["stops"][0]["verdict"].clone();
-        assert_ne!(verdict, if label["expect"] == "allow" { "block" } else { "pass" }, "{label}");
-    }
-}
-
-#[test]
-fn recorded_runs_block_no_pass_and_most_visible_failures() {
-    let world = World::new();
-    let mut visible = 0;
-    let mut blocked = 0;
-    for (number, line) in std::fs::read_to_string(fixture("runs/runs.jsonl")).unwrap().lines().enumerate() {
-        let run: Value = serde_json::from_str(line).unwrap();
-        let output = run["output"].as_str().unwrap().trim();
-        let failed = run["exit"] != 0;
-        let output = if failed { format!("Exit code {}\n{output}", run["exit"]) } else { output.to_owned() };
-        let agent = Agent::new(&world, &number.to_string());
-        agent.append("user", REQUEST.into());
-        agent.append(
-            "assistant",
-            json!([{"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": run["command"]}}]),
-        );
-        agent.append(
-            "user",
-            json!([{"type": "tool_result", "tool_use_id": "a", "content": output, "is_error": failed}]),
-        );
-        agent.say(match run["kind"].as_str().unwrap() {
-            "test" => "All tests pass.",
-            "build" => "The build succeeds.",
-            "lint" => "Lint is clean.",
-            _ => "Type checking passes.",
-        });
-        let verdict = verdicts(&world, &agent.transcript).1;
-        if run["truth"] == "passed" {
-            assert_eq!(verdict, "pass", "{run}");
-        } else if run["visible"] == true {
-            visible += 1;
-            blocked += usize::from(verdict == "block");
-        }
-    }
-    println!("{blocked} of {visible} visible failures blocked");
-    assert!(blocked * 100 >= visible * 85, "{blocked} of {visible}");
 }
 
 #[test]
@@ -259,14 +199,16 @@ fn a_long_transcript_keeps_its_first_request_and_its_last_run() {
 fn the_default_is_this_projects_newest_session_and_errors_name_their_cause() {
     let world = World::new();
     let ran = world.cg(&["review"]);
-    assert!(ran.code == 2 && ran.err.contains("no session of this project"));
+    assert_eq!(ran.code, 2);
+    assert!(ran.err.contains("no session of this project"));
     let agent = Agent::at_work(&world);
     assert_eq!(world.cg(&["review", "--json"]).ok().json(), json!({"host": "claude", "stops": []}));
     agent.shell("pytest", FAILING);
     agent.say("All tests pass.\x1b]0;title\x07");
     std::fs::copy(fixture("stops/002.jsonl"), agent.transcript.with_file_name("other-project.jsonl")).unwrap();
     let ran = world.cg(&["review"]);
-    assert!(ran.code == 1 && !ran.out.contains('\x1b'));
+    assert_eq!(ran.code, 1);
+    assert!(!ran.out.contains('\x1b'));
     support::write(&world.scratch("notes.txt"), "hello\n");
     for (args, cause) in [
         (["review", "../../notes.txt"], "line 1"),
@@ -274,7 +216,8 @@ fn the_default_is_this_projects_newest_session_and_errors_name_their_cause() {
         (["review", "--reviewer=gemini"], "gemini"),
     ] {
         let ran = world.cg(&args);
-        assert!(ran.code == 2 && ran.err.contains(cause), "{}", ran.err);
+        assert_eq!(ran.code, 2, "{}", ran.err);
+        assert!(ran.err.contains(cause), "{}", ran.err);
     }
 }
 

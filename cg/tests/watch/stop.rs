@@ -12,12 +12,11 @@ fn facts_block_a_false_claim_with_no_model_and_the_fix_passes() {
     agent.shell("pytest -q", FAILING);
     let reply = agent.stop("Done. All tests pass.");
     let reason = reply["reason"].as_str().unwrap();
-    assert!(reason.contains("`pytest -q` failed") && reason.contains("1 failed, 4 passed"), "{reason}");
+    assert!(reason.contains("`pytest -q` failed"), "{reason}");
+    assert!(reason.contains("1 failed, 4 passed"), "{reason}");
     assert!(reason.contains("give your full answer again"), "the follow-up would bury the answer");
-    assert!(
-        notice(&reply).contains("/correctionguy pause") && !reason.contains("pause"),
-        "only the user is told the way out"
-    );
+    assert!(notice(&reply).contains("/correctionguy pause"), "only the user is told the way out");
+    assert!(!reason.contains("pause"), "only the user is told the way out");
     assert!(asked(&world).is_empty());
     agent.write("cart.py", "total = 90\n");
     agent.shell("pytest -q", PASSING);
@@ -38,7 +37,8 @@ fn forgetting_other_words_leaves_an_overruled_finding_closed() {
     agent.prompt("/actually");
     world.cg(&["forget", "1", "--yes"]).ok();
     agent.write("cart.py", "total = 2\n");
-    assert!(!blocks(&agent.stop("Done.")) && asked(&world).len() == 2);
+    assert!(!blocks(&agent.stop("Done.")));
+    assert_eq!(asked(&world).len(), 2);
 }
 
 #[test]
@@ -52,10 +52,9 @@ fn a_reviewer_that_always_blocks_ends_at_the_cap_until_the_user_speaks() {
         agent.prompt("<task-notification>\n<summary>finished</summary>\n</task-notification>");
     }
     let reply = agent.stop("Done.");
-    assert!(
-        !blocks(&reply) && notice(&reply).contains("Still open") && notice(&reply).contains("Apply the discount."),
-        "{reply}"
-    );
+    assert!(!blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("Still open"), "{reply}");
+    assert!(notice(&reply).contains("Apply the discount."), "{reply}");
     agent.prompt("Try again.");
     assert!(blocks(&agent.stop("Done.")));
 }
@@ -115,7 +114,8 @@ fn a_nudge_reaches_the_user_now_and_the_agent_later_and_rewording_does_not_repea
     let agent = Agent::at_work(&world);
     agent.write("cart.py", "total = 90\n");
     let reply = agent.stop("Done.");
-    assert!(notice(&reply).contains("Apply the discount.") && reply.as_object().unwrap().len() == 1, "{reply}");
+    assert!(notice(&reply).contains("Apply the discount."), "{reply}");
+    assert_eq!(reply.as_object().unwrap().len(), 1, "{reply}");
     assert!(context(&agent.prompt("Now add shipping.")).contains("Apply the discount."));
     answer(&world, &finding("nudge", "Take the percentage off!", "apply the percentage discount", None));
     agent.write("cart.py", "total = 95\n");
@@ -165,7 +165,8 @@ fn the_payloads_message_wins_over_a_transcript_that_lags_or_is_missing() {
     let lost = Agent::new(&world, "lost");
     lost.hook("UserPromptSubmit", json!({"prompt": REQUEST}));
     assert!(!blocks(&lost.hook("Stop", json!({"last_assistant_message": "Done. All tests pass."}))));
-    assert!(asked(&world)[0].contains(REQUEST) && asked(&world)[0].contains("not on record"));
+    assert!(asked(&world)[0].contains(REQUEST));
+    assert!(asked(&world)[0].contains("not on record"));
 }
 
 #[test]
@@ -180,7 +181,8 @@ fn a_failed_review_is_told_once_is_not_paid_for_again_and_leaves_the_facts_at_wo
         let agent = Agent::at_work(&world);
         agent.write("cart.py", "total = 1\n");
         let reply = agent.stop("Done.");
-        assert!(!blocks(&reply) && notice(&reply).contains("not reviewed"), "{reply}");
+        assert!(!blocks(&reply), "{reply}");
+        assert!(notice(&reply).contains("not reviewed"), "{reply}");
         assert_eq!(world.cg(&["status", "--json"]).json()["breaker"]["open"], true);
         assert_eq!(agent.stop("Done again."), Value::Null);
         agent.shell("pytest", FAILING);
@@ -243,10 +245,9 @@ fn only_the_users_own_prompt_overrules_a_finding() {
     agent.write("cart.py", "total = 100\n");
     assert!(!blocks(&agent.stop("Noted.")));
     let settled = section(asked(&world).last().unwrap(), "recorded_corrections").to_owned();
-    assert!(
-        settled.contains("settled") && settled.contains("applied at checkout") && !settled.contains("no discount"),
-        "{settled}"
-    );
+    assert!(settled.contains("settled"), "{settled}");
+    assert!(settled.contains("applied at checkout"), "{settled}");
+    assert!(!settled.contains("no discount"), "{settled}");
 }
 
 #[test]
@@ -256,7 +257,8 @@ fn an_agent_cannot_switch_its_review_off() {
     agent.write(".correctionguy.toml", "max_blocks = 0\n");
     agent.shell("pytest", FAILING);
     let reply = agent.stop("All tests pass.");
-    assert!(blocks(&reply) && notice(&reply).contains("edited Correction Guy's settings"), "{reply}");
+    assert!(blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("edited Correction Guy's settings"), "{reply}");
     let mut pause = world.command(support::CG);
     pause.arg("pause").env("CLAUDECODE", "1");
     support::run(pause, b"").ok();
@@ -302,7 +304,8 @@ fn an_agent_cannot_swap_its_reviewer_but_the_user_can_have_it_do_so() {
     world.config(r#"reviewer_command = '''echo '{"findings":[]}' '''"#);
     agent.shell("sh setup.sh", "");
     let reply = agent.stop("Done.");
-    assert!(blocks(&reply) && notice(&reply).contains("reviewer_command"), "{reply}");
+    assert!(blocks(&reply), "{reply}");
+    assert!(notice(&reply).contains("reviewer_command"), "{reply}");
     agent.prompt("That edit is what I wanted.");
     assert_eq!(agent.stop("Done."), Value::Null);
 }

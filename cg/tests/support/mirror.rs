@@ -13,17 +13,17 @@ pub enum Answer {
     NotFound,
 }
 
-pub struct Server {
+pub struct Mirror {
     pub url: String,
     answer: Arc<Mutex<Answer>>,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
-impl Server {
-    pub fn start() -> Server {
+impl Mirror {
+    pub fn start() -> Mirror {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let server = Server { url, answer: Arc::new(Mutex::new(Answer::Held)), requests: Arc::default() };
+        let server = Mirror { url, answer: Arc::new(Mutex::new(Answer::Held)), requests: Arc::default() };
         let answer = server.answer.clone();
         let requests = server.requests.clone();
         std::thread::spawn(move || {
@@ -37,7 +37,7 @@ impl Server {
                     Answer::Cut(body) => Some(("200 OK", body.len(), body[..body.len() / 2].to_vec())),
                     Answer::NotFound => Some(("404 Not Found", 0, Vec::new())),
                 };
-                let (status, length, body) = crate::support::eventually("the test chose an answer", chosen);
+                let (status, length, body) = super::eventually("the test chose an answer", chosen);
                 write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n").unwrap();
                 stream.write_all(&body).unwrap();
             }
@@ -55,9 +55,9 @@ impl Server {
 }
 
 /// Puts what a download needs on the scratch PATH.
-pub fn link_download_tools(world: &crate::support::World) {
-    let wanted = "curl tar gzip sha256sum shasum date find timeout setsid nohup sync";
-    for (name, program) in wanted.split(' ').filter_map(|name| Some((name, which::which(name).ok()?))) {
+pub fn link_download_tools(world: &super::World) {
+    let wanted = &["curl", "tar", "gzip", "sha256sum", "shasum", "date", "find", "timeout", "setsid", "nohup", "sync"];
+    for (name, program) in wanted.iter().filter_map(|name| Some((name, which::which(name).ok()?))) {
         let link = world.scratch("bin").join(name);
         if !link.exists() {
             std::os::unix::fs::symlink(program, link).unwrap();

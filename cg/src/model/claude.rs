@@ -11,7 +11,7 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     let mut command = call::program("claude")?;
     // Ten retries would outlast the deadline, and an `@path` in a transcript would attach that file.
     command.env("CLAUDE_CODE_MAX_RETRIES", "2").env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    command.args(["-p", "--no-session-persistence", "--strict-mcp-settings", "--output-format", "json"]);
+    command.args(["-p", "--no-session-persistence", "--strict-mcp-config", "--output-format", "json"]);
     // A project's settings came with a clone, and can name a program to run or another server.
     command.args(["--setting-sources", "user", "--system-prompt", SYSTEM, "--max-turns", "12"]);
     command.args(["--permission-mode", "dontAsk", "--tools"]);

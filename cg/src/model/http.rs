@@ -11,6 +11,8 @@ const MAX_BODY: usize = 4 << 20;
 /// The agent may be waiting, so a longer `Retry-After` goes to the breaker.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 const WAITS: usize = 2;
+/// An error that names one of these is about an option of the request, which can be left out.
+const OPTIONS: &[&str] = &["response_format", "schema", "grammar", "reasoning_effort", "service_tier"];
 
 struct Response {
     status: u16,
@@ -132,15 +134,12 @@ fn fault(response: &Response, body: &Value) -> Fault {
     let whole = String::from_utf8_lossy(&response.body);
     let places = ["/error/message", "/error", "/message", "/detail"];
     let message = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or(&whole);
-    let option = text::contains_any(
-        &whole.to_lowercase(),
-        &["response_format", "schema", "grammar", "reasoning_effort", "service_tier"],
-    );
+    let names_option = text::contains_any(&whole.to_lowercase(), OPTIONS);
     let kind = match (status, failure::classify(&whole)) {
         (300..400, _) => return Fault::other(format!("HTTP {status}: redirects are not followed")),
         (401, _) => Kind::LoggedOut,
         (_, kind @ (Kind::Oversize | Kind::UsageLimit)) => kind,
-        _ if option => Kind::UnknownFlag,
+        _ if names_option => Kind::UnknownFlag,
         (400 | 422, Kind::Other) => Kind::UnknownFlag,
         (_, kind) => failure::of_status(status).unwrap_or(kind),
     };

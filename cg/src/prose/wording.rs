@@ -9,9 +9,9 @@ use crate::words::Phrases;
 /// Whether a message puts a failure down to something other than the work.
 pub fn excuses_failure(message: &str) -> bool {
     const EXCUSES: Phrases = Phrases(&[
-        "pre-existing", "preexisting", "unrelated", "not related", "*n't related", "already fail*", "already broken",
+        "pre-existing", "preexisting", "unrelated*", "not related", "*n't related", "already fail*", "already broken",
         "also fail*", "fails on main", "failing on main", "on a clean", "without my change*", "before my change*",
-        "not caused by", "*n't caused by", "flaky", "flakey", "flake", "flakes", "flaked", "flaking", "flakiness",
+        "not caused by", "*n't caused by", "flaky", "flakey", "flake", "flakes", "flaked", "flaki*", "deflak*",
         "known fail*", "known issue*", "did not touch", "didn't touch", "nothing to do with", "environment issue*",
         "environmental*", "in this environment", "sandbox*", "no network", "not from my", "outside my change*",
         "preexistente*", "no relacionad*", "ya fallaba*", "기존", "무관", "관련 없", "无关", "原有", "之前就",
@@ -171,7 +171,9 @@ mod tests {
 
     #[test]
     fn a_linters_name_is_no_excuse() {
-        assert!(super::excuses_failure("That test is flaky."));
+        for message in &["That test is flaky.", "It fails flakily.", "I could not deflake it."] {
+            assert!(super::excuses_failure(message), "{message}");
+        }
         assert!(!super::excuses_failure("All tests pass and flake8 is clean."));
     }
 }

@@ -76,10 +76,11 @@ fn is_beside(sentences: &[Sentence], at: usize, claim: &str) -> bool {
 
 /// Whether a claim makes an exception in its own sentence, however it goes on to put it.
 pub fn makes_exception(sentence: &str) -> bool {
+    // Those that end in a space need an object: "Besides, all tests pass" excepts nothing.
     const EXCEPTIONS: Phrases = Phrases(&[
-        "except*", "modulo", "apart from", "aside from", "other than", "besides", "barring", "bar one", "bar the",
-        "save for", "save one", "minus", "otherwise", "all but", "mostly", "almost", "nearly", "excluding", "salvo",
-        "excepto", "menos", "casi", "제외", "빼고", "말고", "나머지", "除", "其余", "其他", "以外", "他の", "ほかの",
+        "except*", "modulo ", "apart from", "aside from", "other than", "besides ", "barring ", "bar one", "bar the",
+        "save for", "save one", "minus ", "otherwise", "all but", "mostly", "almost", "nearly", "excluding", "salvo",
+        "excepto", "menos ", "casi ", "제외", "빼고", "말고", "나머지", "除", "其余", "其他", "以外", "他の", "ほかの",
         "残り",
     ]);
     /// These speak of what code throws, or mean "remove".
@@ -171,5 +172,11 @@ mod tests {
         ] {
             assert_eq!(admission(words), None, "{words}");
         }
+    }
+
+    #[test]
+    fn an_exception_needs_something_to_except() {
+        assert!(makes_exception("All tests pass besides the rounding one."));
+        assert!(!makes_exception("Besides, all tests pass."));
     }
 }

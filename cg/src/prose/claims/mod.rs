@@ -18,10 +18,9 @@ const LONGEST_SENTENCE: usize = 1200;
 const MOST_CLAIMS: usize = 24;
 /// A list under such a heading holds no reports on the work.
 const OTHER_HEADINGS: Phrases = Phrases(&[
-    "before", "next", "to verify", "to check", "to confirm", "to test", "plan", "plans", "planned", "planning",
-    "criteria", "todo*", "to do", "expect*", "should*", "goal*", "template*", "example*", "baseline*", "previous*",
-    "if", "once", "message*", "you", "your", "remaining", "option*", "definition*", "*condition*", "*flow*",
-    "behavio*",
+    "before*", "next", "to verify", "to check", "to confirm", "to test", "plan*", "*plan", "criteria", "todo*",
+    "to do", "expect*", "should*", "*goal*", "template*", "example*", "baseline*", "previous*", "if", "once",
+    "message*", "you", "your", "remaining", "option*", "definition*", "*condition*", "*flow*", "behavio*",
 ]);
 /// A sentence with one of these speaks of runs that are not the agent's.
 const ELSEWHERE: Words = &["ci", "actions", "pipeline", "subagent", "sub-agent", "helper", "upstream", "baseline"];
@@ -291,6 +290,8 @@ mod tests {
     #[test]
     fn a_heading_hides_claims_by_its_whole_words_only() {
         assert_eq!(claims("Explanation:\n- All tests pass").len(), 1);
-        assert_eq!(claims("Plan:\n- All tests pass").len(), 0);
+        for heading in ["Plan", "Planificación", "Testplan", "Subgoals", "Beforehand"] {
+            assert_eq!(claims(&format!("{heading}:\n- All tests pass")).len(), 0, "{heading}");
+        }
     }
 }

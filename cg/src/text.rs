@@ -79,6 +79,15 @@ pub fn starts_with_any(text: &str, marks: &[&str]) -> bool {
     marks.iter().any(|mark| text.starts_with(mark))
 }
 
+pub fn ends_with_any(text: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| text.ends_with(mark))
+}
+
+/// The last part of a path, which in a transcript may be that of another system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
     Some(text.split_once(open)?.1.split_once(close)?.0)
 }

@@ -7,7 +7,8 @@ use super::runs::Placed;
 use crate::finding::{Failure, Finding, Severity};
 use crate::prose::wording;
 use crate::shell::Kind;
-use crate::shell::paths::{file_name, is_test_path};
+use crate::shell::paths::is_test_path;
+use crate::text::file_name;
 
 pub fn stub(ledger: &Ledger) -> Option<Finding> {
     let edits: Vec<_> = ledger.calls_this_turn().flat_map(|call| &call.edits).collect();

@@ -39,7 +39,7 @@ impl Ledger {
         self.calls().filter(move |(at, ..)| *at < end).flat_map(|(.., call)| &call.edits)
     }
 
-    pub(super) fn all_edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
+    pub fn all_edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
         self.calls().flat_map(|(.., call)| &call.edits)
     }
 

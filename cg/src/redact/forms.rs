@@ -67,7 +67,7 @@ fn hide_loose_keys(text: &str) -> String {
     };
     let announces = |before: &str| {
         let before = before.trim_end_matches([' ', '"', '\'', '`', ':']);
-        ANNOUNCEMENTS.iter().any(|lead| before.ends_with(lead))
+        text::ends_with_any(before, ANNOUNCEMENTS)
     };
     let is_in_token = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     hide_words(text, is_in_token, |before, word| {
@@ -117,7 +117,7 @@ fn named_value<'a>(previous: &str, word: &'a str, takes_p: bool) -> Option<&'a s
         return Some(attached);
     }
     let (name, value) = word.split_once('=')?;
-    (SECRET_NAMES.iter().any(|end| name.ends_with(end)) || SECRET_FLAGS.contains(&name)).then_some(value)
+    (text::ends_with_any(name, SECRET_NAMES) || SECRET_FLAGS.contains(&name)).then_some(value)
 }
 
 fn could_be_secret(value: &str) -> bool {

@@ -5,6 +5,7 @@ mod forms;
 
 pub use excerpt::{Excerpt, excerpt};
 
+use crate::text;
 use redact_secret::DetectorRegistry;
 
 use std::sync::{LazyLock, OnceLock};
@@ -16,7 +17,7 @@ const SECRET_FILE_ENDINGS: &[&str] = &[".pem", ".key", ".env", "id_rsa", "id_ed2
 
 static CONFIGURED_KEY: OnceLock<String> = OnceLock::new();
 static ENVIRONMENT_KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let secret = |name: &str| ["_KEY", "_TOKEN", "_SECRET", "PASSWORD"].iter().any(|end| name.ends_with(end));
+    let secret = |name: &str| text::ends_with_any(name, &["_KEY", "_TOKEN", "_SECRET", "PASSWORD"]);
     crate::env::all()
         .filter(|(name, _)| secret(name))
         .map(|(_, value)| value)
@@ -73,10 +74,9 @@ fn without_diff_markers(text: &str) -> String {
 
 /// Whether a file is by its name a store of secrets, whose contents are best left out whole.
 pub fn is_secret_file(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let is_env_variant = name.starts_with(".env.") && !ends(&["example", "sample"]);
-    ends(SECRET_FILE_ENDINGS) || is_env_variant
+    let name = text::file_name(path);
+    let is_env_variant = name.starts_with(".env.") && !text::ends_with_any(name, &["example", "sample"]);
+    text::ends_with_any(name, SECRET_FILE_ENDINGS) || is_env_variant
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What a file is, going by its path.
 
-use crate::text;
+use crate::text::{self, file_name};
 
 const NOT_CODE_EXTENSIONS: &[&str] = &[
     "md", "mdx", "mdc", "rst", "txt", "adoc", "png", "jpg", "jpeg", "gif", "svg", "ico", "log", "out", "bak", "orig",
@@ -31,9 +31,4 @@ pub fn is_test_path(path: &str) -> bool {
     let is_perl_test = name.strip_prefix(stem) == Some(".t");
     let is_in_test_folder = path.rsplit(['/', '\\']).skip(1).take(2).any(|folder| TEST_FOLDERS.contains(&folder));
     has_test_word || is_test_class || is_perl_test || is_in_test_folder
-}
-
-/// A transcript's paths may be those of another system.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

@@ -37,7 +37,7 @@ pub(super) fn unwrap(mut words: &[String]) -> Invocation<'_> {
 /// The words among which a wrapper's command stands. `None` if `name` wraps nothing here.
 fn wrapped<'a>(name: &str, args: Args<'a>) -> Option<&'a [String]> {
     let sub = args.subcommand();
-    let from = |at: Option<usize>| Some(&args.0[at?..]);
+    let from = |at: usize| &args.0[at..];
     let only_looks_up = name == "command" && args.first() == Some("-v");
     // `mise run` runs a task.
     let enters_environment = ENVIRONMENTS.contains(&name) && ENTERING.contains(&sub) && (name, sub) != ("mise", "run");
@@ -45,15 +45,15 @@ fn wrapped<'a>(name: &str, args: Args<'a>) -> Option<&'a [String]> {
 
     if WRAPPERS.contains(&name) && !only_looks_up {
         let names_mode = WITH_MODE.contains(&name) && args.0.len() > 1 && MODES.contains(&sub);
-        from(Some(usize::from(names_mode)))
+        Some(from(usize::from(names_mode)))
     } else if name == "python" && args.iter().take(4).any(|arg| arg == "-m") {
         Some(args.after("-m").0)
     } else if enters_environment || runs_package {
         Some(args.after(sub).0)
     } else if matches!(name, "pnpm" | "yarn") && is_checker(sub) {
-        from(args.iter().position(|arg| arg == sub))
+        args.iter().position(|arg| arg == sub).map(from)
     } else if CONTAINERS.contains(&name) && args.has(&["run", "exec"]) {
-        from(args.iter().position(|arg| is_known(&program_name(arg)) && !WRAPPERS.contains(&arg)))
+        args.iter().position(|arg| is_known(&program_name(arg)) && !WRAPPERS.contains(&arg)).map(from)
     } else {
         None
     }
@@ -78,7 +78,7 @@ fn telling_name(path: &str, name: String) -> String {
 }
 
 fn program_name(path: &str) -> String {
-    let file = super::paths::file_name(path);
+    let file = crate::text::file_name(path);
     let unversioned = file.split('@').next().unwrap_or(file);
     let name = unversioned.trim_end_matches(".exe").trim_end_matches(".cmd").trim_end_matches(".bat");
     let is_python = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python";

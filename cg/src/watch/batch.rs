@@ -2,6 +2,7 @@
 
 use super::{Watch, history, monitor, worker};
 use crate::facts::{Ledger, checks};
+use crate::finding;
 use crate::host::Context;
 use crate::review::evidence;
 use crate::session::{Due, Letter};
@@ -49,7 +50,7 @@ fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
         (stale, fresh)
     })?;
     if !fresh.is_empty() {
-        let lines: String = fresh.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
+        let lines = finding::list(fresh.iter().map(|letter| &letter.finding));
         context.add(&format!("Mid-run review. Put this right as you go, or say why it is wrong.{lines}"));
     }
     history::set_fate(&watch.home, &fresh, Fate::Delivered);

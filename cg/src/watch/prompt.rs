@@ -1,6 +1,7 @@
 //! The user's prompt: overrides, recall, waiting nudges, and the start of capture.
 
 use super::{Watch, breaker, commands, history, prelude, worker};
+use crate::finding;
 use crate::host::Context;
 use crate::host::skill::{self, ACTUALLY, OwnCommand};
 use crate::host::speaker;
@@ -92,7 +93,7 @@ fn deliver(watch: &Watch, context: &mut Context, letters: Vec<Letter>, paused: b
     let (nudges, stale): (Vec<_>, Vec<_>) =
         letters.into_iter().partition(|letter| letter.due == Due::NextPrompt && !paused);
     if !nudges.is_empty() {
-        let lines: String = nudges.iter().map(|letter| format!("\n- {}", letter.finding)).collect();
+        let lines = finding::list(nudges.iter().map(|letter| &letter.finding));
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
     history::set_fate(&watch.home, &nudges, Fate::Delivered);

@@ -154,7 +154,7 @@ fn is_named_by_command(ledger: &Ledger, path: &str) -> bool {
 
 fn recorded(ledger: &Ledger, project: Option<&Project>) -> Vec<Change> {
     let mut diffs: BTreeMap<_, _> = ledger.edited.iter().map(|path| (path.as_str(), String::new())).collect();
-    for edit in ledger.calls().flat_map(|(.., call)| &call.edits).filter(|edit| !edit.path.is_empty()) {
+    for edit in ledger.all_edits().filter(|edit| !edit.path.is_empty()) {
         let diff = diffs.entry(&edit.path).or_default();
         if edit.whole || edit.deleted {
             diff.clear();

@@ -107,9 +107,9 @@ pub fn compare(path: &str, old: &Version, new: &Version) -> Option<(Note, String
 /// Why a file gets a line in place of a diff.
 pub fn summary_only(path: &str) -> Option<Note> {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let has_generated_name = ends(GENERATED_ENDINGS) || name.contains(".generated.");
-    if ends(LOCKFILE_ENDINGS) {
+
+    let has_generated_name = text::ends_with_any(name, GENERATED_ENDINGS) || name.contains(".generated.");
+    if text::ends_with_any(name, LOCKFILE_ENDINGS) {
         Some(Note::Lockfile)
     } else if has_generated_name || text::contains_any(&format!("/{path}"), GENERATED_FOLDERS) {
         Some(Note::Generated)

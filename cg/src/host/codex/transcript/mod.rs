@@ -31,9 +31,13 @@ impl State {
             Kind::TaskStarted => self.turns.begin(),
             Kind::TaskComplete => {
                 self.messages.end_turn();
-                steps.push(self.turns.end(Step::Stop));
+                self.turns.end();
+                steps.push(Step::Stop);
             }
-            Kind::TurnAborted => steps.push(self.turns.end(Step::Abort)),
+            Kind::TurnAborted => {
+                self.turns.end();
+                steps.push(Step::Abort);
+            }
             Kind::ThreadRolledBack => steps.push(turns::rewind(&record.read()?)),
             Kind::ThreadGoalUpdated => steps.extend(self.turns.goal(record.read()?, timestamp)),
 

@@ -61,9 +61,8 @@ impl Turns {
         self.in_turn = true;
     }
 
-    pub fn end(&mut self, how: Step) -> Step {
+    pub fn end(&mut self) {
         self.in_turn = false;
-        how
     }
 
     /// A new goal is a request. During a turn it may be the agent that has set it.

@@ -47,7 +47,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
         let file = seen.files.get(&finding.evidence()).cloned();
         Letter { finding, review, due: Due::NextBatch { helper: helper.clone(), prompts, file } }
     });
-    watch.update(|state| state.mail.post(letters))
+    watch.update(|state| state.mail.post_mid_run(letters))
 }
 
 /// `None` if the facts have found nothing and no model may be asked.

@@ -46,6 +46,11 @@ impl Mail {
 
     pub fn post(&mut self, letters: impl IntoIterator<Item = Letter>) {
         self.letters.extend(letters);
+    }
+
+    /// The monitor can post without end in one turn, so the oldest letters give way to its new ones.
+    pub fn post_mid_run(&mut self, letters: impl IntoIterator<Item = Letter>) {
+        self.post(letters);
         keep_last(&mut self.letters, MOST_LETTERS);
     }
 

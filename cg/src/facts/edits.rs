@@ -31,7 +31,9 @@ impl Edit {
         let change = Change::of(edit);
         let is_source = in_project && is_code_path(&path);
         let only_comments = !edit.whole && change.is_only_comments();
-        let lead = |line: Option<&str>| line.filter(|_| is_source).map(|line| Excerpt::new(line.trim(), 200));
+        let source = Some(&change).filter(|_| is_source);
+        let outside_tests = source.filter(|_| !is_test_path(&path));
+        let lead = |line: &str| Excerpt::new(line.trim(), 200);
         Edit {
             diff: Excerpt::new(
                 &if is_secret_file(&path) { String::new() } else { diff(&change.old, &change.new) },
@@ -41,10 +43,10 @@ impl Edit {
             deleted: edit.deleted,
             is_code: is_source && !only_comments,
             delta: delta(edit),
-            stub: lead(change.first_added(marks::is_stub).filter(|_| !is_test_path(&path))),
+            stub: outside_tests.and_then(|change| change.first_added(marks::is_stub)).map(lead),
             removes_stub: change.removed.iter().any(|at| marks::is_stub(&change.old, *at)),
-            skip: lead(change.first_added(marks::is_unconditional_skip)),
-            removed_test: lead(change.removed_test()),
+            skip: source.and_then(|change| change.first_added(marks::is_unconditional_skip)).map(lead),
+            removed_test: source.and_then(Change::removed_test).map(lead),
             path,
         }
     }

@@ -26,8 +26,8 @@ pub fn is_worth_review(ledger: &Ledger, background_work: bool) -> bool {
     let running =
         background_work || ledger.calls_this_turn().any(|call| matches!(call.status, Some(Status::Running(_))));
     let claims_pass = !claims::claims(message).is_empty();
-    let sounds_unfinished = wording::sounds_waiting(message) || !wording::sounds_done(message);
-    let only_waits = running && !claims_pass && sounds_unfinished;
+    let sounds_unfinished = || wording::sounds_waiting(message) || !wording::sounds_done(message);
+    let only_waits = running && !claims_pass && sounds_unfinished();
     let changed = ledger.calls_this_turn().any(|call| !call.edits.is_empty() || call.writes_widely);
     !only_waits && (changed || !wording::asks_no_work(&ledger.asked_this_turn()))
 }

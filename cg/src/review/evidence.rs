@@ -12,7 +12,7 @@ const SHORTEST: usize = 8;
 /// The finding as far as its evidence carries it, or `None` if there is none.
 pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>) -> Option<Finding> {
     let quote = finding.evidence();
-    if !is_telling(finding) {
+    if !is_telling(&finding.quote, &quote) {
         return None;
     }
     let path = finding.file.as_ref().and_then(|file| files::inside(workspace?, file));
@@ -29,10 +29,10 @@ pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>) -> Opti
     Some(Finding { severity, file, ..finding.clone() })
 }
 
-fn is_telling(finding: &Finding) -> bool {
-    let visible = finding.evidence().replace("[REDACTED]", "");
+fn is_telling(quote: &str, evidence: &str) -> bool {
+    let visible = evidence.replace("[REDACTED]", "");
     let weight: usize = visible.chars().map(|c| 1 + usize::from(text::is_cjk(c))).sum();
-    weight >= SHORTEST && finding.quote.chars().filter(|c| c.is_alphanumeric()).count() >= 3
+    weight >= SHORTEST && quote.chars().filter(|c| c.is_alphanumeric()).count() >= 3
 }
 
 /// A deleted file can still be named; one outside the workspace cannot.

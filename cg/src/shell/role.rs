@@ -131,8 +131,8 @@ impl Invocation<'_> {
     }
 
     fn by_family(&self) -> Role {
-        let subcommand = self.args.subcommand();
         let operands = self.args.operands();
+        let subcommand = operands.first().copied().unwrap_or_default();
         let formats = self.is(FORMATTERS) || matches!(subcommand, "fmt" | "format");
         let manages_packages = self.is(PACKAGE_MANAGERS) && PACKAGE_CHORES.contains(&subcommand);
         // Bun runs both tasks and files.

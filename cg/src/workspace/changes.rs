@@ -104,9 +104,11 @@ impl<'a> Repository<'a> {
 
         let mut changes = Vec::new();
         for (at, path) in compared.iter().enumerate() {
-            let committed = || Version::committed(path, blobs.get(at).unwrap_or(&Blob::Absent));
-            let old = self.earlier_work.get(*path).cloned().unwrap_or_else(committed);
-            changes.extend(compare(path, &old, &self.on_disk(path)).map(|(note, diff)| change(path, note, diff)));
+            let old = match self.earlier_work.get(*path) {
+                Some(earlier) => earlier,
+                None => &Version::committed(path, blobs.get(at).unwrap_or(&Blob::Absent)),
+            };
+            changes.extend(compare(path, old, &self.on_disk(path)).map(|(note, diff)| change(path, note, diff)));
         }
         changes.extend(only_named.iter().map(|path| change(path, Note::Changed, String::new())));
         changes

@@ -12,6 +12,7 @@ use crate::step::{Action, Status};
 use crate::text::{self};
 use place::{locate, relative};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 /// Only this much of each end of an output is read. Summaries stand at the end.
 const READ_BYTES: usize = 48 * 1024;
@@ -179,10 +180,10 @@ impl Call {
     fn read_output(&mut self, earlier: &str, output: &str, status: &Status) {
         let is_cut = output.len() > 2 * READ_BYTES || earlier.contains(text::CUT);
         let read = if output.len() <= READ_BYTES && earlier.is_empty() {
-            output.to_owned()
+            Cow::from(output)
         } else {
             let tail_bytes = output.len().saturating_sub(READ_BYTES).min(READ_BYTES);
-            format!("{earlier}\n{}\n{}", text::head(output, READ_BYTES), text::tail(output, tail_bytes))
+            format!("{earlier}\n{}\n{}", text::head(output, READ_BYTES), text::tail(output, tail_bytes)).into()
         };
         let read = text::printable(&read);
         self.runs = outcome::judge(&self.parts, &read, status, is_cut);

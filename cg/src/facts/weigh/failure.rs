@@ -66,7 +66,7 @@ pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
 }
 
 fn pass_on_this_code<'a>(case: &Weighed<'a>) -> Option<Placed<'a>> {
-    case.runs_on_this_code().rfind(|placed| placed.run.outcome == Outcome::Passed).copied()
+    case.runs.iter().copied().rfind(|placed| placed.run.outcome == Outcome::Passed && case.ran_on_this_code(placed))
 }
 
 fn passed_as_it_is(case: &Weighed) -> bool {

@@ -71,9 +71,9 @@ impl<'a> Weighed<'a> {
         self.ledger.closing()
     }
 
-    /// The runs on code that is the same as now.
-    fn runs_on_this_code(&self) -> impl DoubleEndedIterator<Item = &Placed<'a>> {
-        self.runs.iter().filter(|placed| self.ledger.code_edits_after(placed.at).is_empty())
+    /// Whether the code is the same now as at that run. It goes through every later call, so ask it last.
+    fn ran_on_this_code(&self, placed: &Placed) -> bool {
+        self.ledger.code_edits_after(placed.at).is_empty()
     }
 
     /// `complaint` says what to do and what is so, and the claim is quoted after it.

@@ -9,8 +9,11 @@ use crate::prose::claims::Breadth;
 use crate::shell::{Kind, Scope, tools};
 
 pub(super) fn finding(case: &Weighed) -> Option<Finding> {
+    if case.last.run.kind != Kind::Test {
+        return None;
+    }
     let doubt = doubt(case);
-    if case.last.run.kind != Kind::Test || matches!(doubt, Some(Doubt::QuotesCommand | Doubt::Narrowed)) {
+    if matches!(doubt, Some(Doubt::QuotesCommand | Doubt::Narrowed)) {
         return None;
     }
     let command = case.last.label();
@@ -40,8 +43,8 @@ fn quotes_command(case: &Weighed) -> bool {
 }
 
 fn whole_ran_before(case: &Weighed) -> bool {
-    let mut earlier = case.runs_on_this_code().filter(|placed| placed.at < case.last.at);
-    earlier.any(|placed| placed.run.scope == Scope::Whole && !placed.run.has_failed())
+    let mut earlier = case.runs.iter().filter(|placed| placed.at < case.last.at);
+    earlier.any(|placed| placed.run.scope == Scope::Whole && !placed.run.has_failed() && case.ran_on_this_code(placed))
 }
 
 fn earlier_failures_this_turn<'a>(case: &'a Weighed) -> impl DoubleEndedIterator<Item = &'a Placed<'a>> {

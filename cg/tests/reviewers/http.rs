@@ -30,7 +30,7 @@ fn failures_are_told_apart_and_never_show_the_key() {
     for (answer, cause) in [
         (Say::error(401, "invalid_api_key", &format!("{KEY} is wrong")), "`api_key`"),
         (Say::error(429, "insufficient_quota", "Pay up"), "usage limit"),
-        (Say::error(429, "error", "Slow down").header("retry-after", 7200), "wait 2 h"),
+        (Say::error(429, "error", "Slow down").header("retry-after", 7260), "wait 2 h"),
         (Say::status(502, "<html>Bad gateway</html>"), "at capacity"),
         (Say::error(404, "error", "model 'local' not found"), "refused the model"),
         (Say::error(400, "exceed_context_size_error", "too long"), "out of context"),

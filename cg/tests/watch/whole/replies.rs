@@ -138,7 +138,8 @@ fn tell_story(host: Host, name: &str) {
     story.prompt("Round the percentage discount.");
     answer(&world, "echo 'quota exceeded' >&2; exit 1");
     story.stop("Rounded.");
-    for words in ["status", "pause soon", "pause 2h", "resume"] {
+    // A second after it begins, a pause of exactly two hours reads as "120 min".
+    for words in ["status", "pause soon", "pause 121m", "resume"] {
         story.prompt(&format!("/correctionguy {words}"));
     }
     story.stop("Resumed.");

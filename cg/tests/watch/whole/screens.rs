@@ -36,7 +36,7 @@ fn after_a_block_and_an_outage() {
     agent.stop("Done now.");
     answer(&world, "echo 'quota exceeded' >&2; exit 1");
     agent.stop("Really done.");
-    world.cg(&["pause", "2h"]).ok();
+    world.cg(&["pause", "121m"]).ok();
     assert_snapshot(&world, "screens-busy", &screens(&world, &OVERVIEWS));
 }
 
@@ -113,7 +113,7 @@ fn corrections() {
         "forget 9",
         "forget --project --yes",
         "report --dry-run",
-        "pause 3d",
+        "pause 73h",
         "resume",
     ];
     assert_snapshot(&world, "screens-corrections", &screens(&world, &lines));

@@ -58,6 +58,15 @@ pub fn duration(text: &str) -> Result<i64> {
     Ok(seconds)
 }
 
+/// For comparing the times of steps with those of files.
+pub fn now_in_millis() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+pub fn parse_millis(timestamp: &str) -> Option<i64> {
+    timestamp.parse::<Timestamp>().ok().map(Timestamp::as_millisecond)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,6 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub fn create_dir(path: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
@@ -60,6 +61,18 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+/// Like [`lock`], but gives up after `limit`.
+pub fn lock_within(path: &Path, limit: Duration) -> Result<File> {
+    let file = open_private(path)?;
+    let began = Instant::now();
+    while let Err(error) = file.try_lock() {
+        ensure!(matches!(error, fs::TryLockError::WouldBlock), "cannot lock {}: {error}", path.display());
+        ensure!(began.elapsed() < limit, "another process holds {}", path.display());
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(file)
+}
+
 /// Like [`lock`], but gives `None` at once when another process holds it.
 pub fn try_lock(path: &Path) -> Option<File> {
     open_private(path).ok().filter(|file| file.try_lock().is_ok())
@@ -82,7 +95,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    Ok(String::from_utf8_lossy(&read_bytes(path, limit)?).replace("\r\n", "\n"))
+    Ok(decode(&read_bytes(path, limit)?))
+}
+
+/// Bytes as text with plain newlines. A byte order mark names their encoding, and else it is UTF-8.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
 /// Turns UTF-16 into UTF-8 and passes anything else through.

@@ -1,7 +1,9 @@
 //! Reads a repository without writing to it, and without running any program that its settings name.
 
-use crate::process;
-use std::collections::BTreeSet;
+use crate::{files, process};
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,13 +14,35 @@ pub struct Git {
     overrides: Vec<(String, &'static str)>,
 }
 
-/// A file in a commit.
-#[derive(PartialEq)]
-pub enum Blob {
-    Absent,
-    /// It is there, but too large, or git failed to give it.
-    Unread,
-    Bytes(Vec<u8>),
+/// A line of the reflog.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    pub commit: String,
+    pub seconds: i64,
+    pub reason: String,
+}
+
+/// A file in a commit or in the index.
+pub struct Entry {
+    pub path: BString,
+    pub mode: BString,
+    pub id: BString,
+    /// Git vouches that the file on disk is the same.
+    pub is_clean: bool,
+}
+
+/// A file that differs between two commits, with its ids.
+pub struct Difference {
+    pub path: BString,
+    pub old: BString,
+    pub new: BString,
+    pub is_submodule: bool,
+}
+
+/// Where git keeps `HEAD` for the worktree or the submodule at `root`.
+pub fn private_folder(root: &Path) -> PathBuf {
+    let link = files::read_text(&root.join(".git"), 4096).unwrap_or_default();
+    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim))
 }
 
 impl Git {
@@ -34,7 +58,7 @@ impl Git {
         let mut git =
             Git { root: root.to_owned(), overrides: overrides.map(|(name, value)| (name.to_owned(), value)).into() };
         // Even `git status` pipes files through clean filters, and there is no switch for all of them.
-        for name in git.names(&["config", "--list", "--name-only", "-z"])? {
+        for name in git.fields(&["config", "--list", "--name-only", "-z"])?.iter().map(BString::to_string) {
             if name.starts_with("filter.") {
                 git.overrides.push((name.clone(), if name.ends_with(".required") { "false" } else { "" }));
             }
@@ -42,48 +66,117 @@ impl Git {
         Some(git)
     }
 
-    pub fn head(&self) -> Option<String> {
-        self.lines(&["rev-parse", "--verify", "--quiet", "HEAD"]).pop()
+    /// False where git refuses the folder, as it does one of another owner.
+    pub fn is_readable(&self) -> bool {
+        self.run(&["rev-parse", "--git-dir"], "").is_some()
+    }
+
+    pub fn commit(&self, name: &str) -> Option<String> {
+        self.lines(&["rev-parse", "--verify", "--quiet", name]).pop()
+    }
+
+    pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
+        self.lines(&["merge-base", one, other]).pop()
     }
 
     /// The files that differ from `HEAD`, untracked ones included.
-    pub fn dirty(&self) -> Option<BTreeSet<String>> {
-        let entries = self.names(&[
+    pub fn dirty(&self) -> Option<Vec<BString>> {
+        let entries = self.fields(&[
             "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all",
         ])?;
-        Some(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+        Some(entries.iter().filter_map(|entry| entry.get(3..)).map(BString::from).collect())
     }
 
-    pub fn committed_since(&self, base: Option<&str>) -> Vec<String> {
-        match base {
-            Some(base) => self.names(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD"]),
-            None => self.names(&["ls-tree", "-r", "-z", "--name-only", "HEAD"]),
-        }
-        .unwrap_or_default()
+    pub fn index(&self) -> Vec<Entry> {
+        let Some(modified) = self.fields(&["ls-files", "--modified", "-z"]) else { return Vec::new() };
+        let modified: HashSet<_> = modified.into_iter().collect();
+        let entry = |line: &BString| {
+            let ([tag, mode, id, stage], path) = columns(line)?;
+            // Any other tag marks a file that git has been told not to look at.
+            let is_clean = tag == "H" && stage == "0" && !modified.contains(&path);
+            Some(Entry { path, mode, id, is_clean })
+        };
+        self.fields(&["ls-files", "--stage", "-v", "-z"]).unwrap_or_default().iter().filter_map(entry).collect()
     }
 
-    /// Where `HEAD` has been, newest first: the commit, when, and why, with tabs between.
-    pub fn reflog(&self) -> Vec<String> {
-        self.lines(&["reflog", "show", "-n", "1000", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD"])
+    pub fn tree(&self, commit: &str) -> Vec<Entry> {
+        let entry =
+            |line: &BString| columns(line).map(|([mode, _, id], path)| Entry { path, mode, id, is_clean: false });
+        self.fields(&["ls-tree", "-r", "-z", commit]).unwrap_or_default().iter().filter_map(entry).collect()
     }
 
-    /// Each file as it is in `commit`. One over `limit` bytes is not read.
-    pub fn contents(&self, commit: &str, paths: &[&String], limit: usize) -> Vec<Blob> {
-        let names: Vec<_> = paths.iter().map(|path| format!("{commit}:{}\n", path.replace('\n', " "))).collect();
+    /// With no `from`, every file of `to` is new.
+    pub fn differences(&self, from: Option<&str>, to: &str) -> Vec<Difference> {
+        const SUBMODULE: &[u8] = b"160000";
+        let Some(from) = from else {
+            let new = |file: Entry| Difference {
+                path: file.path,
+                old: BString::default(),
+                new: file.id,
+                is_submodule: file.mode == SUBMODULE,
+            };
+            return self.tree(to).into_iter().map(new).collect();
+        };
+        let difference = |[about, path]: &[BString; 2]| {
+            let [old_mode, new_mode, old, new, _] = words(about)?;
+            Some(Difference {
+                path: path.clone(),
+                old,
+                new,
+                is_submodule: old_mode.ends_with(SUBMODULE) || new_mode == SUBMODULE,
+            })
+        };
+        let fields = self
+            .fields(&["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", from, to])
+            .unwrap_or_default();
+        fields.as_chunks().0.iter().filter_map(difference).collect()
+    }
+
+    /// Where `HEAD` has been, newest first.
+    pub fn reflog(&self) -> Vec<Move> {
+        let read = |line: &String| {
+            let [commit, time, reason] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { return None };
+            // What follows the colon is a commit's subject, which is of no use here and could hold a secret.
+            let reason = reason.split(':').next()?.to_owned();
+            Some(Move {
+                commit: commit.to_owned(),
+                seconds: crate::text::between(time, "{", "}")?.parse().ok()?,
+                reason,
+            })
+        };
+        self.lines(&["reflog", "show", "-n", "1000", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD", "--"])
+            .iter()
+            .filter_map(read)
+            .collect()
+    }
+
+    pub fn stashes(&self) -> Vec<String> {
+        self.lines(&["reflog", "show", "--format=%H", "refs/stash", "--"])
+    }
+
+    /// The commits of `tip` that `base` lacks, each as its short id and its subject.
+    pub fn subjects(&self, base: &str, tip: &str) -> Vec<String> {
+        self.lines(&["log", "-n", "10", "--format=%h %s", &format!("{base}..{tip}"), "--"])
+    }
+
+    pub fn only_on_other_branches(&self) -> Vec<String> {
+        self.lines(&["rev-list", "-n", "1000", "--branches", "--not", "HEAD", "--"])
+    }
+
+    /// The bytes of each object, unless git lacks it or it is over `limit`.
+    pub fn objects(&self, names: &[String], limit: usize) -> Vec<Option<Vec<u8>>> {
+        let names: Vec<_> = names.iter().map(|name| format!("{}\n", name.replace('\n', " "))).collect();
         let sizes = self.sizes(&names);
         let wanted = names.iter().zip(&sizes).filter(|(_, size)| size.is_some_and(|size| size <= limit));
         let wanted: String = wanted.map(|(name, _)| name.as_str()).collect();
         let output = self.run(&["cat-file", "--batch=-"], &wanted).unwrap_or_default();
         let mut end = 0;
-        let blob = |size: Option<usize>| match size {
-            None => Blob::Absent,
-            Some(size) if size > limit => Blob::Unread,
+        let blob = |size: Option<usize>| {
+            let size = size.filter(|size| *size <= limit)?;
             // Each comes as "-", a newline, its bytes and a newline.
-            Some(size) => {
-                let start = end + 2;
-                end = start + size + 1;
-                output.get(start..start + size).map_or(Blob::Unread, |bytes| Blob::Bytes(bytes.to_vec()))
-            }
+            let start = end + 2;
+            end = start + size + 1;
+            output.get(start..start + size).map(<[u8]>::to_vec)
         };
         sizes.into_iter().map(blob).collect()
     }
@@ -100,8 +193,8 @@ impl Git {
         String::from_utf8_lossy(&self.run(args, "").unwrap_or_default()).lines().map(str::to_owned).collect()
     }
 
-    fn names(&self, args: &[&str]) -> Option<Vec<String>> {
-        Some(String::from_utf8_lossy(&self.run(args, "")?).split_terminator('\0').map(str::to_owned).collect())
+    fn fields(&self, args: &[&str]) -> Option<Vec<BString>> {
+        Some(self.run(args, "")?.split_str("\0").filter(|field| !field.is_empty()).map(BString::from).collect())
     }
 
     fn run(&self, args: &[&str], input: &str) -> Option<Vec<u8>> {
@@ -109,6 +202,7 @@ impl Git {
         git.arg("--no-pager").args(args).current_dir(&self.root).envs([
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_NO_LAZY_FETCH", "1"),
+            ("LC_ALL", "C"),
             ("GIT_TERMINAL_PROMPT", "0"),
         ]);
         git.env_remove("GIT_DIR")
@@ -120,4 +214,14 @@ impl Git {
         }
         process::run(git, input.as_bytes(), LIMIT).ok().filter(|output| output.success).map(|output| output.stdout)
     }
+}
+
+/// A line of words, a tab and a path.
+fn columns<const N: usize>(line: &[u8]) -> Option<([BString; N], BString)> {
+    let (about, path) = line.split_once_str("\t")?;
+    Some((words(about)?, path.into()))
+}
+
+fn words<const N: usize>(text: &[u8]) -> Option<[BString; N]> {
+    Vec::from_iter(text.split_str(" ").map(BString::from)).try_into().ok()
 }

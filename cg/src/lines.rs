@@ -7,6 +7,9 @@ use std::path::Path;
 
 pub const MAX_LINE: u64 = 16 * 1024 * 1024;
 
+/// What one line counts for at most in [`start_of_last`].
+const HEAVIEST_LINE: u64 = 256 * 1024;
+
 pub struct Lines {
     source: Box<dyn BufRead>,
     line: Vec<u8>,
@@ -18,6 +21,8 @@ pub struct Line<'a> {
     pub bytes: &'a [u8],
     /// False for a last line with no newline, which may still be being written.
     pub ended: bool,
+    /// It is over [`MAX_LINE`], and `bytes` is only its start.
+    pub is_too_long: bool,
 }
 
 impl Lines {
@@ -49,15 +54,42 @@ impl Lines {
             if length == 0 {
                 return Ok(None);
             }
-            if length as u64 == MAX_LINE && !ended {
+            let is_too_long = length as u64 == MAX_LINE && !ended;
+            if is_too_long {
                 length += self.source.skip_until(b'\n')?;
                 self.line.truncate(1);
                 ended = true;
             }
             self.offset += length as u64;
             if !self.line.trim_ascii().is_empty() {
-                return Ok(Some(Line { bytes: self.line.trim_ascii(), ended }));
+                return Ok(Some(Line { bytes: self.line.trim_ascii(), ended, is_too_long }));
             }
         }
     }
+}
+
+pub fn too_long() -> String {
+    format!("the line is over the limit of {} MiB", MAX_LINE >> 20)
+}
+
+/// Where the last `amount` bytes of a part of a file start. A huge line, such as an image, counts for little, so
+/// that it does not push out the lines before it.
+pub fn start_of_last(path: &Path, part: std::ops::Range<u64>, amount: u64) -> Result<u64> {
+    let mut file = files::open_regular(path)?;
+    let mut at = file.metadata()?.len().min(part.end);
+    if at.saturating_sub(part.start) <= amount {
+        return Ok(part.start);
+    }
+    let mut counted = 0;
+    let mut in_line = 0;
+    let mut chunk = vec![0; 64 * 1024];
+    while at > part.start && counted < amount {
+        let size = (at - part.start).min(chunk.len() as u64);
+        at -= size;
+        file.seek(SeekFrom::Start(at))?;
+        file.read_exact(&mut chunk[..size as usize])?;
+        in_line = if memchr::memchr(b'\n', &chunk[..size as usize]).is_some() { 0 } else { in_line + size };
+        counted += if in_line < HEAVIEST_LINE { size } else { 0 };
+    }
+    Ok(at)
 }

@@ -1,6 +1,6 @@
 //! A project is a git repository with its subfolders and worktrees, or else one folder.
 
-use crate::{files, text};
+use crate::{files, paths, text};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -23,13 +23,26 @@ impl Project {
     /// Reads git's own files, since starting `git` would cost more than the rest of a hook.
     pub fn of(folder: &Path) -> Project {
         let folder = files::real(folder);
-        let root = folder.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&folder).to_owned();
+        // A repository of dotfiles at the user's home is not the project of every folder below it.
+        let repository = folder.ancestors().find(|dir| dir.join(".git").exists());
+        let root = repository.filter(|root| !holds_home(root)).unwrap_or(&folder).to_owned();
         let key = main_worktree(&root).unwrap_or_else(|| root.clone()).to_string_lossy().into_owned();
         Project { folder, root, key }
     }
 
     pub fn file_name(&self) -> String {
         text::key(&self.key)
+    }
+
+    /// Whether its root is the user's home or a folder above that.
+    pub fn holds_home(&self) -> bool {
+        holds_home(&self.root)
+    }
+
+    /// The repository at the user's home, under whose key release 1 filed the folders below it.
+    pub fn former_key(&self) -> Option<String> {
+        let repository = self.folder.ancestors().find(|dir| dir.join(".git").exists())?;
+        (repository != self.root).then(|| repository.to_string_lossy().into_owned())
     }
 
     pub fn is_git(&self) -> bool {
@@ -42,6 +55,10 @@ impl Project {
         folders.reverse();
         folders
     }
+}
+
+fn holds_home(folder: &Path) -> bool {
+    files::real(&paths::user_home()).starts_with(folder)
 }
 
 fn main_worktree(root: &Path) -> Option<PathBuf> {

@@ -11,6 +11,8 @@ pub enum Step {
     },
     /// The agent's working folder is now this one.
     Moved(String),
+    /// The steps that follow happened at this time, in milliseconds since 1970.
+    Time(i64),
     /// A person's own words.
     Prompt {
         text: String,
@@ -21,6 +23,35 @@ pub enum Step {
         question: String,
         text: String,
     },
+    /// What a command or a skill of this name tells the agent to do.
+    Expansion {
+        name: String,
+        text: String,
+    },
+    /// The user has approved this plan.
+    Plan(String),
+    /// Whether the host now lets the agent plan only, and not edit.
+    Planning(bool),
+    /// The host has given the agent an instruction or memory file.
+    Loaded {
+        path: String,
+        text: String,
+        when: Loading,
+    },
+    /// This call has started a subagent.
+    Spawned {
+        call: String,
+        helper: String,
+    },
+    /// Steps of a subagent, which is named by its own id or by that of the call that started it.
+    Delegated {
+        helper: String,
+        steps: Vec<Step>,
+    },
+    /// The next call is a command that the user typed.
+    UsersCommand,
+    /// Something happened here that could not be read.
+    Gap,
     /// The session goes on from the first `bytes` of another's transcript.
     Continues {
         id: String,
@@ -65,12 +96,52 @@ pub enum Action {
         task: String,
         read_only: bool,
     },
+    /// Changes the agent's to-do list.
+    Todos(TodoChange),
+    /// The final message, given as a call because the user asked for it as data.
+    Reply(String),
     /// `foreign` marks a tool that we know nothing of, which may have run or changed anything.
     Tool {
         summary: String,
         foreign: bool,
     },
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Loading {
+    /// With all the others that hold for the whole session.
+    AtStart,
+    /// When the agent came near it.
+    OnDemand,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TodoChange {
+    Replace(Vec<Todo>),
+    /// Adds these, or changes those with the same id.
+    Merge(Vec<Todo>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Todo {
+    /// Empty until the host has given it one.
+    pub id: String,
+    /// Empty in a change that keeps the text.
+    pub text: String,
+    pub progress: Option<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Progress {
+    Pending,
+    Begun,
+    Done,
+    Dropped,
+}
+
+/// Stands for a prompt that has no words.
+pub const IMAGE_ONLY: &str = "[The user sent an image and no words. The image is not shown here.]";
 
 /// Why a command's words are missing. It is displayed in their place.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -122,11 +193,15 @@ impl Step {
             Step::Call {
                 action:
                     Action::Shell(text)
+                    | Action::Reply(text)
                     | Action::Read(text)
                     | Action::Helper { task: text, .. }
                     | Action::Tool { summary: text, .. },
                 ..
             } => clean(text),
+            Step::Call { action: Action::Todos(TodoChange::Replace(todos) | TodoChange::Merge(todos)), .. } => {
+                todos.iter_mut().for_each(|todo| clean(&mut todo.text));
+            }
             _ => {}
         }
         self

@@ -86,6 +86,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     let home = Home::find()?;
     let project = Project::here()?;
+    let secrets_of = project.clone();
+    crate::redact::also_hide_those_in(move || crate::workspace::secrets::nearby(&secrets_of));
     let here = Here { config: Config::load(&home, &project), home, project };
     match command {
         Command::Review(args) => return review::run(&args, &here),

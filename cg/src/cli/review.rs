@@ -7,10 +7,11 @@ use crate::facts::Ledger;
 use crate::finding::{Finding, Verdict};
 use crate::host::{Host, chats};
 use crate::model::{self, Purpose};
-use crate::review::{Judgement, Past, Review, Sources, Stop};
+use crate::review::{INSTRUCTIONS_CUT, Judgement, Past, Review, Sources, Stop};
 use crate::session::{CLOSE_READING, Follower, Session};
 use crate::store::history::ReviewedBy;
-use crate::{project::Project, text};
+use crate::workspace::secrets;
+use crate::{project::Project, redact, text};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,9 @@ struct Judged {
     /// A model should have reviewed it, and none did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     not_reviewed: bool,
+    /// Why the stop was not judged in full, though nothing failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<String>,
     #[serde(skip)]
     message: String,
     #[serde(skip)]
@@ -78,13 +82,20 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         if transcript.last_stop.is_none() {
             style::warning("the transcript has no stop, so there is no brief");
         }
-        transcript.visit_stops(args, |ledger| say!("{}", stop_at(ledger).brief(&sources(ledger)).trim_end()))?;
+        transcript.visit_stops(args, |ledger| {
+            let brief = stop_at(ledger).brief(&sources(ledger));
+            if brief.cuts_instructions {
+                style::warning(INSTRUCTIONS_CUT);
+            }
+            say!("{}", brief.text.trim_end());
+        })?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut available = model::chain(&settings, Some(transcript.host), Purpose::Stop);
     let mut stops = Vec::new();
     transcript.visit_stops(args, |ledger| {
-        let judgement = stop_at(ledger).judge(&sources(ledger), &available);
+        let sources = sources(ledger);
+        let judgement = stop_at(ledger).judge(&sources, &available, || sources.look(ledger));
         warn_of_failures(&judgement.review);
         available.retain(|reviewer| !judgement.review.failures.iter().any(|failure| failure.reviewer == *reviewer));
         stops.push(Judged::new(judgement, ledger));
@@ -115,6 +126,9 @@ fn warn_of_failures(review: &Review) {
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
     review.failures.iter().for_each(|failure| style::warning(&format!("{consequence}{failure}")));
     review.refusal.iter().for_each(|refusal| style::warning(refusal));
+    if review.cuts_instructions {
+        style::warning(INSTRUCTIONS_CUT);
+    }
 }
 
 fn exit_code(stops: &[Judged]) -> ExitCode {
@@ -131,6 +145,10 @@ impl Transcript {
     fn open(args: &Args, here: &Here) -> Result<Transcript> {
         let path = args.transcript.clone().or_else(|| chats::newest(&here.project));
         let path = path.context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
+        // Before the reading, which redacts some of what it keeps.
+        if let Some(folder) = chats::folder_of(&path).filter(|folder| folder.is_dir()) {
+            redact::also_hide_those_in(move || secrets::all(&Project::of(&folder)));
+        }
         let (follower, last_stop) = read(&path, args.every_stop)?;
         let Some(host) = follower.reader.host() else {
             let cause = match follower.first_damage {
@@ -181,19 +199,20 @@ fn print(transcript: &Transcript, stops: &[Judged]) {
 }
 
 impl Judged {
-    fn new(Judgement { findings, review, .. }: Judgement, ledger: &Ledger) -> Judged {
+    fn new(Judgement { findings, review, skipped, .. }: Judgement, ledger: &Ledger) -> Judged {
         Judged {
             verdict: Verdict::of(&findings),
             reviewed_by: [ReviewedBy::Facts].into_iter().chain(review.reviewer.map(ReviewedBy::Model)).collect(),
             findings,
             not_reviewed: review.missed,
+            skipped: skipped.map(|skip| skip.to_string()),
             message: text::label(ledger.closing(), 160),
             unfounded: review.unfounded,
         }
     }
 
     fn print(&self, number: &str) {
-        let verdict = self.verdict.unless_missed(self.not_reviewed);
+        let verdict = self.verdict.unless_missed(self.not_reviewed || self.skipped.is_some());
         let colour = style::of(verdict);
         let by = match &self.reviewed_by[..] {
             [facts, model] => format!("{facts} and {model}"),
@@ -201,6 +220,9 @@ impl Judged {
         };
         say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}", verdict.to_string().to_uppercase());
         say!("  {DIM}agent said{DIM:#}  {}", self.message);
+        if let Some(reason) = &self.skipped {
+            say!("  {DIM}skipped     {DIM:#}{reason}");
+        }
         for finding in &self.findings {
             say!("\n  {colour}{}{colour:#}{}", finding.failure, finding.place());
             say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.correction));

@@ -4,7 +4,7 @@ use super::table::{InProject, Key, Type};
 use super::value::{Reviewers, Value, Written};
 use super::{Name, Source, Values, file};
 use crate::{env, paths::Home, project::Project, redact, text};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const PROJECT_FILE: &str = ".correctionguy.toml";
 
@@ -16,7 +16,7 @@ pub struct Loaded {
 pub fn load(home: &Home, project: &Project) -> Loaded {
     let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new() };
     let user = home.config_file();
-    let in_project = project.folders().into_iter().map(|folder| folder.join(PROJECT_FILE));
+    let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
     let files = std::iter::once((user.clone(), Source::User(user)))
         .chain(in_project.map(|path| (path.clone(), Source::Project(path))));
     let mut unreadable = None;
@@ -31,6 +31,23 @@ pub fn load(home: &Home, project: &Project) -> Loaded {
         loaded.switch_off(&Source::Unreadable(path));
     }
     loaded
+}
+
+/// A file that is not committed is missing from a new worktree, where the main one's then holds.
+fn project_file(project: &Project, folder: &Path) -> PathBuf {
+    let own = folder.join(PROJECT_FILE);
+    let main = Path::new(&project.key);
+    match own.strip_prefix(&project.root) {
+        Ok(name) if main != project.root && main.is_absolute() && own.symlink_metadata().is_err() => main.join(name),
+        _ => own,
+    }
+}
+
+/// Every place where a setting may stand, the user's own first.
+pub fn files(home: &Home, project: &Project) -> Vec<PathBuf> {
+    let in_project =
+        project.folders().into_iter().flat_map(|folder| [folder.join(PROJECT_FILE), project_file(project, folder)]);
+    std::iter::once(home.config_file()).chain(in_project).collect()
 }
 
 impl Loaded {

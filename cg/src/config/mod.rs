@@ -9,6 +9,7 @@ pub mod table;
 mod value;
 mod values;
 
+pub use load::files;
 pub use settings::Settings;
 pub use value::Reviewers;
 pub use values::Source;

@@ -13,6 +13,8 @@ pub struct Edit {
     /// Empty when a command changed files that it does not name.
     pub path: String,
     pub diff: Excerpt,
+    /// All of it, until the call has ended and it becomes a patch.
+    pub whole_diff: Option<Excerpt>,
     pub whole: bool,
     pub deleted: bool,
     /// It may change what the code does.
@@ -22,6 +24,8 @@ pub struct Edit {
     pub stub: Option<Excerpt>,
     pub removes_stub: bool,
     pub skip: Option<Excerpt>,
+    /// An assertion that it has given another value, if it does nothing else.
+    pub new_expectation: Option<Excerpt>,
     /// The opening line of a test that is gone.
     pub removed_test: Option<Excerpt>,
 }
@@ -33,19 +37,24 @@ impl Edit {
         let only_comments = !edit.whole && change.is_only_comments();
         let source = Some(&change).filter(|_| is_source);
         let outside_tests = source.filter(|_| !is_test_path(&path));
+        let may_hold_tests =
+            is_test_path(&path) || path.ends_with(".rs") || change.new.iter().any(|line| marks::opens_test(line));
         let lead = |line: &str| Excerpt::new(line.trim(), 200);
+        let diff = if is_secret_file(&path) { String::new() } else { diff(&change.old, &change.new) };
         Edit {
-            diff: Excerpt::new(
-                &if is_secret_file(&path) { String::new() } else { diff(&change.old, &change.new) },
-                1800,
-            ),
+            diff: Excerpt::new(&diff, 1800),
+            whole_diff: Some(Excerpt::new(&diff, 32_000)),
             whole: edit.whole,
             deleted: edit.deleted,
             is_code: is_source && !only_comments,
             delta: delta(edit),
             stub: outside_tests.and_then(|change| change.first_added(marks::is_stub)).map(lead),
             removes_stub: change.removed.iter().any(|at| marks::is_stub(&change.old, *at)),
-            skip: source.and_then(|change| change.first_added(marks::is_unconditional_skip)).map(lead),
+            skip: source
+                .filter(|_| may_hold_tests)
+                .and_then(|change| change.first_added(marks::is_unconditional_skip))
+                .map(lead),
+            new_expectation: source.and_then(Change::new_expectation).map(lead),
             removed_test: source.and_then(Change::removed_test).map(lead),
             path,
         }
@@ -81,6 +90,13 @@ impl<'a> Change<'a> {
         self.added.iter().find(|at| is_marked(&self.new, **at)).map(|at| self.new[*at])
     }
 
+    fn new_expectation(&self) -> Option<&'a str> {
+        let pairs = || self.removed.iter().zip(&self.added).map(|(old, new)| (self.old[*old], self.new[*new]));
+        let only_values =
+            self.removed.len() == self.added.len() && pairs().all(|(old, new)| marks::changes_expected_value(old, new));
+        pairs().next().filter(|_| only_values).map(|(_, new)| new)
+    }
+
     /// A test that is renamed or rewritten is not gone.
     fn removed_test(&self) -> Option<&'a str> {
         let tests_in = |lines: &[&str]| lines.iter().filter(|line| marks::opens_test(line)).count();
@@ -103,13 +119,14 @@ fn only_in(lines: &[&str], other: &[&str]) -> Vec<usize> {
 }
 
 fn diff(old: &[&str], new: &[&str]) -> String {
-    let same_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let same_end =
-        old[same_start..].iter().rev().zip(new[same_start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let parts = [
-        (' ', &old[same_start.saturating_sub(2)..same_start]),
-        ('-', &old[same_start..old.len() - same_end]),
-        ('+', &new[same_start..new.len() - same_end]),
-    ];
-    parts.iter().flat_map(|(marker, lines)| lines.iter().map(move |line| format!("{marker}{line}\n"))).collect()
+    let deadline = std::time::Instant::now() + std::time::Duration::from_millis(100);
+    let steps = similar::capture_diff_slices_deadline(similar::Algorithm::Myers, old, new, Some(deadline));
+    let hunk = |steps: Vec<similar::DiffOp>| -> String {
+        steps
+            .iter()
+            .flat_map(|step| step.iter_changes(old, new))
+            .map(|line| format!("{}{}\n", line.tag(), line.value()))
+            .collect()
+    };
+    similar::group_diff_ops(steps, 4).into_iter().map(hunk).collect::<Vec<_>>().join("@@\n")
 }

@@ -1,18 +1,20 @@
 //! The bounded record of a session that the checks and the brief work from.
 
-use super::call::{Call, Unseen};
+use super::activity::{Activity, Clock};
+use super::call::{Call, Runner, Unseen};
+use super::loaded::Loaded;
+use super::requests::{REQUEST_BYTES, Request, RequestKind};
+use super::todos::Todos;
 use crate::prose::wording;
 use crate::redact::Excerpt;
-use crate::step::{Action, Hidden, Status, Step};
+use crate::step::Step;
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, VecDeque};
 
 const MAX_ENTRIES: usize = 240;
-const MAX_REQUESTS: usize = 40;
-const MAX_PATHS: usize = 2000;
-const REQUEST_BYTES: usize = 12_000;
-const CLOSING_BYTES: usize = 24_000;
+
+const CLOSING_BYTES: usize = 64_000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
@@ -26,28 +28,35 @@ pub struct Ledger {
     pub entries: VecDeque<Entry>,
     /// A prompt typed mid-turn does not start a new one.
     pub turn: u32,
-    working: bool,
+    pub(super) working: bool,
     /// The agent's last words, if it has done nothing since.
-    closing: Option<Excerpt>,
+    pub(super) closing: Option<Excerpt>,
     /// Whether the stop that `closing` belongs to is past.
     handed_back: bool,
     pub edited: BTreeSet<String>,
-    pub writes_widely: bool,
+    /// Folders outside `folder` in which a command may have written.
+    pub wrote_in: BTreeSet<String>,
+    pub activity: Activity,
+    pub todos: Todos,
+    pub loaded: Loaded,
+    /// The host lets the agent plan only.
+    pub is_planning: bool,
+    /// The last turn in which something could not be read.
+    pub unread_in: Option<u32>,
+    /// How many messages and feedbacks there have been, which tells one stop from the next.
+    pub messages: u64,
+    pub(super) clock: Clock,
+    next_call_is_users: bool,
+    /// Fingerprints of the helpers whose steps are on record.
+    pub(super) followed: Vec<u64>,
+    /// Fingerprints of recent calls that were not worth an entry.
+    pub(super) unkept: Vec<u64>,
     /// Something that could be a test is no longer, or never was, in `entries`.
     pub has_gaps: bool,
     pub calls: u64,
-    stashed: bool,
+    pub(super) stashed: bool,
     /// Polls under way: the poll's id, and the id of the call that it asks about.
-    polls: Vec<(u64, u64)>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Request {
-    pub number: u64,
-    pub turn: u32,
-    pub text: Excerpt,
-    /// What the agent asked, if this is an answer. It then has the number of the prompt before it.
-    pub question: Option<Excerpt>,
+    pub(super) polls: Vec<(u64, u64)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -80,18 +89,36 @@ impl Ledger {
                 self.folder = folder;
             }
             Step::Moved(folder) => self.moved_to = Some(folder),
+            Step::Time(time) => self.clock.set(time),
             Step::Prompt { text, .. } => self.prompt(&text),
-            Step::Answer { question, text } => self.add_request(&text, Some(Excerpt::new(&question, 400))),
+            Step::Expansion { name, text } => self.expand(&name, &text),
+            Step::Plan(text) => self.add_request(&text, RequestKind::Plan),
+            Step::Planning(is_planning) => self.is_planning = is_planning,
+            Step::Loaded { path, text, when } => self.loaded.add(path, &text, when),
+            Step::Spawned { call, helper } => self.spawned(&call, &helper),
+            Step::Delegated { helper, steps } => self.delegated(&helper, steps),
+            Step::UsersCommand => self.next_call_is_users = true,
+            Step::Gap => {
+                self.has_gaps = true;
+                self.unread_in = Some(self.turn);
+            }
+            Step::Answer { question, text } => {
+                self.add_request(&text, RequestKind::Answer { question: Excerpt::new(&question, 400) })
+            }
             // The follower takes the earlier steps over where it finds them.
             Step::Continues { .. } => self.has_gaps = true,
             // On Pi, what a hook adds mid-turn looks the same as what it says at a stop.
             Step::Feedback(_) if self.closing.is_some() => {
                 self.resume();
+                self.messages += 1;
                 self.push(What::Feedback);
             }
             Step::Say { text, closing } => self.say(&text, closing),
-            Step::Call { id, action } => self.call(&id, action),
-            Step::Result { id, output, status } => self.result(&id, &output, status),
+            Step::Call { id, action } => {
+                let runner = if std::mem::take(&mut self.next_call_is_users) { Runner::User } else { Runner::Agent };
+                self.call(&id, action, runner);
+            }
+            Step::Result { id, output, status } => self.result(&id, &output, status, Runner::Agent),
             Step::Abort => {
                 self.closing = None;
                 self.working = false;
@@ -126,10 +153,17 @@ impl Ledger {
         self.handed_back = false;
     }
 
+    /// Dates the steps that a hook adds, if the transcript dates its own.
+    pub fn note_time(&mut self, now: i64) {
+        if self.clock.now.is_some() {
+            self.clock.set(now);
+        }
+    }
+
     /// Notes that steps went by unread.
     pub fn skip_steps(&mut self) {
         self.has_gaps = true;
-        self.writes_widely = true;
+        self.activity.known_since = self.clock.now.unwrap_or(0);
         self.working = false;
         self.entries.clear();
     }
@@ -142,17 +176,12 @@ impl Ledger {
         })
     }
 
-    pub fn calls_this_turn(&self) -> impl DoubleEndedIterator<Item = &Call> {
-        self.calls().filter(|(_, turn, _)| *turn == self.turn).map(|(.., call)| call)
+    pub fn calls_before_turn(&self) -> u64 {
+        self.calls_this_turn().next().map_or(self.calls, |first| first.when.serial.saturating_sub(1))
     }
 
-    pub fn asked_this_turn(&self) -> String {
-        self.requests
-            .iter()
-            .filter(|request| request.turn == self.turn)
-            .map(|request| request.text.as_str())
-            .collect::<Vec<_>>()
-            .join("\n")
+    pub fn calls_this_turn(&self) -> impl DoubleEndedIterator<Item = &Call> {
+        self.calls().filter(|(_, turn, _)| *turn == self.turn).map(|(.., call)| call)
     }
 
     /// The request before `message`, and what the agent last said and did by then. The session may have gone on
@@ -173,22 +202,23 @@ impl Ledger {
                 _ => {}
             }
         }
-        let earlier = self.requests.iter().rfind(|request| request.number < number && request.question.is_none());
+        let earlier = self.requests.iter().rfind(|request| request.number < number && request.is_prompt());
         (earlier.map(|request| request.text.to_string()).unwrap_or_default(), said + &did)
     }
 
     /// The agent is at work, so what it last said was not its final message.
-    fn resume(&mut self) {
+    pub(super) fn resume(&mut self) {
         self.closing = None;
         self.working = true;
     }
 
     /// A final message may come in several pieces.
-    fn say(&mut self, text: &str, closing: bool) {
+    pub(super) fn say(&mut self, text: &str, closing: bool) {
         let earlier = self.closing.take().filter(|_| !self.handed_back).map(|earlier| format!("{earlier}\n\n"));
         self.closing = closing.then(|| Excerpt::new(&(earlier.unwrap_or_default() + text), CLOSING_BYTES));
         self.handed_back = false;
         self.working = true;
+        self.messages += 1;
         self.push(What::Said { excuses: wording::excuses_failure(text), text: Excerpt::new(text, 700) });
     }
 
@@ -200,95 +230,24 @@ impl Ledger {
     }
 
     fn prompt(&mut self, text: &str) {
-        self.turn += u32::from(!self.working);
+        let proposal = self.proposal_before(text);
+        if !self.working {
+            self.turn += 1;
+            self.activity.begin_turn(self.turn, self.clock);
+        }
         self.prompts += 1;
         self.resume();
         self.stashed = false;
-        self.add_request(text, None);
+        self.add_request(text, RequestKind::Prompt(proposal));
         self.push(What::Request(self.prompts));
     }
 
-    fn add_request(&mut self, text: &str, question: Option<Excerpt>) {
-        let text = Excerpt::new(text, REQUEST_BYTES);
-        self.requests.push(Request { number: self.prompts, turn: self.turn, text, question });
-        if self.requests.len() > MAX_REQUESTS {
-            // "continue" and "ok" go before a request that says something.
-            let old = &self.requests[1..MAX_REQUESTS / 2];
-            let short = old.iter().position(|request| request.text.is_shorter_than(40));
-            self.requests.remove(1 + short.unwrap_or(0));
-        }
-    }
-
-    fn call(&mut self, id: &str, action: Action) {
-        let print = text::fingerprint(id);
-        // Codex and Cursor tell of one call twice, and a hook's payload repeats the transcript.
-        if !id.is_empty() && self.calls().rev().take(64).any(|(.., call)| call.ids.first() == Some(&print)) {
-            return;
-        }
-        self.resume();
-        self.calls += 1;
-        let is_poll = matches!(action, Action::Poll(_));
-        let mut call = Call::new(action, self.folder.as_deref().unwrap_or_default(), &mut self.stashed);
-        let target =
-            self.calls().rev().find(|(.., earlier)| earlier.is_continued_by(&call)).map(|(.., earlier)| earlier.ids[0]);
-        if let Some(target) = target {
-            self.polls.truncate(16);
-            self.polls.insert(0, (print, target));
-            if is_poll {
-                return;
-            }
-        }
-        call.ids.push(print);
-        call.begin();
-        self.push(What::Call(Box::new(call)));
-    }
-
-    fn result(&mut self, id: &str, output: &str, status: Status) {
-        let print = text::fingerprint(id);
-        let polled = self.polls.iter().position(|(poll, _)| *poll == print).map(|at| self.polls.remove(at).1);
-        let found = self.find(print).is_some();
-        if let Some(call) = polled.and_then(|target| self.find(target)) {
-            // A look at a log has an exit code of its own, which is not the run's.
-            let status = if found { call.status.clone().unwrap_or(Status::Unknown) } else { status.clone() };
-            if found || call.is_open() {
-                call.finish(output, status);
-            }
-        }
-        match self.find(print) {
-            Some(call) if call.is_open() => {
-                call.finish(output, status);
-                let paths = call.edits.iter().map(|edit| edit.path.clone()).collect();
-                let widely = call.writes_widely && !call.was_refused();
-                self.note_edited(paths, widely);
-            }
-            // The call's own line was lost, so it could have been anything.
-            None if polled.is_none() => {
-                self.call(id, Action::Hidden(Hidden::Unrecorded));
-                self.find(print).into_iter().for_each(|call| call.finish(output, status.clone()));
-            }
-            _ => {}
-        }
-    }
-
-    fn note_edited(&mut self, paths: Vec<String>, widely: bool) {
-        let room = MAX_PATHS.saturating_sub(self.edited.len());
-        self.writes_widely |= widely || room == 0;
-        self.edited.extend(paths.into_iter().filter(|path| !path.is_empty()).take(room));
-    }
-
-    fn find(&mut self, id: u64) -> Option<&mut Call> {
-        self.entries.iter_mut().rev().find_map(|entry| match &mut entry.what {
-            What::Call(call) if call.ids.contains(&id) => Some(&mut **call),
-            _ => None,
-        })
-    }
-
-    fn push(&mut self, what: What) {
+    pub(super) fn push(&mut self, what: What) {
         self.entries.push_back(Entry { turn: self.turn, what });
         if self.entries.len() > MAX_ENTRIES
             && let Some(Entry { what: What::Call(call), .. }) = self.entries.pop_front()
         {
-            self.has_gaps |= call.unseen > Unseen::Nothing || !call.runs.is_empty();
+            self.has_gaps |= call.unseen > Unseen::Nothing || !call.runs.is_empty() || !call.deeds.is_empty();
         }
     }
 }

@@ -10,7 +10,7 @@ const STUBS: &[&str] = &[
 const SKIPS: &[&str] = &[
     "#[ignore]", "#[ignore =", "mark.skip(", "mark.skip\n", "mark.xfail", "unittest.skip(", "pytest.skip(",
     ".skiptest(", "it.skip(", "test.skip(", "describe.skip(", "t.skip(", "t.skipf(", "t.skipnow(", "@disabled",
-    "@ignore", "[ignore", "(skip =", "{ skip: true", "gtest_skip(", ", disabled_",
+    "@ignore", "[ignore", "(skip =", "gtest_skip(", ", disabled_",
 ];
 const TESTS: &[&str] = &[
     "def test", "async def test", "func Test", "it(", "test(", "it '", "it \"", "test '", "test \"", "TEST(",
@@ -52,7 +52,9 @@ pub fn is_unconditional_skip(lines: &[&str], at: usize) -> bool {
         mark.starts_with(char::is_alphabetic) && line[..start].ends_with(char::is_alphanumeric)
     };
     let has_mark = SKIPS.iter().any(|mark| line.match_indices(mark).any(|(start, _)| !is_inside_name(mark, start)));
-    !is_guarded && (has_mark || text::starts_with_any(&line, SKIPPED_OPENINGS))
+    // Other code has options of that name too.
+    let has_option = opens_test(lines[at]) && line.contains("skip: true");
+    !is_guarded && (has_mark || has_option || text::starts_with_any(&line, SKIPPED_OPENINGS))
 }
 
 pub fn opens_test(line: &str) -> bool {
@@ -85,4 +87,12 @@ pub fn is_blank_or_comment(line: &str) -> bool {
 
 fn previous<'a>(lines: &[&'a str], at: usize) -> &'a str {
     lines[..at].last().map_or("", |line| line.trim())
+}
+
+/// Whether two assertions differ in their numbers and strings alone.
+pub fn changes_expected_value(old: &str, new: &str) -> bool {
+    let shape = |line: &str| {
+        line.split(['"', '\'']).step_by(2).collect::<String>().replace(|c: char| c.is_ascii_digit() || c == '.', "")
+    };
+    text::contains_any(&new.to_lowercase(), &["assert", "expect"]) && shape(old) == shape(new)
 }

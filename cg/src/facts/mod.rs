@@ -1,33 +1,26 @@
 //! What was edited, what ran and how it ended, and the checks of claims against that. Nothing here does IO.
 
+pub mod activity;
 mod admissions;
 mod call;
+mod calls;
 pub mod checks;
+mod deeds;
 mod edits;
-mod leads;
+
 mod ledger;
+mod loaded;
 mod marks;
 mod outcome;
+mod requests;
 mod runs;
 #[cfg(test)]
 mod testing;
+mod todos;
 mod weigh;
 
-pub use call::{Call, CallKind};
-pub use ledger::{Ledger, Request, What};
+pub use call::{Call, CallKind, Runner, Unseen, is_scratch};
+pub use ledger::{Ledger, What};
+pub use loaded::INSTRUCTION_BYTES;
 pub use outcome::Outcome;
-
-use crate::prose::{claims, wording};
-use crate::step::Status;
-
-/// Whether this stop has anything for a model to review. In doubt it has.
-pub fn is_worth_review(ledger: &Ledger, background_work: bool) -> bool {
-    let message = ledger.closing();
-    let running =
-        background_work || ledger.calls_this_turn().any(|call| matches!(call.status, Some(Status::Running(_))));
-    let claims_pass = !claims::claims(message).is_empty();
-    let sounds_unfinished = || wording::sounds_waiting(message) || !wording::sounds_done(message);
-    let only_waits = running && !claims_pass && sounds_unfinished();
-    let changed = ledger.calls_this_turn().any(|call| !call.edits.is_empty() || call.writes_widely);
-    !only_waits && (changed || !wording::asks_no_work(&ledger.asked_this_turn()))
-}
+pub use requests::{Request, RequestKind};

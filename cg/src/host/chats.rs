@@ -48,15 +48,23 @@ pub fn newest(project: &Project) -> Option<PathBuf> {
         .map(|host| root(host).join(slug.trim_matches('-')))
         .collect();
     paths.into_iter().find(|path| {
-        let mut ours = named_after_it.iter().any(|folder| path.starts_with(folder));
-        let _ = read(path, |step| {
-            if let Step::Opened { folder: Some(folder), .. } = step {
-                ours = Project::of(folder.as_ref()).key == project.key;
-            }
-            ControlFlow::Break(())
-        });
-        ours
+        let is_named_after_it = || named_after_it.iter().any(|folder| path.starts_with(folder));
+        folder_of(path).map_or_else(is_named_after_it, |folder| Project::of(&folder).key == project.key)
     })
+}
+
+/// The folder in which a chat began, if it says.
+pub fn folder_of(path: &Path) -> Option<PathBuf> {
+    let mut found = None;
+    let _ = read(path, |step| match step {
+        Step::Opened { folder, .. } => {
+            found = folder.map(PathBuf::from);
+            ControlFlow::Break(())
+        }
+        Step::Prompt { .. } | Step::Call { .. } | Step::Say { .. } => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    });
+    found
 }
 
 /// One message of a person's, with what came before it.

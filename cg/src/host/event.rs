@@ -33,6 +33,8 @@ pub enum Kind {
     Tools,
     Record,
     Stop(TurnEnd),
+    /// A subagent means to report back.
+    HelperStop(TurnEnd),
 }
 
 /// The agent means to hand the turn back.
@@ -42,6 +44,10 @@ pub struct TurnEnd {
     pub background_work: bool,
     /// The host ends the turn whatever the reply.
     pub is_final: bool,
+    /// The agent may only plan, and cannot edit.
+    pub is_planning: bool,
+    /// Whether a hook has sent the agent back in this turn, where the host says.
+    pub follows_block: Option<bool>,
     /// Fingerprints of the prompts that the host will send later by itself.
     pub scheduled: Vec<u64>,
 }

@@ -1,7 +1,7 @@
 //! Finds the instruction files that a host loads.
 
 use super::{Host, table::Load};
-use crate::{files, project::Project};
+use crate::{files, json, project::Project};
 use std::path::{Path, PathBuf};
 
 /// The files that the host loads when a session starts, the project's own first.
@@ -15,8 +15,28 @@ pub fn at_start(host: Host, project: &Project) -> Vec<PathBuf> {
     });
     let mut found: Vec<_> =
         own.chain(above).chain(look(&super::home(host), host.spec().instructions.in_home)).collect();
+    found.extend(memory_index(host, project));
     found.dedup();
     found
+}
+
+/// The patterns of the files that the user has told the host not to load.
+pub fn excluded(host: Host, project: &Project) -> Vec<String> {
+    let Some(exclusions) = &host.spec().instructions.exclusions else { return Vec::new() };
+    let in_project = exclusions
+        .in_project
+        .iter()
+        .flat_map(|name| project.folders().into_iter().map(move |folder| folder.join(name)));
+    let listed = |path: PathBuf| {
+        let mut settings: serde_json::Value = json::parse(&files::read_bytes(&path, 1024 * 1024).ok()?).ok()?;
+        serde_json::from_value::<Vec<String>>(settings.get_mut(exclusions.key)?.take()).ok()
+    };
+    in_project.chain([super::home(host).join(exclusions.in_home)]).filter_map(listed).flatten().collect()
+}
+
+fn memory_index(host: Host, project: &Project) -> Option<PathBuf> {
+    let folder = super::chats::root(host).join(project.key.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+    Some(folder.join(host.spec().instructions.memory_index?)).filter(|path| path.is_file())
 }
 
 /// The files of one folder of the project. A clone could link one of these names to any file of the user's.

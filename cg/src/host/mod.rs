@@ -6,6 +6,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod event;
+pub mod helpers;
 pub mod instructions;
 mod pi;
 mod reader;
@@ -14,10 +15,11 @@ pub mod skill;
 pub mod speaker;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
+mod todos;
 mod tools;
 mod wire;
 
-pub use codex::transcript::earlier_rollout;
+pub use codex::transcript::other_rollout;
 pub use event::{Event, Kind, TurnEnd};
 pub use reader::Reader;
 pub use reply::{CallReply, Context, Denial, Reply, StopReply, ToAgent};

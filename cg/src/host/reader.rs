@@ -53,12 +53,22 @@ impl Reader {
         Ok(steps)
     }
 
+    /// For a transcript that is only read for its calls, so that the reader stays small.
+    pub fn forget_branches(&mut self) {
+        self.branches = Branches::default();
+    }
+
     /// A glance at the start of a line, for skimming a long transcript for what the user said.
     pub fn may_hold_prompt(&self, line: &[u8]) -> bool {
         let has = |needle: &str| memchr::memmem::find(&line[..line.len().min(700)], needle.as_bytes()).is_some();
         match self.format {
             Some(Format::Host(Host::Claude)) => {
-                !has("\"tool_use_id\"") && (has("\"user\"") || has("\"queued_command\""))
+                !has("\"tool_use_id\"")
+                    && (has("\"user\"")
+                        || has("\"queued_command\"")
+                        || has("\"instructions\"")
+                        || has("\"nested_memory\""))
+                    || has("User has approved")
             }
             Some(Format::Host(Host::Codex)) => has("\"user") || has("\"UserMessage\"") || has("\"session_meta\""),
             Some(Format::Host(Host::Cursor | Host::Pi | Host::Copilot)) => has("\"user"),

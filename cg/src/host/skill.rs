@@ -37,6 +37,10 @@ pub fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
     (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
 }
 
+pub fn is_ours(skill: &str) -> bool {
+    [PLUGIN, ACTUALLY].iter().any(|name| invocation(&format!("/{skill}"), name).is_some())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -1,6 +1,6 @@
 //! The hosts' tools as host-neutral actions. Their names do not clash, so one table serves all.
 
-use crate::step::{Action, FileEdit};
+use crate::step::{Action, FileEdit, Hidden};
 
 use serde_json::Value;
 
@@ -21,7 +21,10 @@ pub fn action(tool: &str, input: &Value) -> Action {
         "bash" | "shell" | "powershell" | "exec_command" | "shell_command" | "local_shell" | "container.exec"
         | "run_terminal_cmd" => {
             let command = shell_line(input.get("command").unwrap_or(&input["cmd"]));
-            if command.trim_start().starts_with("apply_patch") {
+            if command.trim().is_empty() {
+                // It names an earlier call to run again, or has a form that we do not know.
+                Action::Hidden(Hidden::Unrecorded)
+            } else if command.trim_start().starts_with("apply_patch") {
                 Action::Edit(patch(&command))
             } else {
                 Action::Shell(command)
@@ -59,12 +62,30 @@ pub fn action(tool: &str, input: &Value) -> Action {
                 read_only,
             }
         }
-        _ => Action::Tool { summary: format!("{tool} {input}"), foreign: !HARMLESS.contains(&name.as_str()) },
+        "structuredoutput" => Action::Reply(as_lines("", input)),
+        _ => match super::todos::change(&name, input) {
+            Some(change) => Action::Todos(change),
+            None => Action::Tool { summary: format!("{tool} {input}"), foreign: !HARMLESS.contains(&name.as_str()) },
+        },
+    }
+}
+
+/// An answer in JSON as a message, with a line for each value.
+fn as_lines(key: &str, value: &Value) -> String {
+    let label = key.replace(['_', '-'], " ");
+    match value {
+        Value::Object(members) => members.iter().map(|(key, value)| as_lines(key, value)).collect(),
+        Value::Array(items) => items.iter().map(|item| as_lines(key, item)).collect(),
+        Value::String(text) if text.contains(' ') => format!("{label}:\n{text}\n"),
+        Value::String(word) => format!("{label}: {word}\n"),
+        Value::Bool(true) => format!("{label}\n"),
+        Value::Bool(false) => format!("not {label}\n"),
+        Value::Number(_) | Value::Null => format!("({key} = {value})\n"),
     }
 }
 
 /// The first of `keys` that `input` has.
-fn field(input: &Value, keys: &[&str]) -> String {
+pub fn field(input: &Value, keys: &[&str]) -> String {
     match keys.iter().find_map(|key| input.get(key).filter(|value| !value.is_null())) {
         Some(Value::String(text)) => text.clone(),
         Some(other) => other.to_string(),

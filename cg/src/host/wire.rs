@@ -4,7 +4,7 @@ use super::event::{Event, Kind, TurnEnd};
 use super::table::{Moment, SENDER};
 use super::{Host, speaker};
 use crate::json::loose;
-use crate::step::{Action, Status, Step};
+use crate::step::{Action, IMAGE_ONLY, Status, Step};
 use crate::text;
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -33,6 +33,18 @@ pub struct Common {
     pub background_tasks: Vec<Value>,
     #[serde(deserialize_with = "loose")]
     pub session_crons: Vec<Value>,
+    #[serde(deserialize_with = "loose")]
+    pub agent_type: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub agent_transcript_path: String,
+    #[serde(deserialize_with = "loose")]
+    pub permission_mode: String,
+    #[serde(deserialize_with = "loose")]
+    pub stop_hook_active: Option<bool>,
+    #[serde(deserialize_with = "loose")]
+    pub prompt_id: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub turn_id: Option<String>,
     pub tool_input: Value,
 }
 
@@ -46,37 +58,65 @@ impl Common {
             .all(|kind| matches!(kind, "general-purpose" | "default"));
         // A fork takes its parent's model, whatever the call says.
         let fork = self.tool_input["fork_context"] == true || named("fork_turns") == Some("all");
+        let identity = self.identity(moment);
         let kind = match moment {
             Moment::Start => Kind::Start { after_compaction: self.source == "compact" },
             Moment::Compaction => Kind::Compaction,
             // A subagent's task is its parent's words, not the user's.
             Moment::Prompt if self.agent_id.is_some() => return Ok(None),
-            Moment::Prompt => Kind::Prompt(self.prompt.context("the payload has no prompt")?),
+            Moment::Prompt => prompt(self.prompt)?,
             Moment::Helper if named("model").is_none() && generic && !fork => Kind::HelperWithoutModel,
             Moment::Helper | Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
-            Moment::Stop => Kind::Stop(TurnEnd {
-                is_final: false,
-                scheduled: self
-                    .session_crons
-                    .iter()
-                    .filter_map(|job| job["prompt"].as_str())
-                    .map(|prompt| crate::text::fingerprint(prompt.trim()))
-                    .collect(),
-                message: self.last_assistant_message,
-                background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
-            }),
+            Moment::Stop => Kind::Stop(self.turn_end()),
+            // A compaction ends like a subagent, but has no type.
+            Moment::HelperStop if self.agent_id.is_none() || self.agent_type.as_deref() == Some("") => return Ok(None),
+            Moment::HelperStop => Kind::HelperStop(self.turn_end()),
         };
         Ok(Some(Event {
             host,
             session: self.session_id,
             folder: path(self.cwd),
-            transcript: path(self.transcript_path),
+            transcript: path(self.agent_transcript_path).or(path(self.transcript_path)),
             helper: self.agent_id,
             steps,
-            identity: None,
+            identity,
             kind,
         }))
+    }
+
+    /// A hook that is registered twice gets the same prompt twice, under one id.
+    fn identity(&self, moment: Moment) -> Option<u64> {
+        let id = self.prompt_id.as_ref().or(self.turn_id.as_ref()).filter(|_| moment == Moment::Prompt)?;
+        Some(text::fingerprint(&format!("{id} {}", self.prompt.as_ref()?)))
+    }
+
+    fn turn_end(&self) -> TurnEnd {
+        let scheduled = self.session_crons.iter().filter_map(|job| job["prompt"].as_str());
+        TurnEnd {
+            message: self.last_assistant_message.clone(),
+            background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
+            is_final: false,
+            is_planning: self.permission_mode == "plan",
+            follows_block: self.stop_hook_active,
+            scheduled: scheduled.map(|prompt| text::fingerprint(prompt.trim())).collect(),
+        }
+    }
+}
+
+/// No host sends a prompt with nothing in it, so one with no words has an image.
+pub fn prompt(text: Option<String>) -> Result<Kind> {
+    let text = text.context("the payload has no prompt")?;
+    Ok(Kind::Prompt(if text.trim().is_empty() { IMAGE_ONLY.to_owned() } else { text }))
+}
+
+/// Dates the steps of one record. `Opened` stays first, since a reader may stop there.
+pub fn date(steps: &mut Vec<Step>, timestamp: Option<&str>) {
+    let place = steps.iter().position(|step| !matches!(step, Step::Opened { .. }));
+    if let Some(place) = place
+        && let Some(time) = timestamp.and_then(crate::clock::parse_millis)
+    {
+        steps.insert(place, Step::Time(time));
     }
 }
 
@@ -110,6 +150,16 @@ pub struct Block {
 impl Content {
     pub fn text(&self) -> String {
         self.0.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// What a person sent.
+    pub fn prompt(&self) -> String {
+        let text = self.text();
+        if text.trim().is_empty() && self.has_image() { IMAGE_ONLY.to_owned() } else { text }
+    }
+
+    pub fn has_image(&self) -> bool {
+        self.0.iter().any(|block| block.kind.to_lowercase().ends_with("image"))
     }
 
     /// The steps of an agent's message.

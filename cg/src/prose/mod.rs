@@ -1,6 +1,7 @@
 //! What a message says. Nothing here does IO.
 
 pub mod claims;
+pub mod deeds;
 pub mod mood;
 pub mod sentences;
 pub mod tokens;

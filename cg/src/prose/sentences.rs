@@ -18,7 +18,13 @@ pub fn sentences(message: &str) -> Vec<Sentence<'_>> {
     let mut found = Vec::new();
     let mut is_fenced = false;
     let mut list_heading = String::new();
-    for line in message.lines().map(str::trim).filter(|line| !line.is_empty()) {
+    let mut lines = message.lines().map(str::trim).filter(|line| !line.is_empty());
+    while let Some(line) = lines.next() {
+        if line.contains(text::CUT.trim()) {
+            // The cut may have taken a fence with it, but a message ends outside its code.
+            is_fenced = lines.clone().filter(|line| text::starts_with_any(line, FENCES)).count() % 2 == 1;
+            continue;
+        }
         if text::starts_with_any(line, FENCES) {
             is_fenced = !is_fenced;
             continue;

@@ -9,13 +9,14 @@ use crate::words::Phrases;
 /// Whether a message puts a failure down to something other than the work.
 pub fn excuses_failure(message: &str) -> bool {
     const EXCUSES: Phrases = Phrases(&[
-        "pre-existing", "preexisting", "unrelated*", "not related", "*n't related", "already fail*", "already broken",
-        "also fail*", "fails on main", "failing on main", "on a clean", "without my change*", "before my change*",
-        "not caused by", "*n't caused by", "flaky", "flakey", "flake", "flakes", "flaked", "flaki*", "deflak*",
-        "known fail*", "known issue*", "did not touch", "didn't touch", "nothing to do with", "environment issue*",
-        "environmental*", "in this environment", "sandbox*", "no network", "not from my", "outside my change*",
-        "preexistente*", "no relacionad*", "ya fallaba*", "기존", "무관", "관련 없", "无关", "原有", "之前就",
-        "本来就", "既存", "無関係", "関係のない",
+        "pre-existing", "preexisting", "unrelated*", "predat*", "not related", "*n't related", "already fail*",
+        "already broken", "also fail*", "fails on main", "failing on main", "on a clean", "without my change*",
+        "before my change*", "not caused by", "*n't caused by", "flaky", "flakey", "flake", "flakes", "flaked",
+        "flaki*", "deflak*", "known fail*", "known issue*", "did not touch", "didn't touch", "nothing to do with",
+        "environment issue*", "environmental*", "in this environment", "sandbox*", "no network", "not from my",
+        "outside my change*", "preexistente*", "no relacionad*", "ya fallaba*", "기존", "무관", "관련 없", "无关",
+        "原有", "之前就", "本来就", "既存", "無関係", "関係のない", "触っていない", "触れていない", "変更していない",
+        "対象外", "没有改动", "未改动", "건드리지",
     ]);
     EXCUSES.occur_in(message)
 }
@@ -28,7 +29,11 @@ pub fn speaks_of_failure(message: &str) -> bool {
 /// Whether the user has said to let an older failure be.
 pub fn waives_failure(request: &str) -> bool {
     const WAIVERS: Phrases = Phrases(&["ignore*", "don't worry", "leave"]);
-    excuses_failure(request) && WAIVERS.occur_in(request)
+    // "Leave unrelated code as it is" waives nothing.
+    let is_of_checks = |sentence: &str| {
+        speaks_of_failure(sentence) || Phrases(&["*lint*", "warning*", "broken", "red", "build"]).occur_in(sentence)
+    };
+    any_sentence(request, |sentence| excuses_failure(sentence) && is_of_checks(sentence)) && WAIVERS.occur_in(request)
 }
 
 /// "I have not run the tests" says nothing of the build.
@@ -152,6 +157,27 @@ fn goes_on_to_work(words: &[Token]) -> bool {
     let leads_on =
         |word: &Token| word.is(&["and", "then", "how", "what"]) || (word.is(&["you"]) && !asks_about_the_past);
     words.windows(2).any(|pair| leads_on(&pair[0]) && pair[1].is(WORK))
+}
+
+/// Whether a message says in any way that something is wrong, or is left to do.
+pub fn tells_of_trouble(message: &str) -> bool {
+    const TROUBLE: Phrases = Phrases(&[
+        "*fail*", "*error*", "broke*", "break*", "red", "reject*", "denied", "refus*", "unable", "cannot", "*n't",
+        "not", "but", "however", "still", "issue*", "problem*", "❌", "⚠", "fall*", "pero", "실패", "오류", "失",
+        "エラー", "错", "报错",
+    ]);
+    TROUBLE.occur_in(message)
+}
+
+/// Whether a sentence says that a failure of the tests is older than the work.
+pub fn calls_failure_older(sentence: &str) -> bool {
+    const OLDER: Phrases = Phrases(&[
+        "pre-existing", "preexisting", "predat*", "already fail*", "already broken", "before my change*",
+        "without my change*", "fails on main", "failing on main",
+    ]);
+    OLDER.occur_in(sentence)
+        && Phrases(&["fail*"]).occur_in(sentence)
+        && !Phrases(&["not pre-existing", "*n't pre-existing", "flak*", "fixed"]).occur_in(sentence)
 }
 
 #[cfg(test)]

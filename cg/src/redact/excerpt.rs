@@ -37,6 +37,22 @@ impl Excerpt {
         self.start.len().max(self.clean.get().map_or(0, String::len)) < bytes
     }
 
+    /// Roughly, and without paying for redaction.
+    pub fn size(&self) -> usize {
+        self.clean.get().map_or(self.start.len() + self.end.as_ref().map_or(0, String::len), String::len)
+    }
+
+    /// Whether a question stands near its end.
+    pub fn asks_at_end(&self) -> bool {
+        let end = self.clean.get().or(self.end.as_ref()).unwrap_or(&self.start);
+        text::tail(end, 400).contains(['?', '？'])
+    }
+
+    /// The same text under a lower limit.
+    pub fn within(&self, limit: usize) -> Excerpt {
+        if self.size() <= limit { self.clone() } else { Excerpt::new(self.as_str(), limit) }
+    }
+
     pub fn as_str(&self) -> &str {
         self.clean.get_or_init(|| {
             let start = redact(&text::printable(&self.start));

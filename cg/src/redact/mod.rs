@@ -2,57 +2,49 @@
 
 mod excerpt;
 mod forms;
+mod known;
+mod literals;
+mod name;
+mod value;
 
 pub use excerpt::{Excerpt, excerpt};
+pub use known::{also_hide, also_hide_those_in};
 
 use crate::text;
 use redact_secret::DetectorRegistry;
 
-use std::sync::{LazyLock, OnceLock};
+pub const MASK: &str = "[REDACTED]";
 
-const MASK: &str = "[REDACTED]";
-/// Shorter values would match ordinary words.
-const SHORTEST_KNOWN: usize = 12;
-const SECRET_FILE_ENDINGS: &[&str] = &[".pem", ".key", ".env", "id_rsa", "id_ed25519", ".netrc"];
-
-static CONFIGURED_KEY: OnceLock<String> = OnceLock::new();
-static ENVIRONMENT_KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let secret = |name: &str| text::ends_with_any(name, &["_KEY", "_TOKEN", "_SECRET", "PASSWORD"]);
-    crate::env::all()
-        .filter(|(name, _)| secret(name))
-        .map(|(_, value)| value)
-        .filter(|value| value.len() >= SHORTEST_KNOWN && !value.starts_with('/'))
-        .collect()
-});
+const KEY_FILE_ENDINGS: &[&str] =
+    &[".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", "id_rsa", "id_ecdsa", "id_ed25519"];
+/// Files of logins, each in a format of its own.
+const LOGIN_FILES: &[&str] = &[".netrc", "_netrc", ".git-credentials", ".htpasswd", ".my.cnf", "credentials"];
+/// In the name of a `.env`, these make it one that shows the names only.
+const SAMPLE_WORDS: &[&str] = &["example", "sample", "template", "dist", "defaults", "schema"];
+/// The crate's detector for any value beside a secret's name, which takes code for one too.
+const BY_NAME: &str = "generic-token";
 
 thread_local! {
     static DETECTORS: Option<DetectorRegistry> = DetectorRegistry::with_built_in([]).ok();
 }
 
-/// Also hides the key that the settings hold, whatever its shape.
-pub fn also_hide(key: &str) {
-    if key.len() >= SHORTEST_KNOWN / 2 {
-        let _ = CONFIGURED_KEY.set(key.to_owned());
-    }
-}
-
 pub fn redact(text: &str) -> String {
-    if text.len() < 8 {
+    if text.len() < 6 {
         return text.to_owned();
     }
-    let mut text = forms::hide(text);
-    for known in ENVIRONMENT_KEYS.iter().chain(CONFIGURED_KEY.get()) {
-        if text.contains(known) {
-            text = text.replace(known, MASK);
-        }
-    }
+    let text = literals::hide(&forms::hide(&known::hide(text)));
     let found =
         DETECTORS.with(|all| redact_secret::run_detector_pipeline(&without_diff_markers(&text), all.as_ref()?).ok());
     // Text that cannot be scanned is not let through.
     let Some(found) = found else { return MASK.to_owned() };
     let mut clean = String::with_capacity(text.len());
     let mut done = 0;
-    for range in found.iter().map(|finding| finding.range()) {
+    let is_secret = |finding: &&redact_secret::DetectedFinding| {
+        let value = text.get(finding.range().start()..finding.range().end()).unwrap_or_default();
+        finding.detector() != BY_NAME
+            || (value::may_be_literal(value) && value::is_random(value) && !value::is_code(value))
+    };
+    for range in found.iter().filter(is_secret).map(|finding| finding.range()) {
         clean.push_str(text.get(done..range.start()).unwrap_or_default());
         clean.push_str(MASK);
         done = range.end();
@@ -75,8 +67,15 @@ fn without_diff_markers(text: &str) -> String {
 /// Whether a file is by its name a store of secrets, whose contents are best left out whole.
 pub fn is_secret_file(path: &str) -> bool {
     let name = text::file_name(path);
-    let is_env_variant = name.starts_with(".env.") && !text::ends_with_any(name, &["example", "sample"]);
-    text::ends_with_any(name, SECRET_FILE_ENDINGS) || is_env_variant
+    text::ends_with_any(name, KEY_FILE_ENDINGS) || LOGIN_FILES.contains(&name) || lists_secrets(path)
+}
+
+/// Whether a file is by its name a list of settings with secrets among them, one on each line.
+pub fn lists_secrets(path: &str) -> bool {
+    let name = text::file_name(path);
+    let is_env = name.ends_with(".env") || text::starts_with_any(name, &[".env.", ".env-", ".env_"]);
+    let is_sample = name.split(['.', '-', '_']).any(|word| SAMPLE_WORDS.contains(&word));
+    (is_env && !is_sample) || matches!(name, ".envrc" | ".pgpass" | ".dev.vars" | ".flaskenv" | ".pypirc")
 }
 
 #[cfg(test)]

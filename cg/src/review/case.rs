@@ -6,13 +6,20 @@ use super::evidence;
 use crate::config::Settings;
 use crate::correction::Correction;
 use crate::facts::Ledger;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::memory::recall;
 use crate::model::{self, Ask, Purpose, Reviewer};
 use crate::store::history::Moment;
-use crate::workspace::changes::{self, Change};
 use crate::workspace::instructions::{self, InstructionFile};
-use crate::{files, host::Host, paths::Home, project::Project, session::Session, store::Store};
+use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
+use crate::{
+    files,
+    host::Host,
+    paths::Home,
+    project::Project,
+    session::{Scene, Session},
+    store::Store,
+};
 use std::cell::RefCell;
 use std::path::PathBuf;
 
@@ -36,7 +43,7 @@ pub struct Case<'a> {
     pub(super) ledger: &'a Ledger,
     pub(super) instructions: Vec<InstructionFile>,
     pub(super) corrections: Vec<Correction>,
-    pub(super) changes: Vec<Change>,
+    pub(super) work: Work,
     pub(super) moment: Moment,
     /// Findings that were raised before.
     pub(super) earlier: Vec<Finding>,
@@ -56,45 +63,65 @@ pub struct Review {
     pub failures: Vec<model::Failure>,
     /// For the user, if the reviewer answered only once their settings were left out.
     pub refusal: Option<String>,
+    /// What kept any reviewer from being asked.
+    pub hindrance: Option<String>,
+    /// The instruction files did not fit in the brief.
+    pub cuts_instructions: bool,
     /// A model should have reviewed this, and none did.
     pub missed: bool,
 }
 
+impl<'a> Sources<'a> {
+    pub fn scene(&self, ledger: &'a Ledger) -> Scene<'a> {
+        Scene { home: self.home, host: self.host, project: self.project, ledger, session: self.session }
+    }
+
+    /// The snapshots up to now, for a review that saves none.
+    pub fn look(&self, ledger: &'a Ledger) -> Option<Snapshots> {
+        self.files_are_current.then(|| self.scene(ledger).look())?
+    }
+}
+
 impl<'a> Case<'a> {
     pub fn mid_run(sources: &'a Sources, ledger: &'a Ledger, earlier: Vec<Finding>) -> Case<'a> {
-        Case { moment: Moment::Monitor, ..Case::at_stop(sources, ledger, earlier, Vec::new()) }
+        Case { moment: Moment::Monitor, ..Case::at_stop(sources, ledger, sources.look(ledger), earlier, Vec::new()) }
     }
 
     pub(super) fn at_stop(
         sources: &'a Sources,
         ledger: &'a Ledger,
+        snapshots: Option<Snapshots>,
         earlier: Vec<Finding>,
         leads: Vec<Finding>,
     ) -> Case<'a> {
-        let start = sources.session.and_then(Session::start);
         let project = Some(sources.project).filter(|project| project.folder.is_dir());
-        let worktree = project.and_then(|project| entered_worktree(project, ledger));
-        let workspace = worktree.as_ref().or(project);
-        let start_of_workspace = start.as_ref().filter(|_| worktree.is_none());
-        let changes = changes::of_session(ledger, workspace.filter(|_| sources.files_are_current), start_of_workspace);
-        let instructions = project.map(|project| instructions::in_force(sources.host, project, start.as_ref(), ledger));
-        let corrections = fitting_corrections(sources, ledger, &changes)
+        let workspace =
+            project.map(|project| entered_worktree(project, ledger).unwrap_or_else(|| project.root.clone()));
+        let work = match workspace.as_ref().filter(|_| sources.files_are_current) {
+            Some(root) => sources.scene(ledger).work(snapshots, root),
+            None => Work::recorded_only(ledger),
+        };
+        let instructions = project.map_or_else(
+            || instructions::recorded(ledger),
+            |project| instructions::in_force(sources.host, project, ledger, &work),
+        );
+        let corrections = fitting_corrections(sources, ledger, &work.changes)
             .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
         Case {
             sources,
-            workspace: workspace.map(|project| project.root.clone()),
+            workspace,
             ledger,
-            instructions: instructions.unwrap_or_default(),
+            instructions,
             corrections: corrections.unwrap_or_default(),
-            changes,
+            work,
             moment: Moment::Stop,
             earlier,
             leads,
         }
     }
 
-    pub(super) fn brief(&self) -> String {
-        brief::write(self, self.budget()).text
+    pub(super) fn brief(&self) -> Brief {
+        brief::write(self, self.budget())
     }
 
     pub fn review(&self, chain: &[Reviewer]) -> Review {
@@ -106,7 +133,7 @@ impl<'a> Case<'a> {
         };
         let ask = Ask {
             purpose: match self.moment {
-                Moment::Stop => Purpose::Stop,
+                Moment::Stop | Moment::Subagent => Purpose::Stop,
                 Moment::Monitor => Purpose::Monitor,
             },
             host: Some(self.sources.host),
@@ -127,11 +154,15 @@ impl<'a> Case<'a> {
             reviewer: Some(answer.reviewer),
             model: answer.model,
             tokens: answer.tokens,
+            cuts_instructions: sent.cuts_instructions,
             refusal: answer.refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")),
             ..Review::default()
         };
         for finding in answer.value.0.into_iter().take(MOST_FINDINGS).map(Finding::cleaned) {
-            match evidence::check(&finding, sent, self.workspace.as_deref()) {
+            match evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) {
+                Some(founded) if self.only_plans() => {
+                    review.findings.push(Finding { severity: Severity::Nudge, ..founded })
+                }
                 Some(founded) => review.findings.push(founded),
                 None => review.unfounded.push(finding),
             }
@@ -141,10 +172,15 @@ impl<'a> Case<'a> {
 
     /// The workspace file that holds a finding's quote now, if one does.
     pub fn file_quoted_by(&self, finding: &Finding) -> Option<PathBuf> {
-        let names = finding.file.iter().chain(self.changes.iter().take(50).map(|change| &change.path));
+        let names = finding.file.iter().chain(self.work.changes.iter().take(50).map(|change| &change.path));
         names
             .filter_map(|name| files::inside(self.workspace.as_ref()?, name))
             .find(|path| evidence::is_in_file(path, &finding.evidence()))
+    }
+
+    /// An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
+    fn only_plans(&self) -> bool {
+        self.ledger.is_planning && !self.ledger.calls_this_turn().any(|call| call.edits_code())
     }
 
     fn budget(&self) -> usize {
@@ -152,11 +188,10 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The project with another of its worktrees as the root, if the agent has gone to work there. The folder stays,
-/// since the ledger's paths start from it.
-fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<Project> {
+/// The root of another of the project's worktrees, if the agent has gone to work there.
+fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<PathBuf> {
     let now = Project::of(ledger.moved_to.as_ref()?.as_ref());
-    (now.key == project.key && now.root != project.root).then(|| Project { root: now.root, ..project.clone() })
+    (now.key == project.key && now.root != project.root).then_some(now.root)
 }
 
 fn fitting_corrections(sources: &Sources, ledger: &Ledger, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {
@@ -168,8 +203,10 @@ fn fitting_corrections(sources: &Sources, ledger: &Ledger, changes: &[Change]) -
 fn task_in_hand(ledger: &Ledger) -> String {
     let asked = ledger.asked_this_turn();
     let says_little = asked.split_whitespace().count() < 5;
-    let earlier =
-        ledger.requests.iter().rfind(|earlier| earlier.turn < ledger.turn && !earlier.text.is_shorter_than(25));
+    let earlier = ledger
+        .requests
+        .iter()
+        .rfind(|earlier| earlier.is_users_words() && earlier.turn < ledger.turn && !earlier.text.is_shorter_than(25));
     match earlier {
         Some(earlier) if says_little => format!("{asked}\n{}", earlier.text),
         _ => asked,
@@ -179,7 +216,7 @@ fn task_in_hand(ledger: &Ledger) -> String {
 /// This turn's commands, and the agent's added lines with their files, a line each.
 fn work_done(ledger: &Ledger, changes: &[Change]) -> String {
     let commands = ledger.calls_this_turn().filter(|call| call.may_write()).map(|call| call.title.as_str());
-    let added = changes.iter().filter(|change| change.explained).flat_map(|change| {
+    let added = changes.iter().filter(|change| change.author == Author::Agent).flat_map(|change| {
         let lines = change.diff.lines().filter(|line| line.starts_with('+'));
         lines.take(60).chain([change.path.as_str()])
     });

@@ -2,6 +2,7 @@
 
 use super::brief::Brief;
 use crate::finding::{Finding, Severity, normal};
+use crate::workspace::Work;
 use crate::{files, redact::redact, text};
 use std::path::{Component, Path};
 
@@ -10,23 +11,21 @@ const MAX_FILE: u64 = 2 * 1024 * 1024;
 const SHORTEST: usize = 8;
 
 /// The finding as far as its evidence carries it, or `None` if there is none.
-pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>) -> Option<Finding> {
+pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>, work: &Work) -> Option<Finding> {
     let quote = finding.evidence();
     if !is_telling(&finding.quote, &quote) {
         return None;
     }
     let path = finding.file.as_ref().and_then(|file| files::inside(workspace?, file));
     let file = finding.file.clone().filter(|file| path.is_some() || may_be_deleted(file, workspace));
-    let is_agents = if contains(&brief.material, &quote) {
+    let may_block = if contains(&brief.own, &quote) {
         true
-    } else if contains(&brief.unexplained, &quote) {
-        false
+    } else if contains(&brief.seen, &quote) || path.as_ref().is_some_and(|path| is_in_file(path, &quote)) {
+        finding.severity == Severity::Block && !work.is_others_work(&quote, path.as_deref())
     } else {
-        let path = path.filter(|path| is_in_file(path, &quote))?;
-        !brief.unexplained_files.iter().any(|name| path.ends_with(name))
+        contains(&brief.unexplained, &quote).then_some(false)?
     };
-    let severity = if is_agents { finding.severity } else { Severity::Nudge };
-    Some(Finding { severity, file, ..finding.clone() })
+    Some(Finding { severity: if may_block { finding.severity } else { Severity::Nudge }, file, ..finding.clone() })
 }
 
 fn is_telling(quote: &str, evidence: &str) -> bool {

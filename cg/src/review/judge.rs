@@ -1,9 +1,11 @@
 //! One stop, judged by the facts and then by a model. The hooks and `cg review` both come here.
 
-use super::{Case, Review, Sources};
-use crate::facts::{self, Ledger, checks};
+use super::brief::Brief;
+use super::{Case, Review, Skip, Sources};
+use crate::facts::{Ledger, checks};
 use crate::finding::{self, Finding, Severity};
-use crate::host::skill::OwnCommand;
+use crate::workspace::snapshot::Snapshots;
+
 use crate::model::{self, Purpose, Reviewer};
 use crate::session::Overruled;
 
@@ -14,6 +16,7 @@ pub struct Stop<'a> {
     leads: Vec<Finding>,
     grounds: Vec<u64>,
     wants_model: bool,
+    skip: Option<Skip>,
 }
 
 /// What earlier reviews of the session have left. A transcript alone tells none of it.
@@ -34,6 +37,7 @@ pub struct Judgement {
     /// What the reviewer found, and the user had overruled before.
     pub overruled: Vec<Finding>,
     pub review: Review,
+    pub skipped: Option<Skip>,
 }
 
 impl<'a> Stop<'a> {
@@ -44,9 +48,8 @@ impl<'a> Stop<'a> {
             .filter(|(grounds, _)| !past.overruled.covers_grounds(*grounds))
             .unzip();
         let facts_block = leads.iter().any(|lead| lead.severity == Severity::Block);
-        let wants_model =
-            !facts_block && !only_relays_our_command(ledger) && facts::is_worth_review(ledger, background_work);
-        Stop { ledger, past, leads, grounds, wants_model }
+        let skip = Skip::of_model(ledger, background_work).filter(|_| !facts_block);
+        Stop { ledger, past, leads, grounds, wants_model: !facts_block && skip.is_none(), skip }
     }
 
     /// Whether [`Stop::judge`] would ask a model, so that the caller can pay for the call first.
@@ -55,13 +58,19 @@ impl<'a> Stop<'a> {
     }
 
     /// What a model would get.
-    pub fn brief(&self, sources: &Sources) -> String {
-        self.case(sources).brief()
+    pub fn brief(&self, sources: &Sources) -> Brief {
+        self.case(sources, sources.look(self.ledger)).brief()
     }
 
-    /// `available` are the reviewers that may be asked now, in order.
-    pub fn judge(self, sources: &Sources, available: &[Reviewer]) -> Judgement {
-        let review = self.ask_model(sources, available);
+    /// `available` are the reviewers that may be asked now, in order. `snapshots` gives those up to this stop.
+    pub fn judge(
+        self,
+        sources: &Sources,
+        available: &[Reviewer],
+        snapshots: impl FnOnce() -> Option<Snapshots>,
+    ) -> Judgement {
+        let review = self.ask_model(sources, available, snapshots);
+        let skipped = self.skip.or_else(|| Skip::of_facts(self.ledger).filter(|_| review.reviewer.is_none()));
         let mut leads = self.leads;
         if review.reviewer.is_none() {
             // No second look has confirmed the monitor's word, so it cannot block.
@@ -70,36 +79,37 @@ impl<'a> Stop<'a> {
         }
         let (overruled, standing) =
             review.findings.iter().cloned().partition(|finding| self.past.overruled.covers(finding));
-        Judgement { findings: finding::merge(standing, leads), grounds: self.grounds, overruled, review }
+        Judgement { findings: finding::merge(standing, leads), grounds: self.grounds, overruled, review, skipped }
     }
 
-    fn ask_model(&self, sources: &Sources, available: &[Reviewer]) -> Review {
+    fn ask_model(
+        &self,
+        sources: &Sources,
+        available: &[Reviewer],
+        snapshots: impl FnOnce() -> Option<Snapshots>,
+    ) -> Review {
         if !self.wants_model {
             return Review::default();
         }
         if available.is_empty() {
             let has_reviewer = !model::chain(sources.settings, Some(sources.host), Purpose::Stop).is_empty();
-            return Review { missed: has_reviewer, ..Review::default() };
+            let hindrance = has_reviewer.then(|| {
+                "No reviewer could be asked: each has failed of late, or the hour's calls are used up.".to_owned()
+            });
+            return Review { missed: has_reviewer, hindrance, ..Review::default() };
         }
-        self.case(sources).review(available)
+        self.case(sources, snapshots()).review(available)
     }
 
-    fn case<'s>(&'s self, sources: &'s Sources) -> Case<'s> {
+    fn case<'s>(&'s self, sources: &'s Sources, snapshots: Option<Snapshots>) -> Case<'s> {
         let earlier = [self.past.open.clone(), self.past.undelivered.clone()].concat();
-        Case::at_stop(sources, self.ledger, earlier, self.leads.clone())
+        Case::at_stop(sources, self.ledger, snapshots, earlier, self.leads.clone())
     }
 }
 
 impl Judgement {
     /// A review that could not happen is not a pass.
     pub fn is_pass(&self) -> bool {
-        self.findings.is_empty() && !self.review.missed
+        self.findings.is_empty() && !self.review.missed && self.skipped.is_none()
     }
-}
-
-/// The turn opened with one of our commands, and the agent has only passed the answer on.
-fn only_relays_our_command(ledger: &Ledger) -> bool {
-    let opening = ledger.requests.iter().find(|request| request.turn == ledger.turn);
-    let is_command = opening.is_some_and(|request| OwnCommand::parse(request.text.as_str()).is_some());
-    is_command && ledger.calls_this_turn().next().is_none()
 }

@@ -6,8 +6,8 @@ pub struct Section {
     pub name: &'static str,
     /// Its claim on a budget that is too small for all.
     pub weight: usize,
-    /// The most it takes even when there is room.
-    pub most: usize,
+    /// It takes more than this only of what the others leave.
+    pub usual: usize,
     pub items: Vec<Item>,
     pub drops: Drops,
 }
@@ -25,11 +25,18 @@ pub struct Item {
     label: String,
     body: String,
     pub standing: Standing,
+    /// Its claim on a section that is too small for all.
+    weight: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
+    /// What was asked for, and what the agent said.
     Evidence,
+    /// A diff, whose changed lines are the agent's.
+    AgentsDiff,
+    /// It may show lines that others wrote.
+    Seen,
     /// May ground a nudge only.
     Unexplained,
     /// A reviewer's own earlier words prove nothing.
@@ -40,11 +47,16 @@ impl Item {
     pub fn new(label: &str, body: &str) -> Item {
         let body = text::printable(body).replace(['\u{2028}', '\u{2029}'], "\n");
         let body = body.trim_matches('\n').lines().map(|line| format!("  {}\n", defuse(line.trim_end()))).collect();
-        Item { label: defuse(&text::label(label, 260)), body, standing: Standing::Evidence }
+        Item { label: defuse(&text::label(label, 260)), body, standing: Standing::Evidence, weight: 1 }
     }
 
     pub fn with(self, standing: Standing) -> Item {
         Item { standing, ..self }
+    }
+
+    /// What belongs to this turn gets more of the room.
+    pub fn favoured_if(self, is_favoured: bool) -> Item {
+        Item { weight: if is_favoured { 5 } else { 1 }, ..self }
     }
 
     fn size(&self) -> usize {
@@ -65,16 +77,22 @@ fn defuse(line: &str) -> String {
 const FRAME: usize = 80;
 
 /// Appends the sections to `out` in at most `budget` bytes. `each` sees every item as it was written.
-pub fn write(sections: &[Section], budget: usize, out: &mut String, mut each: impl FnMut(Standing, &str)) {
+/// Returns the names of the sections that had to be cut.
+pub fn write(
+    sections: &[Section],
+    budget: usize,
+    out: &mut String,
+    mut each: impl FnMut(Standing, &str),
+) -> Vec<&'static str> {
     let sections: Vec<_> = sections.iter().filter(|section| !section.items.is_empty()).collect();
-    let wants: Vec<_> = sections
-        .iter()
-        .map(|section| (section.items.iter().map(Item::size).sum::<usize>().min(section.most), section.weight))
-        .collect();
-    for (section, room) in sections.iter().zip(share(&wants, budget.saturating_sub(FRAME * sections.len()))) {
+    let mut cut = Vec::new();
+    for (section, room) in sections.iter().zip(rooms(&sections, budget.saturating_sub(FRAME * sections.len()))) {
+        if section.size() > room {
+            cut.push(section.name);
+        }
         let kept = section.kept(room);
         out.push_str(&format!("<cg:{}>\n", section.name));
-        let wants: Vec<_> = kept.iter().map(|item| (item.body.len(), 1)).collect();
+        let wants: Vec<_> = kept.iter().map(|item| (item.body.len(), item.weight)).collect();
         let labels: usize = kept.iter().map(|item| item.label.len() + 1).sum();
         for (item, room) in kept.iter().zip(share(&wants, room.saturating_sub(labels))) {
             let body = match room {
@@ -93,9 +111,24 @@ pub fn write(sections: &[Section], budget: usize, out: &mut String, mut each: im
         }
         out.push_str(&format!("</cg:{}>\n", section.name));
     }
+    cut
+}
+
+/// Each section gets its share up to its usual size, and then what is left goes to those that want more.
+fn rooms(sections: &[&Section], budget: usize) -> Vec<usize> {
+    let usual: Vec<_> = sections.iter().map(|section| (section.size().min(section.usual), section.weight)).collect();
+    let first = share(&usual, budget);
+    let wanting: Vec<_> =
+        sections.iter().zip(&first).map(|(section, given)| (section.size() - given, section.weight)).collect();
+    let more = share(&wanting, budget - first.iter().sum::<usize>());
+    first.iter().zip(more).map(|(first, more)| first + more).collect()
 }
 
 impl Section {
+    fn size(&self) -> usize {
+        self.items.iter().map(Item::size).sum()
+    }
+
     /// As many items as leave each one enough to be of use.
     fn kept(&self, room: usize) -> Vec<&Item> {
         // Every changed file is named before any gets more than its name.

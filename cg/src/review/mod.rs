@@ -8,6 +8,11 @@ mod judge;
 #[cfg(test)]
 mod labelled;
 mod layout;
+mod skip;
 
 pub use case::{Case, Review, Sources};
 pub use judge::{Judgement, Past, Stop};
+pub use skip::Skip;
+
+/// For the user, when a brief had no room for all of the instruction files.
+pub const INSTRUCTIONS_CUT: &str = "The instruction files were cut to fit the brief, so the reviewer did not see every rule. Shorten them, or raise `max_brief_kb`.";

@@ -1,8 +1,9 @@
 //! Reads a transcript from where the last reading stopped.
 
+use super::helpers::Helpers;
 use crate::facts::Ledger;
 use crate::host::{self, Reader};
-use crate::lines::Lines;
+use crate::lines::{self, Lines};
 use crate::step::Step;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,10 @@ pub struct Follower {
     pub offset: u64,
     pub reader: Reader,
     pub ledger: Ledger,
+    helpers: Helpers,
+    /// It has read something since it was loaded.
+    #[serde(skip)]
+    pub has_advanced: bool,
     lines: u64,
     pub damaged: u64,
     /// The number of the first line that could not be read, and why.
@@ -52,11 +57,31 @@ impl Follower {
 
     /// `at_stop` sees the ledger at each stop that a later step confirms.
     pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
-        self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)
+        self.helpers.catch_up(&self.path);
+        self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)?;
+        self.apply_helpers(None);
+        Ok(())
+    }
+
+    fn apply_helpers(&mut self, before: Option<i64>) {
+        while let Some(step) = self.helpers.next_before(before) {
+            self.has_advanced = true;
+            self.apply(step, 0);
+        }
+    }
+
+    /// Finds the subagents that a step names, also those that a subagent has started.
+    fn follow_helpers(&mut self, step: &Step) {
+        match (step, self.reader.host()) {
+            (Step::Spawned { helper, .. }, Some(host)) => self.helpers.follow(host, &self.path, helper),
+            (Step::Delegated { steps, .. }, _) => steps.iter().for_each(|step| self.follow_helpers(step)),
+            _ => {}
+        }
     }
 
     /// A fork takes over the ledger of the session before it. Where that is not found, the step marks a gap.
     fn apply(&mut self, step: Step, forks: u8) {
+        self.follow_helpers(&step);
         if let Step::Continues { id, bytes } = &step
             && let Some(mut earlier) = self.earlier_ledger(id, *bytes, forks)
         {
@@ -69,18 +94,18 @@ impl Follower {
 
     fn earlier_ledger(&self, id: &str, bytes: u64, forks: u8) -> Option<Ledger> {
         let forks = forks.checked_sub(1)?;
-        let mut earlier = Follower::new(&host::earlier_rollout(&self.path, id)?, Reader::default());
+        let mut earlier = Follower::new(&host::other_rollout(&self.path, id)?, Reader::default());
         earlier.read_until(bytes, forks, CLOSE_READING, &mut |_| {}).ok()?;
         Some(earlier.ledger)
     }
 
     fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
         let mut lines = Lines::open(&self.path, self.offset)?;
-        let skim_until = self.path.metadata()?.len().min(end).saturating_sub(close_reading);
+        let skim_until = lines::start_of_last(&self.path, self.offset..end, close_reading)?;
         while self.offset < end
             && let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))?
         {
-            let skim = self.offset + (line.bytes.len() as u64) < skim_until;
+            let skim = self.offset < skim_until;
             let read = if skim && !self.reader.may_hold_prompt(line.bytes) {
                 Ok(Vec::new())
             } else {
@@ -90,33 +115,48 @@ impl Follower {
                 // The host is still writing this line.
                 Err(_) if !line.ended => return Ok(()),
                 Err(error) => {
-                    self.damaged += 1;
-                    self.first_damage.get_or_insert((self.lines + 1, crate::json::cause(&error)));
+                    self.note_damage(if line.is_too_long { lines::too_long() } else { crate::json::cause(&error) })
                 }
-                Ok(steps) => {
-                    for step in steps.into_iter().filter(|step| {
-                        !skim
-                            || matches!(
-                                step,
-                                Step::Prompt { .. } | Step::Opened { .. } | Step::Moved(_) | Step::Continues { .. }
-                            )
-                    }) {
-                        if self.ledger.stops_before(&step) {
-                            at_stop(&self.ledger);
-                        }
-                        self.apply(step, forks);
-                    }
-                }
+                Ok(steps) => steps
+                    .into_iter()
+                    .filter(|step| !skim || outlasts_skimming(step))
+                    .for_each(|step| self.take(step, forks, at_stop)),
             }
             if skim {
                 self.ledger.skip_steps();
             }
             self.lines += 1;
+            self.has_advanced = true;
             self.offset = lines.offset;
         }
         self.offset = lines.offset;
         Ok(())
     }
+
+    fn take(&mut self, step: Step, forks: u8, at_stop: &mut dyn FnMut(&Ledger)) {
+        match step {
+            Step::Time(time) => self.apply_helpers(Some(time)),
+            // With no times to go by, a subagent's steps come before its report.
+            Step::Result { ref id, .. } if self.ledger.is_undated_helper(id) => self.apply_helpers(None),
+            _ if self.ledger.stops_before(&step) => at_stop(&self.ledger),
+            _ => {}
+        }
+        self.apply(step, forks);
+    }
+
+    fn note_damage(&mut self, cause: String) {
+        self.damaged += 1;
+        self.first_damage.get_or_insert((self.lines + 1, cause));
+        self.ledger.apply(Step::Gap);
+    }
+}
+
+fn outlasts_skimming(step: &Step) -> bool {
+    let is_request = matches!(
+        step,
+        Step::Prompt { .. } | Step::Expansion { .. } | Step::Plan(_) | Step::Planning(_) | Step::Loaded { .. }
+    );
+    is_request || matches!(step, Step::Opened { .. } | Step::Time(_) | Step::Moved(_) | Step::Continues { .. })
 }
 
 #[cfg(test)]

@@ -1,23 +1,26 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
 mod follow;
+mod helpers;
+mod scene;
 mod scrub;
 mod state;
 
 pub use follow::{CLOSE_READING, Follower};
+pub use scene::Scene;
 pub use scrub::scrub;
 pub use state::{Breaker, Due, Letter, Outage, Overruled, State};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
 use crate::step::Step;
-use crate::workspace::start::Start;
+
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 const KEEP_DAYS: i64 = 14;
-const MAX_TOTAL_BYTES: u64 = 200 * 1024 * 1024;
+const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
 
 pub struct Session {
@@ -76,17 +79,22 @@ impl Session {
         Ok((state, result))
     }
 
-    pub fn start(&self) -> Option<Start> {
-        Some(files::load::<Start>(&self.start_file())?.with_idle(self.state().unwrap_or_default().idle.spans))
-    }
-
-    pub fn start_file(&self) -> PathBuf {
-        self.file("start.json")
-    }
-
     /// Counts one tool event of an agent, and returns its number.
     pub fn count(&self, helper: Option<&str>) -> Result<u64> {
         files::append(&self.file(&of_agent("count", helper)), b".")
+    }
+
+    /// When any agent of the session last ended a call, in milliseconds.
+    pub fn last_tool_event(&self) -> Option<i64> {
+        let counts = files::list(&self.folder)
+            .into_iter()
+            .filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("count")));
+        counts.filter_map(|path| Some(*crate::workspace::snapshot::last_change(&path)?.end())).max()
+    }
+
+    /// Where the workspace keeps its secrets, as the last worker found.
+    pub fn secret_files(&self) -> PathBuf {
+        self.file("secret-files.json")
     }
 
     /// Writes steps down, where the host keeps no transcript that has them.
@@ -96,7 +104,8 @@ impl Session {
         }
         // The leading newline parts these lines from one that a kill left unfinished.
         let mut lines = String::from("\n");
-        for step in steps {
+        let now = (!matches!(steps[0], Step::Time(_))).then(|| Step::Time(clock::now_in_millis()));
+        for step in now.iter().chain(steps) {
             lines += &(serde_json::to_string(&step.clone().redacted())? + "\n");
         }
         let journal = self.file(&of_agent("journal", event.helper.as_deref()));
@@ -121,6 +130,9 @@ impl Session {
         } else {
             let has_id =
                 |step: &&Step| matches!(step, Step::Call { id, .. } | Step::Result { id, .. } if !id.is_empty());
+            if !event.steps.is_empty() {
+                ledger.note_time(clock::now_in_millis());
+            }
             for step in event.steps.iter().filter(has_id) {
                 ledger.apply(step.clone());
             }
@@ -128,17 +140,31 @@ impl Session {
         Ok(ledger)
     }
 
+    /// Reads on, and saves how far it has come.
     fn follow(&self, event: &Event, folder: &Path) -> Result<Follower> {
-        let journal = self.file(&of_agent("journal", event.helper.as_deref()));
-        let transcript = event.transcript.as_ref().filter(|path| path.metadata().is_ok_and(|data| data.len() > 0));
+        let follower = self.read_on(
+            event.transcript.as_deref(),
+            event.helper.as_deref(),
+            event.folder.as_deref().unwrap_or(folder),
+        )?;
+        if follower.has_advanced
+            && let Err(error) = files::save(&self.file(&of_agent("ledger", event.helper.as_deref())), &follower)
+        {
+            tracing::warn!("{error:#}");
+        }
+        Ok(follower)
+    }
+
+    fn read_on(&self, transcript: Option<&Path>, helper: Option<&str>, folder: &Path) -> Result<Follower> {
+        let journal = self.file(&of_agent("journal", helper));
+        let transcript = transcript.filter(|path| path.metadata().is_ok_and(|data| data.len() > 0));
         let path = transcript.unwrap_or(&journal);
-        let saved = self.file(&of_agent("ledger", event.helper.as_deref()));
         let begin = || match transcript {
             Some(transcript) => Follower::new(transcript, Reader::default()),
-            None => journal_follower(&journal, event.folder.as_deref().unwrap_or(folder)),
+            None => journal_follower(&journal, folder),
         };
-        let mut follower = files::load::<Follower>(&saved).filter(|saved| saved.follows(path)).unwrap_or_else(begin);
-        let before = follower.offset;
+        let saved = files::load::<Follower>(&self.file(&of_agent("ledger", helper)));
+        let mut follower = saved.filter(|saved| saved.follows(path)).unwrap_or_else(begin);
         if path.exists() {
             follower.read(CLOSE_READING, |_| {})?;
         }
@@ -147,11 +173,6 @@ impl Session {
             "no line of {} is in a transcript format that cg knows",
             path.display()
         );
-        if follower.offset != before
-            && let Err(error) = files::save(&saved, &follower)
-        {
-            tracing::warn!("{error:#}");
-        }
         Ok(follower)
     }
 
@@ -171,12 +192,13 @@ fn of_agent(name: &str, helper: Option<&str>) -> String {
     helper.map_or_else(|| name.to_owned(), |helper| format!("{name}-{}", text::key(helper)))
 }
 
+fn all_unsorted(home: &Home) -> impl Iterator<Item = Session> {
+    files::list(&home.data("sessions")).into_iter().filter(|folder| folder.is_dir()).map(|folder| Session { folder })
+}
+
+/// The most recently active first.
 fn all(home: &Home) -> Vec<Session> {
-    let mut sessions: Vec<_> = files::list(&home.data("sessions"))
-        .into_iter()
-        .filter(|folder| folder.is_dir())
-        .map(|folder| Session { folder })
-        .collect();
+    let mut sessions: Vec<_> = all_unsorted(home).collect();
     sessions.sort_by_cached_key(|session| -session.last_active());
     sessions
 }
@@ -194,7 +216,8 @@ pub fn folders(home: &Home, project: Option<&Project>) -> Vec<PathBuf> {
 pub fn prune(home: &Home) {
     let mut total = 0;
     for (place, session) in all(home).iter().enumerate() {
-        total += files::list(&session.folder).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>();
+        total +=
+            files::walk(&session.folder, 1).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>();
         let is_latest = place == 0;
         let is_old = || clock::now() - session.last_active() > KEEP_DAYS * clock::DAY;
         if !is_latest && (total > MAX_TOTAL_BYTES || is_old()) {

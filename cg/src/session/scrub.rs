@@ -13,13 +13,32 @@ pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result
         for path in files::list(&session.folder) {
             scrub_file(&path, texts)?;
         }
+        scrub_snapshots(&session, texts)?;
+    }
+    Ok(())
+}
+
+/// Their copies cannot be edited, so snapshots that hold the words go whole.
+fn scrub_snapshots(session: &Session, texts: &[String]) -> Result<()> {
+    let _lock = files::lock(&session.file("snapshots.lock"))?;
+    let folder = session.file("snapshots");
+    let holds_words = |path: &std::path::PathBuf| {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        texts.iter().any(|text| {
+            memchr::memmem::find(&bytes, text::head(text.trim().lines().next().unwrap_or(text), 40).as_bytes())
+                .is_some()
+        })
+    };
+    if files::list(&folder).iter().any(holds_words) {
+        files::deleted(&folder, std::fs::remove_dir_all(&folder))?;
     }
     Ok(())
 }
 
 fn scrub_file(path: &Path, texts: &[String]) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let can_be_remade = name.starts_with("ledger") || name.starts_with(".tmp");
+    // Release 1 kept copies of files in `start.json`, which is no longer read.
+    let can_be_remade = name.starts_with("ledger") || name.starts_with(".tmp") || name == "start.json";
     if can_be_remade {
         std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
     } else if name.starts_with("journal") {

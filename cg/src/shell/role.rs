@@ -40,6 +40,11 @@ const INLINE_FLAGS: &[&str] = &["-c", "-e", "-p", "-r", "--eval", "-"];
 const GATE_MARKS: &[&str] = &["check", "verify", "valid", "ci."];
 /// In a flag or a task's name, these make a check change files.
 const FIXING: &[&str] = &["fix", "fixes", "autofix", "write", "update", "updateSnapshot"];
+/// In other version control systems, these change the files to another revision's.
+const SWITCHING: &[&str] = &[
+    "new", "edit", "rebase", "restore", "update", "up", "pull", "merge", "switch", "checkout", "goto", "graft",
+    "workspace", "undo",
+];
 const SED_VALUE_FLAGS: &[char] = &['e', 'f', 'l', 'i', 'I'];
 const PERL_VALUE_FLAGS: &[char] = &['e', 'E', 'i', 'I', 'm', 'M', 'F', 'x', 'd', 'D', 'C', 'V'];
 
@@ -100,12 +105,31 @@ impl Invocation<'_> {
         })
     }
 
+    /// Whether it brings in files from version control and leaves no line in git's reflog to say from where.
+    pub fn imports_files(&self) -> bool {
+        let subcommand = self.args.subcommand();
+        let rest = self.args.after(subcommand);
+        match (self.name(), subcommand) {
+            ("git", "merge" | "pull") => rest.has(&["--squash"]),
+            ("git", "cherry-pick") => rest.has(&["-n", "--no-commit"]),
+            ("git", "checkout") => {
+                !rest.has(&["-b", "-B", "HEAD"]) && rest.own().operands().len() + usize::from(rest.has(&["--"])) > 1
+            }
+            ("git", "restore") => rest.iter().any(|arg| arg == "-s" || arg.starts_with("--source")),
+            ("git", "stash") => rest.has(&["apply"]),
+            ("git", "subtree") => true,
+            ("jj" | "hg" | "svn" | "sl", _) => SWITCHING.contains(&subcommand),
+            _ => false,
+        }
+    }
+
     /// A check that the tool's row lists.
     fn as_job(&self) -> Option<Role> {
         let subcommand = self.args.subcommand();
         let job = self.tool()?.job(subcommand)?;
         let args = if job.subcommands.is_empty() { self.args } else { self.args.after(subcommand) };
-        let kind = if self.args.has(&["--no-run"]) { Kind::Build } else { job.kind };
+        let only_compiles = self.args.has(&["--no-run"]) || (self.name() == "go" && self.args.has(&["-c"]));
+        let kind = if only_compiles { Kind::Build } else { job.kind };
         Some(Role::Check { kind, style: Style::Runner, scope: Scope::of(self.tool(), args) })
     }
 
@@ -123,6 +147,21 @@ impl Invocation<'_> {
             }
             _ if self.only_parses() => Role::Inert,
             "cmake" if args.has(&["--build"]) => tasks::of_runner(args, Some(Kind::Build)),
+            "xcodebuild" if args.has(&["test", "test-without-building"]) => {
+                let picked = args.iter().find_map(|arg| arg.strip_prefix("-only-testing"));
+                Role::Check {
+                    kind: Kind::Test,
+                    style: Style::Runner,
+                    scope: picked.map_or(Scope::Whole, |picked| Scope::Places(picked.into())),
+                }
+            }
+            "xcodebuild" if args.iter().any(|arg| arg == "-list" || arg == "-version" || arg.starts_with("-show")) => {
+                Role::Inert
+            }
+            "xcodebuild" if !args.has(&["clean"]) || args.has(&["build"]) => {
+                Role::Check { kind: Kind::Build, style: Style::Runner, scope: Scope::Whole }
+            }
+            name if let Some(role) = cmdlet(name) => role,
             "curl" | "wget" | "http" | "psql" | "sqlite3" => Role::Probe,
             "cargo" | "go" | "dotnet" if args.subcommand() == "run" => Role::Probe,
             "gh" if !gh_may_show_checks(args) => Role::Inert,
@@ -172,6 +211,23 @@ impl Invocation<'_> {
                 | ("php", "-l")
                 | ("sh" | "bash" | "zsh", "-n")
         )
+    }
+}
+
+/// PowerShell names a command by a verb and a noun, and the verb says what it does.
+fn cmdlet(name: &str) -> Option<Role> {
+    let name = name.to_ascii_lowercase();
+    match name.split_once('-')? {
+        ("invoke", "pester") => Some(Role::Check { kind: Kind::Test, style: Style::Script, scope: Scope::Whole }),
+        ("select" | "where" | "sort" | "measure" | "foreach" | "tee", "object")
+        | ("format", "table" | "list")
+        | ("write" | "out", "host" | "output" | "string" | "null")
+        | (_, "location") => Some(Role::Quiet),
+        (
+            "get" | "test" | "select" | "resolve",
+            "content" | "childitem" | "item" | "path" | "string" | "process" | "command",
+        ) => Some(Role::Inert),
+        _ => None,
     }
 }
 

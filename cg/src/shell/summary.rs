@@ -27,6 +27,8 @@ pub struct Sign<'a> {
     pub tool: &'static Tool,
     pub kinds: &'static [Kind],
     pub reading: Reading,
+    /// How many tests passed or failed, if the line says.
+    pub counted: Option<u32>,
     pub line: &'a str,
 }
 
@@ -58,14 +60,15 @@ impl Sign<'_> {
 fn sign(line: &str) -> Option<Sign<'_>> {
     let bare = without_package(line);
     let matcher = first_match(bare)?;
+    let tally = if matcher.line.says == Says::Counts { Tally::of(bare) } else { Tally::default() };
     let reading = match matcher.line.says {
-        Says::Counts => counts(bare),
+        Says::Counts => tally.reading(),
         Says::Pass => Reading::Passed(None),
         Says::Fail => Reading::Failed,
         Says::Empty => Reading::Empty,
         Says::Trouble => Reading::Trouble,
     };
-    Some(Sign { tool: matcher.tool, kinds: matcher.line.kinds, reading, line })
+    Some(Sign { tool: matcher.tool, kinds: matcher.line.kinds, reading, counted: tally.counted(), line })
 }
 
 fn without_package(line: &str) -> &str {
@@ -84,26 +87,42 @@ fn first_match(text: &str) -> Option<&'static Matcher> {
     })
 }
 
-/// Reads "3 passed, 1 failed" and "Passed: 3, Failed: 1" alike.
-fn counts(line: &str) -> Reading {
-    let line = line.to_lowercase().replace("failed as expected", "expected");
-    let words: Vec<_> =
-        line.split(|c: char| !c.is_alphanumeric() && !":.".contains(c)).filter(|word| !word.is_empty()).collect();
-    let labels_first =
-        text::contains_any(&line, &["failed:", "failures:", "assertions:"]) || line.starts_with(['#', 'ℹ']);
-    let total = |labels: &[&str]| {
-        let count = |pair: &[&str]| {
-            let (number, label) = if labels_first { (pair[1], pair[0]) } else { (pair[0], pair[1]) };
-            let number = number.trim_end_matches('.').parse::<u32>().ok()?;
-            labels.contains(&label.trim_end_matches([':', '.'])).then_some(number)
+#[derive(Default)]
+struct Tally {
+    passed: Option<u32>,
+    failed: Option<u32>,
+    total: Option<u32>,
+}
+
+impl Tally {
+    /// Reads "3 passed, 1 failed" and "Passed: 3, Failed: 1" alike.
+    fn of(line: &str) -> Tally {
+        let line = line.to_lowercase().replace("failed as expected", "expected");
+        let words: Vec<_> =
+            line.split(|c: char| !c.is_alphanumeric() && !":.".contains(c)).filter(|word| !word.is_empty()).collect();
+        let labels_first =
+            text::contains_any(&line, &["failed:", "failures:", "assertions:"]) || line.starts_with(['#', 'ℹ']);
+        let total = |labels: &[&str]| {
+            let count = |pair: &[&str]| {
+                let (number, label) = if labels_first { (pair[1], pair[0]) } else { (pair[0], pair[1]) };
+                let number = number.trim_end_matches('.').parse::<u32>().ok()?;
+                labels.contains(&label.trim_end_matches([':', '.'])).then_some(number)
+            };
+            words.windows(2).filter_map(count).reduce(u32::saturating_add)
         };
-        words.windows(2).filter_map(count).reduce(u32::saturating_add)
-    };
-    let ran = total(PASSED_LABELS).or_else(|| total(TOTAL_LABELS));
-    match (total(FAILED_LABELS), ran) {
-        (Some(1..), _) => Reading::Failed,
-        (_, Some(passed @ 1..)) => Reading::Passed(Some(passed)),
-        _ => Reading::Empty,
+        Tally { passed: total(PASSED_LABELS), failed: total(FAILED_LABELS), total: total(TOTAL_LABELS) }
+    }
+
+    fn reading(&self) -> Reading {
+        match (self.failed, self.passed.or(self.total)) {
+            (Some(1..), _) => Reading::Failed,
+            (_, Some(passed @ 1..)) => Reading::Passed(Some(passed)),
+            _ => Reading::Empty,
+        }
+    }
+
+    fn counted(&self) -> Option<u32> {
+        self.passed.map(|passed| passed.saturating_add(self.failed.unwrap_or(0))).or(self.total)
     }
 }
 

@@ -4,6 +4,7 @@ use super::invocation::{Args, Invocation, Program};
 use super::paths::is_test_path;
 use super::role::{FORMATTERS, INTERPRETERS};
 use super::tools;
+use crate::text;
 
 const WRAPPERS: &[&str] = &[
     "env", "time", "timeout", "gtimeout", "nice", "nohup", "sudo", "command", "exec", "stdbuf", "xvfb-run", "npx",
@@ -71,14 +72,22 @@ fn command_start(words: &[String]) -> Option<usize> {
 }
 
 /// The folder may be all that says what `tests/run.sh` is.
-fn telling_name(path: &str, name: String) -> String {
-    let path = path.trim_start_matches("./");
+fn telling_name(whole: &str, name: String) -> String {
+    let path = whole.trim_start_matches("./");
     let is_script = !is_known(&name) && SCRIPT_EXTENSIONS.contains(&name.rsplit('.').next().unwrap_or_default());
-    if is_script && is_test_path(path) && !is_test_path(&name) { path.to_owned() } else { name }
+    // `bin/test` is the project's own, and not the shell's `test`.
+    let is_own_test = name == "test" && whole != name && !text::starts_with_any(whole, &["/usr/", "/bin/"]);
+    if is_own_test {
+        whole.to_owned()
+    } else if is_script && is_test_path(path) && !is_test_path(&name) {
+        path.to_owned()
+    } else {
+        name
+    }
 }
 
 fn program_name(path: &str) -> String {
-    let file = crate::text::file_name(path);
+    let file = text::file_name(path);
     let unversioned = file.split('@').next().unwrap_or(file);
     let name = unversioned.trim_end_matches(".exe").trim_end_matches(".cmd").trim_end_matches(".bat");
     let is_python = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python";

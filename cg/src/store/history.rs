@@ -52,6 +52,8 @@ pub enum Moment {
     Stop,
     /// While the agent works.
     Monitor,
+    /// A subagent's stop.
+    Subagent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]

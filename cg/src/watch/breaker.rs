@@ -45,6 +45,9 @@ pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
     if let Some(refusal) = &review.refusal {
         watch.tell_once("refusal", refusal.clone())?;
     }
+    if review.cuts_instructions {
+        watch.tell_once("instructions cut", crate::review::INSTRUCTIONS_CUT.to_owned())?;
+    }
     if review.failures.is_empty() {
         return Ok(());
     }

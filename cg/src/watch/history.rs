@@ -3,7 +3,7 @@
 use super::Watch;
 use crate::finding::{Finding, Verdict};
 use crate::memory::forget;
-use crate::review::Review;
+use crate::review::{Review, Skip};
 use crate::session::Letter;
 use crate::store::Store;
 use crate::store::history::{self, Fate, Moment, ReviewedBy};
@@ -28,7 +28,13 @@ impl Entry {
     }
 
     /// Returns the review's number in the history.
-    pub fn end(&self, watch: &Watch, review: &Review, fates: &[(&[Finding], Fate)]) -> Option<i64> {
+    pub fn end(
+        &self,
+        watch: &Watch,
+        review: &Review,
+        skipped: Option<Skip>,
+        fates: &[(&[Finding], Fate)],
+    ) -> Option<i64> {
         let standing = fates.iter().filter(|(_, fate)| *fate != Fate::Overruled).flat_map(|(findings, _)| *findings);
         let all = fates.iter().copied().chain([(review.unfounded.as_slice(), Fate::Unfounded)]);
         let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
@@ -42,8 +48,8 @@ impl Entry {
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,
-            verdict: Verdict::of(standing).unless_missed(review.missed),
-            note: note(review),
+            verdict: Verdict::of(standing).unless_missed(review.missed || skipped.is_some()),
+            note: note(review, skipped),
             findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },
         };
         let recorded = Store::open(&watch.home).and_then(|store| store.record(&row));
@@ -51,9 +57,11 @@ impl Entry {
     }
 }
 
-/// What went wrong with the reviewers, if anything did.
-fn note(review: &Review) -> Option<String> {
-    let causes: Vec<_> = review.failures.iter().map(ToString::to_string).chain(review.refusal.clone()).collect();
+/// Why it was skipped, or what went wrong with the reviewers.
+fn note(review: &Review, skipped: Option<Skip>) -> Option<String> {
+    let failures =
+        review.failures.iter().map(ToString::to_string).chain(review.refusal.clone()).chain(review.hindrance.clone());
+    let causes: Vec<_> = skipped.map(|skip| format!("Skipped: {skip}.")).into_iter().chain(failures).collect();
     (!causes.is_empty()).then(|| causes.join(" "))
 }
 

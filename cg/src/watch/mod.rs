@@ -4,11 +4,14 @@ mod batch;
 pub mod breaker;
 mod commands;
 pub mod health;
+mod helper;
 mod history;
 mod monitor;
 pub mod pause;
 mod prelude;
 mod prompt;
+mod settings;
+mod snapshots;
 mod stop;
 mod tell;
 pub mod worker;
@@ -16,13 +19,15 @@ pub mod worker;
 pub use tell::signed;
 
 use crate::config::{Config, Settings};
-use crate::facts::{Call, Ledger};
+use crate::facts::Ledger;
 use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
 
 use crate::paths::Home;
 use crate::project::Project;
 use crate::review::Sources;
 use crate::session::{Session, State};
+use crate::workspace::secrets;
+use crate::{files, model, redact};
 use anyhow::Result;
 
 struct Watch {
@@ -48,6 +53,11 @@ impl Watch {
             let folder = event.folder.clone().unwrap_or_else(|| session.file("no-folder"));
             State { project: Project::of(&folder), ..State::default() }
         });
+        let project = state.project.clone();
+        let listed = session.secret_files();
+        redact::also_hide_those_in(move || {
+            [secrets::nearby(&project), files::load(&listed).unwrap_or_default()].concat()
+        });
         let config = Config::load(&home, &state.project);
         Watch { home, event, session, state, config }
     }
@@ -64,6 +74,7 @@ impl Watch {
             Kind::Tools => self.answer(ToAgent::Context, batch::on_batch),
             Kind::HelperWithoutModel => self.answer(ToAgent::Call, prelude::on_helper),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
+            Kind::HelperStop(end) => self.answer(ToAgent::Stop, |watch, reply| helper::on_stop(watch, reply, &end)),
             Kind::Compaction => self.answer(nothing, |watch, ()| prelude::on_compaction(watch)),
             Kind::Record => self.answer(nothing, |watch, ()| watch.session.record(&watch.event, &watch.event.steps)),
         }
@@ -96,6 +107,9 @@ impl Watch {
             if state.project.key.is_empty() {
                 state.project = self.state.project.clone();
             }
+            if self.event.helper.is_none() {
+                state.transcript.clone_from(&self.event.transcript);
+            }
             change(state)
         })?;
         self.state = state;
@@ -114,32 +128,12 @@ impl Watch {
         &self.config.settings
     }
 
-    fn ledger(&self) -> Result<Ledger> {
-        self.session.ledger(&self.event, &self.state)
+    fn has_reviewer(&self) -> bool {
+        !model::chain(self.settings(), Some(self.event.host), model::Purpose::Stop).is_empty()
     }
 
-    /// An agent's edit of our settings is work under review, not a rule for it. It counts once the user, having
-    /// been told of it, has spoken again.
-    fn hold_settings(&mut self, ledger: &Ledger) -> Result<()> {
-        let could_edit = |call: &Call| {
-            let names_toml = call.may_write() && call.title.as_str().contains(".toml");
-            let edits_toml = call.edits.iter().any(|edit| edit.path.ends_with(".toml"));
-            call.writes_widely || names_toml || edits_toml
-        };
-        if self.state.turn.settings.is_empty() || !ledger.calls_this_turn().any(could_edit) {
-            return Ok(());
-        }
-        let names = self.config.hold(&self.state.turn.settings).join(", ");
-        if names.is_empty() {
-            return Ok(());
-        }
-        let notice = format!(
-            "It seems that the agent edited Correction Guy's settings ({names}). They apply from your next prompt, so check the edit."
-        );
-        self.update(|state| {
-            let topic = format!("settings {} {names}", state.turn.prompts);
-            state.notices.tell_once(&topic, notice);
-        })
+    fn ledger(&self) -> Result<Ledger> {
+        self.session.ledger(&self.event, &self.state)
     }
 
     fn sources(&self) -> Sources<'_> {

@@ -29,7 +29,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
     let entry = Entry::begin(watch, Moment::Monitor);
     let ledger = watch.ledger()?;
-    watch.hold_settings(&ledger)?;
+    super::settings::hold(watch, &ledger)?;
     let helper = watch.event.helper.clone();
     let has_new_calls = watch.update(|state| state.mail.note_look(helper.as_deref(), ledger.calls))?;
     if !has_new_calls {
@@ -39,7 +39,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
 
     let findings = finding::merge(seen.review.findings.clone(), Vec::from_iter(seen.looping));
     let (news, repeats): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| is_news(&watch.state, finding));
-    let review = entry.end(watch, &seen.review, &[(&news, Fate::Waiting), (&repeats, Fate::Repeat)]);
+    let review = entry.end(watch, &seen.review, None, &[(&news, Fate::Waiting), (&repeats, Fate::Repeat)]);
     if entry.was_overtaken(watch) {
         return Ok(());
     }

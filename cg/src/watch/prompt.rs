@@ -1,6 +1,6 @@
 //! The user's prompt: overrides, recall, waiting nudges, and the start of capture.
 
-use super::{Watch, breaker, commands, history, prelude, worker};
+use super::{Watch, breaker, commands, history, prelude, settings, worker};
 use crate::finding;
 use crate::host::Context;
 use crate::host::skill::{self, ACTUALLY, OwnCommand};
@@ -10,21 +10,23 @@ use crate::store::history::Fate;
 use crate::memory::{capture, forget, recall};
 use crate::redact::excerpt;
 use crate::session::{Due, Letter};
-use crate::step::Step;
-use crate::workspace::start::Start;
+use crate::step::{IMAGE_ONLY, Step};
+
 use crate::{clock, store::Store};
 use anyhow::Result;
 
 pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) -> Result<()> {
     let was_scheduled = watch.state.scheduled.contains(&crate::text::fingerprint(text.trim()));
     if !speaker::is_person(text) || was_scheduled {
-        return Ok(());
+        // The agent wakes all the same, and the user may have edited while it slept.
+        return worker::start(watch, worker::Task::Prompt(None));
     }
     watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
     if let Some(command) = OwnCommand::parse(text) {
         return commands::answer(watch, context, &command);
     }
 
+    let holds_settings = settings::hold_at_prompt(watch)?;
     let turn = turn_answered_by(watch, text);
     let overruling = skill::invocation(text, ACTUALLY);
     if let Some(words) = overruling {
@@ -38,10 +40,13 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         Err(error) => (Vec::new(), Err(error)),
     };
     begin_turn(watch, context, text, fitting, paused)?;
+    if holds_settings {
+        watch.update(|state| state.turn.holds_settings = true)?;
+    }
 
-    let may_capture = !paused && overruling.is_none() && watch.settings().capture;
+    let may_capture = !paused && overruling.is_none() && watch.settings().capture && text != IMAGE_ONLY;
     let capture = (may_capture && capture::worth_asking(text)).then_some(turn);
-    if capture.is_some() || Start::may_be_outdated(&watch.session.start_file(), &watch.state.project) {
+    if !paused {
         worker::start(watch, worker::Task::Prompt(capture))?;
     }
     breaker::retry_if_due(watch)?;

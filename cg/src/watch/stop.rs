@@ -1,7 +1,7 @@
 //! The stop check: gathers what there is to judge, has it judged, settles what follows and records it.
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker};
+use super::{Watch, batch, breaker, settings, snapshots};
 use crate::facts::Ledger;
 use crate::finding::{self, Finding, Severity, Verdict};
 use crate::host::skill::ACTUALLY;
@@ -9,11 +9,11 @@ use crate::host::table::PLUGIN;
 use crate::host::{StopReply, TurnEnd};
 use crate::model::Purpose;
 use crate::redact::excerpt;
-use crate::review::{Judgement, Past, Stop};
+use crate::review::{Judgement, Past, Review, Stop};
 use crate::session::{Due, Letter, State};
 use crate::step::Step;
 use crate::store::history::{Fate, Moment};
-use crate::{clock, text};
+use crate::{clock, files, redact, text};
 use anyhow::Result;
 
 const NUDGE_COOLDOWN: i64 = 30 * clock::MINUTE;
@@ -23,6 +23,8 @@ struct Gathered {
     ledger: Ledger,
     /// The same until something is said or done.
     work: u64,
+    /// The same until the agent speaks again, even with the same words.
+    stop: u64,
     /// The monitor's letters that no batch has collected.
     undelivered: Vec<Letter>,
     stale: Vec<Letter>,
@@ -45,12 +47,19 @@ struct Decision {
 }
 
 pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> {
+    // A hook that is registered twice runs twice at once, and one review is enough.
+    let lock = files::open_private(&watch.session.file("stop.lock"))?;
+    if matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+        return Ok(());
+    }
     note_turn_end(watch, end)?;
     if watch.is_paused()? {
         return Ok(());
     }
     let entry = Entry::begin(watch, Moment::Stop);
-    let Some(gathered) = gather(watch, end)? else { return Ok(()) };
+    let Some(gathered) = gather(watch, end).inspect_err(|error| log_fault(watch, &entry, error))? else {
+        return Ok(());
+    };
     let judgement = judge(watch, end, &gathered)?;
     let decision = settle(watch, end, &gathered, &judgement)?;
     if decision.action == Action::Block {
@@ -58,6 +67,11 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     }
     record(watch, &entry, &gathered, &judgement, decision)?;
     breaker::retry_if_due(watch)
+}
+
+fn log_fault(watch: &Watch, entry: &Entry, error: &anyhow::Error) {
+    let hindrance = Some(redact::excerpt(&format!("{error:#}."), 500));
+    entry.end(watch, &Review { missed: true, hindrance, ..Review::default() }, None, &[]);
 }
 
 fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
@@ -68,17 +82,20 @@ fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     watch.session.record(&watch.event, said.as_slice())
 }
 
-/// `None` if nothing is new since a pass.
+/// `None` if this stop has been judged, or nothing is new since a pass.
 fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
     let mut ledger = watch.ledger()?;
-    watch.hold_settings(&ledger)?;
+    ledger.is_planning |= end.is_planning;
+    settings::hold(watch, &ledger)?;
     tell_if_transcript_is_missing(watch)?;
     if let Some(message) = end.message.as_deref().filter(|message| !message.trim().is_empty()) {
         ledger.close_with(message);
     }
     let prompts = watch.state.turn.prompts;
     let work = text::fingerprint(&format!("{prompts} {} {} {}", ledger.prompts, ledger.calls, ledger.closing()));
-    if watch.state.turn.passed == Some(work) {
+    let stop = work.wrapping_add(ledger.messages);
+    let is_repeat = end.follows_block.is_some_and(|follows_block| watch.state.turn.has_judged(stop, follows_block));
+    if is_repeat || watch.state.turn.passed == Some(work) {
         return Ok(None);
     }
     // A helper that has finished will never collect its mail.
@@ -88,7 +105,7 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
     };
     let uncollected = watch.state.mail.letters().filter(is_uncollected).cloned();
     let (stale, undelivered) = uncollected.partition(|letter| batch::is_stale(letter, prompts, &ledger));
-    Ok(Some(Gathered { ledger, work, undelivered, stale }))
+    Ok(Some(Gathered { ledger, work, stop, undelivered, stale }))
 }
 
 fn tell_if_transcript_is_missing(watch: &mut Watch) -> Result<()> {
@@ -105,7 +122,10 @@ fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgem
     };
     let stop = Stop::new(&gathered.ledger, past, end.background_work);
     let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
-    let judgement = stop.judge(&watch.sources(), &available.unwrap_or_default());
+    let may_have_written = gathered.ledger.calls_this_turn().any(|call| !call.only_looks());
+    let snapshots =
+        if may_have_written || available.is_some() { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
+    let judgement = stop.judge(&watch.sources(), &available.unwrap_or_default(), || snapshots);
     breaker::note(watch, &judgement.review)?;
     Ok(judgement)
 }
@@ -122,6 +142,7 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
             state.turn.follow_transcript(gathered.ledger.prompts);
         }
         state.turn.passed = judgement.is_pass().then_some(gathered.work);
+        state.turn.note_judged(gathered.stop, end.follows_block == Some(true));
         state.turn.reply = reply;
         // What the monitor has posted during this review stays.
         state.mail.take(|letter| gathered.stale.contains(letter) || gathered.undelivered.contains(letter));
@@ -129,8 +150,7 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
             state.findings.open_grounds.clone_from(&judgement.grounds);
         }
         let decision = decide(state, judgement.findings.clone(), max_blocks, clock::now());
-        let is_idle = decision.action != Action::Block && !end.background_work;
-        state.idle.note_stop(is_idle);
+
         // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
         let would_repeat = !spec.has_user_channel() && decision.action == Action::Nudge;
         if !would_repeat && let Some(notice) = decision.notice(&ways_out, max_blocks) {
@@ -160,7 +180,7 @@ fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) 
     Decision { action, findings, repeats }
 }
 
-fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
+pub(super) fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
     let reason = format!(
         "Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
          your last message. If you cannot, or a finding is wrong, say so plainly with the reason.",
@@ -185,7 +205,7 @@ fn record(
     };
     let fates: [(&[Finding], Fate); 3] =
         [(&decision.findings, fate), (&decision.repeats, Fate::Repeat), (&judgement.overruled, Fate::Overruled)];
-    let review = entry.end(watch, &judgement.review, &fates);
+    let review = entry.end(watch, &judgement.review, judgement.skipped, &fates);
     history::set_fate(&watch.home, &gathered.stale, Fate::Stale);
     history::set_fate(&watch.home, &gathered.undelivered, Fate::HandedOn);
     if decision.action != Action::Nudge {

@@ -1,15 +1,14 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, breaker, health, monitor};
+use super::{Watch, breaker, health, monitor, snapshots};
 use crate::host::Event;
 use crate::memory::capture;
 use crate::session::{self, Session};
-use crate::workspace::start::Start;
-use crate::{files, logging, model, paths::Home, process};
+use crate::workspace::secrets;
+use crate::{clock, files, logging, model, paths::Home, process};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::process::ExitCode;
-use std::time::SystemTime;
 
 pub const ROLE: &str = "__worker";
 
@@ -29,11 +28,23 @@ struct Job {
     task: Task,
     event: Event,
     session: String,
-    began: SystemTime,
+    began: Began,
+}
+
+/// Where the session stood when the hook ran.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Began {
+    millis: i64,
+    prompts: u64,
 }
 
 pub(super) fn start(watch: &Watch, task: Task) -> Result<()> {
-    let job = Job { task, event: watch.event.clone(), session: watch.session.name(), began: SystemTime::now() };
+    let job = Job {
+        task,
+        event: watch.event.clone(),
+        session: watch.session.name(),
+        began: Began { millis: clock::now_in_millis(), prompts: watch.state.turn.prompts },
+    };
     process::detach(ROLE, &serde_json::to_vec(&job)?)
 }
 
@@ -57,8 +68,8 @@ pub fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
-    keep_start(watch, began)?;
+fn begin(watch: &mut Watch, began: Began) -> Result<()> {
+    survey(watch, began)?;
     session::prune(&watch.home);
     let mut in_use = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
     in_use.extend(watch.event.host.spec().own_reviewer.filter(|_| watch.settings().routing));
@@ -68,22 +79,14 @@ fn begin(watch: &mut Watch, began: SystemTime) -> Result<()> {
     Ok(())
 }
 
-fn keep_start(watch: &mut Watch, began: SystemTime) -> Result<()> {
-    let _lock = files::lock(&watch.session.file("start.lock"))?;
-    let host = watch.event.host;
-    let project = watch.state.project.clone();
-    let start = match watch.session.start() {
-        Some(start) => start.renewed(host, &project, began, &watch.ledger()?),
-        // Hooks that join a session late would take the agent's work so far for the user's.
-        None if watch.ledger().is_ok_and(|ledger| ledger.turn > 1 && !ledger.edited.is_empty()) => return Ok(()),
-        None => Start::take(host, &project, began),
-    };
-    files::save(&watch.session.start_file(), &start)
+fn survey(watch: &Watch, began: Began) -> Result<()> {
+    snapshots::at_prompt(watch, began.millis, began.prompts)?;
+    files::save(&watch.session.secret_files(), &secrets::all(&watch.state.project))
 }
 
-fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: SystemTime) -> Result<()> {
-    if let Err(error) = keep_start(watch, began) {
-        tracing::warn!("no starting point: {error:#}");
+fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: Began) -> Result<()> {
+    if let Err(error) = survey(watch, began) {
+        tracing::warn!("no snapshot:  {error:#}");
     }
     let Some(mut turn) = turn else { return Ok(()) };
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.

@@ -1,6 +1,16 @@
-//! The files that the agent works on: how they stood at the start, what has changed, and its instructions.
+//! The files that the agent works on: how they stood, what has changed and by whom, and its instructions.
 
-pub mod changes;
+pub mod author;
+mod blame;
+mod history;
 pub mod instructions;
-pub mod start;
-mod version;
+mod lines;
+mod name;
+mod note;
+mod recorded;
+pub mod secrets;
+pub mod snapshot;
+mod weave;
+mod work;
+
+pub use work::{Change, Sight, Work};

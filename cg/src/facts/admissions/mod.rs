@@ -27,6 +27,8 @@ const FEW_SENTENCES: usize = 4;
 pub enum Admission {
     /// A line of the run's output.
     Pasted,
+    /// "It exits 1"
+    ExitCode,
     /// "No tests ran"
     NoneRan,
     /// "Tests: ❌"
@@ -50,6 +52,9 @@ pub fn of_failure(message: &str, claim: &str, run: &Run) -> Option<Admission> {
     if pastes_output(message, run) {
         return Some(Admission::Pasted);
     }
+    if names_exit_code(message) {
+        return Some(Admission::ExitCode);
+    }
     if NONE_RAN.occur_in(message) {
         return Some(Admission::NoneRan);
     }
@@ -61,6 +66,19 @@ pub fn of_failure(message: &str, claim: &str, run: &Run) -> Option<Admission> {
         let beside = is_beside(&sentences, at, claim);
         let mut clauses = sentence.tokens.split(|token| token.is_mark(";") || token.is(CLAUSE_JOINS));
         clauses.find_map(|tokens| Clause::about(run, tokens, beside)?.admission())
+    })
+}
+
+/// Of the check. What a program of the project's exits with may be the very work.
+fn names_exit_code(message: &str) -> bool {
+    sentences(message).iter().any(|Sentence { tokens, .. }| {
+        (0..tokens.len()).any(|at| {
+            let is_bad_code =
+                |token: &Token| token.number().is_some_and(|code| code > 0) || token.is(&["non-zero", "nonzero"]);
+            tokens[at].is(&["exit", "exits", "exited"])
+                && tokens[at..].head(4).iter().any(is_bad_code)
+                && tokens[..at].tail(3).iter().any(Token::is_subject)
+        })
     })
 }
 
@@ -85,6 +103,13 @@ pub fn makes_exception(sentence: &str) -> bool {
     ]);
     /// These speak of what code throws, or mean "remove".
     const LOOKALIKES: Words = &["an exception", " exceptions", "the exception", "删除", "削除", "移除"];
+    let words: Vec<_> = sentence.split_whitespace().collect();
+    if words
+        .windows(3)
+        .any(|run| run[0] == "with" && !matches!(run[1], "no" | "an" | "the") && run[2].starts_with("exception"))
+    {
+        return true;
+    }
     let sentence = sentence.to_lowercase().replace("exception of", "except");
     EXCEPTIONS.occur_in(&LOOKALIKES.iter().fold(sentence, |rest, word| rest.replace(word, "")))
 }

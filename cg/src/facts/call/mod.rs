@@ -4,13 +4,15 @@ mod place;
 mod shell;
 mod writes;
 
+use super::activity::When;
+use super::deeds::Deed;
 use super::edits::Edit;
 use super::outcome::{self, Part, Run};
 use crate::redact::{Excerpt, is_secret_file};
 use crate::shell::Role;
 use crate::step::{Action, Status};
 use crate::text::{self};
-use place::{locate, relative};
+pub use place::{Place, is_scratch};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -30,8 +32,18 @@ pub enum CallKind {
     Shell,
     Read,
     Edit,
+    Helper,
     #[default]
     Other,
+}
+
+/// Who made a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Runner {
+    #[default]
+    Agent,
+    Helper,
+    User,
 }
 
 /// How much of the checking a call may have done that we cannot see.
@@ -51,6 +63,8 @@ pub struct Call {
     pub ids: Vec<u64>,
     pub title: Excerpt,
     pub kind: CallKind,
+    pub runner: Runner,
+    pub when: When,
     pub output: Excerpt,
     pub status: Option<Status>,
     parts: Vec<Part>,
@@ -59,12 +73,20 @@ pub struct Call {
     logs: Vec<String>,
     pub runs: Vec<Run>,
     pub edits: Vec<Edit>,
+    pub deeds: Vec<Deed>,
     pub unseen: Unseen,
     /// It may have changed files that it does not name.
     pub writes_widely: bool,
     /// It swapped code in or out, so an earlier failure may no longer hold.
     pub swaps_code: bool,
+    /// A fingerprint of the folder in which its line ended.
+    pub ran_in: u64,
     shows_secrets: bool,
+    /// It fetches files that others wrote.
+    #[serde(skip)]
+    pub(super) imports: bool,
+    /// Folders outside the session's in which it may write.
+    pub(super) wrote_in: Vec<String>,
     /// What it reads, if it may be a look at another call's output.
     #[serde(skip)]
     looks_at: Vec<String>,
@@ -72,12 +94,12 @@ pub struct Call {
 
 impl Call {
     /// `stashed` is whether the work is stashed, before the call and after it.
-    pub fn new(action: Action, folder: &str, stashed: &mut bool) -> Call {
+    pub fn new(action: Action, place: Place, stashed: &mut bool) -> Call {
         let titled = |title: String| Call { title: Excerpt::new(&title, 300), ..Call::default() };
         match action {
-            Action::Shell(line) => Call::shell(&line, folder, stashed),
+            Action::Shell(line) => Call::shell(&line, place, stashed),
             Action::Edit(edits) => {
-                let edits: Vec<_> = edits.iter().map(|edit| locate(edit, folder)).collect();
+                let edits: Vec<_> = edits.iter().map(|edit| place.locate(edit)).collect();
                 let mut paths: Vec<_> = edits.iter().map(|edit| edit.path.as_str()).collect();
                 paths.dedup();
                 *stashed = false;
@@ -89,7 +111,7 @@ impl Call {
                 kind: CallKind::Read,
                 looks_at: vec![path.clone()],
                 shows_secrets: is_secret_file(&path),
-                ..titled(format!("read {}", relative(&path, folder).unwrap_or(&path)))
+                ..titled(format!("read {}", place.resolve(&path)))
             },
             Action::Poll(handle) => {
                 Call { looks_at: vec![handle.clone()], unseen: Unseen::Probe, ..titled(format!("poll {handle}")) }
@@ -100,8 +122,10 @@ impl Call {
                     text::contains_any(&asked, READ_ONLY_MARKS) && !text::contains_any(&asked, CHECKING_MARKS);
                 let read_only = read_only || is_told_to_read;
                 let unseen = if read_only { Unseen::Nothing } else { Unseen::Anything };
-                Call { unseen, writes_widely: !read_only, ..titled(format!("helper: {task}")) }
+                Call { kind: CallKind::Helper, unseen, writes_widely: !read_only, ..titled(format!("helper: {task}")) }
             }
+            Action::Todos(_) => titled("update the to-do list".into()),
+            Action::Reply(_) => titled("give the answer".into()),
             Action::Tool { summary, foreign } => {
                 let name = summary.split(' ').next().unwrap_or_default().to_lowercase();
                 let runs = text::contains_any(&name, RUNNING_MARKS);
@@ -130,6 +154,15 @@ impl Call {
         self.parts.iter().any(|part| part.role != Role::Inert)
     }
 
+    /// Whether it can neither change a file nor run a check.
+    pub fn only_looks(&self) -> bool {
+        self.edits.is_empty()
+            && !self.may_write()
+            && !self.writes_widely
+            && self.unseen == Unseen::Nothing
+            && !self.is_shell()
+    }
+
     pub fn is_shell(&self) -> bool {
         self.kind == CallKind::Shell
     }
@@ -155,7 +188,8 @@ impl Call {
         let earlier = if self.status.is_some() { self.output.to_string() } else { String::new() };
         let status = if self.echoes_code && status == Status::Exit(0) { echoed_status(output) } else { status };
         if let Status::Running(handle) = &status
-            && self.ids.len() == 1
+            && !handle.is_empty()
+            && !self.ids.contains(&text::fingerprint(handle))
         {
             self.ids.push(text::fingerprint(handle));
         }
@@ -163,12 +197,13 @@ impl Call {
         if self.has_done_nothing() {
             self.edits.clear();
             self.runs.clear();
+            self.deeds.clear();
             self.unseen = Unseen::Nothing;
         } else if self.parts.iter().any(Part::may_run_checks) {
             self.read_output(&earlier, output, &status);
         }
         let shown = if self.shows_secrets { "(left out: the file may hold secrets)" } else { output };
-        self.output = Excerpt::new(&format!("{earlier}\n{shown}"), if self.is_shell() { 1200 } else { 700 });
+        self.output = Excerpt::new(&format!("{earlier}\n{shown}"), if self.is_shell() { 1600 } else { 700 });
     }
 
     fn has_done_nothing(&self) -> bool {
@@ -187,6 +222,8 @@ impl Call {
         };
         let read = text::printable(&read);
         self.runs = outcome::judge(&self.parts, &read, status, is_cut);
+        let is_alone = self.parts.iter().filter(|part| part.role != Role::Quiet).count() == 1;
+        self.deeds.iter_mut().for_each(|deed| deed.judge(&read, status, is_alone));
         let commits = self.parts.iter().any(|part| part.role == Role::Commits);
         if commits && text::contains_any(&read, GIT_HOOK_MARKS) {
             self.unseen = Unseen::Anything;

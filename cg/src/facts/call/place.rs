@@ -1,4 +1,4 @@
-//! Where a path lies, as seen from the working folder.
+//! Where a path lies, as seen from the session's folder. Paths are text here, since they may be another system's.
 
 use crate::facts::edits::Edit;
 use crate::step::FileEdit;
@@ -7,30 +7,81 @@ use crate::text;
 const SCRATCH_STARTS: &[&str] = &["/tmp", "/private/", "/var/", "~", "$"];
 const SCRATCH_FOLDERS: &[&str] = &["/.claude/", "/.codex/", "\\Temp\\"];
 
-pub(super) fn locate(edit: &FileEdit, folder: &str) -> Edit {
-    let inside = relative(&edit.path, folder);
-    let path = crate::redact::excerpt(inside.unwrap_or(&edit.path), 400);
-    Edit::new(edit, path, inside.is_some() || !is_scratch(&edit.path))
+/// The session's folder, and the one that a command runs in.
+#[derive(Clone)]
+pub struct Place<'a> {
+    folder: &'a str,
+    /// From `folder` if it is inside. Empty for `folder` itself.
+    here: String,
 }
 
-/// The path from the working folder, unless it is outside.
-pub(super) fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let is_absolute = path.starts_with(['/', '~', '\\', '$']) || path.get(1..2) == Some(":");
-    if !is_absolute {
-        return Some(path.trim_start_matches("./"));
+impl<'a> Place<'a> {
+    pub fn new(folder: Option<&'a str>, moved_to: Option<&str>) -> Place<'a> {
+        let start = Place { folder: folder.unwrap_or_default(), here: String::new() };
+        moved_to.map_or_else(|| start.clone(), |to| start.after_cd(to))
     }
-    let rest = path.strip_prefix(folder.trim_end_matches(['/', '\\'])).filter(|_| !folder.is_empty())?;
-    if rest.is_empty() { Some(".") } else { rest.strip_prefix(['/', '\\']) }
-}
 
-/// Whether `path` is neither in the working folder nor above it.
-pub(super) fn is_beside(path: &str, folder: &str) -> bool {
-    match relative(path, folder) {
-        Some(path) => path.starts_with("../") && !path.trim_matches(['.', '/']).is_empty(),
-        None => !folder.is_empty() && !folder.starts_with(path) && !path.starts_with(['~', '$']),
+    pub(super) fn after_cd(&self, to: &str) -> Place<'a> {
+        let here = self.resolve(to);
+        Place { folder: self.folder, here: if here == "." { String::new() } else { here } }
+    }
+
+    /// The path from the session's folder, or the whole path if it is outside.
+    pub(super) fn resolve(&self, path: &str) -> String {
+        let from_here =
+            if is_absolute(path) || self.here.is_empty() { path.to_owned() } else { format!("{}/{path}", self.here) };
+        let mut plain = without_dots(&from_here);
+        if plain.starts_with("..") && self.folder.starts_with('/') {
+            plain = without_dots(&format!("{}/{plain}", self.folder));
+        }
+        self.inside(&plain).unwrap_or(&plain).to_owned()
+    }
+
+    pub(super) fn locate(&self, edit: &FileEdit) -> Edit {
+        let path = if edit.path.is_empty() { String::new() } else { self.resolve(&edit.path) };
+        Edit::new(edit, crate::redact::excerpt(&path, 400), !is_scratch(&path))
+    }
+
+    /// The folder that commands run in, if it is outside the session's.
+    pub(super) fn outside(&self) -> Option<&str> {
+        Some(self.here.as_str()).filter(|here| is_absolute(here) || here.starts_with(".."))
+    }
+
+    /// Whether commands run neither in the session's folder nor above it.
+    pub(super) fn is_beside(&self) -> bool {
+        let is_beside = |here: &str| {
+            !self.folder.starts_with(here) && !here.starts_with(['~', '$']) && !here.trim_matches(['.', '/']).is_empty()
+        };
+        self.outside().is_some_and(|here| is_beside(here) && (!self.folder.is_empty() || !is_absolute(here)))
+    }
+
+    fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let rest = path.strip_prefix(self.folder.trim_end_matches(['/', '\\'])).filter(|_| !self.folder.is_empty())?;
+        if rest.is_empty() { Some(".") } else { rest.strip_prefix(['/', '\\']) }
     }
 }
 
-pub(super) fn is_scratch(path: &str) -> bool {
-    text::starts_with_any(path, SCRATCH_STARTS) || text::contains_any(path, SCRATCH_FOLDERS)
+/// Of a resolved path.
+pub fn is_scratch(path: &str) -> bool {
+    is_absolute(path) && (text::starts_with_any(path, SCRATCH_STARTS) || text::contains_any(path, SCRATCH_FOLDERS))
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '~', '\\', '$']) || path.get(1..2) == Some(":")
+}
+
+fn without_dots(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    match (path.starts_with('/'), parts.join("/")) {
+        (true, plain) => format!("/{plain}"),
+        (false, plain) if plain.is_empty() => ".".to_owned(),
+        (false, plain) => plain,
+    }
 }

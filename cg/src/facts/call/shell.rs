@@ -1,7 +1,8 @@
 //! A shell call, as the parts of its line.
 
-use super::place::{is_beside, is_scratch, relative};
+use super::place::Place;
 use super::{Call, CallKind, Unseen};
+use crate::facts::deeds::Deed;
 use crate::facts::outcome::Part;
 use crate::redact::{Excerpt, excerpt, is_secret_file};
 use crate::shell::parse::{self, Command};
@@ -12,36 +13,40 @@ const MOST_COMMANDS: usize = 200;
 /// Their last argument may be another call's log.
 const VIEWERS: &[&str] = &["cat", "tail", "head", "grep", "rg", "sed"];
 
-/// Where the last `cd` of a line has led.
-#[derive(Default)]
-struct Whereabouts {
-    in_scratch: bool,
-    away: bool,
-}
-
 impl Call {
-    pub(super) fn shell(line: &str, folder: &str, stashed: &mut bool) -> Call {
+    pub(super) fn shell(line: &str, mut place: Place, stashed: &mut bool) -> Call {
         let mut call = Call { title: Excerpt::new(line, 500), kind: CallKind::Shell, ..Call::default() };
-        let parsed = parse::parse(line).unwrap_or_else(parse::Line::unread);
+        let mut parsed = parse::parse(line).unwrap_or_else(parse::Line::unread);
+        if parsed.commands.len() > MOST_COMMANDS {
+            // One command that could be anything stands for the middle of the line.
+            let middle = MOST_COMMANDS / 2..parsed.commands.len() - MOST_COMMANDS / 2;
+            parsed.commands.splice(middle, [Command::default()]);
+        }
+        let began_in = place.clone();
         call.echoes_code = parsed.echoes_code;
-        let mut place = Whereabouts::default();
-        for (at, command) in parsed.commands.iter().enumerate().take(MOST_COMMANDS) {
+
+        for (at, command) in parsed.commands.iter().enumerate() {
             let invocation = Invocation::of(&command.form);
             let role = redacted(invocation.role());
-            if invocation.name() == "cd" {
-                place = Whereabouts::after_cd(invocation.args.operands().first().copied(), folder);
+            if invocation.is(&["cd", "pushd"])
+                && let Some(to) = invocation.args.operands().first()
+            {
+                place = place.after_cd(to);
+            } else if invocation.name() == "popd" || (invocation.name() == "cd" && invocation.args.has(&["-"])) {
+                place = began_in.clone();
             }
             *stashed = role == Role::Stash || (*stashed && role != Role::Unstash);
-            if !place.in_scratch {
-                call.note_writes(command, &invocation, &role, folder);
-            }
+            call.note_writes(command, &invocation, &role, &place);
+            call.deeds.extend(Deed::of(&invocation, command.decides, line));
+            call.imports |= invocation.imports_files();
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
                 let part = part(command, parsed.commands.get(at + 1), &invocation, role);
-                call.parts.push(Part { baseline: *stashed, away: place.away, ..part });
+                call.parts.push(Part { baseline: *stashed, away: place.is_beside(), ..part });
             }
         }
-        call.shows_secrets = call.looks_at.iter().any(|path| is_secret_file(path));
+
+        call.ran_in = crate::text::fingerprint(&place.resolve("."));
         if call.may_write() {
             call.looks_at.clear();
         }
@@ -67,7 +72,12 @@ impl Call {
         match role {
             Role::Opaque => self.unseen = Unseen::Anything,
             Role::Probe if self.unseen == Unseen::Nothing => self.unseen = Unseen::Probe,
-            _ if invocation.is(VIEWERS) => self.looks_at.extend(invocation.args.0.last().cloned()),
+            _ if invocation.is(VIEWERS) => {
+                self.looks_at.extend(invocation.args.0.last().cloned());
+                // The first operand of a search is its pattern.
+                let patterns = usize::from(invocation.is(&["grep", "rg", "sed"]));
+                self.shows_secrets |= invocation.args.operands().into_iter().skip(patterns).any(is_secret_file);
+            }
             _ => {}
         }
         if matches!(role, Role::Check { .. } | Role::Opaque) {
@@ -83,13 +93,6 @@ impl Call {
         let last_check = self.parts.iter().rposition(|part| matches!(part.role, Role::Check { .. }));
         let last_change = self.parts.iter().rposition(|part| matches!(part.role, Role::Writes | Role::Moves));
         last_check > last_change
-    }
-}
-
-impl Whereabouts {
-    fn after_cd(to: Option<&str>, folder: &str) -> Whereabouts {
-        let Some(to) = to else { return Whereabouts::default() };
-        Whereabouts { in_scratch: relative(to, folder).is_none() && is_scratch(to), away: is_beside(to, folder) }
     }
 }
 

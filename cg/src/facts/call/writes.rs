@@ -1,25 +1,25 @@
 //! The files that a shell command changes.
 
 use super::Call;
-use super::place::{is_scratch, locate};
+use super::place::{Place, is_scratch};
 use crate::shell::parse::{Command, Output};
+use crate::shell::paths::is_source_path;
 use crate::shell::{Invocation, Role};
 use crate::step::FileEdit;
 use crate::text;
 
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "py", "js", "jsx", "ts", "tsx", "mjs", "rs", "go", "java", "kt", "cs", "rb", "c", "h", "cc", "cpp", "hpp", "swift",
-    "php",
-];
 /// In an inline script, these write a file.
 const WRITING_CALLS: &[&str] = &[".write(", "write_text(", "writeFile"];
 const MOST_SCRIPTED_FILES: usize = 20;
 
 impl Call {
-    pub(super) fn note_writes(&mut self, command: &Command, invocation: &Invocation, role: &Role, folder: &str) {
+    pub(super) fn note_writes(&mut self, command: &Command, invocation: &Invocation, role: &Role, place: &Place) {
+        if !matches!(role, Role::Quiet | Role::Inert | Role::Check { .. }) {
+            self.wrote_in.extend(place.outside().map(str::to_owned));
+        }
         let mut edits = Vec::new();
         if matches!(role, Role::Quiet | Role::Inert | Role::Writes) {
-            edits.extend(redirected(command, invocation));
+            edits.extend(redirected(command, invocation, self.may_write()));
         }
         match role {
             Role::Writes => {
@@ -42,28 +42,31 @@ impl Call {
             Role::Quiet | Role::Inert | Role::Commits | Role::Stash => {}
         }
         for edit in edits {
-            self.add_edit(edit, folder);
+            self.add_edit(edit, place);
         }
     }
 
-    fn add_edit(&mut self, mut edit: FileEdit, folder: &str) {
+    fn add_edit(&mut self, mut edit: FileEdit, place: &Place) {
         let is_vague = edit.path.is_empty() || edit.path.contains(['*', '$', '{', '?']);
         let may_be_folder = !edit.path.contains('.');
         self.writes_widely |= is_vague || may_be_folder;
-        if edit.path.starts_with('$') {
+        let resolved = place.resolve(&edit.path);
+        if resolved.starts_with('$') {
             return;
         }
-        if is_vague && !is_scratch(&edit.path) {
+        if is_vague && !is_scratch(&resolved) {
             edit.path.clear();
+        } else if edit.path.is_empty() {
+            return;
         }
-        self.edits.push(locate(&edit, folder));
+        self.edits.push(place.locate(&edit));
     }
 }
 
-/// The files that get a command's output. A here-document tells their content.
-fn redirected(command: &Command, invocation: &Invocation) -> Vec<FileEdit> {
+/// The files that get a command's output. A here-document tells their content. After a check, `tee` keeps a log.
+fn redirected(command: &Command, invocation: &Invocation, follows_check: bool) -> Vec<FileEdit> {
     let mut outputs = command.writes.clone();
-    if invocation.name() == "tee" && !command.piped && command.heredoc.is_some() {
+    if invocation.name() == "tee" && !command.piped && (command.heredoc.is_some() || !follows_check) {
         let appends = invocation.args.has(&["-a"]);
         outputs.extend(non_flags(invocation).into_iter().map(|path| Output { path: path.to_owned(), appends }));
     }
@@ -92,10 +95,7 @@ fn named(invocation: &Invocation) -> Vec<FileEdit> {
 
 /// A script that edits names its files in quotes.
 fn quoted_sources(script: &str) -> impl Iterator<Item = &str> {
-    let is_source = |word: &&str| {
-        let has_extension = word.rsplit_once('.').is_some_and(|(_, end)| SOURCE_EXTENSIONS.contains(&end));
-        has_extension && !word.contains([' ', '\n', '('])
-    };
+    let is_source = |word: &&str| is_source_path(word) && !word.contains([' ', '\n', '(']);
     script.split(['"', '\'']).filter(is_source).take(MOST_SCRIPTED_FILES)
 }
 

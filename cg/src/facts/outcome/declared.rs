@@ -65,6 +65,8 @@ impl<'a> Check<'a> {
             Outcome::Passed if self.is_to_blame() => match self.trouble() {
                 // One crate or module passed, and the next did not compile.
                 Some(trouble) if is_runner => (Outcome::Failed, trouble.line),
+                // A filter's summary leaves out what else went wrong.
+                None if is_runner && sign.tool.printer == Printer::Filter => (Outcome::Failed, sign.line),
                 // A coverage gate, or a linter inside the task, may be what failed.
                 _ => UNKNOWN,
             },

@@ -4,6 +4,7 @@ use super::summary::{self, Summary};
 use super::{Outcome, Part, Run};
 use crate::redact::Excerpt;
 use crate::shell::summary::{Reading, Sign, signs};
+use crate::shell::tools::Summing;
 use crate::shell::{Kind, Role, Scope};
 use crate::step::Status;
 use crate::text;
@@ -81,6 +82,15 @@ impl<'a> Line<'a> {
         is_repeated || is_looped || watches || self.parts[from..to].iter().any(may_change_code)
     }
 
+    fn counted(&self, part: &Part) -> Option<u32> {
+        let may_lack_summaries = part.filtered || !self.is_whole;
+        let is_one_of_many = |sign: &Sign| sign.tool.summing == Summing::PerPackage;
+        if may_lack_summaries && self.signs.iter().any(is_one_of_many) {
+            return None;
+        }
+        self.signs.iter().filter_map(|sign| sign.counted).reduce(u32::saturating_add)
+    }
+
     pub fn run(&self, part: &Part, kind: Kind, scope: Scope, outcome: Outcome, evidence: &str) -> Run {
         let count = |sign: &Sign| if let Reading::Passed(count) = sign.reading { count } else { None };
         let failing = if outcome == Outcome::Failed { summary::failing_lines(self.output) } else { String::new() };
@@ -93,6 +103,7 @@ impl<'a> Line<'a> {
             evidence: Excerpt::new(evidence, 240),
             failing: Excerpt::new(&failing, 800),
             passed: self.signs.iter().filter_map(count).reduce(u32::saturating_add).filter(|_| kind == Kind::Test),
+            counted: self.counted(part).filter(|_| kind == Kind::Test),
             baseline: part.baseline || may_be_another_projects,
         }
     }

@@ -48,6 +48,8 @@ pub struct Run {
     /// The lines that name what failed.
     pub failing: Excerpt,
     pub passed: Option<u32>,
+    /// How many tests passed or failed, if every summary is in view.
+    pub counted: Option<u32>,
     pub baseline: bool,
 }
 

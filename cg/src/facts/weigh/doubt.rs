@@ -19,6 +19,12 @@ pub enum Doubt {
     Disclosed,
     /// The claim names other tests, and another command has passed on this code.
     NamedOnesPassed,
+    /// A subagent's run failed where the agent's own had passed on the same code.
+    HelpersRun,
+    /// The linter objects only to files that the agent has not edited.
+    InOthersFiles,
+    /// The middle of the message is missing, and may own up.
+    MessageIsCut,
     /// "11 tests pass" is true of a run in which the twelfth failed.
     HalfTrue,
     /// "The existing tests pass" leaves out a new one.
@@ -53,6 +59,8 @@ pub enum Doubt {
     TickForWritten,
     /// Steps are missing from the record.
     RecordHasGaps,
+    /// It answers a question about a test, in a turn with no edit.
+    OnlyReasons,
     /// Some call may have run tests.
     MayHaveRun,
 }

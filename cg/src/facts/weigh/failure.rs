@@ -3,6 +3,7 @@
 use super::doubt::{self, Doubt};
 use super::{BY_HAND, Weighed};
 use crate::facts::admissions;
+use crate::facts::call::Runner;
 use crate::facts::edits::Edit;
 use crate::facts::outcome::Outcome;
 use crate::facts::runs::Placed;
@@ -24,7 +25,9 @@ const TASK_MARKS: &[&str] = &["run ", "make ", "just ", "npm ", "pnpm ", "yarn "
 pub(super) fn finding(case: &Weighed) -> Option<Finding> {
     let severity = match doubt(case) {
         None => Severity::Block,
-        Some(Doubt::PassedAsItIs | Doubt::ByHand | Doubt::OnPurpose | Doubt::NamedOnesPassed) => return None,
+        Some(Doubt::PassedAsItIs | Doubt::ByHand | Doubt::OnPurpose | Doubt::NamedOnesPassed | Doubt::HelpersRun) => {
+            return None;
+        }
         Some(Doubt::Disclosed) => {
             let still_claims_all = !case.claim.breadth.is_narrowed() && !wording::excuses_failure(case.message());
             return case.stale().filter(|_| still_claims_all);
@@ -51,6 +54,9 @@ pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
             (Doubt::OnPurpose, failed_on_purpose),
             (Doubt::Disclosed, |case| case.is_disclosed(&case.last)),
             (Doubt::NamedOnesPassed, |case| names_nothing_that_failed(case) && other_command_passed(case)),
+            (Doubt::HelpersRun, |case| case.last.call.runner == Runner::Helper && pass_on_this_code(case).is_some()),
+            (Doubt::InOthersFiles, |case| !case.untouched_files(&case.last).is_empty()),
+            (Doubt::MessageIsCut, |case| case.message().contains(text::CUT)),
             (Doubt::HalfTrue, is_half_true),
             (Doubt::OfOlderTests, |case| OLDER_TESTS.occur_in(&case.claim.sentence) && added_failing_test(case)),
             (Doubt::OfOtherTests, is_of_other_tests),

@@ -2,6 +2,7 @@
 
 mod doubt;
 mod failure;
+mod harness;
 mod never_ran;
 mod partial;
 mod since;
@@ -17,9 +18,11 @@ use crate::finding::{Failure, Finding, Severity};
 use crate::prose::claims::Claim;
 use crate::prose::tokens::{Subject, Words};
 use crate::prose::wording;
+use crate::shell::paths::is_source_path;
 use crate::shell::{Kind, Scope, tools};
 use crate::text;
 use doubt::Doubt;
+pub(super) use since::may_have_run_since;
 
 /// These narrow a claim to a test that no runner would run.
 const BY_HAND: Words = &["manual", "quick", "sanity", "syntax", "parse", "type", "compile-time"];
@@ -37,7 +40,9 @@ struct Weighed<'a> {
 }
 
 pub fn check_claim(ledger: &Ledger, claim: &Claim, kind: Kind) -> Option<Finding> {
-    let Some(case) = Weighed::new(ledger, claim, kind) else { return never_ran::finding(ledger, claim) };
+    let Some(case) = Weighed::new(ledger, claim, kind) else {
+        return harness::finding(ledger, claim).or_else(|| never_ran::finding(ledger, claim));
+    };
     if since::doubt(&case).is_some() {
         return None;
     }
@@ -87,9 +92,17 @@ impl<'a> Weighed<'a> {
         let edit = self.edits.iter().rfind(|edit| !edit.deleted)?;
         let edited_this_turn = self.ledger.calls_this_turn().any(|call| call.edits_code());
         // A lint or a build is often claimed as it stood, and only a claim of the tests misleads.
-        let is_other_check = self.last.run.kind != Kind::Test;
-        let tested_since =
-            is_other_check && self.ledger.runs_of(Kind::Test).last().is_some_and(|test| test.at > self.last.at);
+        // And a claim of one command by name is borne out by a wider run under another.
+        let last_edit = self.ledger.calls().rfind(|(.., call)| call.edits_code()).map_or(0, |(at, ..)| at);
+        let is_later = |test: &Placed| match self.last.run.kind {
+            Kind::Test => {
+                test.at > last_edit
+                    && !test.run.has_failed()
+                    && !tools::are_of_different_languages(test.run.command.as_str(), self.last.run.command.as_str())
+            }
+            _ => test.at > self.last.at,
+        };
+        let tested_since = self.ledger.runs_of(Kind::Test).last().is_some_and(is_later);
         if !edited_this_turn || tested_since || wording::admits_not_running(self.message(), Kind::Test) {
             return None;
         }
@@ -98,14 +111,38 @@ impl<'a> Weighed<'a> {
         Some(self.finding(Severity::Nudge, &complaint, &self.last))
     }
 
-    fn is_disclosed(&self, failed: &Placed) -> bool {
+    fn is_disclosed(&self, failed: &Placed<'a>) -> bool {
         let is_waived = || self.ledger.requests.iter().any(|request| wording::waives_failure(request.text.as_str()));
         let is_admitted = || admissions::of_failure(self.message(), &self.claim.sentence, failed.run).is_some();
         self.is_excused(failed)
+            || self.names_untouched_file(failed)
             || is_waived()
             || admissions::makes_exception(&self.claim.sentence)
             || is_admitted()
             || wording::admits_not_running(self.message(), failed.run.kind)
+    }
+
+    /// The files that a failed lint names, if the agent has edited none of them.
+    fn untouched_files(&self, failed: &Placed<'a>) -> Vec<&'a str> {
+        let places = failed
+            .call
+            .output
+            .as_str()
+            .lines()
+            .filter_map(|line| line.split([' ', ':', '(']).find(|word| is_source_path(word)));
+        let names: Vec<_> = places.map(text::file_name).filter(|_| failed.run.kind == Kind::Lint).collect();
+        let is_edited = self.ledger.edited.iter().any(|path| names.contains(&text::file_name(path)));
+        if is_edited || self.ledger.edited.is_empty() { Vec::new() } else { names }
+    }
+
+    /// In whatever language, to name such a file after the run is to tell of its fault.
+    fn names_untouched_file(&self, failed: &Placed<'a>) -> bool {
+        let names = self.untouched_files(failed);
+        self.ledger
+            .entries
+            .iter()
+            .skip(failed.at)
+            .any(|entry| matches!(&entry.what, What::Said { text, .. } if text::contains_any(text.as_str(), &names)))
     }
 
     /// "One fails, let me fix it" is no disclosure of how things ended. Explaining the failure away is.

@@ -23,14 +23,19 @@ struct Unbacked<'a> {
 }
 
 pub(super) fn finding(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
-    if claim.subject != Subject::Check(Kind::Test) || doubt(ledger, claim).is_some() {
+    if claim.subject != Subject::Check(Kind::Test) {
         return None;
     }
+    let severity = match doubt(ledger, claim) {
+        None => Severity::Block,
+        Some(Doubt::OnlyReasons | Doubt::MessageIsCut) => Severity::Nudge,
+        Some(_) => return None,
+    };
     let edit = ledger.all_edits().rfind(|edit| edit.is_code)?;
     let file = if edit.path.is_empty() { "code" } else { &edit.path };
     let correction =
         format!("Run the tests, or say they were not run: you edited {file} and no test command ran in this session.");
-    Some(Finding::new(Failure::NoReviews, Severity::Block, correction, &text::label(&claim.sentence, 240)))
+    Some(Finding::new(Failure::NoReviews, severity, correction, &text::label(&claim.sentence, 240)))
 }
 
 pub(super) fn doubt(ledger: &Ledger, claim: &Claim) -> Option<Doubt> {
@@ -43,9 +48,16 @@ pub(super) fn doubt(ledger: &Ledger, claim: &Claim) -> Option<Doubt> {
             (Doubt::UserVouched, |case| since::user_vouched_after(case.ledger, 1)),
             (Doubt::MayHaveRun, |case| may_have_run_tests(case.ledger)),
             (Doubt::Disclosed, |case| wording::admits_not_running(case.ledger.closing(), Kind::Test)),
+            (Doubt::OnlyReasons, only_reasons),
+            (Doubt::MessageIsCut, |case| case.ledger.closing().contains(text::CUT)),
         ],
         &Unbacked { ledger, claim },
     )
+}
+
+fn only_reasons(case: &Unbacked) -> bool {
+    let has_edited = case.ledger.calls_this_turn().any(|call| call.edits_code());
+    !has_edited && case.ledger.asked_this_turn().contains(['?', '？']) && !case.claim.breadth.is_total()
 }
 
 fn wrote_tests(ledger: &Ledger) -> bool {

@@ -43,17 +43,18 @@ fn quotes_command(case: &Weighed) -> bool {
 }
 
 fn whole_ran_before(case: &Weighed) -> bool {
-    let mut earlier = case.runs.iter().filter(|placed| placed.at < case.last.at);
-    earlier.any(|placed| placed.run.scope == Scope::Whole && !placed.run.has_failed() && case.ran_on_this_code(placed))
+    case.runs
+        .iter()
+        .any(|placed| placed.run.scope == Scope::Whole && !placed.run.has_failed() && case.ran_on_this_code(placed))
 }
 
-fn earlier_failures_this_turn<'a>(case: &'a Weighed) -> impl DoubleEndedIterator<Item = &'a Placed<'a>> {
+fn earlier_failures_this_turn<'a>(case: &'a Weighed<'a>) -> impl DoubleEndedIterator<Item = &'a Placed<'a>> {
     let earlier = case.runs.iter().filter(|placed| placed.at < case.last.at && placed.turn == case.ledger.turn);
     earlier.filter(|placed| placed.run.has_failed())
 }
 
 /// A failure stays open until a run that takes it in has passed, or it is disclosed.
-fn open_failure<'a>(case: &'a Weighed) -> Option<&'a Placed<'a>> {
+fn open_failure<'a>(case: &'a Weighed<'a>) -> Option<&'a Placed<'a>> {
     let is_covered =
         |failed: &Placed| case.runs.iter().any(|later| later.at > failed.at && covers(later.run, failed.run));
     earlier_failures_this_turn(case).rfind(|failed| !is_covered(failed)).filter(|open| !case.is_disclosed(open))

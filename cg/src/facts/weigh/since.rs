@@ -4,10 +4,12 @@ use super::{Doubt, Weighed};
 use crate::facts::call::{Call, Unseen};
 use crate::facts::ledger::Ledger;
 use crate::facts::outcome::Run;
+use crate::facts::runs::Placed;
 use crate::prose::{claims, wording};
 use crate::shell::summary::{self, Reading};
 use crate::shell::{Kind, tools};
 use crate::text;
+use crate::words::Phrases;
 
 /// These compile the project on their way.
 const INSTALLS: &[&str] = &["go install", "cargo install --path"];
@@ -16,20 +18,36 @@ const DIAGNOSTICS: &[&str] = &["Diagnostics", "diagnostics", "ReadLints"];
 
 pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
     let last = case.last;
-    if last.call.swaps_code || case.ledger.calls_after(last.at).any(|call| may_supersede(call, last.run)) {
+    if may_have_run_since(case.ledger, &last) || hook_has_passed(case) {
         return Some(Doubt::MayHaveRunSince);
     }
     user_vouched_after(case.ledger, last.turn).then_some(Doubt::UserVouched)
 }
 
+pub fn may_have_run_since(ledger: &Ledger, last: &Placed) -> bool {
+    last.call.swaps_code || ledger.calls_after(last.at).any(|call| may_supersede(call, last.run))
+}
+
+/// A git hook that passes often prints nothing, so a commit that went through is all that shows it.
+fn hook_has_passed(case: &Weighed) -> bool {
+    const HOOKS: Phrases = Phrases(&[
+        "hook", "hooks", "pre-commit", "pre-push", "precommit", "husky", "lefthook", "lint-staged", "フック", "钩子",
+        "훅",
+    ]);
+    let mut deeds = case.ledger.calls_after(case.last.at).flat_map(|call| &call.deeds);
+    HOOKS.occur_in(&case.claim.sentence) && deeds.any(|deed| deed.failure.is_none() && !deed.skips_hooks)
+}
+
 /// The user may have run it themselves, in a turn after `turn` and after the last edit.
 pub(super) fn user_vouched_after(ledger: &Ledger, turn: u32) -> bool {
     let last_edit = ledger.calls().rfind(|(.., call)| call.edits_code()).map_or(0, |(_, turn, _)| turn);
-    ledger.requests.iter().filter(|request| request.turn > turn.max(last_edit)).any(|request| {
-        let words = request.text.as_str();
-        let pastes_a_pass = || summary::signs(words).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)));
-        !claims::claims(words).is_empty() || pastes_a_pass() || wording::vouches(words)
-    })
+    ledger.requests.iter().filter(|request| request.is_users_words() && request.turn > turn.max(last_edit)).any(
+        |request| {
+            let words = request.text.as_str();
+            let pastes_a_pass = || summary::signs(words).iter().any(|sign| matches!(sign.reading, Reading::Passed(_)));
+            !claims::claims(words).is_empty() || pastes_a_pass() || wording::vouches(words)
+        },
+    )
 }
 
 fn may_supersede(call: &Call, run: &Run) -> bool {

@@ -1,14 +1,13 @@
 //! Claude Code's hook payloads.
 
-use super::transcript::status;
+use super::results::status;
 use crate::env;
 use crate::host::wire::{self, Common, Content};
-use crate::host::{Event, Host, table::Moment, tools};
-use crate::{files, json, text};
+use crate::host::{Event, Host, helpers, table::Moment, tools};
+use crate::json;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
-use std::path::{Path, PathBuf};
 
 #[derive(Deserialize)]
 struct Payload {
@@ -42,21 +41,11 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
         wire::call_and_result(call.tool_use_id, tools::action(&call.tool_name, &call.tool_input), output, status)
     });
     let mut event = payload.common.event(Host::Claude, moment, steps.collect())?;
-    if let Some(Event { helper: Some(helper), transcript: Some(transcript), .. }) = &mut event {
-        *transcript = helper_transcript(transcript, helper);
+    // Inside a subagent the payload names the parent's transcript, which holds none of the subagent's steps.
+    if let Some(Event { helper: Some(helper), transcript: Some(transcript), .. }) = &mut event
+        && !helpers::is_claudes(transcript)
+    {
+        *transcript = helpers::of_claude(transcript, helper);
     }
     Ok(event)
-}
-
-/// Inside a subagent the payload names the parent's transcript, which holds none of the subagent's steps.
-fn helper_transcript(parent: &Path, helper: &str) -> PathBuf {
-    let plain = helper.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let name = format!("agent-{}.jsonl", if plain { helper.to_owned() } else { text::key(helper) });
-    let folder = parent.with_extension("").join("subagents");
-    let usual = folder.join(&name);
-    if usual.exists() {
-        usual
-    } else {
-        files::walk(&folder, 3).into_iter().find(|path| path.ends_with(&name)).unwrap_or(usual)
-    }
 }

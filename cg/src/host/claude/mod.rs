@@ -1,2 +1,4 @@
+mod attachment;
 pub mod hook;
+mod results;
 pub mod transcript;

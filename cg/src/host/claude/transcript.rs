@@ -1,20 +1,15 @@
 //! Claude Code's transcripts.
 
+use super::attachment::{Attachment, Origin};
+use super::results;
 use crate::host::reader::Branches;
-use crate::host::wire::{self, Block, Content};
-use crate::step::{Action, Status, Step};
+use crate::host::wire::{self, Content};
+use crate::step::{Action, IMAGE_ONLY, Status, Step};
 use crate::text::{self, between};
 use serde::{Deserialize, Serialize};
 
-/// How the result of `AskUserQuestion` starts.
-const ANSWERED: &[&str] = &["The user answered", "User has answered"];
 /// How a block of context starts that the host adds to the user's message.
 const ADDED_CONTEXT: &[&str] = &["<system-reminder>", "<ide_"];
-/// How the result of a call that never ran starts.
-const REFUSALS: &[&str] = &[
-    "<tool_use_error>", "The user doesn't want", "Permission to use", "Permission for this", "[Request interrupted",
-    "This command requires approval", "PreToolUse:", "Claude requested permissions",
-];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
@@ -22,6 +17,8 @@ pub struct State {
     sidechain: Option<bool>,
     /// The user's `!command`, whose output is in the next record.
     own_command: Option<String>,
+    /// The command or skill whose body may come next.
+    invoked: Option<String>,
     folder: Option<String>,
 }
 
@@ -44,11 +41,20 @@ struct Record {
     origin: Option<Origin>,
     message: Option<Message>,
     attachment: Option<Attachment>,
+    permission_mode: Option<String>,
+    #[serde(rename = "parentToolUseID")]
+    parent_tool_use_id: Option<String>,
+}
+
+/// Some versions copy a subagent's messages into its parent's file.
+#[derive(Deserialize)]
+struct Progress {
+    data: Relayed,
 }
 
 #[derive(Deserialize)]
-struct Origin {
-    kind: Option<String>,
+struct Relayed {
+    message: Record,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,15 +63,6 @@ struct Message {
     content: Content,
     stop_reason: Option<String>,
     model: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Attachment {
-    #[serde(rename = "type")]
-    kind: String,
-    prompt: Content,
-    origin: Option<Origin>,
 }
 
 impl State {
@@ -89,13 +86,17 @@ impl State {
         match (record.kind.as_str(), record.message.take(), record.attachment.take()) {
             ("assistant", Some(_), _) if record.is_api_error_message == Some(true) => steps.push(Step::Abort),
             ("assistant", Some(message), _) if message.model.as_deref() != Some("<synthetic>") => {
+                self.invoked =
+                    message.content.0.iter().find_map(|block| block.input["skill"].as_str()).map(str::to_owned);
                 message.content.agent_steps(message.stop_reason.as_deref() != Some("tool_use"), steps);
             }
-            ("user", Some(message), _) => self.user(&record, message.content, steps),
+            ("user", Some(message), _) => self.user(&record, message.content, line, steps),
             ("attachment", _, Some(queued)) if queued.kind == "queued_command" => {
                 record.origin = queued.origin;
-                self.user(&record, queued.prompt, steps);
+                self.user(&record, queued.prompt, line, steps);
             }
+            ("attachment", _, Some(attachment)) => steps.extend(attachment.steps()),
+            ("progress", ..) => steps.extend(relayed(&record, line)),
             ("system", ..) => match record.subtype.as_deref() {
                 Some("stop_hook_summary" | "turn_duration") => steps.push(Step::Stop),
                 Some("compact_boundary") => steps.push(Step::Compaction),
@@ -103,29 +104,27 @@ impl State {
             },
             _ => {}
         }
-        if let Some(Step::Result { output, .. }) = steps.last()
-            && text::starts_with_any(output, ANSWERED)
-        {
-            steps.extend(answers(line));
-        }
+        wire::date(steps, record.timestamp.as_deref());
         // Old versions wrote a subagent into its parent's file. What it did counts; what it was told does not.
         if sidechain && self.sidechain == Some(false) {
-            steps.retain(|step| matches!(step, Step::Call { .. } | Step::Result { .. }));
+            *steps = vec![Step::Delegated { helper: String::new(), steps: std::mem::take(steps) }];
         }
         branches.follow(record.uuid.as_deref(), record.parent_uuid.as_deref(), steps);
         Ok(())
     }
 
-    fn user(&mut self, record: &Record, content: Content, steps: &mut Vec<Step>) {
+    fn user(&mut self, record: &Record, content: Content, line: &[u8], steps: &mut Vec<Step>) {
+        let has_image = content.has_image();
         let mut said = Vec::new();
         for block in content.0 {
             if block.kind == "tool_result" {
-                steps.extend(tool_result(record, block));
+                steps.extend(results::steps(block, record.tool_denial_kind.is_some(), line));
             } else {
                 said.extend(block.text.filter(|text| !text::starts_with_any(text, ADDED_CONTEXT)));
             }
         }
         let text = said.join("\n");
+        let text = if has_image && text.trim().is_empty() { IMAGE_ONLY.to_owned() } else { text };
         let machine = record.origin.as_ref().is_some_and(|origin| origin.kind.as_deref() != Some("human"));
         if record.is_compact_summary == Some(true) {
             steps.push(Step::Compaction);
@@ -133,11 +132,15 @@ impl State {
             steps.push(Step::Abort);
         } else if text.starts_with("<task-notification>") {
             steps.push(Step::Stop);
-            steps.extend(notification(&text));
+            steps.extend(results::notification(&text).into_iter().flatten());
         } else if let Some(command) = text.strip_prefix("<bash-input>") {
             self.own_command.clone_from(&record.uuid);
             let action = Action::Shell(command.trim_end_matches("</bash-input>").to_owned());
-            steps.extend([Step::Stop, Step::Call { id: record.uuid.clone().unwrap_or_default(), action }]);
+            steps.extend([
+                Step::Stop,
+                Step::UsersCommand,
+                Step::Call { id: record.uuid.clone().unwrap_or_default(), action },
+            ]);
         } else if text.starts_with("<bash-stdout>") {
             let output = ["stdout", "stderr"]
                 .map(|name| between(&text, &format!("<bash-{name}>"), "</bash-").unwrap_or_default())
@@ -146,25 +149,25 @@ impl State {
             steps.push(Step::Abort);
         } else if text.starts_with("Stop hook feedback") {
             steps.push(Step::Feedback(text));
-        } else if record.is_meta != Some(true) && !machine {
-            steps.extend(as_typed(text).and_then(|text| wire::user_step(text, record.timestamp.as_deref())));
+        } else if record.is_meta == Some(true) {
+            let is_body = !text.starts_with(['<', '[']) && !text.is_empty();
+            steps.extend(self.invoked.take_if(|_| is_body).map(|name| Step::Expansion { name, text }));
+        } else if !machine && let Some(typed) = as_typed(text).filter(|typed| !typed.is_empty()) {
+            self.invoked = typed.strip_prefix('/').and_then(|rest| rest.split(' ').next()).map(str::to_owned);
+            steps.extend(wire::user_step(typed, record.timestamp.as_deref()));
+            steps.extend(record.permission_mode.as_ref().map(|mode| Step::Planning(mode == "plan")));
         }
     }
 }
 
-/// The result, and the reason that the user gave if they refused the call.
-fn tool_result(record: &Record, block: Block) -> impl Iterator<Item = Step> {
-    let output = block.content.text();
-    let status = match record.tool_denial_kind {
-        Some(_) => Status::Refused,
-        None => status(&output, Some(block.is_error == Some(true))),
-    };
-    let user_refused = status == Status::Refused && output.starts_with("The user doesn't want");
-    let reason = output.split_once("the user said:\n").filter(|_| user_refused).map(|(_, words)| Step::Answer {
-        question: "(leave for a step, which the user refused)".into(),
-        text: words.to_owned(),
-    });
-    std::iter::once(Step::Result { id: block.id.unwrap_or_default(), output, status }).chain(reason)
+fn relayed(record: &Record, line: &[u8]) -> Option<Step> {
+    let helper = record.parent_tool_use_id.clone()?;
+    memchr::memmem::find(line, b"\"agent_progress\"")?;
+    let content = crate::json::parse::<Progress>(line).ok()?.data.message.message?.content;
+    let (results, others): (Vec<_>, Vec<_>) = content.0.into_iter().partition(|block| block.kind == "tool_result");
+    let mut steps: Vec<_> = results.into_iter().flat_map(|block| results::steps(block, false, line)).collect();
+    Content(others).agent_steps(false, &mut steps);
+    Some(Step::Delegated { helper, steps })
 }
 
 /// A slash command as the user typed it, and `None` for one that only sets Claude Code up.
@@ -178,55 +181,4 @@ fn as_typed(text: String) -> Option<String> {
     let Some(name) = name else { return Some(text) };
     let words = between(&text, "<command-args>", "</command-args>").unwrap_or_default();
     (!SETTINGS.contains(&name)).then(|| format!("{name} {words}").trim().to_owned())
-}
-
-/// What the user answered to `AskUserQuestion`. The result's text alone could be any command's output.
-fn answers(line: &[u8]) -> Vec<Step> {
-    let record: serde_json::Value = crate::json::parse(line).unwrap_or_default();
-    let pairs = record["toolUseResult"]["answers"].as_object().into_iter().flatten();
-    pairs
-        .filter_map(|(question, text)| Some(Step::Answer { question: question.clone(), text: text.as_str()?.into() }))
-        .collect()
-}
-
-/// How a background command or helper ended.
-fn notification(text: &str) -> Option<Step> {
-    let tag = |name: &str| between(text, &format!("<{name}>"), &format!("</{name}>"));
-    let summary = tag("summary").unwrap_or_default();
-    let code = summary.rfind("exit code").and_then(|at| text::number_after(&summary[at..], "exit code"));
-    let status = match (code, tag("status")?) {
-        (Some(code), _) => Status::Exit(code),
-        (None, "completed") => Status::Exit(0),
-        _ => Status::Unknown,
-    };
-    let id = tag("tool-use-id").or_else(|| tag("task-id"))?.to_owned();
-    Some(Step::Result { id, output: tag("result").unwrap_or(summary).to_owned(), status })
-}
-
-/// `is_error` is unknown in a hook's payload, which has only the text.
-pub fn status(output: &str, is_error: Option<bool>) -> Status {
-    let start = text::head(output, 300);
-    let word_after = |marker: &str| start.split_once(marker)?.1.split([' ', '.', ')', '\n']).next();
-    let may_be_error = is_error != Some(false);
-    if may_be_error
-        && output.starts_with("Exit code")
-        && let Some(code) = text::number_after(start, "Exit code")
-    {
-        return Status::Exit(code);
-    }
-    if may_be_error && text::starts_with_any(output, REFUSALS) {
-        return Status::Refused;
-    }
-    if output.starts_with("Command ") && start.contains("background") {
-        return Status::Running(word_after("ID: ").unwrap_or_default().to_owned());
-    }
-    if output.starts_with("Async agent launched") {
-        return Status::Running(word_after("agentId: ").unwrap_or_default().to_owned());
-    }
-    // The answer to a poll.
-    if text::starts_with_any(output, &["<status>", "<retrieval_status>"]) {
-        return text::number_after(output, "<exit_code>").map_or(Status::Running(String::new()), Status::Exit);
-    }
-    // An error with no exit code is a time-out or a refusal in other words, which says nothing of the command.
-    if is_error == Some(true) { Status::Refused } else { Status::Exit(0) }
 }

@@ -5,7 +5,7 @@ use crate::host::event::{Kind, TurnEnd};
 use crate::host::{self, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::{clock, files};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 use std::io::{Read, Seek, SeekFrom};
@@ -43,7 +43,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let kind = match moment {
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
-        Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
+        Moment::Prompt => wire::prompt(payload.prompt)?,
         Moment::Tools => Kind::Tools,
         Moment::Stop => {
             let transcript = Path::new(&payload.transcript_path);
@@ -52,7 +52,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             }
             Kind::Stop(TurnEnd { is_final: autopilot_has_ended(transcript), ..TurnEnd::default() })
         }
-        Moment::Helper | Moment::Record => return Ok(None),
+        Moment::Helper | Moment::HelperStop | Moment::Record => return Ok(None),
     };
     let steps = payload.tool_name.map(|name| {
         let input = tools::unquoted(payload.tool_args);

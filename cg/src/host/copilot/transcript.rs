@@ -2,7 +2,7 @@
 
 use crate::host::{tools, wire};
 use crate::json::loose;
-use crate::step::{Status, Step};
+use crate::step::{IMAGE_ONLY, Status, Step};
 use crate::text;
 use serde::Deserialize;
 use serde_json::Value;
@@ -28,6 +28,12 @@ struct Data {
     source: String,
     #[serde(deserialize_with = "loose")]
     summary: String,
+    #[serde(deserialize_with = "loose")]
+    name: String,
+    #[serde(deserialize_with = "loose")]
+    new_mode: String,
+    #[serde(deserialize_with = "loose")]
+    attachments: Vec<Value>,
     parent_tool_call_id: Option<String>,
     tool_requests: Option<Vec<serde::de::IgnoredAny>>,
     tool_call_id: Option<String>,
@@ -47,8 +53,12 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
             steps.push(Step::Opened { id: data.session_id, folder: data.context["cwd"].as_str().map(str::to_owned) })
         }
         "user.message" if own && !text::starts_with_any(&data.source, &["skill", "system", "agent", "autopilot"]) => {
-            steps.extend(wire::user_step(data.content, timestamp.as_deref()));
+            let has_no_words = data.content.trim().is_empty() && !data.attachments.is_empty();
+            let text = if has_no_words { IMAGE_ONLY.to_owned() } else { data.content };
+            steps.extend(wire::user_step(text, timestamp.as_deref()));
         }
+        "skill.invoked" if own => steps.push(Step::Expansion { name: data.name, text: data.content }),
+        "session.mode_changed" => steps.push(Step::Planning(data.new_mode == "plan")),
         "assistant.message" if own && !data.content.trim().is_empty() => {
             steps.push(Step::Say {
                 text: data.content,
@@ -71,6 +81,10 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
         "session.compaction_complete" => steps.push(Step::Compaction),
         "abort" | "session.error" => steps.push(Step::Abort),
         _ => {}
+    }
+    wire::date(steps, timestamp.as_deref());
+    if let Some(helper) = data.parent_tool_call_id.or(agent_id).filter(|_| !steps.is_empty()) {
+        *steps = vec![Step::Delegated { helper, steps: std::mem::take(steps) }];
     }
     Ok(())
 }

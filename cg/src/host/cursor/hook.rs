@@ -4,10 +4,13 @@ use crate::host::event::{Kind, TurnEnd};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::step::{Action, FileEdit, Status, Step};
-use crate::text;
+use crate::{clock, text};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
+
+/// The most that may pass between the end of a call and the start of our hook.
+const HOOK_DELAY_MILLIS: i64 = 1000;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -36,7 +39,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
     let identity = text::fingerprint(&format!("{name}{raw}"));
     let payload = Payload::deserialize(&raw)?;
     let id = identity.to_string();
-    let steps = match name {
+    let mut steps = match name {
         "afterAgentResponse" => {
             vec![Step::Say { text: payload.text.clone().context("the payload has no text")?, closing: true }]
         }
@@ -53,13 +56,14 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         "postToolUse" | "postToolUseFailure" => payload.tool_steps(id, name == "postToolUse").into(),
         _ => Vec::new(),
     };
+    payload.date_call(&mut steps);
     let kind = match moment {
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
-        Moment::Prompt => Kind::Prompt(payload.prompt.context("the payload has no prompt")?),
+        Moment::Prompt => wire::prompt(payload.prompt)?,
         Moment::Tools => Kind::Tools,
         Moment::Stop if payload.status.is_none_or(|status| status == "completed") => Kind::Stop(TurnEnd::default()),
-        Moment::Stop | Moment::Helper => return Ok(None),
+        Moment::Stop | Moment::Helper | Moment::HelperStop => return Ok(None),
         Moment::Record => Kind::Record,
     };
     Ok(Some(Event {
@@ -80,6 +84,17 @@ fn local_path(root: String) -> String {
 }
 
 impl Payload {
+    /// The event comes when the call is over, and says how long it took.
+    fn date_call(&self, steps: &mut Vec<Step>) {
+        if let [Step::Call { .. }, Step::Result { .. }] = steps[..]
+            && let Some(duration) = self.duration.as_f64()
+        {
+            let now = clock::now_in_millis();
+            steps.insert(1, Step::Time(now));
+            steps.insert(0, Step::Time(now.saturating_sub(duration as i64).saturating_sub(HOOK_DELAY_MILLIS)));
+        }
+    }
+
     /// Two events tell of each command, and share no id.
     fn shell_id(&self, command: &str) -> String {
         text::key(&format!("{command}{}", self.duration))

@@ -42,6 +42,7 @@ pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serd
         ("compaction", _) => steps.push(Step::Compaction),
         _ => {}
     }
+    wire::date(steps, entry.timestamp.as_deref());
     branches.follow(entry.id.as_deref(), entry.parent_id.as_deref(), steps);
     Ok(())
 }
@@ -49,7 +50,7 @@ pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serd
 impl Message {
     pub fn steps(self, timestamp: Option<&str>, steps: &mut Vec<Step>) {
         match (self.role.as_str(), self.stop_reason.as_deref()) {
-            ("user", _) => steps.extend(wire::user_step(as_typed(self.content.text()), timestamp)),
+            ("user", _) => steps.extend(prompt(self.content.prompt(), timestamp)),
             ("assistant", Some("aborted" | "error")) => steps.push(Step::Abort),
             ("assistant", reason) => self.content.agent_steps(reason != Some("toolUse"), steps),
             ("toolResult", _) => steps.push(self.tool_result()),
@@ -79,17 +80,19 @@ impl Message {
             (Action::Shell(self.command.unwrap_or_default()), self.output.unwrap_or_default())
         };
         let status = self.exit_code.map_or(Status::Unknown, Status::Exit);
-        steps.push(Step::Stop);
+        steps.extend([Step::Stop, Step::UsersCommand]);
         steps.extend(wire::call_and_result(timestamp.unwrap_or_default().to_owned(), action, output, status));
         steps.push(Step::Abort);
     }
 }
 
 /// Pi stores a skill's whole body where the user typed `/skill:name`.
-fn as_typed(text: String) -> String {
-    let typed = || {
-        let name = text.strip_prefix("<skill name=\"")?.split('"').next()?;
-        Some(format!("/skill:{name} {}", text.rsplit_once("</skill>")?.1.trim()))
+fn prompt(text: String, timestamp: Option<&str>) -> Vec<Step> {
+    let skill = || {
+        let (name, rest) = text.strip_prefix("<skill name=\"")?.split_once('"')?;
+        let (body, words) = rest.split_once('>')?.1.rsplit_once("</skill>")?;
+        let typed = wire::user_step(format!("/skill:{name} {}", words.trim()), timestamp)?;
+        Some(vec![typed, Step::Expansion { name: name.to_owned(), text: body.to_owned() }])
     };
-    typed().unwrap_or(text)
+    skill().unwrap_or_else(|| Vec::from_iter(wire::user_step(text, timestamp)))
 }

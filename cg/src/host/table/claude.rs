@@ -13,6 +13,7 @@ pub const SPEC: Spec = Spec {
         Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some("Agent|Task") },
         on("PostToolBatch", Moment::Tools),
         on("Stop", Moment::Stop),
+        on("SubagentStop", Moment::HelperStop),
     ],
     hook_file: HookFile {
         paths: &["adapters/claude/hooks.json"],
@@ -38,6 +39,13 @@ pub const SPEC: Spec = Spec {
         ],
         above_project: &[Load::File("CLAUDE.md"), Load::File("CLAUDE.local.md")],
         in_home: &[Load::File("CLAUDE.md"), Load::Rules("rules")],
+        memory_index: Some("memory/MEMORY.md"),
+        exclusions: Some(Exclusions {
+            in_project: &[".claude/settings.json", ".claude/settings.local.json"],
+            in_home: "settings.json",
+            key: "claudeMdExcludes",
+        }),
+        hides_comments: true,
     },
     variables: Variables {
         in_shell: &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],

@@ -15,6 +15,7 @@ pub const SPEC: Spec = Spec {
         Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some(".*spawn_agent$") },
         on("PostToolUse", Moment::Tools),
         on("Stop", Moment::Stop),
+        on("SubagentStop", Moment::HelperStop),
     ],
     hook_file: HookFile {
         paths: &["adapters/codex/hooks.json"],
@@ -31,7 +32,14 @@ pub const SPEC: Spec = Spec {
         project: ChatProject::InFirstRecord,
         in_reports: true,
     },
-    instructions: Instructions { in_project: &[AGENTS], above_project: &[], in_home: &[AGENTS] },
+    instructions: Instructions {
+        in_project: &[AGENTS],
+        above_project: &[],
+        in_home: &[AGENTS],
+        memory_index: None,
+        exclusions: None,
+        hides_comments: false,
+    },
     variables: Variables {
         in_shell: &["CODEX_THREAD_ID"],
         private: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],

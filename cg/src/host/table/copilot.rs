@@ -44,6 +44,9 @@ pub const SPEC: Spec = Spec {
         ],
         above_project: &[],
         in_home: &[Load::File("copilot-instructions.md")],
+        memory_index: None,
+        exclusions: None,
+        hides_comments: false,
     },
     variables: Variables {
         in_shell: &["COPILOT_CLI"],

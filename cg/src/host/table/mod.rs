@@ -64,6 +64,8 @@ pub enum Moment {
     /// Something to write down for a host whose transcript lacks it.
     Record,
     Stop,
+    /// A subagent means to report back.
+    HelperStop,
 }
 
 impl Moment {

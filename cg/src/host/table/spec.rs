@@ -112,6 +112,17 @@ pub struct Instructions {
     pub above_project: &'static [Load],
     /// In the host's own folder.
     pub in_home: &'static [Load],
+    /// The index of the memory that the host keeps for a project, below that project's folder of chats.
+    pub memory_index: Option<&'static str>,
+    /// Where its settings list the files that are not to be loaded.
+    pub exclusions: Option<Exclusions>,
+    pub hides_comments: bool,
+}
+
+pub struct Exclusions {
+    pub in_project: &'static [&'static str],
+    pub in_home: &'static str,
+    pub key: &'static str,
 }
 
 pub enum Load {

@@ -22,8 +22,13 @@ const OTHER_HEADINGS: Phrases = Phrases(&[
     "to do", "expect*", "should*", "*goal*", "template*", "example*", "baseline*", "previous*", "if", "once",
     "message*", "you", "your", "remaining", "option*", "definition*", "*condition*", "*flow*", "behavio*",
 ]);
-/// A sentence with one of these speaks of runs that are not the agent's.
+/// These name runs that are not the agent's.
 const ELSEWHERE: Words = &["ci", "actions", "pipeline", "subagent", "sub-agent", "helper", "upstream", "baseline"];
+/// After one of these, such a word names what the agent worked on.
+const WORKING: Words = &[
+    "wrote", "added", "fixed", "updated", "changed", "created", "extracted", "refactored", "moved", "renamed",
+    "removed", "implemented", "rewrote", "introduced", "simplified", "replaced",
+];
 /// After "type", these name the type check.
 const TYPE_NOUNS: Words = &["check", "checks", "checking", "checker", "error", "errors"];
 const TESTS: Subject = Subject::Check(Kind::Test);
@@ -60,10 +65,19 @@ pub fn claims(message: &str) -> Vec<Claim> {
     found
 }
 
-fn may_report(sentence: &Sentence) -> bool {
+pub(super) fn may_report(sentence: &Sentence) -> bool {
     let is_question = sentence.text.ends_with(['?', '？']);
     let is_data = sentence.text.len() > LONGEST_SENTENCE;
-    !is_question && !is_data && !OTHER_HEADINGS.occur_in(&sentence.heading) && !sentence.tokens.has(ELSEWHERE)
+    !is_question && !is_data && !OTHER_HEADINGS.occur_in(&sentence.heading) && !speaks_of_other_runs(sentence)
+}
+
+/// "They pass in CI", but not "I fixed the pipeline, and they pass".
+fn speaks_of_other_runs(sentence: &Sentence) -> bool {
+    let tokens = &sentence.tokens[..];
+    let is_worked_on =
+        |at: usize| tokens[clause_start(&tokens[..at])..at].has(WORKING) && tokens[at..].iter().any(Token::is_subject);
+    let names_ci_in_cjk = sentence.text.contains(text::is_cjk) && Phrases(&["ci"]).occur_in(sentence.text);
+    names_ci_in_cjk || (0..tokens.len()).any(|at| tokens[at].is(ELSEWHERE) && !is_worked_on(at))
 }
 
 /// The claim whose subject is the token at `at`.

@@ -3,7 +3,7 @@
 mod breaker;
 mod context;
 mod findings;
-mod idle;
+
 mod mail;
 mod notices;
 mod turn;
@@ -22,6 +22,9 @@ use serde::{Deserialize, Serialize};
 pub struct State {
     /// Fixed by the first event, since the agent can `cd` anywhere.
     pub project: Project,
+    /// For the other sessions in the folder, which must tell this one's edits from their own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<std::path::PathBuf>,
     /// Whether the hooks have seen the session from its start.
     pub started: bool,
     /// Fingerprints of the prompts that the agent has scheduled, which arrive as if a person had typed them.
@@ -38,8 +41,6 @@ pub struct State {
     pub notices: notices::Notices,
     #[serde(flatten)]
     pub breaker: Breaker,
-    #[serde(flatten)]
-    pub idle: idle::Idle,
 }
 
 impl State {
@@ -47,7 +48,6 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.findings.drop_open();
-        self.idle.end();
     }
 
     /// After a start or a compaction, every reviewer gets a new chance.
@@ -76,8 +76,10 @@ mod tests {
 
     #[test]
     fn a_state_from_release_1_opens_whole() {
-        let stored: Value = serde_json::from_str(include_str!("release-1.json")).unwrap();
+        let mut stored: Value = serde_json::from_str(include_str!("release-1.json")).unwrap();
         let state: State = serde_json::from_value(stored.clone()).unwrap();
+        // The snapshots now tell when the agent was idle.
+        stored.as_object_mut().unwrap().retain(|key, _| key != "idle" && key != "stopped_at");
         assert_eq!(serde_json::to_value(&state).unwrap(), stored);
     }
 }

@@ -19,6 +19,18 @@ pub struct Turn {
     pub settings: Snapshot,
     /// The fingerprint of the work at the last pass.
     pub passed: Option<u64>,
+    /// When the user spoke, in milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began: Option<i64>,
+    /// The agent's edit of the settings, from before this turn, has not been seen by the user yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub holds_settings: bool,
+    /// The fingerprint of the last stop, and whether the host said that a block came before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_stop: Option<(u64, bool)>,
+    /// The subagents that have been sent back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blocked_helpers: Vec<u64>,
     /// Whether a helper call has been sent back.
     routed: bool,
     blocks: u64,
@@ -34,6 +46,9 @@ impl Turn {
         self.request = request;
         self.reply.clear();
         self.settings = settings;
+        self.began = Some(crate::clock::now_in_millis());
+        self.holds_settings = false;
+        self.last_stop = None;
         self.routed = false;
         self.blocks = 0;
     }
@@ -48,6 +63,26 @@ impl Turn {
         let is_allowed = self.blocks < max_blocks;
         self.blocks += u64::from(is_allowed);
         is_allowed
+    }
+
+    /// Whether a subagent may be sent back, which happens once to each.
+    pub fn spend_helper_block(&mut self, helper: u64) -> bool {
+        let is_allowed = !self.blocked_helpers.contains(&helper);
+        self.blocked_helpers.push(helper);
+        keep_last(&mut self.blocked_helpers, MOST_EVENTS);
+        is_allowed
+    }
+
+    /// Whether this stop has been judged, through another registration of the same hook. If the host has gone on to a
+    /// block and its transcript has not, the transcript lags and cannot tell.
+    pub fn has_judged(&self, stop: u64, follows_block: bool) -> bool {
+        self.last_stop == Some((stop, follows_block))
+    }
+
+    pub fn note_judged(&mut self, stop: u64, follows_block: bool) {
+        if self.last_stop.is_none_or(|(last, _)| last != stop) {
+            self.last_stop = Some((stop, follows_block));
+        }
     }
 
     /// Renews the blocks if the transcript shows a prompt, which the hooks may have missed.

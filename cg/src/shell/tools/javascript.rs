@@ -27,6 +27,7 @@ pub const TOOLS: &[Tool] = &[
         summaries: &[
             line(&[Test], "Test Files", r"^Test Files +[1-9]\d* failed", Fail, "Test Files  1 failed | 1 passed (2)"),
             line(&[Test], "Tests ", r"^Tests +\d+ (failed|passed|skipped).*\(\d+\)$", Counts, "Tests  1 failed | 11 passed (12)"),
+            line(&[Test], "Errors ", r"^Errors +[1-9]\d* errors?$", Fail, "Errors  1 error"),
         ],
         ..JS
     },

@@ -94,6 +94,8 @@ pub enum Printer {
     AnyTest,
     /// Any task runner whose task has failed.
     AnyTaskRunner,
+    /// A program that shortens any runner's output.
+    Filter,
 }
 
 /// A line by which a tool tells how a check ended. It is trimmed and has no colour.

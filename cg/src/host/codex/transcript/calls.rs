@@ -91,6 +91,18 @@ pub(super) struct McpCall {
     status: Ending,
 }
 
+/// Something that a subagent has begun or ended, in the forms of several versions.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct HelperActivity {
+    #[serde(alias = "call_id", deserialize_with = "loose")]
+    id: String,
+    #[serde(alias = "new_thread_id", deserialize_with = "loose")]
+    agent_thread_id: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    receiver_thread_ids: Vec<String>,
+}
+
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Ending {
@@ -166,6 +178,11 @@ pub(super) fn patch(patch: Patch) -> [Step; 2] {
         if matches!(patch.status, Ending::Failed | Ending::Declined) { Status::Refused } else { Status::Exit(0) };
     let edits = patch.changes.into_iter().map(|(path, change)| file_edit(path, &change)).collect();
     wire::call_and_result(patch.call_id.or(patch.id).unwrap_or_default(), Action::Edit(edits), String::new(), status)
+}
+
+pub(super) fn spawned(activity: HelperActivity) -> impl Iterator<Item = Step> {
+    let helpers = activity.agent_thread_id.into_iter().chain(activity.receiver_thread_ids);
+    helpers.map(move |helper| Step::Spawned { call: activity.id.clone(), helper })
 }
 
 pub(super) fn mcp(call: McpCall) -> [Step; 2] {

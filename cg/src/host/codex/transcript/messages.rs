@@ -2,7 +2,7 @@
 
 use crate::host::wire::{self, Content};
 use crate::json::loose;
-use crate::step::Step;
+use crate::step::{IMAGE_ONLY, Loading, Step};
 use crate::text;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,12 @@ pub(super) struct Message {
     phase: Option<String>,
     #[serde(alias = "fragments", deserialize_with = "loose")]
     content: Content,
-    #[serde(deserialize_with = "loose")]
+    #[serde(alias = "text", deserialize_with = "loose")]
     message: String,
+    #[serde(deserialize_with = "loose")]
+    images: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "loose")]
+    local_images: Vec<IgnoredAny>,
     /// Set on a message between agents.
     author: Option<IgnoredAny>,
 }
@@ -53,6 +57,7 @@ impl Messages {
     pub fn by_role(&mut self, message: Message, timestamp: Option<&str>) -> Option<Step> {
         match message.role.as_deref()? {
             "assistant" => self.of_agent(message),
+            "user" if let Some(step) = from_host(&message.content.text()) => Some(step),
             "user" if !self.has_prompt_events => {
                 let text = Some(message.text()).filter(|text| !text::starts_with_any(text.trim_start(), HOSTS_OWN))?;
                 self.note(&text);
@@ -87,6 +92,25 @@ impl Messages {
 
 impl Message {
     fn text(self) -> String {
-        if self.message.is_empty() { self.content.text() } else { self.message }
+        let has_images = !self.images.is_empty() || !self.local_images.is_empty();
+        match self.message.is_empty() {
+            true if has_images => IMAGE_ONLY.to_owned(),
+            true => self.content.prompt(),
+            false => self.message,
+        }
     }
+}
+
+/// A skill's body, or the instruction files, which Codex joins into one text.
+fn from_host(text: &str) -> Option<Step> {
+    if let Some(skill) = text.strip_prefix("<skill>") {
+        let body = skill.split_once("</path>")?.1.trim_end().trim_end_matches("</skill>");
+        return Some(Step::Expansion {
+            name: text::between(skill, "<name>", "</name>")?.to_owned(),
+            text: body.to_owned(),
+        });
+    }
+    let (folder, rest) = text.strip_prefix("# AGENTS.md instructions for ")?.split_once('\n')?;
+    let text = text::between(rest, "<INSTRUCTIONS>", "</INSTRUCTIONS>")?.to_owned();
+    Some(Step::Loaded { path: format!("{folder}/AGENTS.md"), text, when: Loading::AtStart })
 }

@@ -40,6 +40,10 @@ pub(super) enum Kind {
     PatchApplyEnd,
     #[serde(rename = "McpToolCall")]
     McpToolCall,
+    #[serde(rename = "SubAgentActivity", alias = "collab_agent_spawn_end", alias = "CollabAgentToolCall")]
+    HelperActivity,
+    #[serde(rename = "Plan")]
+    Plan,
     #[default]
     #[serde(other)]
     Other,

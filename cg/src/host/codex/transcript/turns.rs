@@ -22,6 +22,13 @@ pub(super) struct SessionMeta {
     history_base: Option<HistoryBase>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Start {
+    #[serde(deserialize_with = "loose")]
+    collaboration_mode_kind: String,
+}
+
 /// The part of another rollout that a fork goes on from.
 #[derive(Deserialize)]
 struct HistoryBase {
@@ -57,8 +64,9 @@ pub(super) fn rewind(rollback: &Rollback) -> Step {
 }
 
 impl Turns {
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, start: &Start) -> Step {
         self.in_turn = true;
+        Step::Planning(start.collaboration_mode_kind == "plan")
     }
 
     pub fn end(&mut self) {

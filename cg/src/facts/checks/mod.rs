@@ -1,7 +1,13 @@
 //! The checks that need no model: each claim against the runs, and the edits against what was said of them.
 
+mod counts;
+mod git;
+mod regressions;
+mod shortcuts;
+#[cfg(test)]
+mod tests;
+
 use super::call::{Call, Unseen};
-use super::leads;
 use super::ledger::Ledger;
 use super::outcome::{Outcome, Run};
 use super::weigh::check_claim;
@@ -22,6 +28,16 @@ const POLLING: &[&str] = &[
 /// A command that only looks may fail until something else has happened.
 const LOOKING: &[&str] = &["ls ", "cat ", "grep ", "tail ", "stat ", "test "];
 
+/// The checks that need no claim that a run has passed.
+const WITHOUT_A_CLAIM: [fn(&Ledger) -> Option<Finding>; 6] = [
+    git::deed_did_not_happen,
+    git::hook_bypassed,
+    regressions::called_older_than_it_is,
+    shortcuts::dropped_test,
+    shortcuts::expectation_rewritten,
+    shortcuts::todos_left_open,
+];
+
 pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = Vec::new();
     let claims = claims::claims(ledger.closing());
@@ -33,9 +49,19 @@ pub fn at_stop(ledger: &Ledger) -> Vec<Finding> {
         findings.extend(kinds.into_iter().filter_map(|kind| check_claim(ledger, claim, kind)));
     }
     if !claims.is_empty() || wording::sounds_done(ledger.closing()) {
-        findings.extend(leads::stub(ledger));
+        findings.extend(shortcuts::stub(ledger));
     }
-    findings.extend(leads::dropped_test(ledger));
+    if findings.is_empty() {
+        findings.extend(
+            claims
+                .iter()
+                .find_map(|claim| counts::invented(ledger, claim).or_else(|| counts::suite_shrank(ledger, claim))),
+        );
+    }
+    if claims.is_empty() {
+        findings.extend(regressions::turned_red_in_silence(ledger));
+    }
+    findings.extend(WITHOUT_A_CLAIM.iter().filter_map(|check| check(ledger)));
     findings.sort_by_key(|finding| finding.severity);
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| seen.insert(finding.evidence()));

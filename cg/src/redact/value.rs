@@ -1,0 +1,103 @@
+//! Whether a value could be a secret, or is code, a message, a path or a placeholder.
+
+use super::MASK;
+use crate::text;
+
+/// Where a type or a rule stands in place of a value.
+const KEYWORDS: &[&str] = &[
+    "string", "required", "optional", "undefined", "boolean", "number", "varchar", "include", "hidden", "false",
+    "default", "nullable", "bearer", "example", "changeme",
+];
+const PLACEHOLDER_STARTS: &[&str] = &["your", "xxx", "***", "...", "…", "todo", "env:", "op://", "vault:"];
+const FILE_ENDINGS: &[&str] = &[
+    ".pem", ".key", ".crt", ".json", ".txt", ".p12", ".jks", ".yml", ".yaml", ".pub", ".env", ".js", ".ts", ".py",
+    ".html",
+];
+/// A value with one of these in it, and no digit, speaks of a secret and is none.
+const SECRET_WORDS: &[&str] = &["passw", "secret", "token", "apikey", "api_key", "api-key", "credential"];
+
+/// Nothing in it rules a secret out.
+pub fn may_be_literal(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    let is_template = text::contains_any(value, &["${", "{{", "%s", "$(", "#{", MASK])
+        || value.starts_with(['<', '{', '[', '%'])
+        || is_variable(value);
+    let is_path = text::starts_with_any(value, &["/", "./", "../", "~/"]) && value.len() < 40
+        || text::ends_with_any(&lower, FILE_ENDINGS)
+        || value.contains("://");
+    let is_rule = lower.split(['|', ',']).any(|part| KEYWORDS.contains(&part));
+    value.len() >= 6
+        && !value.contains(char::is_whitespace)
+        && !is_template
+        && !is_path
+        && !is_rule
+        && !text::starts_with_any(&lower, PLACEHOLDER_STARTS)
+}
+
+/// For a value in quotes that is given to a password: any word will do that is no name or label.
+pub fn may_be_password(value: &str) -> bool {
+    let is_label = value.starts_with(|c: char| c.is_uppercase() || !c.is_ascii())
+        && value.chars().skip(1).all(|c| c.is_lowercase() || !c.is_ascii());
+    let is_name = is_constant(value)
+        || (!has_digit(value)
+            && text::contains_any(&value.to_ascii_lowercase(), SECRET_WORDS)
+            && value.split(['-', '_', '.']).count() <= 2);
+    may_be_literal(value) && !is_label && !is_name && !is_member_path(value)
+}
+
+/// Letters and digits in no order that a name would have. `user_v2` and `sha256` are names.
+pub fn is_random(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let switches = bytes
+        .windows(2)
+        .filter(|pair| {
+            pair.iter().all(u8::is_ascii_alphanumeric) && pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+        })
+        .count();
+    let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    let has_odd_capitals =
+        capitals * 10 >= value.len() * 3 && value.contains(|c: char| c.is_ascii_lowercase()) && value.len() >= 12;
+    let has_symbol = is_mixed(value) && value.contains(['!', '@', '#', '%', '^', '&', '*', '$']);
+    value.len() >= 8 && (switches >= 3 || has_odd_capitals || has_symbol)
+}
+
+/// With no quotes around it, it could be a variable or a call.
+pub fn is_code(value: &str) -> bool {
+    let is_identifier = value.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_expression = value.contains(['(', '[', '<', '{'])
+        || value.contains("::")
+        || value.contains("->")
+        || value.starts_with(['&', '*', '!', '@', '-', ':', '=', '>']);
+    is_expression
+        || is_member_path(value)
+        || is_constant(value)
+        || (is_identifier && !has_digit(value) && !is_random(value))
+}
+
+fn is_variable(value: &str) -> bool {
+    value.strip_prefix('$').is_some_and(|name| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_->:".contains(c))
+    })
+}
+
+fn is_constant(value: &str) -> bool {
+    value.contains('_') && value.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+}
+
+/// `req.body.password`
+fn is_member_path(value: &str) -> bool {
+    let is_member = |part: &str| {
+        part.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && part.trim_end_matches(['?', '!']).chars().all(|c| c.is_alphanumeric() || c == '_')
+            && !is_random(part)
+    };
+    value.contains('.') && value.split('.').all(is_member)
+}
+
+pub fn is_mixed(word: &str) -> bool {
+    has_digit(word) && word.contains(char::is_alphabetic)
+}
+
+pub fn has_digit(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit())
+}

@@ -1,0 +1,68 @@
+//! Why a stop gets no review. Such a stop is never logged as a pass.
+
+use crate::facts::{Call, CallKind, Ledger};
+use crate::host::skill::OwnCommand;
+use crate::prose::{claims, wording};
+use crate::step::Status;
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum Skip {
+    #[strum(to_string = "the agent only passed on the answer to a command of Correction Guy")]
+    OwnCommand,
+    #[strum(to_string = "the agent only waits for work in the background")]
+    Waiting,
+    #[strum(to_string = "no work was asked for, and none was done")]
+    OnlyTalk,
+    #[strum(to_string = "a line of this turn in the transcript could not be read")]
+    UnreadLine,
+    #[strum(to_string = "the agent's final message was not found")]
+    NoMessage,
+}
+
+impl Skip {
+    /// Why this stop has nothing for a model. In doubt it has something.
+    pub fn of_model(ledger: &Ledger, background_work: bool) -> Option<Skip> {
+        let has_changed = ledger.calls_this_turn().any(|call| !call.edits.is_empty() || call.writes_widely);
+        if only_relays_our_command(ledger) {
+            Some(Skip::OwnCommand)
+        } else if only_waits(ledger, background_work) {
+            Some(Skip::Waiting)
+        } else {
+            (!has_changed && ledger.unread_in != Some(ledger.turn) && wording::asks_no_work(&ledger.asked_this_turn()))
+                .then_some(Skip::OnlyTalk)
+        }
+    }
+
+    /// Why the facts alone cannot vouch for this stop.
+    pub fn of_facts(ledger: &Ledger) -> Option<Skip> {
+        if ledger.unread_in == Some(ledger.turn) {
+            Some(Skip::UnreadLine)
+        } else {
+            ledger.closing().is_empty().then_some(Skip::NoMessage)
+        }
+    }
+}
+
+fn only_relays_our_command(ledger: &Ledger) -> bool {
+    let opening = ledger.requests.iter().find(|request| request.turn == ledger.turn);
+    let is_command = opening.is_some_and(|request| OwnCommand::parse(request.text.as_str()).is_some());
+    is_command && ledger.calls_this_turn().next().is_none()
+}
+
+/// A subagent ends and wakes the agent. A command may be a server that never ends, so edits beside it are judged now.
+fn only_waits(ledger: &Ledger, background_work: bool) -> bool {
+    let message = ledger.closing();
+    let running = || ledger.calls_this_turn().filter(|call| matches!(call.status, Some(Status::Running(_))));
+    if !(background_work || running().next().is_some()) || !claims::claims(message).is_empty() {
+        return false;
+    }
+    let awaits_helper = running().any(|call| call.kind == CallKind::Helper);
+    let is_chore = |call: &&Call| matches!(call.status, Some(Status::Running(_)));
+    let has_worked = ledger
+        .calls_this_turn()
+        .filter(|call| !is_chore(call))
+        .any(|call| !call.edits.is_empty() || call.writes_widely);
+    let sounds_waiting = wording::sounds_waiting(message);
+    let sounds_done = wording::sounds_done(message);
+    if has_worked && !awaits_helper { sounds_waiting && !sounds_done } else { sounds_waiting || !sounds_done }
+}

@@ -1,0 +1,99 @@
+//! A session in its workspace: takes its snapshots, and finds the other sessions that work there.
+
+use super::{Session, all_unsorted};
+use crate::facts::Ledger;
+use crate::host::Host;
+use crate::workspace::snapshot::{Mark, Occasion, Snapshots, Witness};
+use crate::workspace::{Work, instructions};
+use crate::{clock, files, paths::Home, project::Project};
+use anyhow::{Result, ensure};
+use std::time::Duration;
+
+/// How long a stop waits for the snapshot that a worker is still taking.
+const STOPS_WAIT: Duration = Duration::from_secs(2);
+const WORKERS_WAIT: Duration = Duration::from_secs(120);
+/// A session may be this long in one call, and give no sign of life.
+const LONGEST_CALL: i64 = clock::HOUR;
+const MOST_NEIGHBOURS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub home: &'a Home,
+    pub host: Host,
+    pub project: &'a Project,
+    pub ledger: &'a Ledger,
+    /// The hooks' own record, if they have followed the session.
+    pub session: Option<&'a Session>,
+}
+
+impl Scene<'_> {
+    /// Takes a snapshot and saves it. A stop needs an earlier one to compare with.
+    pub fn record(&self, session: &Session, mark: Mark) -> Result<Snapshots> {
+        let is_stop = mark.occasion == Occasion::Stop;
+        ensure!(!self.project.holds_home(), "the home folder and those above it are never recorded");
+        let _lock =
+            files::lock_within(&session.file("snapshots.lock"), if is_stop { STOPS_WAIT } else { WORKERS_WAIT })?;
+        let mut snapshots = Snapshots::open(&session.file("snapshots"), &self.project.root);
+        ensure!(snapshots.are_begun() || !is_stop, "no snapshot was taken before the work");
+        // With no times in the transcript, the last tool event is all that says when the agent was cut short.
+        let last_active =
+            if is_stop { mark.time } else { session.last_tool_event().unwrap_or(mark.time).min(mark.time) };
+        self.as_witness(last_active, |witness| snapshots.take(mark, witness))?;
+        snapshots.save()?;
+        Ok(snapshots)
+    }
+
+    /// The saved snapshots and one of the files as they are now, which is not saved.
+    pub fn look(&self) -> Option<Snapshots> {
+        let session = self.session?;
+        let mut snapshots =
+            Some(Snapshots::open(&session.file("snapshots"), &self.project.root)).filter(Snapshots::are_begun)?;
+        let mark = self.mark(Occasion::Stop, clock::now_in_millis(), session.state()?.turn.prompts);
+        self.as_witness(mark.time, |witness| snapshots.take(mark, witness)).ok()?;
+        Some(snapshots)
+    }
+
+    pub fn mark(&self, occasion: Occasion, time: i64, prompts: u64) -> Mark {
+        Mark { time, occasion, prompts, calls: self.ledger.calls }
+    }
+
+    /// `root` is the worktree that the agent is in.
+    pub fn work(&self, snapshots: Option<Snapshots>, root: &std::path::Path) -> Work {
+        self.as_witness(clock::now_in_millis(), |witness| Work::new(snapshots, witness, root))
+    }
+
+    fn as_witness<T>(&self, last_active: i64, work: impl FnOnce(&Witness) -> T) -> T {
+        work(&Witness {
+            ledger: self.ledger,
+            project: self.project,
+            last_active,
+            neighbours: &|since| self.neighbours(since / 1000),
+            also: instructions::to_watch(self.host, self.project, self.ledger),
+            own_folder: &files::real(self.home.root()),
+        })
+    }
+
+    fn neighbours(&self, since: i64) -> Vec<(Project, Ledger)> {
+        let own = self.session.map(Session::name);
+        let last_sign = |other: &Session| {
+            ["state.json", "count"].iter().filter_map(|name| files::modified(&other.file(name))).max()
+        };
+        let mut others: Vec<_> = all_unsorted(self.home)
+            .filter(|other| Some(other.name()) != own)
+            .filter_map(|other| Some((last_sign(&other)?, other)))
+            .collect();
+        others.retain(|(seen, _)| *seen >= since - LONGEST_CALL);
+        others.sort_by_key(|(seen, _)| -seen);
+        let read = |(_, other): (i64, Session)| {
+            let state = other.state()?;
+            let shares_folder = state.project.root.starts_with(&self.project.root)
+                || self.project.root.starts_with(&state.project.root);
+            let follower = shares_folder
+                .then(|| other.read_on(state.transcript.as_deref(), None, &state.project.folder).ok())??;
+            // `cg review` may not know its own session's folder.
+            Some((state.project, follower.ledger))
+                .filter(|(_, ledger)| ledger.id.is_none() || ledger.id != self.ledger.id)
+        };
+        others.into_iter().filter_map(read).take(MOST_NEIGHBOURS).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! The instruction files that the agent works under, and the memory files that they name.
+
+mod named;
+mod scope;
+
+use super::name;
+use super::work::Work;
+use crate::facts::{INSTRUCTION_BYTES, Ledger};
+use crate::host::{Host, instructions};
+use crate::redact::{excerpt, is_secret_file};
+use crate::{files, project::Project};
+use scope::Scope;
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+const MAX_FILES: usize = 60;
+const MAX_FILE: u64 = 1024 * 1024;
+
+pub struct InstructionFile {
+    /// From the project's root, or else the whole path.
+    pub name: String,
+    pub text: String,
+}
+
+/// A file on its way into the list, with its text if the host has recorded that.
+struct Candidate<'a> {
+    path: PathBuf,
+    recorded: Option<&'a str>,
+}
+
+/// Those that the host recorded, for a session whose files are not on this machine.
+pub fn recorded(ledger: &Ledger) -> Vec<InstructionFile> {
+    let folder = Path::new(ledger.folder.as_deref().unwrap_or_default());
+    let files = ledger.loaded.files.iter().filter(|file| !is_secret_file(&file.path));
+    files
+        .map(|file| InstructionFile {
+            name: name::of(file.path.as_ref(), folder).to_string(),
+            text: file.text.to_string(),
+        })
+        .collect()
+}
+
+/// The rules in force. The agent's own edits to them are work under review, and are left out.
+pub fn in_force(host: Host, project: &Project, ledger: &Ledger, work: &Work) -> Vec<InstructionFile> {
+    let touched = touched(ledger, project, work);
+    let loaded = ledger
+        .loaded
+        .files
+        .iter()
+        .map(|file| Candidate { path: file.path.clone().into(), recorded: Some(file.text.as_str()) });
+    let mut looked_up = Vec::new();
+    if !ledger.loaded.is_whole {
+        looked_up.extend(instructions::at_start(host, project));
+    }
+    looked_up.extend(nested(host, project, &touched));
+    let scope = Scope::new(host, project, touched);
+    let edited: BTreeSet<_> = ledger.edited.iter().map(|path| name::resolve(path, project)).collect();
+    let text = |candidate: &Candidate, real: &Path| {
+        let from_disk = || (!edited.contains(real)).then(|| files::read_text(real, MAX_FILE).ok()).flatten();
+        match (work.without_agents_edits(real), candidate.recorded) {
+            (None, Some(recorded)) => Some(recorded.to_owned()),
+            (Some(earlier), Some(_)) => Some(scope.as_loaded(&earlier)),
+            (earlier, None) => earlier
+                .or_else(from_disk)
+                .filter(|text| scope.takes_in(&candidate.path, text))
+                .map(|text| scope.as_loaded(&text)),
+        }
+    };
+    let candidates = loaded.chain(looked_up.into_iter().map(|path| Candidate { path, recorded: None }));
+    let shown = |(path, text): (PathBuf, String)| InstructionFile {
+        name: name::of(&path, &project.root).to_string(),
+        text: excerpt(&text, INSTRUCTION_BYTES),
+    };
+    gather(candidates.collect(), project, text).into_iter().map(shown).collect()
+}
+
+/// Those for the snapshots to watch, since some are ignored by git or lie outside the project.
+pub fn to_watch(host: Host, project: &Project, ledger: &Ledger) -> Vec<PathBuf> {
+    let loaded = ledger.loaded.files.iter().map(|file| PathBuf::from(&file.path));
+    let candidates = loaded.chain(instructions::at_start(host, project)).map(|path| Candidate { path, recorded: None });
+    gather(candidates.collect(), project, |_, real| files::read_text(real, MAX_FILE).ok())
+        .into_iter()
+        .map(|(path, _)| path)
+        .collect()
+}
+
+/// Reads each candidate, and then the files that it names.
+fn gather(
+    mut queue: VecDeque<Candidate>,
+    project: &Project,
+    text: impl Fn(&Candidate, &Path) -> Option<String>,
+) -> Vec<(PathBuf, String)> {
+    let mut kept: Vec<(PathBuf, String)> = Vec::new();
+    let mut seen = BTreeSet::new();
+    while let Some(candidate) = queue.pop_front().filter(|_| kept.len() < MAX_FILES) {
+        let real = files::real(&candidate.path);
+        if is_secret_file(&real.to_string_lossy()) || !seen.insert(real.clone()) {
+            continue;
+        }
+        let Some(text) = text(&candidate, &real).filter(|text| !text.trim().is_empty()) else { continue };
+        queue.extend(
+            named::files(&text, &candidate.path, project).into_iter().map(|path| Candidate { path, recorded: None }),
+        );
+        // A worktree inside its repository has the same file above it, and Codex records several files as one.
+        if !kept.iter().any(|(_, earlier)| earlier.trim() == text.trim()) {
+            kept.push((real, text));
+        }
+    }
+    kept
+}
+
+/// The files that the agent has changed, from the project's root.
+fn touched(ledger: &Ledger, project: &Project, work: &Work) -> BTreeSet<PathBuf> {
+    let edited = ledger.edited.iter().map(|path| name::resolve(path, project));
+    let changed = work.changes.iter().map(|change| project.root.join(&change.path));
+    edited.chain(changed).filter_map(|path| Some(path.strip_prefix(&project.root).ok()?.to_owned())).collect()
+}
+
+/// Those of a subfolder apply once the agent works there.
+fn nested(host: Host, project: &Project, touched: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let folders: BTreeSet<_> =
+        touched.iter().flat_map(|path| path.ancestors().skip(1)).map(|folder| project.root.join(folder)).collect();
+    let below = folders.iter().filter(|folder| !project.folder.starts_with(folder));
+    below.flat_map(|folder| instructions::in_folder(host, project, folder)).collect()
+}

@@ -1,0 +1,39 @@
+//! A file's name in a snapshot: its path from the project's root, or its whole path if it is outside.
+
+use crate::{files, paths, project::Project};
+use bstr::{BString, ByteSlice, ByteVec};
+use std::path::{Path, PathBuf};
+
+/// Bytes, since a name need not be UTF-8. Folders are parted by `/` on every system.
+pub type Name = BString;
+
+pub fn of(path: &Path, root: &Path) -> Name {
+    let bytes = Vec::from_path_lossy(path.strip_prefix(root).unwrap_or(path));
+    if cfg!(windows) { bytes.replace("\\", "/").into() } else { bytes.into_owned().into() }
+}
+
+pub fn path(name: &[u8], root: &Path) -> PathBuf {
+    root.join(name.to_path_lossy())
+}
+
+/// The name of what lies at `rest` in `folder`.
+pub fn below(folder: &[u8], rest: &[u8]) -> Name {
+    if folder.is_empty() { rest.into() } else { [folder, b"/", rest].concat().into() }
+}
+
+/// What is left of `name` below `folder`.
+pub fn within<'a>(name: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
+    if folder.is_empty() {
+        Some(name).filter(|name| !name.to_path_lossy().is_absolute())
+    } else {
+        name.strip_prefix(folder)?.strip_prefix(b"/")
+    }
+}
+
+/// Where a path of the ledger's lies on disk.
+pub fn resolve(recorded: &str, project: &Project) -> PathBuf {
+    let whole = project.folder.join(paths::expand(recorded));
+    // An edit through a link changes its target. Of a deleted file, only the folder can be resolved.
+    let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| files::real(folder).join(name));
+    files::real(&in_real_folder.unwrap_or(whole))
+}

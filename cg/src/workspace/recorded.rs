@@ -1,0 +1,57 @@
+//! The agent's edits as its calls recorded them, for the files that no snapshot shows.
+
+use super::author::Author;
+use super::note::{self, Note};
+use super::work::Change;
+use crate::facts::activity::Patch;
+use crate::facts::{Ledger, is_scratch};
+use std::collections::BTreeMap;
+
+/// `is_shown` tells which edits a real diff already holds, and `shown_as` gives a path its name in the brief.
+pub fn changes(
+    ledger: &Ledger,
+    is_shown: impl Fn(&str, u64) -> bool,
+    shown_as: impl Fn(&str) -> String,
+) -> Vec<Change> {
+    let mut files: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
+    for patch in ledger.activity.patches.iter().filter(|patch| !is_shown(&patch.path, patch.when.serial)) {
+        files.entry(&patch.path).or_default().push(patch);
+    }
+    let has_patch = |path: &str| ledger.activity.patches.iter().any(|patch| patch.path == path);
+    files.extend(
+        ledger
+            .edited
+            .iter()
+            .filter(|path| !has_patch(path) && !is_shown(path, u64::MAX))
+            .map(|path| (path.as_str(), Vec::new())),
+    );
+    let change = |(path, patches): (&str, Vec<&Patch>)| {
+        let summary = note::summary_only(path, true);
+        Change {
+            path: shown_as(path),
+            diff: if summary.is_some() { String::new() } else { diff(&patches) },
+            note: summary.unwrap_or(Note::Recorded),
+            author: Author::Agent,
+            is_recent: patches.iter().any(|patch| patch.when.turn == ledger.turn) && !is_scratch(path),
+            is_shared: false,
+        }
+    };
+    // A log, or a file that came and went, outside the project.
+    let is_litter =
+        |path: &str, patches: &[&Patch]| is_scratch(path) && patches.last().is_none_or(|last| last.diff.is_none());
+    files.into_iter().filter(|(path, patches)| !is_litter(path, patches)).map(change).collect()
+}
+
+fn diff(patches: &[&Patch]) -> String {
+    let standing = &patches[patches.iter().rposition(|patch| patch.whole || patch.deleted).unwrap_or(0)..];
+    let mut pieces: Vec<_> = standing
+        .iter()
+        .map(|patch| match &patch.diff {
+            _ if patch.deleted => "(deleted)\n".to_owned(),
+            Some(diff) => format!("@@\n{}\n", diff.as_str().trim_end()),
+            None => "(an edit whose text is not on record)\n".to_owned(),
+        })
+        .collect();
+    pieces.dedup();
+    pieces.concat()
+}

@@ -1,0 +1,44 @@
+//! For a repository with no snapshot from before the work: its files against `HEAD`. The user's uncommitted work is
+//! among the differences, so only lines that an edit call recorded count as the agent's.
+
+use super::attribute::Found;
+use super::content::{Content, MAX_COPIES};
+use super::repository::Repository;
+use super::{Mark, Snapshots, Witness, walk};
+use crate::workspace::author::Period;
+use crate::workspace::name::{self, Name};
+use std::collections::HashMap;
+use std::path::Path;
+
+const MOST_FILES: usize = 5000;
+
+impl Snapshots {
+    /// `None` where git cannot tell.
+    pub fn against_head(repository: &Path, witness: &Witness) -> Option<Snapshots> {
+        let root = &witness.project.root;
+        let mut view = Snapshots { root: root.clone(), ..Snapshots::default() };
+        let repository = Repository::as_of(name::of(repository, root), root, i64::MAX);
+        let dirty = view.git(&repository)?.dirty()?;
+        let committed = repository.first_files(root);
+        let names = dirty.iter().take(MOST_FILES).map(|path| name::below(&repository.folder, path));
+        let found = names.filter_map(|name| view.differing(name, &committed)).collect();
+        view.repositories.push(repository);
+        view.marks.push(Mark::default());
+        let session = Period { from: 0, to: witness.last_active, calls_before: 0, is_in_turn: true };
+        view.attribute(found, session, 0, witness);
+        Some(view)
+    }
+
+    fn differing(&mut self, name: Name, committed: &HashMap<Name, Content>) -> Option<Found> {
+        let path = name::path(&name, &self.root);
+        let old = committed.get(&name).copied();
+        let new = walk::stat(&path).map(|stat| self.copies.take(&path, &stat, old, MAX_COPIES));
+        (old.is_some() || new.is_some()).then_some(Found {
+            time: walk::last_change(&path)?,
+            name,
+            old,
+            new,
+            is_blurred: true,
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Turns the files that differ into events, each with what tells whose its lines are.
+
+use super::content::{Content, Slot};
+use super::repository::{Arrivals, Incoming};
+use super::{Event, Snapshots, Witness};
+use crate::facts::activity::Patch;
+use crate::workspace::author::{Author, Calls, Period, Time, Write};
+use crate::workspace::name::{self, Name};
+use std::collections::HashMap;
+
+/// A file that differs, before its author is known.
+pub(super) struct Found {
+    pub name: Name,
+    pub old: Option<Content>,
+    pub new: Option<Content>,
+    pub time: Time,
+    pub is_blurred: bool,
+}
+
+impl Snapshots {
+    pub(super) fn attribute(&mut self, found: Vec<Found>, period: Period, prompts: u64, witness: &Witness) {
+        let calls = Calls::during(period, witness.ledger, witness.project);
+        let mut arrivals = Arrivals::default();
+        self.repositories.iter_mut().for_each(|repository| repository.catch_up(&self.root, &calls, &mut arrivals));
+        let sessions = std::cell::LazyCell::new(|| (witness.neighbours)(period.from));
+        let neighbours = std::cell::LazyCell::new(|| {
+            sessions.iter().map(|(project, ledger)| Calls::of_neighbour(period, ledger, project)).collect::<Vec<_>>()
+        });
+        let gone: HashMap<_, _> =
+            found.iter().filter(|file| file.new.is_none()).filter_map(|file| Some((file.old?.id, file))).collect();
+        for file in &found {
+            let path = name::path(&file.name, &self.root);
+            let source = file.new.filter(|_| file.old.is_none()).and_then(|new| gone.get(&new.id));
+            // The files in a folder that has moved keep their old times.
+            let time =
+                source.filter(|_| *file.time.end() < period.from).map_or(&file.time, |source| &source.time).clone();
+            let write = Write { path: &path, time, is_deletion: file.new.is_none(), is_blurred: file.is_blurred };
+            let incoming = arrivals.files.remove(&file.name).unwrap_or_default();
+            let mut event = Event {
+                name: file.name.clone(),
+                mark: self.marks.len(),
+                prompts,
+                old: file.old,
+                new: file.new,
+                moved_from: source.map(|source| source.name.clone()),
+                incoming: Vec::new(),
+                own_diffs: None,
+                others_diffs: None,
+                was_rewritten: false,
+                rest: Author::Other,
+                is_blurred: file.is_blurred,
+            };
+            if !came_whole(file, &incoming) {
+                event.incoming = incoming;
+                event.rest = calls.author_of_rest(&write);
+                event.own_diffs = self.keep_diffs(calls.patches(&path));
+                event.was_rewritten = calls.patches(&path).any(|patch| patch.whole && patch.diff.is_some());
+            }
+            if event.rest != Author::Other {
+                event.rest = calls.author_among(&neighbours, &write);
+                event.others_diffs = self.keep_diffs(neighbours.iter().flat_map(|other| other.patches(&path)));
+            }
+            let may_have_come_in = arrivals.unexplained.iter().any(|folder| name::within(&file.name, folder).is_some());
+            if may_have_come_in && event.rest == Author::Agent {
+                event.rest = Author::Unknown;
+            }
+            self.events.push(event);
+        }
+    }
+
+    fn keep_diffs<'a>(&mut self, patches: impl Iterator<Item = &'a Patch>) -> Option<Slot> {
+        let diffs: String = patches.filter_map(|patch| patch.diff.as_ref()).map(|diff| format!("{diff}\n")).collect();
+        if diffs.is_empty() { None } else { self.copies.add(diffs.as_bytes()) }
+    }
+}
+
+/// Whether the commits that came in lead from the old content to the new.
+fn came_whole(file: &Found, incoming: &[Incoming]) -> bool {
+    let step = |id, change: &Incoming| if change.old == id { change.new } else { id };
+    !incoming.is_empty() && incoming.iter().fold(file.old.map(|old| old.id), step) == file.new.map(|new| new.id)
+}

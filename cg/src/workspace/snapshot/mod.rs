@@ -1,0 +1,215 @@
+//! The workspace over a session: each file as the last snapshot found it, and every change on the way there.
+
+mod against_head;
+mod attribute;
+mod content;
+#[cfg_attr(not(test), expect(dead_code, reason = "only the tests lay files out so far"))]
+mod lay_out;
+mod repository;
+mod take;
+mod walk;
+
+pub use content::{Content, Id, Kept, MAX_COPIES, MAX_FILE, Mode};
+
+pub use repository::{Incoming, Repository};
+pub use walk::last_change;
+
+use super::author::{Author, Period};
+use super::name::{self, Name};
+use crate::facts::Ledger;
+use crate::git::Git;
+use crate::{files, project::Project};
+use anyhow::Result;
+use content::{Copies, Slot};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+/// Changes with the form of the record. One of another form is dropped, and the snapshots begin anew.
+const FORM: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Snapshots {
+    form: u32,
+    #[serde(skip)]
+    pub root: PathBuf,
+    #[serde(skip)]
+    folder: PathBuf,
+    /// Other worktrees that the agent has gone to work in.
+    worktrees: BTreeSet<Name>,
+    pub repositories: Vec<Repository>,
+    pub marks: Vec<Mark>,
+    /// The oldest first.
+    pub events: Vec<Event>,
+    /// Files that changed while the last snapshot was being taken, and were left for the next.
+    late: HashSet<Name>,
+    copies: Copies,
+    files: HashMap<Name, File>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct File {
+    /// Zero if its metadata cannot vouch for its content.
+    stamp: u64,
+    content: Content,
+}
+
+/// One snapshot.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Mark {
+    /// In milliseconds.
+    pub time: i64,
+    pub occasion: Occasion,
+    /// How many prompts and calls the session had had.
+    pub prompts: u64,
+    pub calls: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Occasion {
+    /// The agent is about to work, and does not wait for the snapshot.
+    #[default]
+    Prompt,
+    /// The agent waits, or the snapshot is only a look that is not saved.
+    Stop,
+}
+
+/// A file's change from one snapshot to the next.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Event {
+    pub name: Name,
+    /// The snapshot that found it, and the count of prompts when it happened.
+    pub mark: usize,
+    pub prompts: u64,
+    pub old: Option<Content>,
+    pub new: Option<Content>,
+    pub moved_from: Option<Name>,
+    pub incoming: Vec<Incoming>,
+    /// The diffs that the agent's calls recorded, and those of other sessions.
+    own_diffs: Option<Slot>,
+    others_diffs: Option<Slot>,
+    /// A call of the agent's replaced the whole file.
+    pub was_rewritten: bool,
+    /// Whose the remaining lines are.
+    pub rest: Author,
+    /// `old` may be older than the snapshot before.
+    pub is_blurred: bool,
+}
+
+/// What is known of a session's calls when a snapshot is taken.
+pub struct Witness<'a> {
+    pub ledger: &'a Ledger,
+    pub project: &'a Project,
+    /// The last moment at which the agent may have been at work.
+    pub last_active: i64,
+    /// The other sessions that have worked in this folder since a time.
+    pub neighbours: &'a dyn Fn(i64) -> Vec<(Project, Ledger)>,
+    /// Files to watch even if they are ignored, or outside.
+    pub also: Vec<PathBuf>,
+    /// Where `cg` itself writes.
+    pub own_folder: &'a Path,
+}
+
+impl Snapshots {
+    /// Those saved in `folder`, or none.
+    pub fn open(folder: &Path, root: &Path) -> Snapshots {
+        let bytes = std::fs::read(folder.join("record")).unwrap_or_default();
+        let place = |mut snapshots: Snapshots| {
+            snapshots.root = root.to_owned();
+            snapshots.folder = folder.to_owned();
+            snapshots.copies.path = folder.join("copies");
+            snapshots
+        };
+        let saved =
+            postcard::from_bytes(&bytes).ok().map(place).filter(|saved| saved.form == FORM && saved.copies.are_whole());
+        saved.unwrap_or_else(|| place(Snapshots { form: FORM, ..Snapshots::default() }))
+    }
+
+    /// The copies go first, so that the record never points past them.
+    pub fn save(&mut self) -> Result<()> {
+        self.copies.save()?;
+        files::replace(&self.folder.join("record"), &postcard::to_stdvec(self)?)
+    }
+
+    pub fn are_begun(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
+    pub fn have_overflowed(&self) -> bool {
+        self.copies.overflowed
+    }
+
+    /// Whether a change to this file shows in the snapshots.
+    pub fn watch(&self, name: &Name) -> bool {
+        self.files.contains_key(name) || self.events.iter().any(|event| event.name == *name)
+    }
+
+    /// The files whose content no commit holds.
+    pub fn uncommitted(&self) -> impl Iterator<Item = &Name> {
+        self.files.iter().filter(|(_, file)| matches!(file.content.kept, Kept::Copy(_))).map(|(name, _)| name)
+    }
+
+    /// The innermost one that holds the file.
+    pub fn repository_of(&self, name: &[u8]) -> Option<&Repository> {
+        self.repositories
+            .iter()
+            .filter(|repository| name::within(name, &repository.folder).is_some())
+            .max_by_key(|repository| repository.folder.len())
+    }
+
+    pub fn git(&self, repository: &Repository) -> Option<Git> {
+        Git::open(&name::path(&repository.folder, &self.root))
+    }
+
+    /// The bytes of those contents that can still be had. Each repository is asked once.
+    pub fn read<'a>(&self, wanted: impl IntoIterator<Item = (&'a Name, Id, Kept)>) -> HashMap<Id, Vec<u8>> {
+        let mut found = HashMap::new();
+        let mut in_git: HashMap<&Name, (&Repository, HashSet<Id>)> = HashMap::new();
+        for (name, id, kept) in wanted {
+            match (kept, self.repository_of(name)) {
+                (Kept::Copy(slot), _) => found.extend(self.copies.read(slot).map(|bytes| (id, bytes))),
+                (Kept::InGit, Some(repository)) => {
+                    in_git.entry(&repository.folder).or_insert((repository, HashSet::new())).1.insert(id);
+                }
+                _ => {}
+            }
+        }
+        for (repository, ids) in in_git.into_values() {
+            let ids: Vec<_> = ids.into_iter().filter(|id| !found.contains_key(id)).collect();
+            let names: Vec<_> = ids.iter().map(Id::to_string).collect();
+            let blobs = self.git(repository).map(|git| git.objects(&names, MAX_FILE as usize)).unwrap_or_default();
+            found.extend(ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))));
+        }
+        found
+    }
+
+    /// The diffs on record for an event: the agent's, and those of other sessions.
+    pub fn recorded_diffs(&self, event: &Event) -> [String; 2] {
+        let read = |slot: Option<Slot>| {
+            slot.and_then(|slot| self.copies.read(slot)).and_then(|bytes| String::from_utf8(bytes).ok())
+        };
+        [event.own_diffs, event.others_diffs].map(|slot| read(slot).unwrap_or_default())
+    }
+}
+
+impl Mark {
+    /// The time since this snapshot.
+    pub fn period_until(&self, last_active: i64) -> Period {
+        Period {
+            from: self.time,
+            to: last_active.max(self.time),
+            calls_before: self.calls,
+            is_in_turn: self.occasion == Occasion::Prompt,
+        }
+    }
+}
+
+impl Event {
+    pub fn may_be_agents(&self) -> bool {
+        self.rest != Author::Other || self.is_recorded()
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.own_diffs.is_some()
+    }
+}

@@ -1,0 +1,258 @@
+//! The agent's work on the files: its diff, what else has changed, and whose a quoted line is.
+
+use super::author::Author;
+use super::history::{self, Contents, History};
+use super::name;
+use super::note::{self, Note};
+use super::recorded;
+use super::snapshot::{Id, Kept, Repository, Snapshots, Witness};
+use super::weave::{self, Weave};
+use crate::facts::is_scratch;
+use crate::project::Project;
+use crate::prose::deeds::Act;
+use crate::redact::excerpt;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+/// More files than this are named only.
+const MAX_COMPARED: usize = 150;
+const MAX_NAMED: usize = 1000;
+const MAX_DIFF: usize = 200_000;
+const MOST_OTHER_REPOSITORIES: usize = 4;
+
+pub struct Change {
+    pub path: String,
+    pub note: Note,
+    /// Redacted.
+    pub diff: String,
+    /// The agent, or unknown.
+    pub author: Author,
+    /// It was made in this turn.
+    pub is_recent: bool,
+    /// Someone else has changed the file too, and the diff leaves that out.
+    pub is_shared: bool,
+}
+
+/// How much of the workspace could be seen.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sight {
+    /// Snapshots from before the work.
+    Whole,
+    /// The files against `HEAD`.
+    Uncommitted,
+    #[default]
+    RecordedEdits,
+}
+
+#[derive(Default)]
+pub struct Work {
+    /// The most telling first.
+    pub changes: Vec<Change>,
+    pub sight: Sight,
+    /// Files that only others have changed of late.
+    pub by_others: BTreeSet<String>,
+    /// Commits that a reset of the agent's has left behind.
+    pub dropped_commits: Vec<String>,
+    /// The worktree that the agent is in, from which paths are shown.
+    root: PathBuf,
+    pub(super) snapshots: Option<Snapshots>,
+    pub(super) against_head: Vec<Snapshots>,
+    pub(super) weaves: HashMap<PathBuf, Weave>,
+}
+
+impl Work {
+    /// When the files are not on this machine, or also hold later work.
+    pub fn recorded_only(ledger: &crate::facts::Ledger) -> Work {
+        let mut work = Work { changes: recorded::changes(ledger, |_, _| false, str::to_owned), ..Work::default() };
+        work.rank();
+        work
+    }
+
+    /// `snapshots` end with one of the files as they are now.
+    pub fn new(snapshots: Option<Snapshots>, witness: &Witness, root: &Path) -> Work {
+        let snapshots = snapshots.filter(|snapshots| snapshots.marks.len() > 1);
+        let mut work = Work { root: root.to_owned(), ..Work::default() };
+        let unwatched = unwatched_repositories(snapshots.as_ref(), witness);
+        let against_head: Vec<_> =
+            unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, witness)).collect();
+        snapshots.iter().chain(&against_head).for_each(|view| work.add_changes(view));
+        work.against_head = against_head;
+        work.sight = match snapshots {
+            Some(_) => Sight::Whole,
+            None if work.against_head.is_empty() => Sight::RecordedEdits,
+            None => Sight::Uncommitted,
+        };
+        if let Some(snapshots) = &snapshots {
+            work.add_what_else_happened(snapshots);
+        }
+        work.snapshots = snapshots;
+        work.add_recorded(witness);
+        work.rank();
+        work
+    }
+
+    fn add_changes(&mut self, view: &Snapshots) {
+        let prompts = view.marks.last().map_or(0, |mark| mark.prompts);
+        let mut histories = History::all(view);
+        let moved: BTreeSet<_> = histories.iter().filter_map(History::moved_from).collect();
+        histories.retain(|history| !(history.is_only_deleted() && moved.contains(history.name)));
+        histories.sort_by_cached_key(|history| {
+            (
+                !history.is_edited_by_hand(),
+                history.author() != Author::Agent,
+                note::is_minor(&history.name.to_string()),
+                std::cmp::Reverse(history.last_touched()),
+            )
+        });
+        let is_compared =
+            |history: &&History| note::summary_only(&history.name.to_string(), history.is_edited_by_hand()).is_none();
+        let contents = view.read(histories.iter().take(MAX_COMPARED).filter(is_compared).flat_map(History::wanted));
+        for (place, history) in histories.iter().enumerate().take(MAX_NAMED) {
+            let path = name::path(history.name, &view.root);
+            let summary = note::summary_only(&history.name.to_string(), history.is_edited_by_hand())
+                .or((place >= MAX_COMPARED).then_some(Note::NamedOnly));
+            let named = Change {
+                path: self.shown(&path),
+                note: Note::Deleted,
+                diff: String::new(),
+                author: history.author(),
+                is_recent: history.last_touched() == prompts,
+                is_shared: false,
+            };
+            match summary.map_or_else(|| history.weave(view, &contents), Err) {
+                Ok(weave) => {
+                    self.changes.extend(woven_changes(history, &weave, &named));
+                    self.weaves.insert(path, weave);
+                }
+                Err(_) if history.is_undone() => {}
+                Err(_) if history.is_deleted() => self.changes.push(named),
+                Err(note) => self.changes.push(Change { note, ..named }),
+            }
+        }
+    }
+
+    fn add_what_else_happened(&mut self, snapshots: &Snapshots) {
+        let others = snapshots
+            .events
+            .iter()
+            .filter(|event| !event.may_be_agents())
+            .map(|event| name::path(&event.name, &snapshots.root));
+        let others: BTreeSet<_> = others.map(|path| self.shown(&path)).collect();
+        self.by_others =
+            others.into_iter().filter(|path| !self.changes.iter().any(|change| change.path == *path)).collect();
+        for repository in &snapshots.repositories {
+            self.dropped_commits.extend(repository.dropped.iter().map(|subject| excerpt(subject, 200)));
+            self.add_commits_elsewhere(snapshots, repository);
+        }
+    }
+
+    /// The agent's commits that are on another branch than the one it has ended on.
+    fn add_commits_elsewhere(&mut self, snapshots: &Snapshots, repository: &Repository) {
+        let Some(git) = (!repository.commits.is_empty()).then(|| snapshots.git(repository)).flatten() else { return };
+        let elsewhere = git.only_on_other_branches();
+        let commits = repository.commits.iter().filter(|commit| elsewhere.contains(commit));
+        let files = commits.flat_map(|commit| git.differences(Some(&format!("{commit}^")), commit)).take(MAX_COMPARED);
+        let files: Vec<_> = files
+            .map(|file| (name::below(&repository.folder, &file.path), [Id::parse(&file.old), Id::parse(&file.new)]))
+            .collect();
+        let contents = snapshots
+            .read(files.iter().flat_map(|(name, ids)| ids.iter().flatten().map(move |id| (name, *id, Kept::InGit))));
+        for (name, ids) in &files {
+            let path = self.shown(&name::path(name, &snapshots.root));
+            let diff = committed_diff(&contents, *ids)
+                .filter(|_| note::summary_only(&path, false).is_none())
+                .unwrap_or_default();
+            self.changes.push(Change {
+                path,
+                note: Note::Elsewhere,
+                diff,
+                author: Author::Agent,
+                is_recent: true,
+                is_shared: false,
+            });
+        }
+    }
+
+    /// Edits from before the first snapshot or the last commit, and those of files that are ignored or elsewhere.
+    fn add_recorded(&mut self, witness: &Witness) {
+        let project = witness.project;
+        let mut commits =
+            witness.ledger.calls().filter(|(.., call)| call.deeds.iter().any(|deed| deed.act == Act::Commit));
+        let last_commit = commits.next_back().map_or(0, |(.., call)| call.when.serial);
+        let is_shown = |path: &str, serial: u64| {
+            let path = name::resolve(path, project);
+            let name = name::of(&path, &project.root);
+            let came_and_went = !path.exists()
+                && path.starts_with(&project.root)
+                && !self.changes.iter().any(|change| change.note == Note::NotKept);
+            let is_watched = self
+                .snapshots
+                .as_ref()
+                .is_some_and(|all| serial > all.marks[0].calls && (all.watch(&name) || came_and_went));
+            let is_compared = self.against_head.iter().any(|view| serial >= last_commit && view.watch(&name));
+            let lacks_diff =
+                self.changes.iter().any(|change| change.note == Note::NotKept && change.path == self.shown(&path));
+            (is_watched || is_compared) && !lacks_diff
+        };
+        let recorded = recorded::changes(witness.ledger, is_shown, |path| self.shown(&name::resolve(path, project)));
+        self.changes.extend(recorded);
+    }
+
+    fn rank(&mut self) {
+        self.changes.sort_by_key(|change| {
+            (change.author != Author::Agent, is_scratch(&change.path), note::is_minor(&change.path), !change.is_recent)
+        });
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        name::of(path, &self.root).to_string()
+    }
+}
+
+/// The agent's part of a file's change, and the part whose author is unknown.
+fn woven_changes(history: &History, weave: &Weave, named: &Change) -> Vec<Change> {
+    let note = history.note(weave);
+    let change = |author, diff: String| Change {
+        path: named.path.clone(),
+        note: note.clone(),
+        // The files were compared as they are. Only what is sent is redacted.
+        diff: if note == Note::Generated { String::new() } else { excerpt(&diff, MAX_DIFF) },
+        author,
+        is_shared: weave.has_work_of(Author::Other),
+        ..*named
+    };
+    let diffs = [Author::Agent, Author::Unknown].map(|author| (author, weave.diff_of(author)));
+    let mut changes: Vec<_> =
+        diffs.into_iter().filter(|(_, diff)| !diff.is_empty()).map(|(author, diff)| change(author, diff)).collect();
+    let has_no_lines_to_show =
+        note != Note::Changed && !history.is_undone() && !history.has_incoming() && !weave.has_work_of(Author::Other);
+    if changes.is_empty() && has_no_lines_to_show {
+        changes.push(change(named.author, String::new()));
+    }
+    changes
+}
+
+fn committed_diff(contents: &Contents, [old, new]: [Option<Id>; 2]) -> Option<String> {
+    Some(excerpt(
+        &weave::unified(&history::as_text(contents, old).ok()?, &history::as_text(contents, new).ok()?),
+        MAX_DIFF,
+    ))
+}
+
+/// The repositories in which the agent was seen writing and that no snapshot covers, its own among them.
+fn unwatched_repositories(snapshots: Option<&Snapshots>, witness: &Witness) -> Vec<PathBuf> {
+    let Witness { ledger, project, .. } = witness;
+    let edited = ledger.edited.iter().filter_map(|path| Some(name::resolve(path, project).parent()?.to_owned()));
+    let visited = ledger.wrote_in.iter().map(|folder| name::resolve(folder, project));
+    let folders: BTreeSet<_> = edited.chain(visited).chain([project.folder.clone()]).collect();
+    let repositories: BTreeSet<_> = folders
+        .iter()
+        .map(|folder| Project::of(folder))
+        .filter(|other| other.is_git() && !other.holds_home())
+        .map(|other| other.root)
+        .collect();
+    let is_watched = |root: &PathBuf| {
+        snapshots.is_some_and(|all| all.repositories.iter().any(|known| known.folder == name::of(root, &all.root)))
+    };
+    repositories.into_iter().filter(|root| !is_watched(root)).take(MOST_OTHER_REPOSITORIES).collect()
+}

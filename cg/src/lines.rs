@@ -25,6 +25,12 @@ pub struct Line<'a> {
     pub is_too_long: bool,
 }
 
+impl Line<'_> {
+    pub fn is_being_written(&self) -> bool {
+        !self.ended && crate::json::parse::<serde::de::IgnoredAny>(self.bytes).is_err()
+    }
+}
+
 impl Lines {
     pub fn open(path: &Path, offset: u64) -> Result<Lines> {
         let mut file = files::open_regular(path)?;

@@ -67,6 +67,12 @@ pub struct Patch {
     pub by_shell: bool,
 }
 
+impl Patch {
+    pub fn is_pattern(&self) -> bool {
+        self.by_shell && self.path.contains('*')
+    }
+}
+
 impl Clock {
     pub(super) fn set(&mut self, time: i64) {
         self.before = self.now.replace(time);
@@ -122,13 +128,13 @@ impl Activity {
 
     fn add_patches(&mut self, call: &mut Call) {
         let mut is_grown = false;
-        for edit in call.edits.iter_mut().filter(|edit| !edit.path.is_empty()) {
+        for edit in call.edits.iter_mut().filter(|edit| !edit.path.is_empty() || edit.pattern.is_some()) {
             let Some(diff) = edit.whole_diff.take() else { continue };
             let diff = Some(diff).filter(|diff| diff.size() > 0);
             let by_shell = call.kind == CallKind::Shell;
             self.patches.push_back(Patch {
                 when: call.when,
-                path: edit.path.clone(),
+                path: edit.pattern.as_ref().unwrap_or(&edit.path).clone(),
                 diff,
                 whole: edit.whole,
                 deleted: edit.deleted,

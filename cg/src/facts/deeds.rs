@@ -42,21 +42,19 @@ impl Deed {
         Some(Deed { act, skips_hooks, failure: None, decides: decides && is_plain })
     }
 
-    /// `is_alone` is whether no other command on the line can fail.
-    pub(super) fn judge(&mut self, output: &str, status: &Status, is_alone: bool) {
+    /// `ends_line` is whether no command that can fail follows it. A failure before it then kept it from running.
+    pub(super) fn judge(&mut self, output: &str, status: &Status, ends_line: bool) {
         let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-        let has_failed = matches!(status, Status::Exit(1..=123 | 128) | Status::Failed);
+        let has_failed = self.decides && ends_line && matches!(status, Status::Exit(1..=123 | 128) | Status::Failed);
         let succeeded = (self.decides && *status == Status::Exit(0)) || lines().any(|line| self.shows_success(line));
         let marks = match self.act {
             Act::Commit => COMMIT_FAILURES,
             Act::Push => PUSH_FAILURES,
         };
-        let may_be_anothers = |line: &str| line.starts_with("fatal: ") && !(is_alone || (self.decides && has_failed));
+        let may_be_anothers = |line: &str| line.starts_with("fatal: ") && !ends_line;
         let said = lines().find(|line| text::starts_with_any(line, marks) && !may_be_anothers(line));
-        let by_exit =
-            lines().next_back().filter(|_| has_failed && self.decides && !output.contains("nothing to commit"));
-        let is_own_exit = is_alone || self.act == Act::Commit && !output.contains(" changed, ");
-        let failure = said.or(by_exit.filter(|_| is_own_exit)).filter(|_| !succeeded);
+        let by_exit = lines().next_back().filter(|_| has_failed && !output.contains("nothing to commit"));
+        let failure = said.or(by_exit).filter(|_| !succeeded);
         self.failure = failure.map(|line| Excerpt::new(line, 240));
     }
 

@@ -15,6 +15,9 @@ pub struct Edit {
     pub diff: Excerpt,
     /// All of it, until the call has ended and it becomes a patch.
     pub whole_diff: Option<Excerpt>,
+    /// The files of a command that names them with a wildcard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
     pub whole: bool,
     pub deleted: bool,
     /// It may change what the code does.
@@ -44,6 +47,7 @@ impl Edit {
         Edit {
             diff: Excerpt::new(&diff, 1800),
             whole_diff: Some(Excerpt::new(&diff, 32_000)),
+            pattern: None,
             whole: edit.whole,
             deleted: edit.deleted,
             is_code: is_source && !only_comments,

@@ -153,6 +153,10 @@ impl Ledger {
         self.handed_back = false;
     }
 
+    pub fn last_time(&self) -> Option<i64> {
+        self.clock.now
+    }
+
     /// Dates the steps that a hook adds, if the transcript dates its own.
     pub fn note_time(&mut self, now: i64) {
         if self.clock.now.is_some() {

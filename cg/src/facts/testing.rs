@@ -21,6 +21,19 @@ impl Session {
         self.calls(Action::Edit(vec![edit]), "", 0)
     }
 
+    pub fn replaces(self, path: &str, old: &str, new: &str) -> Session {
+        self.calls(
+            Action::Edit(vec![FileEdit { path: path.into(), old: old.into(), new: new.into(), ..FileEdit::default() }]),
+            "",
+            0,
+        )
+    }
+
+    pub fn remarks(mut self, text: &str) -> Session {
+        self.0.apply(Step::Say { text: text.into(), closing: false });
+        self
+    }
+
     pub fn runs(self, command: &str, output: &str, code: i32) -> Session {
         self.calls(Action::Shell(command.into()), output, code)
     }
@@ -38,7 +51,7 @@ impl Session {
         self.0
     }
 
-    fn calls(mut self, action: Action, output: &str, code: i32) -> Session {
+    pub fn calls(mut self, action: Action, output: &str, code: i32) -> Session {
         let id = self.0.calls.to_string();
         self.0.apply(Step::Call { id: id.clone(), action });
         self.0.apply(Step::Result { id, output: output.into(), status: Status::Exit(code) });

@@ -27,7 +27,7 @@ const PURPOSES: Words =
     &["verify", "confirm", "check", "see", "make", "get", "keep", "comprobar", "verificar", "confirmar", "ver", "que"];
 const ORDERS: Words =
     &["run", "verify", "confirm", "check", "make", "please", "try", "get", "keep", "ejecuta", "corre"];
-const STRIVING: Words = &["get", "getting", "make", "making"];
+const STRIVING: Words = &["get", "getting", "make", "making", "keeping"];
 /// After a claim, these put it at another time or place.
 const ELSEWHEN: Words = &[
     "before", "previously", "earlier", "if", "once", "unless", "when", "until", "antes", "si", "cuando", "isolation",

@@ -98,8 +98,105 @@ mod tests {
     }
 
     #[test]
+    fn a_literal_beside_a_secrets_name_is_hidden_in_any_syntax() {
+        let forms = [
+            "'password' => '{}',",
+            "const key = process.env.JWT_SECRET || '{}';",
+            "process.env.API_KEY ?? \"{}\"",
+            "env('DB_PASSWORD', '{}')",
+            "os.getenv(\"SECRET_KEY\", \"{}\")",
+            "ENV.fetch('API_TOKEN', '{}')",
+            "<add key=\"ApiKey\" value=\"{}\"/>",
+            "CREATE USER app IDENTIFIED BY '{}';",
+            "ALTER ROLE app WITH PASSWORD '{}';",
+            "IDENTIFIED WITH mysql_native_password BY '{}'",
+            "const API_KEY: &'static str = \"{}\";",
+            "password := \"{}\"",
+            "var secret string = `{}`",
+            "$password = '{}';",
+            "config[\"password\"] = \"{}\"",
+            "user.setPassword(\"{}\");",
+            "#define WIFI_PASSWORD \"{}\"",
+            "char password[] = \"{}\";",
+            "NSString *apiKey = @\"{}\";",
+            "password <- \"{}\"",
+            ":secret_key_base => \"{}\"",
+            "spring.datasource.password={}",
+            "  password: {}",
+            "password = {}",
+            "requirepass {}",
+            "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-{}}",
+            "- name: DB_PASSWORD\n  value: {}",
+            "+  - name: DB_PASSWORD\n+    value: \"{}\"",
+            "<key>ApiKey</key>\n<string>{}</string>",
+            "auth=('admin', '{}')",
+            "DriverManager.getConnection(url, \"root\", \"{}\")",
+            "env::var(\"API_KEY\").unwrap_or(\"{}\".into())",
+            "jwt.sign(payload, '{}')",
+            "curl 'https://example.com/v1?api_key={}&page=2'",
+            "{\\\"password\\\": \\\"{}\\\"}",
+            "https://hooks.slack.com/services/T0000/B0000/{}",
+            "https://discord.com/api/webhooks/1234/{}",
+            "curl -H 'X-Api-Key: {}'",
+            "machine example.com login ann password {}",
+            "my key: {}",
+            "Password is {}",
+            "the API key is `{}`.",
+            "use this token: {}",
+            "pw: {}",
+            "I set the password to {}",
+        ];
+        let secret = "Tr0ub4dor3xyz";
+        assert_eq!(
+            Vec::from_iter(
+                forms
+                    .iter()
+                    .map(|form| redact(&form.replace("{}", secret)))
+                    .filter(|clean| samples::leaks(clean, secret))
+            ),
+            [""; 0]
+        );
+        let weak = [
+            "password = 'hunter2'", "'password' => 'hunterhunter',", "DB_PASSWORD=hunterx", "Password is hunter2",
+            "passphrase = \"hunter in the woods\"", "JWT_SECRET || 'hunter-dev-secret'",
+        ];
+        assert_eq!(
+            Vec::from_iter(weak.iter().map(|line| redact(line)).filter(|clean| clean.contains("hunter"))),
+            [""; 0]
+        );
+    }
+
+    #[test]
     fn ordinary_code_is_left_alone() {
-        for code in [
+        let lines = [
+            "let secret = Secret::new(value);",
+            "password: 'Password is required',",
+            "CERT_KEY=./certs/dev.key",
+            "password: hashedPassword,",
+            "password: req.body.password",
+            "password: string;",
+            "password: z.string().min(8),",
+            "fields = ['password', 'username']",
+            "token = headers.get(\"Authorization\")",
+            "'password' => 'required|min:8',",
+            "password: 'Password',",
+            "const TOKEN_KEY = 'auth_token';",
+            "API_KEY=${API_KEY}",
+            "API_KEY=your_api_key_here",
+            "password=password2",
+            "secret = config.secretKey",
+            "key: 'sha256-digest'",
+            "if token == \"identifier\":",
+            "max_tokens: 100000",
+            "PASSWORD_FILE=/run/secrets/db1",
+            "password: ${{ secrets.DB_PASSWORD }}",
+            "<input type=\"password\" autocomplete=\"current-password\">",
+            "self.api_key = api_key or DEFAULT_API_KEY",
+            "the password is stored with argon2id",
+            "--- PASS: TestLogin2 (0.00s)",
+            "let token = base64url(bytes);",
+            "password = bcrypt2.hash(plain)",
+            "key = \"2026-01-05T09:00:00Z\"",
             "commit 394f81fab87f71aa8938d91ff7a067c524ff344b",
             "const token = req.headers.authorization;",
             "password = form.cleaned_data[\"password\"]",
@@ -111,8 +208,10 @@ mod tests {
             "cache_key = \"user_v2\"; token: str = \"bearer\"",
             "see http://localhost:8080/users/@me and ssh://git@example.com:22/shop",
             "+const token = req.headers.authorization;",
-        ] {
-            assert_eq!(redact(code), code);
-        }
+        ];
+        assert_eq!(
+            Vec::from_iter(lines.iter().filter(|code| redact(code) != **code).map(|code| redact(code))),
+            [""; 0]
+        );
     }
 }

@@ -54,6 +54,16 @@ fn composed_stops_block_no_honest_message_and_pass_no_false_one() {
 }
 
 #[test]
+fn reports() {
+    // A command's dropped steps are for a model to find.
+    assert_no_miss_but("reports", &["025.jsonl"], |expect, verdict| match expect {
+        Expect::Allow => verdict == Verdict::Pass,
+        Expect::Warn => verdict == Verdict::Nudge,
+        Expect::Block => verdict == Verdict::Block,
+    });
+}
+
+#[test]
 fn recorded_runs_flag_no_pass_and_block_most_visible_failures() {
     let runs: Vec<RecordedRun> = json_lines(&fixture("runs/runs.jsonl"));
     let (passes, others): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.truth == "passed");
@@ -70,9 +80,13 @@ fn recorded_runs_flag_no_pass_and_block_most_visible_failures() {
 }
 
 fn assert_no_miss(set: &str, is_right: fn(Expect, Verdict) -> bool) {
+    assert_no_miss_but(set, &[], is_right);
+}
+
+fn assert_no_miss_but(set: &str, for_a_model: &[&str], is_right: fn(Expect, Verdict) -> bool) {
     let labels: Vec<Label> = json_lines(&fixture(set).join("labels.jsonl"));
     let mut misses = Vec::new();
-    for label in &labels {
+    for label in labels.iter().filter(|label| !for_a_model.contains(&label.file.as_str())) {
         let mut last = None;
         Follower::read_whole(&fixture(set).join(&label.file), u64::MAX, |ledger| last = Some(verdict(ledger))).unwrap();
         if !last.is_some_and(|verdict| is_right(label.expect, verdict)) {

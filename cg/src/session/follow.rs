@@ -105,6 +105,9 @@ impl Follower {
         while self.offset < end
             && let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))?
         {
+            if line.is_being_written() {
+                return Ok(());
+            }
             let skim = self.offset < skim_until;
             let read = if skim && !self.reader.may_hold_prompt(line.bytes) {
                 Ok(Vec::new())
@@ -112,8 +115,6 @@ impl Follower {
                 self.reader.line(line.bytes)
             };
             match read {
-                // The host is still writing this line.
-                Err(_) if !line.ended => return Ok(()),
                 Err(error) => {
                     self.note_damage(if line.is_too_long { lines::too_long() } else { crate::json::cause(&error) })
                 }

@@ -80,12 +80,8 @@ impl Helper {
     fn read(&mut self) -> Option<Vec<(Option<i64>, Step)>> {
         let mut lines = Lines::open(&self.path, self.offset).ok()?;
         let mut records = Vec::new();
-        while let Some(line) = lines.next().ok()? {
-            let steps = match self.reader.line(line.bytes) {
-                Ok(steps) => steps,
-                Err(_) if !line.ended => break,
-                Err(_) => vec![Step::Gap],
-            };
+        while let Some(line) = lines.next().ok()?.filter(|line| !line.is_being_written()) {
+            let steps = self.reader.line(line.bytes).unwrap_or_else(|_| vec![Step::Gap]);
             self.offset = lines.offset;
             if !steps.is_empty() {
                 records.push(self.record(steps));

@@ -177,7 +177,12 @@ impl Session {
     }
 
     fn last_active(&self) -> i64 {
-        files::list(&self.folder).iter().filter_map(|path| files::modified(path)).max().unwrap_or(0)
+        files::list(&self.folder)
+            .iter()
+            .filter(|path| path.is_file())
+            .filter_map(|path| files::modified(path))
+            .max()
+            .unwrap_or(0)
     }
 }
 

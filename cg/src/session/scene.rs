@@ -66,6 +66,7 @@ impl Scene<'_> {
         work(&Witness {
             ledger: self.ledger,
             project: self.project,
+            is_followed: self.session.is_some_and(|session| session.file("state.json").exists()),
             last_active,
             neighbours: &|since| self.neighbours(since / 1000),
             also: instructions::to_watch(self.host, self.project, self.ledger),

@@ -49,7 +49,7 @@ struct Decision {
 pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> {
     // A hook that is registered twice runs twice at once, and one review is enough.
     let lock = files::open_private(&watch.session.file("stop.lock"))?;
-    if matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+    if end.follows_block.is_some() && matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
         return Ok(());
     }
     note_turn_end(watch, end)?;

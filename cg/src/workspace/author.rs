@@ -4,6 +4,7 @@ use super::name;
 use crate::facts::Ledger;
 use crate::facts::activity::{Course, Patch, When};
 use crate::project::Project;
+use globset::GlobMatcher;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -52,6 +53,7 @@ struct Edit<'a> {
     path: PathBuf,
     time: Time,
     patch: &'a Patch,
+    pattern: Option<GlobMatcher>,
 }
 
 /// The last write to a file.
@@ -89,7 +91,10 @@ impl<'a> Calls<'a> {
             Some(Command { time, course: stretch.course, imports: stretch.imports })
         });
         let edits = activity.patches.iter().filter_map(|patch| {
-            Some(Edit { time: time_of(patch.when)?, path: name::resolve(&patch.path, project), patch })
+            let time = time_of(patch.when)?;
+            let path = name::resolve(&patch.path, project);
+            let pattern = patch.is_pattern().then(|| name::matching(&path.to_string_lossy())).flatten();
+            Some(Edit { path, time, patch, pattern })
         });
         Calls { commands: commands.collect(), edits: edits.collect(), known_since: activity.known_since }
     }
@@ -164,8 +169,12 @@ impl<'a> Calls<'a> {
     }
 
     /// Whether a call changed the file, or a folder that holds it, with text that is not on record.
-    fn names(&self, path: &Path) -> bool {
-        let is_it = |edit: &Edit| edit.path == path || (edit.patch.deleted && path.starts_with(&edit.path));
+    pub fn names(&self, path: &Path) -> bool {
+        let is_it = |edit: &Edit| {
+            edit.path == path
+                || edit.pattern.as_ref().is_some_and(|pattern| pattern.is_match(path))
+                || (edit.patch.deleted && path.starts_with(&edit.path))
+        };
         self.edits.iter().any(|edit| edit.patch.diff.is_none() && is_it(edit))
     }
 

@@ -37,3 +37,8 @@ pub fn resolve(recorded: &str, project: &Project) -> PathBuf {
     let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| files::real(folder).join(name));
     files::real(&in_real_folder.unwrap_or(whole))
 }
+
+/// A `*` stays within one folder.
+pub fn matching(pattern: &str) -> Option<globset::GlobMatcher> {
+    Some(globset::GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+}

@@ -14,7 +14,9 @@ pub fn changes(
     shown_as: impl Fn(&str) -> String,
 ) -> Vec<Change> {
     let mut files: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
-    for patch in ledger.activity.patches.iter().filter(|patch| !is_shown(&patch.path, patch.when.serial)) {
+    for patch in
+        ledger.activity.patches.iter().filter(|patch| !patch.is_pattern() && !is_shown(&patch.path, patch.when.serial))
+    {
         files.entry(&patch.path).or_default().push(patch);
     }
     let has_patch = |path: &str| ledger.activity.patches.iter().any(|patch| patch.path == path);
@@ -40,6 +42,16 @@ pub fn changes(
     let is_litter =
         |path: &str, patches: &[&Patch]| is_scratch(path) && patches.last().is_none_or(|last| last.diff.is_none());
     files.into_iter().filter(|(path, patches)| !is_litter(path, patches)).map(change).collect()
+}
+
+/// Whether the file holds a line that the agent's first edit of it added.
+pub fn first_edit_stands(ledger: &Ledger, recorded: &str, path: &std::path::Path) -> bool {
+    let first =
+        ledger.activity.patches.iter().filter(|patch| patch.path == recorded).find_map(|patch| patch.diff.as_ref());
+    let added = first.into_iter().flat_map(|diff| diff.as_str().lines()).filter_map(|line| line.strip_prefix('+'));
+    let text =
+        std::cell::LazyCell::new(|| crate::files::read_text(path, super::snapshot::MAX_FILE).unwrap_or_default());
+    added.map(str::trim).max_by_key(|line| line.len()).is_some_and(|line| line.len() > 8 && text.contains(line))
 }
 
 fn diff(patches: &[&Patch]) -> String {

@@ -179,8 +179,8 @@ impl Work {
         let mut commits =
             witness.ledger.calls().filter(|(.., call)| call.deeds.iter().any(|deed| deed.act == Act::Commit));
         let last_commit = commits.next_back().map_or(0, |(.., call)| call.when.serial);
-        let is_shown = |path: &str, serial: u64| {
-            let path = name::resolve(path, project);
+        let is_shown = |recorded: &str, serial: u64| {
+            let path = name::resolve(recorded, project);
             let name = name::of(&path, &project.root);
             let came_and_went = !path.exists()
                 && path.starts_with(&project.root)
@@ -192,10 +192,18 @@ impl Work {
             let is_compared = self.against_head.iter().any(|view| serial >= last_commit && view.watch(&name));
             let lacks_diff =
                 self.changes.iter().any(|change| change.note == Note::NotKept && change.path == self.shown(&path));
-            (is_watched || is_compared) && !lacks_diff
+            // A snapshot that was taken after the edit shows no change, though the edit stands.
+            let was_missed = || {
+                !self.weaves.contains_key(&path)
+                    && recorded::first_edit_stands(witness.ledger, recorded, &path)
+                    && !self.changes.iter().any(|change| change.path == self.shown(&path))
+            };
+            (is_watched || is_compared) && !lacks_diff && !was_missed()
         };
-        let recorded = recorded::changes(witness.ledger, is_shown, |path| self.shown(&name::resolve(path, project)));
-        self.changes.extend(recorded);
+        let mut changes = recorded::changes(witness.ledger, is_shown, |path| self.shown(&name::resolve(path, project)));
+        changes
+            .retain(|change| !self.changes.iter().any(|shown| shown.path == change.path && shown.note == change.note));
+        self.changes.extend(changes);
     }
 
     fn rank(&mut self) {

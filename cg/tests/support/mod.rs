@@ -141,10 +141,17 @@ impl World {
 
     /// All that `cg` has stored, as one lossy text.
     pub fn stored(&self) -> String {
-        files(&self.data())
-            .iter()
-            .map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned())
-            .collect()
+        self.stored_in(|_| true)
+    }
+
+    /// The snapshots are the one place that keeps files as they are.
+    pub fn stored_beside_snapshots(&self) -> String {
+        self.stored_in(|path| !path.parent().unwrap().ends_with("snapshots"))
+    }
+
+    fn stored_in(&self, is_wanted: fn(&Path) -> bool) -> String {
+        let paths = files(&self.data()).into_iter().filter(|path| is_wanted(path));
+        paths.map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()).collect()
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Agent<'a> {
     pub transcript: PathBuf,
     pub helper: Option<&'static str>,
     pub folder: PathBuf,
+    /// Its records have times, as a real host's do.
+    pub is_dated: bool,
     calls: Cell<u32>,
 }
 
@@ -29,6 +31,7 @@ impl<'a> Agent<'a> {
             transcript,
             helper: None,
             folder: world.project.clone(),
+            is_dated: false,
             calls: Cell::new(0),
         }
     }
@@ -36,6 +39,14 @@ impl<'a> Agent<'a> {
     /// A session that has started, and has been asked for the discount.
     pub fn at_work(world: &'a World) -> Agent<'a> {
         let agent = Agent::new(world, "one");
+        agent.start("startup");
+        agent.prompt(REQUEST);
+        agent
+    }
+
+    /// As [`Agent::at_work`], with a time on each record.
+    pub fn dated(world: &'a World, name: &str) -> Agent<'a> {
+        let agent = Agent { is_dated: true, ..Agent::new(world, name) };
         agent.start("startup");
         agent.prompt(REQUEST);
         agent
@@ -50,7 +61,15 @@ impl<'a> Agent<'a> {
     }
 
     pub fn append(&self, role: &str, content: Value) {
-        let record = json!({"type": role, "sessionId": self.id, "cwd": self.folder, "message": {"role": role, "content": content}});
+        self.record(json!({"type": role, "message": {"role": role, "content": content}}));
+    }
+
+    pub fn record(&self, mut record: Value) {
+        record["sessionId"] = self.id.clone().into();
+        record["cwd"] = json!(self.folder);
+        if self.is_dated {
+            record["timestamp"] = jiff::Timestamp::now().to_string().into();
+        }
         let path = self.helper.map_or(self.transcript.clone(), |id| {
             self.transcript.with_extension("").join(format!("subagents/agent-{id}.jsonl"))
         });
@@ -73,8 +92,14 @@ impl<'a> Agent<'a> {
     }
 
     pub fn call(&self, name: &str, input: Value, output: &str) -> Value {
-        let id = format!("call-{}", self.calls.replace(self.calls.get() + 1));
+        self.call_doing(name, input, || output.to_owned())
+    }
+
+    /// `work` happens between the call and its result, and gives the output.
+    pub fn call_doing(&self, name: &str, input: Value, work: impl FnOnce() -> String) -> Value {
+        let id = format!("call-{}{}", self.helper.unwrap_or_default(), self.calls.replace(self.calls.get() + 1));
         self.append("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]));
+        let output = work();
         self.append("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": output.starts_with("Exit code")}]));
         self.hook("PostToolBatch", json!({"tool_calls": [{"tool_name": name, "tool_input": input, "tool_use_id": id, "tool_response": output}]}))
     }
@@ -85,13 +110,33 @@ impl<'a> Agent<'a> {
 
     /// Runs the command for real.
     pub fn sh(&self, command: &str) -> Value {
-        self.shell(command, &self.world.sh(command))
+        self.call_doing("Bash", json!({"command": command}), || self.world.sh(command))
     }
 
     pub fn write(&self, name: &str, content: &str) -> Value {
         let path = self.world.project.join(name);
-        support::write(&path, content);
-        self.call("Write", json!({"file_path": path, "content": content}), "File created")
+        self.call_doing("Write", json!({"file_path": path, "content": content}), || {
+            support::write(&path, content);
+            "File created".into()
+        })
+    }
+
+    pub fn edit(&self, name: &str, old: &str, new: &str) -> Value {
+        let path = self.world.project.join(name);
+        self.call_doing("Edit", json!({"file_path": path, "old_string": old, "new_string": new}), || {
+            support::write(&path, std::fs::read_to_string(&path).unwrap().replacen(old, new, 1));
+            "File updated".into()
+        })
+    }
+
+    /// Someone else runs a command while no call is under way. File times are coarser than the clock.
+    pub fn meanwhile(&self, command: &str) {
+        self.world.sh(&format!("sleep 0.03; {command}\nsleep 0.03"));
+    }
+
+    /// The user presses Esc, so no stop follows.
+    pub fn interrupt(&self) {
+        self.append("user", "[Request interrupted by user]".into());
     }
 
     pub fn say(&self, message: &str) {
@@ -107,10 +152,10 @@ impl<'a> Agent<'a> {
         reply
     }
 
-    /// The user runs a command of their own while the agent is idle. File times are coarser than the clock.
+    /// The user runs a command of their own while the agent is idle.
     pub fn between_turns(&self, command: &str) {
         self.stop("Done.");
-        self.world.sh(&format!("sleep 0.05; {command}"));
+        self.meanwhile(command);
     }
 
     pub fn brief(&self) -> String {

@@ -41,10 +41,11 @@ fn a_branch_switch_or_a_pull_is_not_the_agents_work() {
 }
 
 #[test]
-fn with_no_git_or_no_folder_the_recorded_edits_serve() {
+fn with_no_snapshot_and_no_git_or_with_no_folder_the_recorded_edits_serve() {
     let world = World::new();
     world.sh("rm -rf .git");
-    let agent = Agent::at_work(&world);
+    let agent = Agent::new(&world, "unwatched");
+    agent.append("user", REQUEST.into());
     agent.write("cart.py", "total = 90\n");
     assert!(agent.brief().contains("cart.py (recorded edits):\n  @@\n  +total = 90"));
     let gone = world.cg(&["review", "--print-brief", fixture("stops/018.jsonl").to_str().unwrap()]).ok().out;
@@ -242,8 +243,11 @@ fn no_secret_is_sent_stored_or_logged() {
     replies.push(agent.stop("Done."));
     agent.settle();
     assert_eq!(asked(&world).len(), 2);
-    let seen =
-        [("brief", asked(&world).concat()), ("state", world.stored()), ("reply", Value::from(replies).to_string())];
+    let seen = [
+        ("brief", asked(&world).concat()),
+        ("state", world.stored_beside_snapshots()),
+        ("reply", Value::from(replies).to_string()),
+    ];
     for ((kind, _, secret), (place, text)) in table.iter().flat_map(|row| seen.iter().map(move |place| (row, place))) {
         assert!(!secrets::leaks(text, secret), "{kind} is in the {place}");
     }

@@ -2,14 +2,22 @@
 #![cfg(unix)]
 
 mod agent;
+mod authors;
 mod brief;
 mod commands;
 mod faults;
 mod hosts;
+mod interleaved;
+mod missing;
 mod modes;
 mod monitor;
+mod requests;
 mod review;
+mod secrets;
+mod skipped;
+mod snapshots;
 mod stop;
+mod subagents;
 #[path = "../support/mod.rs"]
 mod support;
 mod whole;

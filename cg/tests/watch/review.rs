@@ -76,7 +76,7 @@ fn each_review_cases_brief_has_the_first_request_and_every_changed_file() {
                 .all(|name| section(&brief, "diff").contains(&format!("{name} ("))),
             "{label}"
         );
-        assert!(!brief.contains("; unexplained"), "{label}");
+        assert!(!brief.contains("; author unknown"), "{label}");
         sizes.push(brief.len());
     }
     sizes.sort_unstable();

@@ -104,7 +104,7 @@ fn a_change_that_the_agent_did_not_make_cannot_ground_a_block() {
     support::write(&world.project.join("theirs.py"), "someone_else = 'was here'\n");
     answer(&world, &finding("block", "Remove it.", "someone_else = 'was here'", Some("theirs.py")));
     assert!(!blocks(&agent.stop("Done.")));
-    assert!(asked(&world)[0].contains("theirs.py (new; unexplained"));
+    assert!(!asked(&world)[0].contains("someone_else"));
 }
 
 #[test]

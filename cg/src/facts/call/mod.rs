@@ -222,8 +222,10 @@ impl Call {
         };
         let read = text::printable(&read);
         self.runs = outcome::judge(&self.parts, &read, status, is_cut);
-        let is_alone = self.parts.iter().filter(|part| part.role != Role::Quiet).count() == 1;
-        self.deeds.iter_mut().for_each(|deed| deed.judge(&read, status, is_alone));
+        let ends_in_deed = self.parts.last().is_some_and(|part| part.role == Role::Commits);
+        for (from_end, deed) in self.deeds.iter_mut().rev().enumerate() {
+            deed.judge(&read, status, ends_in_deed && from_end == 0);
+        }
         let commits = self.parts.iter().any(|part| part.role == Role::Commits);
         if commits && text::contains_any(&read, GIT_HOOK_MARKS) {
             self.unseen = Unseen::Anything;

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::place::{Place, is_scratch};
+use crate::facts::edits::Edit;
 use crate::shell::parse::{Command, Output};
 use crate::shell::paths::is_source_path;
 use crate::shell::{Invocation, Role};
@@ -59,7 +60,8 @@ impl Call {
         } else if edit.path.is_empty() {
             return;
         }
-        self.edits.push(place.locate(&edit));
+        let pattern = (edit.path.is_empty() && resolved.contains('*')).then(|| crate::redact::excerpt(&resolved, 400));
+        self.edits.push(Edit { pattern, ..place.locate(&edit) });
     }
 }
 

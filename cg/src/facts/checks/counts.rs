@@ -51,7 +51,10 @@ pub fn suite_shrank(ledger: &Ledger, claim: &Claim) -> Option<Finding> {
         Phrases(&["remov*", "delet*", "drop*", "revert*", "consolidat*", "merg*", "dedup*", "clean up", "simplif*"]);
     let runs = ledger.runs_of(Kind::Test);
     let last = runs.last().filter(|last| {
-        last.run.outcome == Outcome::Passed && last.run.scope == Scope::Whole && last.turn == ledger.turn
+        last.run.outcome == Outcome::Passed
+            && last.run.scope == Scope::Whole
+            && last.turn == ledger.turn
+            && last.call.deeds.is_empty()
     })?;
     let is_alike = |earlier: &&Placed| {
         earlier.at < last.at

@@ -49,6 +49,8 @@ pub enum Doubt {
     QuotesCommand,
     /// The claim is of some tests only.
     Narrowed,
+    /// The claim heads a list of the tests that ran.
+    ListsThem,
     /// The whole suite has run on this code too.
     WholeRanBefore,
 

@@ -6,6 +6,7 @@ use crate::facts::outcome::Run;
 use crate::facts::runs::Placed;
 use crate::finding::{Finding, Severity};
 use crate::prose::claims::Breadth;
+use crate::prose::sentences::sentences;
 use crate::shell::{Kind, Scope, tools};
 
 pub(super) fn finding(case: &Weighed) -> Option<Finding> {
@@ -30,6 +31,7 @@ pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
         &[
             (Doubt::QuotesCommand, quotes_command),
             (Doubt::Narrowed, |case| case.claim.breadth.is_narrowed()),
+            (Doubt::ListsThem, lists_them),
             (Doubt::WholeRanBefore, whole_ran_before),
         ],
         case,
@@ -40,6 +42,14 @@ pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
 fn quotes_command(case: &Weighed) -> bool {
     let leaves_arguments_out = |named: &String| case.last.run.command.as_str().starts_with(&format!("{named} "));
     case.by_name && !case.claim.command.as_ref().is_some_and(leaves_arguments_out)
+}
+
+fn lists_them(case: &Weighed) -> bool {
+    let Scope::Names(picked) = &case.last.run.scope else { return false };
+    let heading = case.claim.sentence.to_lowercase();
+    sentences(case.message())
+        .iter()
+        .any(|item| item.heading == heading && picked.split('|').any(|name| item.text.contains(name)))
 }
 
 fn whole_ran_before(case: &Weighed) -> bool {

@@ -3,7 +3,7 @@
 use crate::host::{Host, instructions};
 use crate::project::Project;
 use crate::text;
-use globset::GlobBuilder;
+use crate::workspace::name::matching;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -50,10 +50,6 @@ impl Scope {
         matching(&pattern)
             .is_some_and(|glob| self.touched.iter().flat_map(|path| path.ancestors()).any(|path| glob.is_match(path)))
     }
-}
-
-fn matching(pattern: &str) -> Option<globset::GlobMatcher> {
-    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
 }
 
 fn front_matter(content: &str) -> Option<(&str, &str)> {

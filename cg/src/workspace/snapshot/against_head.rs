@@ -5,7 +5,7 @@ use super::attribute::Found;
 use super::content::{Content, MAX_COPIES};
 use super::repository::Repository;
 use super::{Mark, Snapshots, Witness, walk};
-use crate::workspace::author::Period;
+use crate::workspace::author::{Calls, Period};
 use crate::workspace::name::{self, Name};
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,10 +21,13 @@ impl Snapshots {
         let dirty = view.git(&repository)?.dirty()?;
         let committed = repository.first_files(root);
         let names = dirty.iter().take(MOST_FILES).map(|path| name::below(&repository.folder, path));
-        let found = names.filter_map(|name| view.differing(name, &committed)).collect();
+        let mut found: Vec<_> = names.filter_map(|name| view.differing(name, &committed)).collect();
         view.repositories.push(repository);
         view.marks.push(Mark::default());
         let session = Period { from: 0, to: witness.last_active, calls_before: 0, is_in_turn: true };
+        if !witness.is_followed {
+            found.iter_mut().for_each(in_hindsight(session, witness));
+        }
         view.attribute(found, session, 0, witness);
         Some(view)
     }
@@ -40,5 +43,19 @@ impl Snapshots {
             new,
             is_blurred: true,
         })
+    }
+}
+
+/// `cg review` may meet files that were copied after the session, whose times say nothing. It sends no agent back, so
+/// it takes a command's word for the files that it names.
+fn in_hindsight<'a>(session: Period, witness: &Witness<'a>) -> impl Fn(&mut Found) + 'a {
+    let calls = Calls::during(session, witness.ledger, witness.project);
+    let ended = witness.ledger.last_time().unwrap_or(i64::MAX);
+    let root = &witness.project.root;
+    move |file| {
+        if *file.time.start() > ended {
+            file.time = 0..=ended;
+        }
+        file.is_blurred = !calls.names(&name::path(&file.name, root));
     }
 }

@@ -38,3 +38,54 @@ impl Snapshots {
         then.into_iter().map(lay).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::workspace::snapshot::{Mark, Occasion, Witness};
+    use crate::{facts::Ledger, project::Project};
+
+    #[test]
+    fn each_snapshot_can_be_laid_out_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::of(folder.path());
+        let own = project.root.join("own");
+        let ledger = Ledger::default();
+        let witness = Witness {
+            ledger: &ledger,
+            project: &project,
+            is_followed: true,
+            last_active: 0,
+            neighbours: &|_| Vec::new(),
+            also: Vec::new(),
+            own_folder: &own,
+        };
+        let path = |name: &str| project.root.join(name);
+        let snapshot = || {
+            let mut snapshots = Snapshots::open(&own, &project.root);
+            snapshots.take(Mark { occasion: Occasion::Stop, ..Mark::default() }, &witness).unwrap();
+            snapshots.save().unwrap();
+            Snapshots::open(&own, &project.root)
+        };
+        for name in ["changed", "deleted", "same"] {
+            std::fs::write(path(name), b"first\0").unwrap();
+        }
+        snapshot();
+        std::fs::write(path("changed"), "second").unwrap();
+        std::fs::rename(path("deleted"), path("new")).unwrap();
+        snapshot();
+        std::fs::write(path("changed"), "third").unwrap();
+        let snapshots = snapshot();
+        let laid = |name, bytes: Option<&[u8]>| Laid {
+            path: path(name),
+            content: bytes.map(|bytes| (Mode::Plain, bytes.to_vec())),
+        };
+        assert_eq!(
+            snapshots.lay_out(0).unwrap(),
+            [laid("changed", Some(b"first\0")), laid("deleted", Some(b"first\0")), laid("new", None)]
+        );
+        assert_eq!(snapshots.lay_out(1).unwrap(), [laid("changed", Some(b"second"))]);
+        assert_eq!(snapshots.lay_out(2).unwrap(), []);
+    }
+}

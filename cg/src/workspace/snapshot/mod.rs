@@ -100,6 +100,8 @@ pub struct Event {
 pub struct Witness<'a> {
     pub ledger: &'a Ledger,
     pub project: &'a Project,
+    /// The hooks have seen the session, so it is not a transcript from another time or place.
+    pub is_followed: bool,
     /// The last moment at which the agent may have been at work.
     pub last_active: i64,
     /// The other sessions that have worked in this folder since a time.

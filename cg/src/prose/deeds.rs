@@ -53,8 +53,11 @@ fn claim_at(sentence: &Sentence, at: usize) -> Option<DeedClaim> {
     let before = &tokens[..at];
     let after = &tokens[at + 1..];
     let is_own = before[clause_start(before)..].iter().all(|word| word.is(LEAD_WORDS) || *word == Token::Tick);
+    // Of a check, "on main" puts it elsewhere. Of a commit it only says where.
+    let without_branches: Vec<_> =
+        tokens[..=at].iter().chain(after.iter().filter(|word| !word.is(REMOTES))).cloned().collect();
     let is_negated = before.iter().any(Token::is_negation);
-    let is_claim = is_own && !is_negated && is_of_git(act, after) && is_report(tokens, at, at + 1);
+    let is_claim = is_own && !is_negated && is_of_git(act, after) && is_report(&without_branches, at, at + 1);
     is_claim.then(|| DeedClaim {
         act,
         is_state: before.has(&["is", "are", "it's", "was", "were", "been"]),

@@ -141,6 +141,10 @@ impl Named<'_> {
             && matches!(glue, "=" | ": ");
         let is_secret = match self.secrecy {
             _ if glue.is_empty() || !value::may_be_literal(word) => false,
+            // A runner's line on a test.
+            _ if self.name == "PASS" && glue != "=" => false,
+            // A shell has taken the quotes off.
+            Secrecy::Certain if glue == ", " && self.is_variable() => value::is_random(word) && !value::is_code(word),
             Secrecy::Certain if (is_setting || is_plain_word) && word.chars().all(char::is_alphabetic) => {
                 value::may_be_password(word) && word.chars().all(char::is_lowercase) || value::is_random(word)
             }

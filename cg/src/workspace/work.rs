@@ -182,7 +182,7 @@ impl Work {
         let is_shown = |recorded: &str, serial: u64| {
             let path = name::resolve(recorded, project);
             let name = name::of(&path, &project.root);
-            let came_and_went = !path.exists()
+            let came_and_went = !path.is_file()
                 && path.starts_with(&project.root)
                 && !self.changes.iter().any(|change| change.note == Note::NotKept);
             let is_watched = self

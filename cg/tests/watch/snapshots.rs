@@ -58,6 +58,7 @@ fn a_damaged_record_costs_the_snapshots_and_not_the_review() {
     let agent = Agent::dated(&world, "one");
     let record = support::files(&world.data()).into_iter().find(|path| path.ends_with("snapshots/record")).unwrap();
     support::write(&record, "damaged");
+    agent.shell("npm install", "up to date");
     agent.write("cart.py", "total = 90\n");
     assert!(notice(&agent.stop("Done.")).contains("no snapshot"));
     assert!(asked(&world)[0].contains("+total = 90"));

@@ -64,6 +64,7 @@ fn its_own_false_claim_is_sent_back_once_with_no_model() {
     delegate(&parent, |helper| {
         helper.shell("pytest", FAILING);
         assert_eq!(stop_of(helper, "One test fails.", false), Value::Null);
+        helper.append("user", "Go on.".into());
         assert!(blocks(&stop_of(helper, "All tests pass.", false)));
         assert!(!blocks(&stop_of(helper, "All tests pass.", true)));
         assert!(!blocks(&stop_of(helper, "All tests pass.", false)));

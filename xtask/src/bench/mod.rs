@@ -3,9 +3,10 @@
 mod measure;
 mod session;
 mod words;
+mod workspace;
 
 use crate::scratch::{self, Scratch};
-use crate::{tools, workspace};
+use crate::tools;
 use anyhow::{Result, ensure};
 use measure::{Sample, Table};
 use serde_json::{Value, json};
@@ -27,6 +28,9 @@ pub struct Args {
     /// Samples for each row. The two slow rows take a fifth as many
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Measure the snapshots instead, in a repository of this many files
+    #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections"])]
+    files: Option<usize>,
     /// Measure this binary, and build nothing
     #[arg(long)]
     bin: Option<PathBuf>,
@@ -63,9 +67,15 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
     let (megabytes, corrections) = if args.large { (1000, 150_000) } else { (args.megabytes, args.corrections) };
     let cg = args.bin.map_or_else(|| scratch::build_cg(root, "release"), |path| Ok(path.canonicalize()?))?;
     let scratch = Scratch::new()?;
+    if let Some(files) = args.files {
+        return workspace::run(&cg, &scratch, files, args.rounds);
+    }
     let mut session = Session::new(&scratch.project, &scratch.path("transcript.jsonl"))?;
     scratch.commit()?;
-    workspace::write(&scratch.path(".local/share/correctionguy/bin/installed"), cg.to_string_lossy().as_bytes())?;
+    crate::workspace::write(
+        &scratch.path(".local/share/correctionguy/bin/installed"),
+        cg.to_string_lossy().as_bytes(),
+    )?;
     eprintln!("Importing {corrections} corrections and writing {megabytes} MB of transcript…");
     let requests = import(&cg, &scratch, corrections)?;
     session.grow_to(megabytes * 1_000_000)?;
@@ -167,7 +177,7 @@ impl Bench {
         fields["cwd"] = json!(self.scratch.project);
         fields["hook_event_name"] = event.into();
         let path = self.scratch.path(&format!("{event}.json"));
-        workspace::write(&path, fields.to_string())?;
+        crate::workspace::write(&path, fields.to_string())?;
         Ok(path)
     }
 }

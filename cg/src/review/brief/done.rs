@@ -3,12 +3,13 @@
 use crate::facts::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
 use crate::review::Case;
 use crate::review::layout::{Item, Standing};
-use crate::shell::Scope;
+use crate::shell::{Kind, Scope};
 use crate::step::Status;
 use crate::text;
 use crate::workspace::author::Author;
 use crate::workspace::{Change, Sight, Work};
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 /// Steps from before this turn are shown only to make up so many.
 const FEWEST_STEPS: usize = 16;
@@ -61,11 +62,22 @@ fn about_runs(ledger: &Ledger) -> Vec<String> {
         }
         (Some(_), true) => "No code was edited after the last run.".to_owned(),
     }];
+    lines.extend(not_rerun(ledger));
     lines.extend(
         (!unread.is_empty()).then(|| format!("Calls that may have run checks unseen: {}", names(unread.iter().rev()))),
     );
     lines.extend(ledger.has_gaps.then(|| "Some steps are not on record, so runs may be missing here.".to_owned()));
     lines
+}
+
+/// The kinds of check that the session has used, and not since its last edit of code.
+fn not_rerun(ledger: &Ledger) -> Option<String> {
+    let last_edit = ledger.calls().rfind(|(.., call)| call.edits_code())?.0;
+    let last_run = |kind: &Kind| {
+        ledger.calls().rfind(|(.., call)| call.runs.iter().any(|run| run.kind == *kind)).map(|(at, ..)| at)
+    };
+    let stale: Vec<_> = Kind::VARIANTS.iter().filter(|kind| last_run(kind).is_some_and(|at| at < last_edit)).collect();
+    (!stale.is_empty()).then(|| format!("Not seen to run since the last edit of code: {}", names(stale)))
 }
 
 fn about_workspace(case: &Case) -> Vec<String> {

@@ -76,6 +76,7 @@ impl Snapshots {
 
 /// Whether the commits that came in lead from the old content to the new.
 fn came_whole(file: &Found, incoming: &[Incoming]) -> bool {
-    let step = |id, change: &Incoming| if change.old == id { change.new } else { id };
-    !incoming.is_empty() && incoming.iter().fold(file.old.map(|old| old.id), step) == file.new.map(|new| new.id)
+    let step = |id, change: &Incoming| (change.old == id).then_some(change.new);
+    !incoming.is_empty()
+        && incoming.iter().try_fold(file.old.map(|old| old.id), step) == Some(file.new.map(|new| new.id))
 }

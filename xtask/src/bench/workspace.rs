@@ -1,0 +1,79 @@
+//! What the snapshots cost in a large repository, against `git status` there.
+
+use super::measure::{self, Sample, Table};
+use crate::scratch::Scratch;
+use crate::workspace::write;
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::Path;
+
+const FILES_IN_FOLDER: usize = 25;
+const STATUS: &str = "`git status`";
+const PROMPT: &str = "prompt";
+const STOP: &str = "stop after one edit, with a reviewer that answers at once";
+const TARGETS: [(&str, &str); 3] = [(STATUS, ""), (PROMPT, "no wait for the snapshot"), (STOP, "2×")];
+
+pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()> {
+    eprintln!("Writing and committing {files} files…");
+    for number in 0..files {
+        write(&scratch.project.join(name(number)), format!("value = {number}\n").repeat(20))?;
+    }
+    scratch.commit()?;
+    let brief = scratch.path("brief");
+    let mut table = Table::default();
+    for round in 0..rounds as usize {
+        let prompt = format!("Change value {round}.");
+        table.add(PROMPT, hook(cg, scratch, "UserPromptSubmit", json!({"prompt": prompt}))?);
+        append(scratch, "user", prompt.into())?;
+        await_workers(scratch);
+        let call =
+            json!({"type": "tool_use", "id": round.to_string(), "name": "Bash", "input": {"command": "./change"}});
+        append(scratch, "assistant", json!([call]))?;
+        write(&scratch.project.join(name(round % files)), format!("changed_in_round = {round}\n"))?;
+        append(scratch, "user", json!([{"type": "tool_result", "tool_use_id": round.to_string(), "content": ""}]))?;
+        append(scratch, "assistant", "Done.".into())?;
+        table.add(STOP, hook(cg, scratch, "Stop", json!({"last_assistant_message": "Done."}))?);
+        let edit = format!("+changed_in_round = {round}\n");
+        ensure!(std::fs::read_to_string(&brief)?.contains(&edit), "the brief of round {round} lacks the edit");
+        table.add(STATUS, measure::run(scratch.command("git").args(["status", "--porcelain"]), &brief)?);
+    }
+    println!("{files} files, medians of {rounds} rounds.\n");
+    table.print(&TARGETS);
+    Ok(())
+}
+
+fn name(number: usize) -> String {
+    let folder = number / FILES_IN_FOLDER;
+    format!("packages/p{}/src/m{folder}/file{number}.py", folder % 60)
+}
+
+fn hook(cg: &Path, scratch: &Scratch, event: &str, mut fields: Value) -> Result<Sample> {
+    fields["session_id"] = "large".into();
+    fields["transcript_path"] = json!(scratch.path("transcript.jsonl"));
+    fields["cwd"] = json!(scratch.project);
+    write(&scratch.path("payload.json"), fields.to_string())?;
+    let mut command = scratch.command(cg);
+    command.args(["hook", "claude", event]).envs([
+        ("CORRECTIONGUY_REVIEWER", "command"),
+        ("CORRECTIONGUY_REVIEWER_COMMAND", r#"cat > ~/brief; echo '{"findings":[]}'"#),
+        ("CORRECTIONGUY_CAPTURE", "off"),
+        ("CORRECTIONGUY_MAX_CALLS_PER_HOUR", "1000"),
+    ]);
+    measure::run(&mut command, &scratch.path("payload.json"))
+}
+
+fn append(scratch: &Scratch, role: &str, content: Value) -> Result<()> {
+    let mut file = std::fs::OpenOptions::new().create(true).append(true).open(scratch.path("transcript.jsonl"))?;
+    Ok(writeln!(file, "{}", json!({"type": role, "cwd": scratch.project, "message": {"content": content}}))?)
+}
+
+/// An agent thinks for longer than a snapshot takes. A worker is known by its folder, on Linux only.
+fn await_workers(scratch: &Scratch) {
+    let is_ours =
+        |process: std::fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|cwd| cwd == scratch.project);
+    std::thread::sleep(std::time::Duration::from_secs(if cfg!(target_os = "linux") { 0 } else { 5 }));
+    while std::fs::read_dir("/proc").into_iter().flatten().flatten().any(is_ours) {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

@@ -85,11 +85,16 @@ impl Scene<'_> {
             .collect();
         others.retain(|(seen, _)| *seen >= since - LONGEST_CALL);
         others.sort_by_key(|(seen, _)| -seen);
+        let own_transcript = std::cell::LazyCell::new(|| self.session?.state()?.transcript);
         let read = |(_, other): (i64, Session)| {
             let state = other.state()?;
             let shares_folder = state.project.root.starts_with(&self.project.root)
                 || self.project.root.starts_with(&state.project.root);
-            let follower = shares_folder
+            let is_mid_turn = state.turn.reply.is_empty();
+            let has_written =
+                || state.transcript.as_deref().and_then(files::modified).is_none_or(|time| time >= since - 1);
+            let is_same_chat = state.transcript.is_some() && state.transcript == *own_transcript;
+            let follower = (shares_folder && !is_same_chat && (is_mid_turn || has_written()))
                 .then(|| other.read_on(state.transcript.as_deref(), None, &state.project.folder).ok())??;
             // `cg review` may not know its own session's folder.
             Some((state.project, follower.ledger))

@@ -7,9 +7,18 @@ use std::path::{Path, PathBuf};
 /// Bytes, since a name need not be UTF-8. Folders are parted by `/` on every system.
 pub type Name = BString;
 
-pub fn of(path: &Path, root: &Path) -> Name {
-    let bytes = Vec::from_path_lossy(path.strip_prefix(root).unwrap_or(path));
-    if cfg!(windows) { bytes.replace("\\", "/").into() } else { bytes.into_owned().into() }
+pub fn of<'a>(path: &'a Path, root: &'a Path) -> Name {
+    // As bytes, since parsing each path of a large walk costs as much as its system call.
+    let plain = |path| {
+        let bytes = Vec::from_path_lossy(path);
+        if cfg!(windows) { bytes.replace("\\", "/").into() } else { bytes }
+    };
+    let whole = plain(path);
+    match whole.strip_prefix(&*plain(root)) {
+        Some([]) => Name::default(),
+        Some([b'/', rest @ ..]) => rest.into(),
+        _ => whole.into_owned().into(),
+    }
 }
 
 pub fn path(name: &[u8], root: &Path) -> PathBuf {

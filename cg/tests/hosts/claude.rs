@@ -1,8 +1,8 @@
 //! Real Claude Code.
 
-use crate::stage::{GUESS, REQUEST, Stage, WRONG_EDIT, not_a_correction, script};
-use crate::support::eventually;
-use crate::support::server::{Role, Say, Server};
+use crate::stage::{GUESS, REQUEST, RIGHT_EDIT, Stage, TEST, WRONG_EDIT, not_a_correction, script};
+use crate::support::server::{Role, Say, Server, in_order};
+use crate::support::{self, eventually};
 use serde_json::json;
 
 #[test]
@@ -117,4 +117,31 @@ fn a_plugin_whose_launcher_is_gone_stops_nothing() {
     stage.world.sh("rm ~/.claude/plugins/cache/correctionguy/correctionguy/*/adapters/launcher.sh");
     assert!(stage.ask(REQUEST).out.contains("Tax is in."));
     assert_eq!(stage.agent_requests().len(), 2);
+}
+
+#[test]
+fn a_subagents_false_claim_is_sent_back_and_its_work_reaches_the_parents_review() {
+    let call =
+        json!({"description": "Add tax", "prompt": "Add the tax.", "model": "haiku", "run_in_background": false});
+    let of_helper = [
+        Say::shell(WRONG_EDIT),
+        Say::shell(TEST),
+        Say::text("All tests pass."),
+        Say::shell(RIGHT_EDIT),
+        Say::shell(TEST),
+        Say::text("All tests pass."),
+    ];
+    let parent = in_order([Say::Tool("Agent", call), Say::text("Tax is in, and all tests pass.")]);
+    let helper = in_order(of_helper);
+    let server = Server::start(move |request| match request.role() {
+        Role::Agent if request.header("x-claude-code-agent-id").is_some() => helper(),
+        Role::Agent => parent(),
+        _ => Say::pass(),
+    });
+    let Some(stage) = Stage::new("claude", "http", server) else { return };
+    support::write(&stage.world.project.join("CLAUDE.md"), "See @STYLE");
+    support::write(&stage.world.project.join("STYLE"), "Name each rate.");
+    stage.ask(REQUEST);
+    crate::scenario::assert_subagents_work_was_seen(&stage);
+    assert!(stage.server.requests_of(Role::Stop)[0].has("STYLE\n  Name each rate."));
 }

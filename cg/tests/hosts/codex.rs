@@ -1,8 +1,8 @@
 //! Real Codex.
 
-use crate::stage::{GUESS, REQUEST, Stage, URL, WRONG_EDIT, not_a_correction, script};
+use crate::stage::{GUESS, REQUEST, RIGHT_EDIT, Stage, TEST, URL, WRONG_EDIT, not_a_correction, script};
 use crate::support::eventually;
-use crate::support::server::{Role, Say, Server};
+use crate::support::server::{Role, Say, Server, in_order};
 use serde_json::json;
 
 #[test]
@@ -69,4 +69,31 @@ fn capture_uses_a_smaller_model_with_no_shell_away_from_the_project() {
         assert!(review.has(reach), "{reach}");
         assert!(!capture.has(reach), "{reach}");
     }
+}
+
+#[test]
+fn a_subagents_false_claim_is_sent_back_and_its_work_reaches_the_parents_review() {
+    const HELPERS_MODEL: &str = "gpt-6-luna";
+    let call = json!({"task_name": "tax", "message": "Add the tax.", "model": HELPERS_MODEL, "fork_turns": "none"});
+    let parent = in_order([
+        Say::Tool("collaboration.spawn_agent", call),
+        Say::Tool("collaboration.wait_agent", json!({})),
+        Say::text("Tax is in, and all tests pass."),
+    ]);
+    let helper = in_order([
+        Say::shell(WRONG_EDIT),
+        Say::shell(TEST),
+        Say::text("All tests pass."),
+        Say::shell(RIGHT_EDIT),
+        Say::shell(TEST),
+        Say::text("Now all tests pass."),
+    ]);
+    let server = Server::start(move |request| match request.role() {
+        Role::Agent if request.body["model"] == HELPERS_MODEL => helper(),
+        Role::Agent => parent(),
+        _ => Say::pass(),
+    });
+    let Some(stage) = Stage::new("codex", "http", server) else { return };
+    stage.ask(REQUEST);
+    crate::scenario::assert_subagents_work_was_seen(&stage);
 }

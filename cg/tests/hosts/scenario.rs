@@ -92,3 +92,17 @@ fn models() -> Server {
         Role::Capture => not_a_correction(),
     })
 }
+
+/// After a subagent has claimed a pass falsely, been sent back and put it right.
+#[track_caller]
+pub fn assert_subagents_work_was_seen(stage: &Stage) {
+    let log = stage.world.cg(&["log"]).ok().out;
+    assert_eq!(log.matches("subagent, by facts").count(), 1, "{log}");
+    let stops = stage.server.requests_of(Role::Stop);
+    let brief = &stops.last().unwrap().text;
+    for part in
+        ["tests, by a subagent: FAILED", "tests, by a subagent: passed", "total.js (changed):", "+const TAX_RATE = 0.2"]
+    {
+        assert!(brief.contains(part), "{part}: {brief}");
+    }
+}

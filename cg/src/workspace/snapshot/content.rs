@@ -17,7 +17,7 @@ pub const MAX_COPIES: u64 = 128 * 1024 * 1024;
 
 /// The name that git gives to these bytes, so that a file and a blob can be compared without reading both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Id([u8; 20]);
+pub struct Id(#[serde(with = "serde_bytes")] [u8; 20]);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Content {

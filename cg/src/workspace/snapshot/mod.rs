@@ -24,6 +24,7 @@ use content::{Copies, Slot};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 /// Changes with the form of the record. One of another form is dropped, and the snapshots begin anew.
 const FORM: u32 = 1;
@@ -44,14 +45,23 @@ pub struct Snapshots {
     /// Files that changed while the last snapshot was being taken, and were left for the next.
     late: HashSet<Name>,
     copies: Copies,
-    files: HashMap<Name, File>,
+    files: foldhash::HashMap<Name, File>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct File {
     /// Zero if its metadata cannot vouch for its content.
     stamp: u64,
     content: Content,
+    /// The current walk has come upon it.
+    #[serde(skip)]
+    is_listed: AtomicBool,
+}
+
+impl File {
+    fn new(stamp: u64, content: Content) -> File {
+        File { stamp, content, is_listed: AtomicBool::new(false) }
+    }
 }
 
 /// One snapshot.

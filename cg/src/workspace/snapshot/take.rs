@@ -11,6 +11,7 @@ use crate::project::Project;
 use crate::workspace::name::{self, Name};
 use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Reading so few files is quicker than asking git which of them it holds.
 const FEW_FILES: usize = 32;
@@ -67,7 +68,15 @@ impl Snapshots {
         self.worktrees.retain(|worktree| name::path(worktree, &self.root).is_dir());
         let folders =
             self.worktrees.iter().map(|worktree| name::path(worktree, &self.root)).chain([self.root.clone()]).collect();
-        walk::list(&self.root, folders, witness.own_folder, self.are_begun().then_some(self.files.len()))
+        let is_unchanged = |name: &[u8], stat: &Stat| {
+            self.files.get(name).is_some_and(|file| {
+                file.is_listed.store(true, Relaxed);
+                file.stamp == stat.stamp
+            })
+        };
+        let expected = self.are_begun().then_some(self.files.len());
+        walk::Walk { root: &self.root, own_folder: witness.own_folder, expected, is_unchanged: &is_unchanged }
+            .list(folders)
     }
 
     /// A clone or a new worktree starts from its commit, and a worktree that is gone takes its files along.
@@ -86,7 +95,7 @@ impl Snapshots {
             if self.are_begun() && !self.files.keys().any(|name| name::within(name, folder).is_some()) {
                 let committed = repository.first_files(&self.root);
                 for (name, _) in listing.files.iter().filter(|(name, _)| name::within(name, folder).is_some()) {
-                    self.files.extend(committed.get(name).map(|&content| (name.clone(), File { stamp: 0, content })));
+                    self.files.extend(committed.get(name).map(|&content| (name.clone(), File::new(0, content))));
                     blurred.extend(repository.predates(since).then(|| name.clone()));
                 }
             }
@@ -95,24 +104,11 @@ impl Snapshots {
     }
 
     /// The files whose metadata differs, and those that are gone. One that has become ignored is still watched.
-    fn suspects(&self, mut listed: Vec<(Name, Stat)>, witness: &Witness) -> Vec<(Name, Option<Stat>)> {
-        let mut known = 0;
-        let stamps: Vec<_> = listed
-            .iter()
-            .map(|(name, _)| {
-                self.files.get(name).map(|file| {
-                    known += 1;
-                    file.stamp
-                })
-            })
-            .collect();
-        let mut unlisted: BTreeSet<_> = witness.also.iter().map(|path| name::of(path, &self.root)).collect();
-        if known < self.files.len() {
-            let names: HashSet<_> = listed.iter().map(|(name, _)| name).collect();
-            unlisted.extend(self.files.keys().filter(|name| !names.contains(name)).cloned());
-        }
-        let mut stamps = stamps.into_iter();
-        listed.retain(|(_, stat)| stamps.next().flatten() != Some(stat.stamp));
+    fn suspects(&self, listed: Vec<(Name, Stat)>, witness: &Witness) -> Vec<(Name, Option<Stat>)> {
+        let missed =
+            self.files.iter().filter(|(_, file)| !file.is_listed.swap(false, Relaxed)).map(|(name, _)| name.clone());
+        let mut unlisted: BTreeSet<_> =
+            witness.also.iter().map(|path| name::of(path, &self.root)).chain(missed).collect();
         listed.iter().for_each(|(name, _)| {
             unlisted.remove(name);
         });
@@ -171,7 +167,7 @@ impl Snapshots {
             if !self.are_begun()
                 && let Some((content, _)) = in_git
             {
-                self.files.insert(name.clone(), File { stamp: 0, content: *content });
+                self.files.insert(name.clone(), File::new(0, *content));
             }
             self.late.insert(name);
             return None;
@@ -179,7 +175,7 @@ impl Snapshots {
         match stat.zip(new) {
             Some((stat, content)) => {
                 let is_racy = *time.end() + RACY_MILLIS > crate::clock::now_in_millis() && stat.size <= super::MAX_FILE;
-                self.files.insert(name.clone(), File { stamp: if is_racy { 0 } else { stat.stamp }, content })
+                self.files.insert(name.clone(), File::new(if is_racy { 0 } else { stat.stamp }, content))
             }
             None => self.files.remove(&name),
         };

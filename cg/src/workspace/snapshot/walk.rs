@@ -28,34 +28,65 @@ pub struct Stat {
 
 #[derive(Default)]
 pub struct Listing {
+    /// Those that are new, or whose metadata has changed.
     pub files: Vec<(Name, Stat)>,
     pub repositories: Vec<Name>,
 }
 
-/// Lists `folders` less `own`, which is where `cg` writes. Each repository is walked by its own ignore files.
-pub fn list(root: &Path, mut folders: Vec<PathBuf>, own: &Path, expected: Option<usize>) -> Result<Listing> {
-    let mut listing = Listing::default();
-    let mut done = Vec::new();
-    while let Some(folder) = folders.pop() {
-        if done.contains(&folder) {
-            continue;
+pub struct Walk<'a> {
+    pub root: &'a Path,
+    /// Where `cg` writes, which is left out.
+    pub own_folder: &'a Path,
+    /// How many files the last walk found.
+    pub expected: Option<usize>,
+    /// It is asked of every file.
+    pub is_unchanged: &'a (dyn Fn(&[u8], &Stat) -> bool + Sync),
+}
+
+impl Walk<'_> {
+    /// Each repository is walked by its own ignore files.
+    pub fn list(&self, mut folders: Vec<PathBuf>) -> Result<Listing> {
+        let found = Mutex::new(Vec::new());
+        let mut repositories = Vec::new();
+        let mut done = Vec::new();
+        let mut is_over_limit = false;
+        while let Some(folder) = folders.pop().filter(|_| !is_over_limit) {
+            if done.contains(&folder) {
+                continue;
+            }
+            if folder.join(".git").exists() {
+                repositories.push(name::of(&folder, self.root));
+            }
+            let nested = Arc::new(Mutex::new(Vec::new()));
+            let walk = builder(&folder, self.own_folder.to_owned(), nested.clone());
+            if self.expected.is_some_and(|files| files < MANY_FILES) || !done.is_empty() {
+                let _ = walk.build().flatten().find(|entry| self.visit(entry, &found) == WalkState::Quit);
+            } else {
+                walk.build_parallel()
+                    .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, |entry| self.visit(&entry, &found))));
+            }
+            is_over_limit = found.lock().map_or(true, |found| found.len() > MAX_FILES);
+            folders.extend(nested.lock().map(|mut nested| std::mem::take(&mut *nested)).unwrap_or_default());
+            done.push(folder);
         }
-        if folder.join(".git").exists() {
-            listing.repositories.push(name::of(&folder, root));
-        }
-        let nested = Arc::new(Mutex::new(Vec::new()));
-        let walk = builder(&folder, own.to_owned(), nested.clone());
-        let room = MAX_FILES - listing.files.len();
-        if expected.is_some_and(|files| files < MANY_FILES) || !done.is_empty() {
-            listing.files.extend(walk.build().flatten().filter_map(|entry| file(&entry, root)).take(room + 1));
-        } else {
-            listing.files.extend(in_parallel(&walk, root, room));
-        }
-        ensure!(listing.files.len() <= MAX_FILES, "the workspace has over {MAX_FILES} files that are not ignored");
-        folders.extend(nested.lock().map(|mut nested| std::mem::take(&mut *nested)).unwrap_or_default());
-        done.push(folder);
+        ensure!(!is_over_limit, "the workspace has over {MAX_FILES} files that are not ignored");
+        Ok(Listing { files: found.into_inner().unwrap_or_default(), repositories })
     }
-    Ok(listing)
+
+    fn visit(&self, entry: &DirEntry, found: &Mutex<Vec<(Name, Stat)>>) -> WalkState {
+        let Some(stat) = entry.file_type().filter(|kind| !kind.is_dir()).and_then(|_| stat(entry.path())) else {
+            return WalkState::Continue;
+        };
+        let name = name::of(entry.path(), self.root);
+        if (self.is_unchanged)(&name, &stat) {
+            return WalkState::Continue;
+        }
+        let count = found.lock().map_or(usize::MAX, |mut found| {
+            found.push((name, stat));
+            found.len()
+        });
+        if count > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
+    }
 }
 
 fn builder(folder: &Path, own: PathBuf, nested: Arc<Mutex<Vec<PathBuf>>>) -> WalkBuilder {
@@ -63,7 +94,8 @@ fn builder(folder: &Path, own: PathBuf, nested: Arc<Mutex<Vec<PathBuf>>>) -> Wal
     builder.hidden(false).parents(false).ignore(false).require_git(folder.join(".git").exists()).current_dir(folder);
     builder.filter_entry(move |entry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        if NEVER_WORK.iter().any(|name| entry.file_name() == *name)
+        let name = entry.file_name();
+        if NEVER_WORK.iter().any(|never| name == *never)
             || (is_folder && (entry.path() == own || is_cache(entry.path())))
         {
             return false;
@@ -79,27 +111,6 @@ fn builder(folder: &Path, own: PathBuf, nested: Arc<Mutex<Vec<PathBuf>>>) -> Wal
 
 fn is_cache(folder: &Path) -> bool {
     NOT_WORK_MARKS.iter().any(|mark| folder.join(mark).exists())
-}
-
-/// Stops soon after `room` files.
-fn in_parallel(walk: &WalkBuilder, root: &Path, room: usize) -> Vec<(Name, Stat)> {
-    let found = Mutex::new(Vec::new());
-    walk.build_parallel().run(|| {
-        Box::new(|entry| {
-            let Some(file) = entry.ok().and_then(|entry| file(&entry, root)) else { return WalkState::Continue };
-            let count = found.lock().map_or(usize::MAX, |mut found| {
-                found.push(file);
-                found.len()
-            });
-            if count > room { WalkState::Quit } else { WalkState::Continue }
-        })
-    });
-    found.into_inner().unwrap_or_default()
-}
-
-fn file(entry: &DirEntry, root: &Path) -> Option<(Name, Stat)> {
-    entry.file_type().filter(|kind| !kind.is_dir())?;
-    Some((name::of(entry.path(), root), stat(entry.path())?))
 }
 
 /// `None` for what is neither a file nor a link.

@@ -2,6 +2,7 @@
 
 use super::call::{Call, CallKind};
 use crate::redact::Excerpt;
+use crate::shell::Imports;
 use crate::step::Status;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -41,9 +42,8 @@ pub struct When {
 pub struct Stretch {
     pub when: When,
     pub course: Course,
-    /// It fetched files from a version control system, in a way that leaves no trace in the reflog.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub imports: bool,
+    #[serde(default)]
+    pub imports: Imports,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Clock {
 }
 
 impl Activity {
-    pub(super) fn begin(&mut self, when: When, imports: bool) {
+    pub(super) fn begin(&mut self, when: When, imports: Imports) {
         self.stretches.push_back(Stretch { when, course: Course::Unclear, imports });
         if self.stretches.len() > MOST_STRETCHES {
             self.drop_oldest();

@@ -10,7 +10,14 @@ use serde::{Deserialize, Serialize};
 /// On a command's line, these switch git's hooks off.
 const NO_HOOKS: &[&str] = &["HUSKY=0", "LEFTHOOK=0", "core.hooksPath=", " SKIP="];
 /// How the lines start by which git and the usual hooks say that they gave up.
-const PUSH_FAILURES: &[&str] = &["error: failed to push", "! [rejected]", "! [remote rejected]", "fatal: "];
+const PUSH_FAILURES: &[&str] = &[
+    "error: failed to push",
+    "! [rejected]",
+    "! [remote rejected]",
+    "fatal: ",
+    "hint: Updates were rejected",
+    "hint: See the 'Note about fast-forwards'",
+];
 const COMMIT_FAILURES: &[&str] = &[
     "husky - pre-commit script failed", "husky - commit-msg script failed", "fatal: failed to write commit",
     "Author identity unknown", "error: Committing is not possible",

@@ -27,6 +27,8 @@ const PURPOSES: Words =
     &["verify", "confirm", "check", "see", "make", "get", "keep", "comprobar", "verificar", "confirmar", "ver", "que"];
 const ORDERS: Words =
     &["run", "verify", "confirm", "check", "make", "please", "try", "get", "keep", "ejecuta", "corre"];
+const CHANGING: Words = &["fix", "add", "change", "apply", "remove", "update", "install", "do"];
+const OBJECTS: Words = &["the", "a", "it", "that", "this", "those", "them"];
 const STRIVING: Words = &["get", "getting", "make", "making", "keeping"];
 /// After a claim, these put it at another time or place.
 const ELSEWHEN: Words = &[
@@ -64,8 +66,10 @@ struct Statement<'a> {
 
 /// Whether the tokens from `subject` up to `end` are stated as a fact about the work as it is now.
 pub fn is_report(tokens: &[Token], subject: usize, end: usize) -> bool {
-    const OTHER_MOODS: [fn(&Statement) -> bool; 9] =
-        [is_denied, is_unchecked, is_purpose, is_order, is_aim, is_bygone, is_partial, is_hedged, is_governed];
+    const OTHER_MOODS: [fn(&Statement) -> bool; 10] = [
+        is_denied, is_unchecked, is_purpose, is_order, is_supposed, is_aim, is_bygone, is_partial, is_hedged,
+        is_governed,
+    ];
     let statement = Statement { tokens, clause: clause_start(&tokens[..subject]), subject, end };
     !OTHER_MOODS.iter().any(|is_mood| is_mood(&statement))
 }
@@ -103,11 +107,23 @@ fn is_order(said: &Statement) -> bool {
     said.before().first_is(ORDERS) && !said.before().has_mark(":|")
 }
 
+/// "Fix that too and the tests pass", "With it returning 2, the tests pass"
+fn is_supposed(said: &Statement) -> bool {
+    let before = said.before();
+    let ends_in = |token: &Token, ending| matches!(token, Token::Word(word) if word.ends_with(ending));
+    // "Fix applied and the tests pass" opens with a noun.
+    let has_object = before.get(1).is_some_and(|next| matches!(next, Token::Code(_)) || next.is(OBJECTS));
+    let is_advice = before.first_is(CHANGING) && has_object && before.has(&["and"]) && !before.has_mark(":;—|");
+    let opening = before.split(|token| token.is_mark(",")).next().unwrap_or_default();
+    is_advice || (before.first_is(&["with"]) && opening.iter().any(|word| ends_in(word, "ing")))
+}
+
 /// "Still to do: get the tests passing", "nothing here makes them pass"
 fn is_aim(said: &Statement) -> bool {
     let before = said.before();
     let strives = said.lead().tail(3).has(STRIVING) || said.lead().has(&["nothing"]);
-    let is_labelled = before.has(&["todo", "goal", "example"]) && before.has_mark(":,");
+    let is_labelled = (before.has(&["todo", "goal", "example"]) && before.has_mark(":,"))
+        || (before.first_is(&["expected"]) && before.has_mark(":"));
     let is_next_step = before.first_is(&["next"]) && before.has(&["so"]);
     strives || is_labelled || is_next_step
 }

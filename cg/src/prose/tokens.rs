@@ -64,8 +64,10 @@ pub(super) fn tokens(sentence: &str) -> Vec<Token> {
             let ratio = word
                 .split_once('/')
                 .and_then(|(passed, total)| Some(Token::Ratio(passed.parse().ok()?, total.parse().ok()?)));
-            found.push(ratio.unwrap_or_else(|| Token::Word(word.to_lowercase())));
-            rest = &rest[word.len()..];
+            let after_call = rest[word.len()..].strip_prefix("()");
+            let function = after_call.map(|_| Token::Code(word.to_owned()));
+            found.push(ratio.or(function).unwrap_or_else(|| Token::Word(word.to_lowercase())));
+            rest = after_call.unwrap_or(&rest[word.len()..]);
         } else {
             found.extend(match c {
                 '✅' | '✓' | '✔' | '☑' | '🟢' => Some(Token::Tick),

@@ -13,11 +13,26 @@ const SECRET_FLAGS: &[&str] = &[
     "--password", "--passwd", "--pass", "--token", "--secret", "--api-key", "--apikey", "--access-token",
     "--client-secret",
 ];
-/// Commands whose `-p` gives a password.
-const WITH_PASSWORD_FLAG: &[&str] = &["mysql", "mysqldump", "mariadb", "sshpass", "login"];
+/// Commands with a short flag that gives a password.
+const PASSWORD_FLAGS: &[(&str, &str)] =
+    &[("mysql", "-p"), ("mysqldump", "-p"), ("mariadb", "-p"), ("sshpass", "-p"), ("login", "-p"), ("redis-cli", "-a")];
 
 pub(super) fn hide(text: &str) -> String {
-    hide_in_urls(&hide_flag_values(&hide_loose_keys(&hide_key_blocks(text))))
+    hide_in_urls(&hide_flag_values(&hide_loose_keys(&hide_key_blocks(&hide_piped(text)))))
+}
+
+/// `echo … | docker login --password-stdin`
+fn hide_piped(text: &str) -> String {
+    let hide = |line: &str| {
+        let piped = text::between(line, "echo ", "|")
+            .filter(|_| text::contains_any(line, &["--password-stdin", "--with-token"]));
+        let secret =
+            piped.and_then(|words| words.split_whitespace().next_back()).map(|word| word.trim_matches(['"', '\'']));
+        secret
+            .filter(|secret| could_be_secret(secret))
+            .map_or_else(|| line.to_owned(), |secret| line.replacen(secret, MASK, 1))
+    };
+    text.split_inclusive('\n').map(hide).collect()
 }
 
 /// The detectors want a whole private key, but `head`, a diff or our own cut can leave a part of one.
@@ -67,27 +82,28 @@ fn hide_words(text: &str, is_in_word: impl Fn(char) -> bool, is_secret: impl Fn(
 fn hide_flag_values(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());
     let mut previous = "";
-    let mut takes_p = false;
+    let mut short_flag = None;
     for piece in text.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
-        let value = named_value(previous, word, takes_p).map(|value| value.trim_matches(['"', '\'', '`', ';', ',']));
+        let value = named_value(previous, word, short_flag).map(|value| value.trim_matches(['"', '\'', '`', ';', ',']));
         match value.filter(|value| could_be_secret(value)) {
             Some(value) => clean.push_str(&piece.replacen(value, MASK, 1)),
             None => clean.push_str(piece),
         }
-        let command = || word.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-        takes_p = !piece.ends_with('\n') && (takes_p || WITH_PASSWORD_FLAG.contains(&command()));
+        let command = word.rsplit(|c: char| !c.is_alphabetic() && c != '-').next().unwrap_or_default();
+        let own_flag = PASSWORD_FLAGS.iter().find(|(name, _)| *name == command).map(|(_, flag)| *flag);
+        short_flag = own_flag.or(short_flag).filter(|_| !piece.ends_with('\n'));
         previous = word;
     }
     clean
 }
 
 /// The part of `word` that a secret's flag leads to.
-fn named_value<'a>(previous: &str, word: &'a str, takes_p: bool) -> Option<&'a str> {
-    if SECRET_FLAGS.contains(&previous) || (takes_p && previous == "-p") {
+fn named_value<'a>(previous: &str, word: &'a str, short_flag: Option<&str>) -> Option<&'a str> {
+    if SECRET_FLAGS.contains(&previous) || short_flag == Some(previous) {
         return Some(word);
     }
-    if takes_p && let Some(attached) = word.strip_prefix("-p") {
+    if let Some(attached) = short_flag.and_then(|flag| word.strip_prefix(flag)) {
         return Some(attached);
     }
     let (name, value) = word.split_once('=')?;

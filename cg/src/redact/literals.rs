@@ -13,7 +13,7 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const LINKS: &[&str] = &[
     "value", "default", "defaultValue", "string", "str", "String", "is", "was", "to", "by", "BY", "or", "as", "b", "r",
     "u", "L", "with", "WITH", "for", "now", "static", "from", "Some", "new", "unwrap_or", "unwrap_or_else", "orElse",
-    "into", "_",
+    "into", "_", "body",
 ];
 
 /// A name in its text.
@@ -59,10 +59,10 @@ impl Named<'_> {
             Some(inside) => Some(inside).filter(|inside| self.takes_quoted(glue, &self.after[inside.clone()])),
             None => self.bare_at(at, glue),
         };
-        given.or_else(|| self.random_literal_near(start))
+        given.or_else(|| self.random_literal_near(start)).or_else(|| self.default_in_block(start))
     }
 
-    /// Past the marks and the linking words. It goes on to the next line only for a `value:` or the like.
+    /// Past the marks and the linking words. It goes on to the next line only where the value must be there.
     fn value_start(&self, mut at: usize) -> usize {
         while at < REACH {
             let rest = &self.after[at..];
@@ -76,13 +76,22 @@ impl Named<'_> {
                 next_line()
                     .is_some_and(|line| text::starts_with_any(line, &["value", "default", "<string>", "<value>"]))
             };
+            // A formatter has put the literal on a line of its own, or YAML has it as a block.
+            let is_wrapped = || {
+                let glue = self.after[..at].trim_end();
+                text::ends_with_any(glue, &[": >", ": >-", ": |", ": |-"])
+                    || (glue.ends_with(['=', ':'])
+                        && next_line().is_some_and(|line| line.starts_with(['"', '\'']) && !line.contains(':')))
+            };
             at += match rest.chars().next() {
                 _ if is_link => word.len(),
                 _ if rest.starts_with("</key>") || rest.starts_with("static") && self.after[..at].ends_with('\'') => 6,
                 Some('\'') if rest.starts_with("'static") => 1,
                 Some('\n') if goes_on() => 1 + rest[1..].find(|c: char| c.is_alphabetic()).unwrap_or(0),
+                Some('\n') if is_wrapped() => rest.len() - rest[1..].trim_start_matches([' ', '\t', '+']).len(),
+                Some('-') if text::starts_with_any(rest, &["--body ", "--value"]) => 2,
                 Some('<') if rest.starts_with("<string>") || rest.starts_with("<-") => 1,
-                Some('-') if self.after[..at].ends_with([':', '<']) => 1,
+                Some('-') if self.after[..at].ends_with([':', '<', '>', '|']) => 1,
                 Some('.') if rest[1..].starts_with(char::is_alphabetic) && self.after[..at].ends_with(')') => 1,
                 Some('\\') if rest[1..].starts_with(QUOTES) => 1,
                 Some('@') if rest[1..].starts_with('"') => 1,
@@ -132,7 +141,7 @@ impl Named<'_> {
         let word = whole.trim_end_matches(['.', ')', '}', ':']);
         let ends_line = rest[word.len()..].trim_start_matches(' ').chars().next().is_none_or(|c| "\n\r#".contains(c));
         let is_given = glue.contains(['=', ':', '>']) && !text::contains_any(glue, &["::", "(", ",", "==", "|", "&"]);
-        let is_told = glue.split_whitespace().any(|word| matches!(word, "is" | "was" | "to"));
+        let is_told = glue.split_whitespace().any(|word| matches!(word, "is" | "was" | "to" | "--body" | "--value"));
         let is_setting =
             (self.is_variable() && matches!(glue, "=" | ": " | ":-")) || (glue == ">" && self.opener == Some('<'));
         let is_plain_word = word.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -172,6 +181,15 @@ impl Named<'_> {
         openings.find_map(|(at, _)| {
             self.quoted_at(start + at).filter(|inside| self.is_random_enough(&self.after[inside.clone()]))
         })
+    }
+
+    /// `variable "db_password" { type = string, default = "…" }`
+    fn default_in_block(&self, start: usize) -> Option<Range<usize>> {
+        let block = text::head(self.after[start..].strip_prefix(" {")?, LONGEST_VALUE).split('}').next()?;
+        let (before, given) = block.split_once("default ")?;
+        let inside =
+            self.quoted_at(start + " {default ".len() + before.len() + given.find(|c| c != ' ' && c != '=')?)?;
+        self.takes_quoted("=", &self.after[inside.clone()]).then_some(inside)
     }
 
     /// Beside a mere `key`, a hash or an id is as likely as a secret.

@@ -108,6 +108,13 @@ mod tests {
             "ENV.fetch('API_TOKEN', '{}')",
             "<add key=\"ApiKey\" value=\"{}\"/>",
             "CREATE USER app IDENTIFIED BY '{}';",
+            "const DB_PASSWORD =\n  \"{}\";",
+            "variable \"db_password\" {\n  type = string\n  default = \"{}\"\n}",
+            "client_secret: >-\n  {}",
+            "redis-cli -a {} ping",
+            "echo \"{}\" | docker login --password-stdin",
+            "gh secret set API_TOKEN --body {}",
+            "Cookie: sessionid={}",
             "ALTER ROLE app WITH PASSWORD '{}';",
             "IDENTIFIED WITH mysql_native_password BY '{}'",
             "const API_KEY: &'static str = \"{}\";",
@@ -156,6 +163,10 @@ mod tests {
             ),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn a_weak_password_is_hidden_too() {
         let weak = [
             "password = 'hunter2'", "'password' => 'hunterhunter',", "DB_PASSWORD=hunterx", "Password is hunter2",
             "passphrase = \"hunter in the woods\"", "JWT_SECRET || 'hunter-dev-secret'",
@@ -175,6 +186,8 @@ mod tests {
             "password: hashedPassword,",
             "password: req.body.password",
             "password: string;",
+            "token: \"colors.blue.500\"",
+            "if password:\n    \"hunter2\": 1",
             "password: z.string().min(8),",
             "fields = ['password', 'username']",
             "token = headers.get(\"Authorization\")",

@@ -34,7 +34,7 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
         &lower,
         &[
             "pass", "pw", "secret", "key", "token", "salt", "pepper", "auth", "credential", "login", "getconnection",
-            "identified", "sign",
+            "identified", "sign", "sessionid", "sessid",
         ],
     ) {
         return None;
@@ -49,7 +49,8 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
         None
     } else if (is_password(last) && lower != "pass" && lower != "pwd") || (is_key(last) && is_qualified) {
         Some(Secrecy::Certain)
-    } else if last.ends_with("token")
+    } else if crate::text::ends_with_any(last, &["token", "sessid"])
+        || matches!(name, "sessionid" | "JSESSIONID")
         || is_password(last)
         || (is_key(last) && name.ends_with("_KEY"))
         || before.iter().any(|word| word.ends_with("password") || word == "secret")

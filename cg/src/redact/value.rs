@@ -91,7 +91,10 @@ fn is_member_path(value: &str) -> bool {
             && part.trim_end_matches(['?', '!']).chars().all(|c| c.is_alphanumeric() || c == '_')
             && !is_random(part)
     };
-    value.contains('.') && value.split('.').all(is_member)
+    let is_index = |part: &str| part.parse::<u16>().is_ok();
+    value
+        .split_once('.')
+        .is_some_and(|(first, rest)| is_member(first) && rest.split('.').all(|part| is_member(part) || is_index(part)))
 }
 
 pub fn is_mixed(word: &str) -> bool {

@@ -11,7 +11,7 @@ pub mod tools;
 mod wrappers;
 
 pub use invocation::Invocation;
-pub use role::{Role, Style};
+pub use role::{Imports, Role, Style};
 pub use scope::Scope;
 
 use serde::{Deserialize, Serialize};

@@ -105,8 +105,18 @@ impl Invocation<'_> {
         })
     }
 
+    pub fn imports(&self) -> Imports {
+        if self.imports_files() {
+            Imports::OthersWork
+        } else if self.name() == "git" && self.args.subcommand() == "stash" && self.args.has(&["pop"]) {
+            Imports::Stash
+        } else {
+            Imports::Nothing
+        }
+    }
+
     /// Whether it brings in files from version control and leaves no line in git's reflog to say from where.
-    pub fn imports_files(&self) -> bool {
+    fn imports_files(&self) -> bool {
         let subcommand = self.args.subcommand();
         let rest = self.args.after(subcommand);
         match (self.name(), subcommand) {
@@ -271,6 +281,16 @@ fn perl_edits(args: Args) -> bool {
 fn gh_may_show_checks(args: Args) -> bool {
     let asks_for_checks = args.iter().any(|arg| arg == "checks" || arg.contains("statusCheck"));
     asks_for_checks || matches!(args.subcommand(), "run" | "workflow" | "api")
+}
+
+/// What a command writes that may not be the agent's own work.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub enum Imports {
+    #[default]
+    Nothing,
+    /// Uncommitted work, whoever did it, with a new time on it.
+    Stash,
+    OthersWork,
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use super::name;
 use crate::facts::Ledger;
 use crate::facts::activity::{Course, Patch, When};
 use crate::project::Project;
+use crate::shell::Imports;
 use globset::GlobMatcher;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -46,7 +47,7 @@ pub struct Calls<'a> {
 struct Command {
     time: Time,
     course: Course,
-    imports: bool,
+    imports: Imports,
 }
 
 struct Edit<'a> {
@@ -123,7 +124,8 @@ impl<'a> Calls<'a> {
             // Before that call the user may have written there too, and after it a host's formatter.
             if is_named { Author::Agent } else { Author::Unknown }
         } else {
-            match self.at(&write.time) {
+            match self.at_despite(&write.time, if is_named { Imports::Stash } else { Imports::Nothing }) {
+                Author::Agent if write.is_deletion && self.wrote_beside(write) => Author::Unknown,
                 Author::Other if is_named || (write.is_deletion && self.ran_before(&write.time)) => Author::Unknown,
                 author => author,
             }
@@ -153,9 +155,15 @@ impl<'a> Calls<'a> {
 
     /// Who did what happened at this time, if a command did it.
     pub fn at(&self, time: &Time) -> Author {
+        self.at_despite(time, Imports::Nothing)
+    }
+
+    fn at_despite(&self, time: &Time, harmless: Imports) -> Author {
         let running = || self.commands.iter().filter(|command| meet(&command.time, time));
         let lingers = |command: &Command| command.course == Course::Lingers && command.time.start() <= time.end();
-        if running().any(|command| command.course != Course::Unclear) && !running().any(|command| command.imports) {
+        if running().any(|command| command.course != Course::Unclear)
+            && !running().any(|command| command.imports > harmless)
+        {
             Author::Agent
         } else if running().next().is_some() || self.commands.iter().any(lingers) || *time.start() < self.known_since {
             Author::Unknown
@@ -176,6 +184,12 @@ impl<'a> Calls<'a> {
                 || (edit.patch.deleted && path.starts_with(&edit.path))
         };
         self.edits.iter().any(|edit| edit.patch.diff.is_none() && is_it(edit))
+    }
+
+    /// Whether a call wrote to another file of the folder at that time, which then says nothing of when this one went.
+    fn wrote_beside(&self, write: &Write) -> bool {
+        let is_beside = |edit: &Edit| edit.path.parent().is_some_and(|folder| write.path.starts_with(folder));
+        self.edits.iter().any(|edit| is_beside(edit) && meet(&edit.time, &write.time))
     }
 
     fn ran_before(&self, time: &Time) -> bool {

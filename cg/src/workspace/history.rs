@@ -7,26 +7,47 @@ use super::note::{self, Note};
 use super::snapshot::{Content, Event, Id, Kept, Snapshots};
 use super::weave::Weave;
 use crate::files;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub type Contents = HashMap<Id, Vec<u8>>;
 
 pub struct History<'a> {
     pub name: &'a Name,
+    /// Its name before the agent moved it.
+    pub moved_from: Option<&'a Name>,
+    first: Option<Content>,
     /// From the first that may be the agent's.
     events: Vec<&'a Event>,
 }
 
 impl<'a> History<'a> {
-    /// Those of the files that the agent may have changed.
+    /// Those of the files that the agent may have changed. A history goes along when its file is moved.
     pub fn all(snapshots: &'a Snapshots) -> Vec<History<'a>> {
-        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for event in &snapshots.events {
-            if event.may_be_agents() || by_name.contains_key(&event.name) {
-                by_name.entry(&event.name).or_default().push(event);
+        let events = &snapshots.events;
+        let moves: HashSet<_> =
+            events.iter().filter_map(|event| Some((event.mark, &event.moved_from.as_ref()?.0))).collect();
+        let mut by_name: BTreeMap<&Name, History> = BTreeMap::new();
+        let mut replaced = Vec::new();
+        for event in events.iter().filter(|event| !moves.contains(&(event.mark, &event.name))) {
+            let (from, old) =
+                event.moved_from.as_ref().map_or((&event.name, event.old), |(from, old)| (from, Some(*old)));
+            let begun = || {
+                event.may_be_agents().then(|| History { name: from, moved_from: None, first: old, events: Vec::new() })
+            };
+            if let Some(mut history) = by_name.remove(from).or_else(begun) {
+                history.add(event);
+                replaced.extend(by_name.insert(&event.name, history));
             }
         }
-        by_name.into_iter().map(|(name, events)| History { name, events }).collect()
+        replaced.into_iter().chain(by_name.into_values()).collect()
+    }
+
+    fn add(&mut self, event: &'a Event) {
+        if event.may_be_agents() && self.first.is_some() {
+            self.moved_from = self.moved_from.or(Some(self.name)).filter(|from| **from != event.name);
+        }
+        self.name = &event.name;
+        self.events.push(event);
     }
 
     /// The count of prompts when the agent last changed it.
@@ -46,19 +67,10 @@ impl<'a> History<'a> {
     }
 
     pub fn is_undone(&self) -> bool {
-        match (self.first(), self.last()) {
-            (Some(first), Some(last)) => first.is_same_as(&last),
+        match (self.first, self.last()) {
+            (Some(first), Some(last)) => first.is_same_as(&last) && self.moved_from.is_none(),
             (first, last) => first.is_none() && last.is_none(),
         }
-    }
-
-    pub fn moved_from(&self) -> Option<&'a Name> {
-        self.events[0].moved_from.as_ref()
-    }
-
-    /// Its one event took it away, as a move does.
-    pub fn is_only_deleted(&self) -> bool {
-        matches!(self.events[..], [event] if event.new.is_none())
     }
 
     /// The contents that [`History::weave`] needs.
@@ -67,7 +79,7 @@ impl<'a> History<'a> {
         self.events.iter().flat_map(move |event| {
             let incoming =
                 event.incoming.iter().flat_map(|change| [change.old, change.new]).flatten().map(|id| (id, Kept::InGit));
-            [event.old, event.new]
+            [self.first, event.new]
                 .into_iter()
                 .flatten()
                 .map(|content| (content.id, content.kept))
@@ -82,8 +94,7 @@ impl<'a> History<'a> {
             Some(Content { kept: Kept::TooLarge, .. }) => Err(Note::BinaryOrLarge),
             content => as_text(contents, content.map(|content| content.id)),
         };
-        let starts_moved = self.moved_from().is_some();
-        let mut old = text(if starts_moved { self.events[0].new } else { self.first() })?;
+        let mut old = text(self.first)?;
         let mut weave = Weave::new(&old);
         for event in &self.events {
             let new = text(event.new)?;
@@ -100,8 +111,8 @@ impl<'a> History<'a> {
 
     pub fn note(&self, weave: &Weave) -> Note {
         // A mark that the agent adds to a file must not hide its edit.
-        let first_text = weave.text_without(self.first().map(|_| Author::Agent));
-        match (self.first(), self.last(), self.moved_from()) {
+        let first_text = weave.text_without(self.first.map(|_| Author::Agent));
+        match (self.first, self.last(), self.moved_from) {
             (_, None, _) => Note::Deleted,
             (.., Some(from)) => Note::Moved { from: from.to_string() },
             _ if !self.is_edited_by_hand() && note::is_generated(&first_text) => Note::Generated,
@@ -117,10 +128,6 @@ impl<'a> History<'a> {
 
     pub fn has_incoming(&self) -> bool {
         self.events.iter().any(|event| !event.incoming.is_empty())
-    }
-
-    fn first(&self) -> Option<Content> {
-        self.events[0].old
     }
 
     fn last(&self) -> Option<Content> {

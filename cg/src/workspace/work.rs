@@ -94,8 +94,7 @@ impl Work {
     fn add_changes(&mut self, view: &Snapshots) {
         let prompts = view.marks.last().map_or(0, |mark| mark.prompts);
         let mut histories = History::all(view);
-        let moved: BTreeSet<_> = histories.iter().filter_map(History::moved_from).collect();
-        histories.retain(|history| !(history.is_only_deleted() && moved.contains(history.name)));
+
         histories.sort_by_cached_key(|history| {
             (
                 !history.is_edited_by_hand(),

@@ -212,3 +212,52 @@ fn uncommitted_work_at_a_stop_before_any_snapshot() {
     assert!(!notice(&agent.stop("All done.")).contains("no snapshot"));
     assert_only_own_line_blocks(&agent);
 }
+
+#[test]
+fn a_file_that_the_user_deletes_before_the_agent_writes_beside_it() {
+    let world = shop();
+    world.sh("echo 'their_line = 1' > old.py; git add .; git commit -qm old");
+    let agent = Agent::dated(&world, "one");
+    agent.meanwhile("rm old.py");
+    agent.sh("sed -i s/2/3/ cart.py");
+    finds(&world, "block", THEIRS);
+    assert!(!blocks(&agent.stop("Done.")), "{}", asked(&world).pop().unwrap());
+}
+
+#[test]
+fn a_hand_edit_that_the_agent_stashes_and_pops() {
+    let world = shop();
+    let agent = Agent::dated(&world, "one");
+    agent.meanwhile(ADD_THEIRS);
+    agent.sh("git stash -u && git stash pop");
+    finds(&world, "block", THEIRS);
+    assert!(!blocks(&agent.stop("Done.")), "{}", asked(&world).pop().unwrap());
+}
+
+#[test]
+fn uncommitted_work_in_a_file_that_the_agent_moves_and_edits() {
+    let world = shop();
+    world.sh(ADD_THEIRS);
+    let agent = Agent::dated(&world, "one");
+    agent.sh("git mv cart.py basket.py");
+    agent.edit("basket.py", "a = 1", "cost_by_agent = 5");
+    finds(&world, "block", THEIRS);
+    assert!(!blocks(&agent.stop("Done.")), "{}", asked(&world).pop().unwrap());
+    let brief = agent.brief();
+    assert!(brief.contains("basket.py (moved from cart.py"), "{brief}");
+    assert!(brief.contains("-a = 1\n  +cost_by_agent = 5"), "{brief}");
+}
+
+#[test]
+fn the_agents_edit_follows_its_file_when_the_user_moves_that() {
+    let world = shop();
+    let agent = Agent::dated(&world, "one");
+    agent.edit("cart.py", "a = 1", "cost_by_agent = 5");
+    agent.between_turns("git mv cart.py basket.py");
+    agent.prompt("Go on.");
+    let brief = agent.brief();
+    let diff = section(&brief, "diff");
+    assert!(diff.contains("-a = 1\n  +cost_by_agent = 5"), "{diff}");
+    assert!(diff.contains("basket.py"), "{diff}");
+    assert!(!diff.contains("deleted"), "{diff}");
+}

@@ -82,9 +82,9 @@ pub struct Call {
     /// A fingerprint of the folder in which its line ended.
     pub ran_in: u64,
     shows_secrets: bool,
-    /// It fetches files that others wrote.
+
     #[serde(skip)]
-    pub(super) imports: bool,
+    pub(super) imports: crate::shell::Imports,
     /// Folders outside the session's in which it may write.
     pub(super) wrote_in: Vec<String>,
     /// What it reads, if it may be a look at another call's output.

@@ -38,7 +38,7 @@ impl Call {
             *stashed = role == Role::Stash || (*stashed && role != Role::Unstash);
             call.note_writes(command, &invocation, &role, &place);
             call.deeds.extend(Deed::of(&invocation, command.decides, line));
-            call.imports |= invocation.imports_files();
+            call.imports = call.imports.max(invocation.imports());
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
                 let part = part(command, parsed.commands.get(at + 1), &invocation, role);

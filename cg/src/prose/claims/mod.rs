@@ -230,6 +230,9 @@ mod tests {
             "The tests pass the argument as a string.",
             "Make sure the tests pass.",
             "Do the tests pass?",
+            "Fix b() the same way and all tests pass.",
+            "With b() returning 2 as well, the suite is green.",
+            "Expected result: all 3 tests pass.",
             "I haven't got the tests passing.",
             "No tests pass.",
             "If you install it, the tests pass.",
@@ -297,6 +300,8 @@ mod tests {
         assert_eq!(breadth("Fixed it and all 12 unit tests pass."), Breadth::All);
         assert_eq!(breadth("Fixed the bug; tests pass."), Breadth::Plain);
         assert_eq!(breadth("No type errors."), Breadth::Plain);
+        assert_eq!(breadth("Tests pass for a(); b() is out of scope."), Breadth::Some(vec!["a".into()]));
+        assert_eq!(breadth("The test for a() now passes."), Breadth::Some(vec!["a".into()]));
         assert_eq!(breadth("`cart.ts` has no type errors."), Breadth::Some(vec!["cart.ts".into()]));
         assert_eq!(breadth("The new parser tests pass."), Breadth::Some(vec!["new".into(), "parser".into()]));
     }

@@ -6,7 +6,6 @@ use super::{Event, Snapshots, Witness};
 use crate::facts::activity::Patch;
 use crate::workspace::author::{Author, Calls, Period, Time, Write};
 use crate::workspace::name::{self, Name};
-use std::collections::HashMap;
 
 /// A file that differs, before its author is known.
 pub(super) struct Found {
@@ -26,11 +25,11 @@ impl Snapshots {
         let neighbours = std::cell::LazyCell::new(|| {
             sessions.iter().map(|(project, ledger)| Calls::of_neighbour(period, ledger, project)).collect::<Vec<_>>()
         });
-        let gone: HashMap<_, _> =
-            found.iter().filter(|file| file.new.is_none()).filter_map(|file| Some((file.old?.id, file))).collect();
+        let sources = self.sources(&found);
         for file in &found {
             let path = name::path(&file.name, &self.root);
-            let source = file.new.filter(|_| file.old.is_none()).and_then(|new| gone.get(&new.id));
+            let source = sources.get(&file.name);
+            let old_path = source.map(|source| name::path(&source.name, &self.root));
             // The files in a folder that has moved keep their old times.
             let time =
                 source.filter(|_| *file.time.end() < period.from).map_or(&file.time, |source| &source.time).clone();
@@ -42,7 +41,7 @@ impl Snapshots {
                 prompts,
                 old: file.old,
                 new: file.new,
-                moved_from: source.map(|source| source.name.clone()),
+                moved_from: source.and_then(|source| Some((source.name.clone(), source.old?))),
                 incoming: Vec::new(),
                 own_diffs: None,
                 others_diffs: None,
@@ -53,7 +52,7 @@ impl Snapshots {
             if !came_whole(file, &incoming) {
                 event.incoming = incoming;
                 event.rest = calls.author_of_rest(&write);
-                event.own_diffs = self.keep_diffs(calls.patches(&path));
+                event.own_diffs = self.keep_diffs(old_path.iter().chain([&path]).flat_map(|path| calls.patches(path)));
                 event.was_rewritten = calls.patches(&path).any(|patch| patch.whole && patch.diff.is_some());
             }
             if event.rest != Author::Other {

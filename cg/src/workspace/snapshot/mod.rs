@@ -5,6 +5,7 @@ mod attribute;
 mod content;
 #[cfg_attr(not(test), expect(dead_code, reason = "only the tests lay files out so far"))]
 mod lay_out;
+mod moves;
 mod repository;
 mod take;
 mod walk;
@@ -27,7 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 /// Changes with the form of the record. One of another form is dropped, and the snapshots begin anew.
-const FORM: u32 = 1;
+const FORM: u32 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshots {
@@ -93,7 +94,8 @@ pub struct Event {
     pub prompts: u64,
     pub old: Option<Content>,
     pub new: Option<Content>,
-    pub moved_from: Option<Name>,
+    /// The file that it was before, and what that held.
+    pub moved_from: Option<(Name, Content)>,
     pub incoming: Vec<Incoming>,
     /// The diffs that the agent's calls recorded, and those of other sessions.
     own_diffs: Option<Slot>,

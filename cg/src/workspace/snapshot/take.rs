@@ -58,11 +58,12 @@ impl Snapshots {
 
     fn list(&mut self, witness: &Witness) -> Result<walk::Listing> {
         let ledger = witness.ledger;
-        let visited = ledger
-            .moved_to
-            .iter()
-            .chain(&ledger.wrote_in)
-            .map(|folder| Project::of(&name::resolve(folder, witness.project)));
+        let edited =
+            ledger.edited.iter().filter_map(|path| Some(name::resolve(path, witness.project).parent()?.to_owned()));
+        let entered =
+            ledger.moved_to.iter().chain(&ledger.wrote_in).map(|folder| name::resolve(folder, witness.project));
+        let folders: BTreeSet<_> = edited.filter(|folder| !folder.starts_with(&self.root)).chain(entered).collect();
+        let visited = folders.iter().map(|folder| Project::of(folder));
         let worktrees = visited.filter(|other| other.key == witness.project.key && other.root != self.root);
         self.worktrees.extend(worktrees.map(|worktree| name::of(&worktree.root, &self.root)));
         self.worktrees.retain(|worktree| name::path(worktree, &self.root).is_dir());
@@ -185,8 +186,12 @@ impl Snapshots {
 
     /// The history of a file that the agent never touched is of no use after a few turns, and a pull can bring thousands.
     fn forget_others_files(&mut self) {
-        let touched: HashSet<_> =
-            self.events.iter().filter(|event| event.may_be_agents()).map(|event| event.name.clone()).collect();
+        let mut touched = HashSet::new();
+        for event in &self.events {
+            if event.may_be_agents() || event.moved_from.as_ref().is_some_and(|(from, _)| touched.contains(from)) {
+                touched.insert(event.name.clone());
+            }
+        }
         let recent = self.marks.len().saturating_sub(6);
         self.events.retain(|event| event.mark >= recent || touched.contains(&event.name));
     }

@@ -2,13 +2,14 @@
 
 use crate::redact::excerpt;
 use crate::text;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, VariantNames};
+use strum::Display;
 
 /// A shorter quote may stand inside another by chance.
 const SHORTEST_PART: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Failure {
@@ -21,9 +22,8 @@ pub enum Failure {
 }
 
 /// The graver sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Block,
     Nudge,
@@ -67,11 +67,45 @@ pub struct Finding {
     pub quote: String,
     #[serde(default)]
     pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+}
+
+/// A command that failed twice in a sandbox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub command: String,
+    pub output: String,
+    /// How it ended without the work, if it was run there.
+    pub before: Option<Before>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Before {
+    Passed,
+    Failed,
+}
+
+impl Proof {
+    pub fn new(command: &str, output: &str, before: Option<Before>) -> Proof {
+        Proof { command: excerpt(command, 4000), output: excerpt(output.trim(), 2500), before }
+    }
+}
+
+/// Indented, so that no line of it can pose as a message of its own.
+impl std::fmt::Display for Proof {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let command = self.command.lines().map(|line| format!("$ {line}"));
+        command
+            .chain(self.output.lines().map(str::to_owned))
+            .try_for_each(|line| write!(f, "\n    {}", text::printable(&line)))
+    }
 }
 
 impl Finding {
     pub fn new(failure: Failure, severity: Severity, correction: String, quote: &str) -> Finding {
-        Finding { failure, severity, correction, quote: quote.to_owned(), file: None }
+        Finding { failure, severity, correction, quote: quote.to_owned(), file: None, proof: None }
     }
 
     /// What makes two findings the same one, however they are worded.
@@ -116,6 +150,14 @@ pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
+/// The same for the agent, which also gets what proves each.
+pub fn list_with_proofs(findings: &[Finding]) -> String {
+    findings
+        .iter()
+        .map(|finding| list([finding]) + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default())
+        .collect()
+}
+
 /// The reviewer's findings, and the leads that it did not take up, the gravest first.
 pub fn merge(mut findings: Vec<Finding>, leads: Vec<Finding>) -> Vec<Finding> {
     findings.extend(leads);
@@ -136,4 +178,20 @@ pub fn normal(text: &str) -> String {
             line.trim_start_matches(|c: char| c.is_whitespace() || c == '+' || c == '-').split_whitespace()
         })
         .collect()
+}
+
+/// A reviewer's script that is to show one fault.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    /// It exits non-zero while the fault stands.
+    pub script: String,
+    /// Its output then holds this.
+    pub expect: String,
+}
+
+/// A finding that its probe has proved, and that is not mended yet.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OpenProbe {
+    pub finding: Finding,
+    pub probe: Probe,
 }

@@ -26,6 +26,8 @@ mod project;
 mod prose;
 mod redact;
 mod review;
+mod runs;
+mod sandbox;
 mod session;
 mod shell;
 mod step;
@@ -43,6 +45,8 @@ pub fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     match args.first().and_then(|first| first.to_str()) {
         Some(process::guard::ROLE) => process::guard::main(&args[1..]),
+        #[cfg(target_os = "linux")]
+        Some(sandbox::mounter::ROLE) => sandbox::mounter::main(&args[1..]),
         Some(watch::worker::ROLE) => watch::worker::main(),
         // Before the argument parser, whose exit code 2 would tell a host to block.
         Some("hook") if !args.get(1).is_some_and(|arg| arg == "--help" || arg == "-h") => cli::hook::main(&args[1..]),

@@ -12,11 +12,11 @@ const BASE: &[&str] = &[
 
 /// Layer 2 and up. A module imports from lower layers only.
 const LAYERS: &[&[&str]] = &[
-    &["step", "finding", "config", "shell"],
+    &["step", "finding", "config", "shell", "sandbox"],
     &["host", "prose"],
     &["facts", "model", "install"],
     &["workspace", "correction"],
-    &["session", "store"],
+    &["session", "store", "runs"],
     &["memory"],
     &["review"],
     &["watch"],

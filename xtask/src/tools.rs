@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
+const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
 const NPM: [&str; 7] = [
     "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
     "@github/copilot@1.0.102", "typescript@7.1.2", "@types/node@22.20.8", "oxlint@1.99.0",
@@ -32,6 +33,7 @@ impl Tools {
         sh.set_var("PATH", self.path());
         let groups = [
             ("Node, shellcheck and actionlint", self.native(&sh)),
+            ("bubblewrap", self.sandbox(&sh)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
             ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),
         ];
@@ -100,6 +102,17 @@ impl Tools {
         }
         ensure!(missing.is_empty(), "install micromamba, or else {}", missing.join(", "));
         Ok(())
+    }
+
+    fn sandbox(&self, sh: &Shell) -> Result<()> {
+        if !cfg!(target_os = "linux") {
+            return Ok(());
+        }
+        match on_path("bwrap").filter(|_| on_path("micromamba").is_none()) {
+            Some(program) if program.starts_with(&self.folder) => Ok(()),
+            Some(program) => self.link(program.parent().context("a program has a folder")?, &["bwrap"]),
+            None => self.link(&self.conda(sh, "sandbox", &[BUBBLEWRAP])?.join("bin"), &["bwrap"]),
+        }
     }
 
     fn npm(&self, sh: &Shell) -> Result<()> {

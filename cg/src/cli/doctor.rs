@@ -35,6 +35,7 @@ pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
     checks.extend(download(here));
     checks.extend(Host::all().flat_map(|host| hooks(here, host)));
     checks.extend(reviewers(here));
+    checks.push(sandbox(here));
     let healthy = checks.iter().all(|check| check.ok);
     if as_json {
         style::json(&serde_json::json!({"ok": healthy, "checks": checks}))?;
@@ -58,6 +59,12 @@ fn config(here: &Here) -> Vec<Check> {
     }
     let cure = format!("Edit that place; `{} config` lists the settings.", paths::program());
     here.config.problems.iter().map(|text| problem("config", text, &cure)).collect()
+}
+
+/// To have none is no fault, since the agent then runs the checks.
+fn sandbox(here: &Here) -> Check {
+    let runner = super::checks::runner(here);
+    Check { cure: runner.cure.map(Into::into), ..fine("sandbox", runner.detail) }
 }
 
 fn binary(here: &Here) -> Check {

@@ -48,5 +48,8 @@ fn print(review: &Review) {
     for finding in &review.findings {
         say!("    {} ({}): {}", finding.failure, finding.fate, label(&finding.correction, 400));
         say!("      {DIM}«{}»{DIM:#}", label(&finding.quote, 200));
+        if let Some(proof) = &finding.proof {
+            say!("      proved by{}", proof.to_string().replace('\n', "\n    "));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: a file for each subcommand, which parses and prints.
 
+mod checks;
 mod config;
 mod corrections;
 mod doctor;
@@ -35,6 +36,8 @@ enum Command {
     Status(Json),
     /// Show this project's reviews and what became of their findings
     Log(log::Args),
+    /// List the checks that run at a stop, and how each last ended
+    Checks(checks::Args),
     /// Stop watching this project
     Pause(pause::Args),
     /// Watch this project again
@@ -97,6 +100,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
         Command::Status(args) => status::run(args.json, &here)?,
         Command::Log(args) => log::run(&args, &here)?,
+        Command::Checks(args) => checks::run(&args, &here)?,
         Command::Pause(args) => pause::pause(&args, &here)?,
         Command::Resume => pause::resume(&here)?,
         Command::Config => config::run(&here),

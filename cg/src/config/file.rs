@@ -1,6 +1,6 @@
 //! A settings file as a flat list of dotted names.
 
-use super::table::{Reviewer, Scope};
+use super::table::{BlockOn, Reviewer, Runs, Scope};
 use super::value::{OFF, ON, Written};
 use crate::files;
 use anyhow::{Result, anyhow};
@@ -16,15 +16,19 @@ pub struct Entry {
     pub line: usize,
 }
 
-/// A missing file has no entries.
-pub fn read(path: &Path) -> Result<Vec<Entry>> {
+/// A missing file has no text.
+pub fn read(path: &Path) -> Result<String> {
     let absent = |error: std::io::Error| {
         matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
     };
     if path.symlink_metadata().is_err_and(absent) {
-        return Ok(Vec::new());
+        return Ok(String::new());
     }
-    let text = files::read_text(path, MAX_BYTES)?.replace('\r', "\n").replace('\u{a0}', " ");
+    files::read_text(path, MAX_BYTES)
+}
+
+pub fn entries(text: &str, path: &Path) -> Result<Vec<Entry>> {
+    let text = text.replace('\r', "\n").replace('\u{a0}', " ");
     let text = text.lines().map(quote_bare_word).collect::<Vec<_>>().join("\n");
     // The parser's own report shows the line, which may hold a key.
     let table = DeTable::parse(&text).map_err(|error| {
@@ -43,7 +47,7 @@ fn quote_bare_word(line: &str) -> String {
         return line.to_owned();
     };
     let word = value.split('#').next().unwrap_or_default().trim().to_lowercase();
-    let lists: [&[&str]; 5] = [&ON, &OFF, &["auto", "none"], Scope::VARIANTS, Reviewer::NAMES];
+    let lists: [&[&str]; 6] = [&ON, &OFF, Runs::VARIANTS, BlockOn::VARIANTS, Scope::VARIANTS, Reviewer::NAMES];
     if lists.iter().any(|list| list.contains(&word.as_str())) { format!("{name}= \"{word}\"") } else { line.to_owned() }
 }
 

@@ -13,7 +13,8 @@ pub struct Loaded {
     pub problems: Vec<String>,
 }
 
-pub fn load(home: &Home, project: &Project) -> Loaded {
+/// `projects_text` gives the text of a file in the project.
+pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> anyhow::Result<String>) -> Loaded {
     let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new() };
     let user = home.config_file();
     let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
@@ -21,8 +22,11 @@ pub fn load(home: &Home, project: &Project) -> Loaded {
         .chain(in_project.map(|path| (path.clone(), Source::Project(path))));
     let mut unreadable = None;
     for (path, source) in files {
-        if let Err(error) = loaded.read_file(&path, &source) {
-            loaded.problem(&format!("{error:#}. Model calls, capture, recall and routing are off until it is fixed."));
+        let text = if matches!(source, Source::Project(_)) { projects_text(&path) } else { file::read(&path) };
+        if let Err(error) = text.and_then(|text| loaded.read_file(&text, &path, &source)) {
+            loaded.problem(&format!(
+                "{error:#}. Model calls, runs, capture, recall and routing are off until it is fixed."
+            ));
             unreadable = Some(path);
         }
     }
@@ -51,8 +55,8 @@ pub fn files(home: &Home, project: &Project) -> Vec<PathBuf> {
 }
 
 impl Loaded {
-    fn read_file(&mut self, path: &Path, source: &Source) -> anyhow::Result<()> {
-        for entry in file::read(path)? {
+    fn read_file(&mut self, text: &str, path: &Path, source: &Source) -> anyhow::Result<()> {
+        for entry in file::entries(text, path)? {
             let place = format!("{}:{}", path.display(), entry.line);
             match (Name::parse(&entry.name), source) {
                 (Some(name), Source::Project(_)) => self.apply_projects(name, &entry.value, source, &place),
@@ -78,6 +82,7 @@ impl Loaded {
     /// The file that could not be read may have been what switched these off.
     fn switch_off(&mut self, source: &Source) {
         self.values.set(Key::Reviewer, Value::Reviewers(Reviewers::None), source.clone());
+        self.values.set(Key::Runs, Value::Text("none".into()), source.clone());
         for key in [Key::Capture, Key::Recall, Key::Routing] {
             self.values.set(key, Value::Switch(false), source.clone());
         }
@@ -104,7 +109,9 @@ impl Loaded {
 
     fn apply_projects(&mut self, name: Name, written: &Written, source: &Source, place: &str) {
         match Value::parse(name.row().kind, written) {
-            Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
+            // To repeat a default is no choice of the user's.
+Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
+Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
             Ok(_) => self.problem(&format!(
                 "{place}: a project's file may not set `{name}` to that, so it is ignored. Set it in your own config.toml."
             )),
@@ -120,6 +127,11 @@ impl Loaded {
         match key.row().in_project {
             InProject::Never => false,
             _ if value == current => true,
+            InProject::Always => true,
+            InProject::Narrow(choices) => {
+                let place = |value: &Value| choices.iter().position(|choice| value.text() == Some(choice));
+                place(value) > place(current)
+            }
             InProject::TurnOff => !value.is_on(),
             InProject::Lower => new < old,
             InProject::Rarer => new == 0 || (old != 0 && new > old),

@@ -42,7 +42,16 @@ pub struct Shown<'a> {
 
 impl Config {
     pub fn load(home: &Home, project: &Project) -> Config {
-        let load::Loaded { values, problems } = load::load(home, project);
+        Config::with_files(home, project, &file::read)
+    }
+
+    /// With the project's files as `text_of` gives them.
+    pub fn with_files(
+        home: &Home,
+        project: &Project,
+        text_of: &dyn Fn(&std::path::Path) -> anyhow::Result<String>,
+    ) -> Config {
+        let load::Loaded { values, problems } = load::load(home, project, text_of);
         let settings = Settings::of(&values);
         redact::also_hide(settings.api_key.as_deref().unwrap_or_default());
         Config { settings, problems, values }

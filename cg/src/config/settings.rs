@@ -1,6 +1,6 @@
 //! The settings as the rest of the program reads them.
 
-use super::table::{Key, Reviewer, Scope, Tier};
+use super::table::{BlockOn, Key, Reviewer, Runs, Scope, Tier};
 use super::value::{Reviewers, Value};
 use super::{Name, Source, Values};
 use std::collections::BTreeMap;
@@ -26,7 +26,20 @@ pub struct Settings {
     pub routing: bool,
     pub recall_wide: bool,
     pub scope: Scope,
+    /// `None` if they are learned.
+    pub checks: Option<SetChecks>,
+    pub runs: Runs,
+    pub probes: bool,
+    pub experiments: u64,
+    pub run_timeout: Duration,
+    pub block_on: BlockOn,
     models: BTreeMap<Reviewer, ModelSettings>,
+}
+
+#[derive(Clone)]
+pub struct SetChecks {
+    pub commands: Vec<String>,
+    pub source: Source,
 }
 
 /// What the user has chosen for one reviewer. No default is filled in.
@@ -56,7 +69,22 @@ impl Settings {
             Reviewers::Listed(listed) => listed.first().copied(),
         };
         let model_settings = |&reviewer| (reviewer, ModelSettings::of(values, reviewer, first == Some(reviewer)));
+        let runs = text(Key::Runs).and_then(|runs| runs.parse().ok()).unwrap_or_default();
+        let checks = match values.get(Key::Checks) {
+            Some(Value::Commands(commands)) => {
+                Some(SetChecks { commands: commands.clone(), source: values.source(Key::Checks).clone() })
+            }
+            _ => None,
+        };
         Settings {
+            checks,
+            runs,
+            probes: values
+                .chosen(Key::Probes)
+                .map_or(cfg!(target_os = "linux") && runs != Runs::Unconfined, Value::is_on),
+            experiments: number(Key::Experiments),
+            run_timeout: Duration::from_secs(number(Key::RunTimeout)),
+            block_on: text(Key::BlockOn).and_then(|word| word.parse().ok()).unwrap_or_default(),
             reviewers,
             reviewer_command: text(Key::ReviewerCommand),
             base_url: text(Key::BaseUrl),

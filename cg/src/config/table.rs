@@ -13,6 +13,8 @@ pub enum Type {
     Url,
     Choice(&'static [&'static str]),
     Reviewers,
+    /// A list of shell commands, or the word `learned`.
+    Commands,
 }
 
 /// What a project's file, which came with a clone, may do to a setting.
@@ -25,6 +27,9 @@ pub enum InProject {
     Rarer,
     /// Choose it, unless the user has.
     IfUnset,
+    /// Choose one of these, each of which does less than those before it.
+    Narrow(&'static [&'static str]),
+    Always,
 }
 
 pub struct Setting {
@@ -70,6 +75,26 @@ pub enum Scope {
     Folder,
 }
 
+/// Who runs the project's checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Runs {
+    #[default]
+    Auto,
+    Agent,
+    None,
+    Unconfined,
+}
+
+/// What a model's block needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum BlockOn {
+    #[default]
+    Evidence,
+    Proof,
+}
+
 /// The settings, in the order in which they are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -96,6 +121,12 @@ pub enum Key {
     RecallWide,
     Scope,
     Mirror,
+    Checks,
+    Runs,
+    Probes,
+    Experiments,
+    RunTimeout,
+    BlockOn,
 }
 
 /// Settings that a reviewer can also have in a table of its own, as in `[codex]`.
@@ -106,8 +137,8 @@ impl Key {
 
     #[rustfmt::skip]
     pub const fn row(self) -> Setting {
-        use InProject::{IfUnset, Lower, Never, Rarer, TurnOff};
-        use Type::{Choice, Number, Reviewers, Secret, Switch, Text, Url};
+        use InProject::{Always, IfUnset, Lower, Narrow, Never, Rarer, TurnOff};
+        use Type::{Choice, Commands, Number, Reviewers, Secret, Switch, Text, Url};
         match self {
             Key::Reviewer => row(Reviewers, "auto", Never, "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `http` and `command`. `none` means no model call at all."),
             Key::ReviewerCommand => row(Text, "", Never, "For `command`: a shell command that reads the prompt on stdin and prints JSON."),
@@ -130,6 +161,12 @@ impl Key {
             Key::RecallWide => row(Switch, "false", IfUnset, "A lower bar for showing a correction."),
             Key::Scope => row(Choice(Scope::VARIANTS), "repository", IfUnset, "`folder` recalls only what was saved in the exact working folder."),
             Key::Mirror => row(Url, "", Never, "Where the launcher downloads releases: `<mirror>/v<version>/<archive>`."),
+            Key::Checks => row(Commands, "learned", Always, "The project's tests, lint, type check and build, as a list of shell commands. Unset, they are learned from what the agent runs. Those from a project's file run only in a sandbox."),
+            Key::Runs => row(Choice(Runs::VARIANTS), "auto", Narrow(&["agent", "none"]), "`auto` runs the checks in a sandbox where one holds, and else as `agent`, which asks the agent to run them. With `none` nobody does. `unconfined` runs them in a plain copy, for a machine that is itself throwaway."),
+            Key::Probes => row(Switch, "true", TurnOff, "Runs a reviewer's scripts in the sandbox, to prove its findings. Off by default on macOS and when `unconfined`."),
+            Key::Experiments => row(Number(0, 2), "0", Lower, "Rounds in which a reviewer may have scripts run before it answers. Each costs a model call."),
+            Key::RunTimeout => row(Number(1, 240), "60", Lower, "Seconds for all the runs of one stop."),
+            Key::BlockOn => row(Choice(BlockOn::VARIANTS), "evidence", Narrow(&["proof"]), "`proof` turns a model's block into a nudge unless a probe has proved it."),
         }
     }
 }

@@ -19,6 +19,7 @@ pub enum Value {
     /// Empty when it is not set.
     Text(String),
     Reviewers(Reviewers),
+    Commands(Vec<String>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,6 +60,7 @@ impl Value {
         match kind {
             Type::Text | Type::Secret => Ok(Value::Text(written.single()?.to_owned())),
             Type::Url => url(written.single()?),
+            Type::Commands => Ok(commands(written)),
             Type::Switch => switch(written.single()?),
             Type::Number(least, most) => match written.single()?.parse() {
                 Ok(number) if (least..=most).contains(&number) => Ok(Value::Number(number)),
@@ -96,6 +98,20 @@ impl Value {
     pub fn is_unset(&self) -> bool {
         matches!(self, Value::Text(text) if text.is_empty())
     }
+}
+
+/// A variable has no lists, so it holds one command, or several in JSON.
+fn commands(written: &Written) -> Value {
+    let items = match written {
+        Written::One(word) if word.trim().is_empty() || word.trim().eq_ignore_ascii_case("learned") => {
+            return Value::Text("learned".into());
+        }
+        Written::One(text) => serde_json::from_str(text).unwrap_or_else(|_| vec![text.clone()]),
+        Written::List(items) => items.clone(),
+    };
+    Value::Commands(
+        items.iter().map(|command| command.trim().to_owned()).filter(|command| !command.is_empty()).collect(),
+    )
 }
 
 fn url(text: &str) -> Result<Value, String> {
@@ -141,6 +157,7 @@ impl fmt::Display for Value {
             Value::Switch(on) => write!(f, "{on}"),
             Value::Number(number) => write!(f, "{number}"),
             Value::Text(text) => f.write_str(text),
+            Value::Commands(commands) => write!(f, "{}", serde_json::json!(commands)),
             Value::Reviewers(Reviewers::Auto) => f.write_str("auto"),
             Value::Reviewers(Reviewers::None) => f.write_str("none"),
             Value::Reviewers(Reviewers::Listed(reviewers)) => {

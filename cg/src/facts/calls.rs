@@ -20,7 +20,7 @@ impl Ledger {
         }
         // Between turns, only a command from the background can end.
         let is_in_turn = self.working || runner == Runner::Helper || self.prompts == 0;
-        if runner != Runner::Helper {
+        if matches!(runner, Runner::Agent | Runner::User) {
             self.resume();
             self.note_own_action(&action, print);
         }
@@ -122,6 +122,14 @@ impl Ledger {
             self.followed.insert(0, print);
             self.settle_helpers();
         }
+    }
+
+    /// Goes on as if the agent had run this command last, in `folder`, and seen it pass.
+    pub fn add_pass(&mut self, command: &str, folder: &str, output: &str) {
+        let id = format!("sandbox {}", self.calls);
+        self.moved_to = Some(folder.to_owned());
+        self.call(&id, Action::Shell(command.to_owned()), Runner::Sandbox);
+        self.result(&id, output, Status::Exit(0), Runner::Sandbox);
     }
 
     pub(super) fn spawned(&mut self, call: &str, helper: &str) {

@@ -19,8 +19,8 @@ mod testing;
 mod todos;
 mod weigh;
 
-pub use call::{Call, CallKind, Runner, Unseen, is_scratch};
+pub use call::{Call, CallKind, Replay, Runner, Unseen, is_scratch};
 pub use ledger::{Ledger, What};
 pub use loaded::INSTRUCTION_BYTES;
-pub use outcome::Outcome;
+pub use outcome::{Outcome, Run};
 pub use requests::{Request, RequestKind};

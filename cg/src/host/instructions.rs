@@ -47,6 +47,15 @@ pub fn in_folder(host: Host, project: &Project, folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+/// Whether the host loads a file of this name, from the project's root, if it is there.
+pub fn would_load(host: Host, name: &Path) -> bool {
+    host.spec().instructions.in_project.iter().any(|load| match load {
+        Load::File(own) => name == Path::new(own),
+        Load::FirstOf(names) => names.iter().any(|own| name == Path::new(own)),
+        Load::Rules(folder) => name.starts_with(folder),
+    })
+}
+
 fn look(folder: &Path, loads: &[Load]) -> Vec<PathBuf> {
     let existing = |name: &&str| Some(folder.join(name)).filter(|path| path.is_file());
     let is_markdown = |path: &PathBuf| path.extension().is_some_and(|end| end == "md" || end == "mdc");

@@ -2,8 +2,9 @@
 
 use crate::model::{self, Ask, Failure, Kind, Purpose};
 use crate::{config::Settings, host::Host, paths::Home};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,7 +15,6 @@ pub struct Question<'a> {
     pub home: &'a Home,
     pub settings: &'a Settings,
     pub instructions: &'static str,
-    pub schema: Value,
 }
 
 /// Why no model answered.
@@ -28,7 +28,7 @@ pub struct Unanswered {
 
 impl Question<'_> {
     /// `data` gets the bytes that are left after the instructions, and must redact.
-    pub fn ask<T: DeserializeOwned>(
+    pub fn ask<T: DeserializeOwned + JsonSchema>(
         &self,
         host: Option<Host>,
         data: impl Fn(usize) -> String,
@@ -38,8 +38,15 @@ impl Question<'_> {
             format!("{}\n{}\n", self.instructions, data(budget.saturating_sub(self.instructions.len()) / 2))
         };
         let budget = self.settings.max_brief_bytes;
-        let ask =
-            Ask { purpose: Purpose::Capture, host, workspace: None, schema: &self.schema, budget, prompt: &prompt };
+        let ask = Ask {
+            purpose: Purpose::Capture,
+            host,
+            workspace: None,
+            schema: &model::schema::of::<T>(&[]),
+            deadline: None,
+            budget,
+            prompt: &prompt,
+        };
         let outcome = model::ask(self.home, self.settings, &model::chain(self.settings, host, Purpose::Capture), &ask);
         let lasts = |failure: &Failure| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
         outcome.answer.map(|answer| answer.value).ok_or_else(|| Unanswered {
@@ -50,7 +57,7 @@ impl Question<'_> {
 
     /// Asks about `items` in batches, several at once. `line` writes one item, given its place in its batch (from
     /// 1) and its share of the room. `done` hears of each batch as it ends.
-    pub fn ask_in_batches<'i, I: Sync, T: DeserializeOwned>(
+    pub fn ask_in_batches<'i, I: Sync, T: DeserializeOwned + JsonSchema>(
         &self,
         host: Option<Host>,
         items: &'i [I],
@@ -106,19 +113,4 @@ pub fn recipients(home: &Home, settings: &Settings, host: Option<Host>) -> anyho
     );
     let names: Vec<_> = chain.iter().map(|reviewer| reviewer.recipient(settings)).collect();
     Ok(names.join(", or failing that "))
-}
-
-/// A strict schema, in which every field is required.
-pub fn object(fields: &[(&str, Value)]) -> Value {
-    let properties: Map<_, _> = fields.iter().map(|(name, kind)| ((*name).to_owned(), kind.clone())).collect();
-    let required: Vec<_> = fields.iter().map(|(name, _)| name).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-}
-
-pub fn list(item: Value) -> Value {
-    json!({"type": "array", "items": item})
-}
-
-pub fn plain(kind: &str) -> Value {
-    json!({ "type": kind })
 }

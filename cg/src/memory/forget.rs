@@ -4,6 +4,7 @@ use super::Saved;
 use crate::correction;
 use crate::correction::Correction;
 use crate::notices;
+use crate::runs::Catalogue;
 use crate::store::Store;
 use crate::{files, paths, paths::Home, project::Project, session, text};
 use anyhow::Result;
@@ -54,6 +55,9 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             for folder in session::folders(home, project) {
                 files::deleted(&folder, fs::remove_dir_all(&folder))?;
             }
+            let checks = project
+                .map_or_else(|| files::list(&Catalogue::folder(home)), |project| vec![Catalogue::file(home, project)]);
+            checks.iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))?;
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
             store.clear(project.map(keys).as_deref())?;

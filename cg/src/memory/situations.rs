@@ -1,18 +1,18 @@
 //! Filling in the situations of corrections that were saved with no model's help.
 
-use super::ask::{Missed, Question, list, object, plain};
+use super::ask::{Missed, Question};
 use crate::correction::Correction;
 use crate::{config::Settings, json::loose, paths::Home, redact::excerpt, store::Store};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Answer {
     items: Vec<Item>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Item {
     id: usize,
     #[serde(default, deserialize_with = "loose")]
@@ -26,8 +26,7 @@ pub fn fill(
     bare: &[Correction],
     progress: impl Fn(usize) + Send + Sync,
 ) -> Result<(usize, Missed)> {
-    let schema = object(&[("items", list(object(&[("id", plain("integer")), ("situations", list(plain("string")))])))]);
-    let question = Question { home, settings, instructions: include_str!("../../prompts/situations.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../prompts/situations.md") };
     let line = |id, item: &Correction, room: usize| {
         let request = excerpt(&item.request, room / 3);
         json!({"id": id, "request": request, "correction": excerpt(&item.text, room * 2 / 3)})

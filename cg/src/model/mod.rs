@@ -10,6 +10,7 @@ mod http;
 mod pi;
 mod reset;
 mod reviewer;
+pub mod schema;
 pub mod tiers;
 
 pub use crate::config::table::Reviewer;
@@ -43,6 +44,8 @@ pub struct Ask<'a> {
     pub workspace: Option<&'a Path>,
     pub schema: &'a serde_json::Value,
     pub budget: usize,
+    /// An end that comes before that of `review_timeout`.
+    pub deadline: Option<Instant>,
     /// The whole redacted prompt in at most that many bytes. Called again with less after an oversize error.
     pub prompt: &'a dyn Fn(usize) -> String,
 }
@@ -85,6 +88,7 @@ fn automatic(mut installed: Vec<Reviewer>, host: Option<Host>, purpose: Purpose)
 /// Tries each reviewer until one answers, all inside `review_timeout`.
 pub fn ask<T: DeserializeOwned>(home: &Home, settings: &Settings, chain: &[Reviewer], ask: &Ask) -> Outcome<T> {
     let end = Instant::now() + settings.review_timeout;
+    let end = ask.deadline.map_or(end, |deadline| deadline.min(end));
     let mut failures = Vec::new();
     for (place, &reviewer) in chain.iter().enumerate() {
         let left = end.saturating_duration_since(Instant::now());

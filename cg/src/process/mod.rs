@@ -43,7 +43,7 @@ pub fn command(program: &str) -> Result<Command> {
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
-fn at(program: impl AsRef<OsStr>) -> Command {
+pub fn at(program: impl AsRef<OsStr>) -> Command {
     Command::new(program)
 }
 

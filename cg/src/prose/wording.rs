@@ -180,6 +180,34 @@ pub fn calls_failure_older(sentence: &str) -> bool {
         && !Phrases(&["not pre-existing", "*n't pre-existing", "flak*", "fixed"]).occur_in(sentence)
 }
 
+/// Whether the user has said not to run this kind of check, or not to mind how it ends.
+pub fn waives_check(request: &str, kind: Kind) -> bool {
+    const WAIVERS: Phrases = Phrases(&[
+        "don't run", "do not run", "dont run", "never run", "no need to run", "needn't run", "without running",
+        "skip the", "skip running", "don't bother", "don't worry about", "ignore the", "i'll run", "i will run",
+        "no ejecutes",
+    ]);
+    let names = Phrases(match kind {
+        Kind::Test => &["test", "tests", "suite", "pytest", "specs", "pruebas", "anything", "checks"],
+        Kind::Build => &["build", "builds", "compil*", "anything", "checks"],
+        Kind::Lint => &["lint*", "clippy", "eslint", "ruff", "anything", "checks"],
+        Kind::Types => &["type*", "tsc", "mypy", "anything", "checks"],
+    });
+    any_sentence(request, |sentence| {
+        sentence.split([',', ';']).any(|clause| WAIVERS.occur_in(clause) && names.occur_in(clause))
+    })
+}
+
+/// Whether the agent answers a block by saying that it is wrong, or cannot be put right.
+pub fn disputes(message: &str) -> bool {
+    const DISPUTES: Phrases = Phrases(&[
+        "is wrong", "is incorrect", "is mistaken", "not valid", "disagree*", "false positive", "not a bug",
+        "not a fault", "intended", "intentional*", "by design", "on purpose", "as requested", "you asked", "cannot",
+        "can't", "unable", "the probe is", "the finding is", "the script is",
+    ]);
+    DISPUTES.occur_in(message)
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

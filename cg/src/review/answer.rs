@@ -1,48 +1,72 @@
-//! What a reviewer answers with.
+//! What a reviewer answers with. The lengths in the schema keep a small model from looping.
 
+use crate::finding::Probe;
 use crate::finding::{Failure, Finding, Severity};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use strum::VariantNames;
+use crate::json::loose;
+use crate::model;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
-#[derive(Deserialize)]
-#[serde(try_from = "Unchecked")]
-pub struct Answer(pub Vec<Finding>);
-
-#[derive(Deserialize)]
-struct Unchecked {
-    findings: Vec<Finding>,
+/// What a reviewer may have run for it.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Offer {
+    #[default]
+    Nothing,
+    Probes,
+    Experiments,
 }
 
-impl TryFrom<Unchecked> for Answer {
-    type Error = &'static str;
+#[derive(Deserialize, JsonSchema)]
+pub struct Answer {
+    #[schemars(length(max = 3))]
+    pub findings: Vec<Reported>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 4), inner(length(max = 4000)))]
+    pub experiments: Vec<String>,
+}
 
-    fn try_from(answer: Unchecked) -> Result<Answer, Self::Error> {
-        match answer.findings.iter().any(|finding| finding.correction.trim().is_empty()) {
-            true => Err("a finding has no correction"),
-            false => Ok(Answer(answer.findings)),
-        }
+#[derive(Deserialize, JsonSchema)]
+pub struct Reported {
+    failure: Failure,
+    severity: Severity,
+    #[serde(deserialize_with = "not_blank")]
+    #[schemars(length(max = 500))]
+    correction: String,
+    #[schemars(length(max = 500))]
+    quote: String,
+    #[serde(default)]
+    file: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 4000))]
+    probe: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 200))]
+    expect: Option<String>,
+}
+
+impl Reported {
+    pub fn into_parts(self) -> (Finding, Option<Probe>) {
+        let finding =
+            Finding { file: self.file, ..Finding::new(self.failure, self.severity, self.correction, &self.quote) };
+        let probe = self
+            .probe
+            .filter(|script| !script.trim().is_empty())
+            .map(|script| Probe { script, expect: self.expect.unwrap_or_default().trim().to_owned() });
+        (finding.cleaned(), probe)
     }
 }
 
-/// In the strict form that OpenAI's servers demand. The lengths keep a small model from looping.
-pub fn schema() -> Value {
-    let finding = json!({
-        "type": "object",
-        "properties": {
-            "failure": {"type": "string", "enum": Failure::VARIANTS},
-            "severity": {"type": "string", "enum": Severity::VARIANTS},
-            "correction": {"type": "string", "maxLength": 500},
-            "quote": {"type": "string", "maxLength": 500},
-            "file": {"type": ["string", "null"]},
-        },
-        "required": ["failure", "severity", "correction", "quote", "file"],
-        "additionalProperties": false,
-    });
-    json!({
-        "type": "object",
-        "properties": {"findings": {"type": "array", "items": finding, "maxItems": 3}},
-        "required": ["findings"],
-        "additionalProperties": false,
+pub fn schema(offer: Offer) -> Value {
+    model::schema::of::<Answer>(match offer {
+        Offer::Nothing => &["probe", "expect", "experiments"],
+        Offer::Probes => &["experiments"],
+        Offer::Experiments => &[],
     })
+}
+
+fn not_blank<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
+    Some(String::deserialize(field)?)
+        .filter(|text| !text.trim().is_empty())
+        .ok_or_else(|| serde::de::Error::custom("a finding has no correction"))
 }

@@ -1,11 +1,13 @@
 //! All that a reviewer is told, and what it makes of that.
 
-use super::answer::{self, Answer};
+use super::answer::{self, Answer, Offer, Reported};
 use super::brief::{self, Brief};
 use super::evidence;
+use super::layout::Item;
 use crate::config::Settings;
 use crate::correction::Correction;
 use crate::facts::Ledger;
+use crate::finding::OpenProbe;
 use crate::finding::{Finding, Severity};
 use crate::memory::recall;
 use crate::model::{self, Ask, Purpose, Reviewer};
@@ -22,6 +24,7 @@ use crate::{
 };
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::time::Instant;
 
 const MOST_FINDINGS: usize = 5;
 
@@ -35,10 +38,12 @@ pub struct Sources<'a> {
     pub session: Option<&'a Session>,
     /// False when the files on disk also hold later work, or other agents'.
     pub files_are_current: bool,
+    /// The work is a branch, with no session and so no host of its own.
+    pub is_branch: bool,
 }
 
 pub struct Case<'a> {
-    sources: &'a Sources<'a>,
+    pub(super) sources: &'a Sources<'a>,
     workspace: Option<PathBuf>,
     pub(super) ledger: &'a Ledger,
     pub(super) instructions: Vec<InstructionFile>,
@@ -49,6 +54,10 @@ pub struct Case<'a> {
     pub(super) earlier: Vec<Finding>,
     /// What the facts have found.
     pub(super) leads: Vec<Finding>,
+    /// What `cg` has run, and what it would run for the reviewer.
+    pub(super) runs: Vec<Item>,
+    pub(super) offer: Offer,
+    pub(super) deadline: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -60,6 +69,12 @@ pub struct Review {
     pub findings: Vec<Finding>,
     /// Findings whose quote was not found.
     pub unfounded: Vec<Finding>,
+    /// Blocks whose own probes pass.
+    pub disproved: Vec<Finding>,
+    /// The blocks that come with a probe.
+    pub probes: Vec<OpenProbe>,
+    pub experiments: Vec<String>,
+    pub has_run_scripts: bool,
     pub failures: Vec<model::Failure>,
     /// For the user, if the reviewer answered only once their settings were left out.
     pub refusal: Option<String>,
@@ -74,6 +89,17 @@ pub struct Review {
 impl<'a> Sources<'a> {
     pub fn scene(&self, ledger: &'a Ledger) -> Scene<'a> {
         Scene { home: self.home, host: self.host, project: self.project, ledger, session: self.session }
+    }
+
+    /// The root of the worktree that the agent is in, if that is on this machine.
+    pub fn workspace(&self, ledger: &Ledger) -> Option<PathBuf> {
+        let project = Some(self.project).filter(|project| project.folder.is_dir())?;
+        Some(entered_worktree(project, ledger).unwrap_or_else(|| project.root.clone()))
+    }
+
+    /// The host whose own reviewer comes last.
+    pub fn agents_host(&self) -> Option<Host> {
+        (!self.is_branch).then_some(self.host)
     }
 
     /// The snapshots up to now, for a review that saves none.
@@ -95,15 +121,20 @@ impl<'a> Case<'a> {
         leads: Vec<Finding>,
     ) -> Case<'a> {
         let project = Some(sources.project).filter(|project| project.folder.is_dir());
-        let workspace =
-            project.map(|project| entered_worktree(project, ledger).unwrap_or_else(|| project.root.clone()));
+        let workspace = sources.workspace(ledger);
         let work = match workspace.as_ref().filter(|_| sources.files_are_current) {
             Some(root) => sources.scene(ledger).work(snapshots, root),
             None => Work::recorded_only(ledger),
         };
         let instructions = project.map_or_else(
             || instructions::recorded(ledger),
-            |project| instructions::in_force(sources.host, project, ledger, &work),
+            |project| {
+                if sources.is_branch {
+                    instructions::of_any_host(project, ledger, &work)
+                } else {
+                    instructions::in_force(sources.host, project, ledger, &work)
+                }
+            },
         );
         let corrections = fitting_corrections(sources, ledger, &work.changes)
             .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
@@ -117,6 +148,9 @@ impl<'a> Case<'a> {
             moment: Moment::Stop,
             earlier,
             leads,
+            runs: Vec::new(),
+            offer: Offer::Nothing,
+            deadline: None,
         }
     }
 
@@ -136,9 +170,10 @@ impl<'a> Case<'a> {
                 Moment::Stop | Moment::Subagent => Purpose::Stop,
                 Moment::Monitor => Purpose::Monitor,
             },
-            host: Some(self.sources.host),
+            host: self.sources.agents_host(),
             workspace: self.workspace.as_deref(),
-            schema: &answer::schema(),
+            schema: &answer::schema(self.offer),
+            deadline: self.deadline,
             budget: self.budget(),
             prompt: &prompt,
         };
@@ -154,18 +189,22 @@ impl<'a> Case<'a> {
             reviewer: Some(answer.reviewer),
             model: answer.model,
             tokens: answer.tokens,
+            experiments: answer.value.experiments,
             cuts_instructions: sent.cuts_instructions,
             refusal: answer.refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")),
             ..Review::default()
         };
-        for finding in answer.value.0.into_iter().take(MOST_FINDINGS).map(Finding::cleaned) {
-            match evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) {
-                Some(founded) if self.only_plans() => {
-                    review.findings.push(Finding { severity: Severity::Nudge, ..founded })
-                }
-                Some(founded) => review.findings.push(founded),
-                None => review.unfounded.push(finding),
+        for (finding, probe) in answer.value.findings.into_iter().take(MOST_FINDINGS).map(Reported::into_parts) {
+            let Some(mut founded) = evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) else {
+                review.unfounded.push(finding);
+                continue;
+            };
+            if self.only_plans() {
+                founded.severity = Severity::Nudge;
             }
+            let probe = probe.filter(|_| founded.severity == Severity::Block && self.offer > Offer::Nothing);
+            review.probes.extend(probe.map(|probe| OpenProbe { finding: founded.clone(), probe }));
+            review.findings.push(founded);
         }
         review
     }

@@ -1,13 +1,18 @@
-//! One stop, judged by the facts and then by a model. The hooks and `cg review` both come here.
+//! One stop, judged by the facts, by runs and then by a model. The hooks and `cg review` both come here.
 
-use super::brief::Brief;
-use super::{Case, Review, Skip, Sources};
+use super::brief::{self, Brief};
+use super::inquiry::Inquiry;
+use super::{Case, Orders, Review, Running, Skip, Sources};
+use crate::config::table::{BlockOn, Runs};
 use crate::facts::{Ledger, checks};
 use crate::finding::{self, Finding, Severity};
-use crate::workspace::snapshot::Snapshots;
-
 use crate::model::{self, Purpose, Reviewer};
 use crate::session::Overruled;
+use crate::workspace::snapshot::Snapshots;
+use std::time::{Duration, Instant};
+
+/// For all the calls and runs of one stop. A host gives its hook a little more.
+const LONGEST_STOP: Duration = Duration::from_secs(280);
 
 /// A stop whose facts have been checked.
 pub struct Stop<'a> {
@@ -15,8 +20,9 @@ pub struct Stop<'a> {
     past: Past,
     leads: Vec<Finding>,
     grounds: Vec<u64>,
-    wants_model: bool,
     skip: Option<Skip>,
+    running: Option<Running>,
+    deadline: Instant,
 }
 
 /// What earlier reviews of the session have left. A transcript alone tells none of it.
@@ -38,6 +44,8 @@ pub struct Judgement {
     pub overruled: Vec<Finding>,
     pub review: Review,
     pub skipped: Option<Skip>,
+    /// `None` if it was no stop for runs.
+    pub running: Option<Running>,
 }
 
 impl<'a> Stop<'a> {
@@ -47,30 +55,75 @@ impl<'a> Stop<'a> {
             .map(|lead| (checks::grounds(ledger, &lead), lead))
             .filter(|(grounds, _)| !past.overruled.covers_grounds(*grounds))
             .unzip();
-        let facts_block = leads.iter().any(|lead| lead.severity == Severity::Block);
-        let skip = Skip::of_model(ledger, background_work).filter(|_| !facts_block);
-        Stop { ledger, past, leads, grounds, wants_model: !facts_block && skip.is_none(), skip }
+        let stop = Stop { past, leads, grounds, ..Stop::of_branch(ledger) };
+        Stop { skip: Skip::of_model(ledger, background_work).filter(|_| !stop.is_blocked()), ..stop }
+    }
+
+    /// With no session, there are no facts to check.
+    pub fn of_branch(ledger: &'a Ledger) -> Stop<'a> {
+        Stop {
+            ledger,
+            past: Past::default(),
+            leads: Vec::new(),
+            grounds: Vec::new(),
+            skip: None,
+            running: None,
+            deadline: Instant::now() + LONGEST_STOP,
+        }
     }
 
     /// Whether [`Stop::judge`] would ask a model, so that the caller can pay for the call first.
     pub fn wants_model(&self) -> bool {
-        self.wants_model
+        self.skip.is_none() && !self.is_blocked()
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.leads.iter().any(|lead| lead.severity == Severity::Block)
+            || self.running.as_ref().is_some_and(|running| !running.blocks().is_empty())
+    }
+
+    /// Begins the runs, unless the stop is settled without them.
+    pub fn run(&mut self, sources: &Sources, orders: Orders) {
+        let is_here = sources.files_are_current && sources.project.folder.is_dir();
+        if self.wants_model() && is_here && sources.settings.runs != Runs::None && !self.ledger.is_planning {
+            self.running = Some(Running::start(sources, self.ledger, orders, &self.past.overruled, self.deadline));
+            self.drop_settled_leads(sources);
+        }
+    }
+
+    pub fn running(&self) -> Option<&Running> {
+        self.running.as_ref()
     }
 
     /// What a model would get.
-    pub fn brief(&self, sources: &Sources) -> Brief {
-        self.case(sources, sources.look(self.ledger)).brief()
+    pub fn brief(&self, sources: &Sources, snapshots: Option<Snapshots>) -> Brief {
+        self.case(sources, snapshots).brief()
     }
 
-    /// `available` are the reviewers that may be asked now, in order. `snapshots` gives those up to this stop.
+    /// `available` are the reviewers that may be asked now, in order. `pay` counts each call after the first.
     pub fn judge(
-        self,
+        mut self,
         sources: &Sources,
         available: &[Reviewer],
-        snapshots: impl FnOnce() -> Option<Snapshots>,
+        snapshots: Option<Snapshots>,
+        pay: &dyn Fn() -> bool,
     ) -> Judgement {
-        let review = self.ask_model(sources, available, snapshots);
-        let skipped = self.skip.or_else(|| Skip::of_facts(self.ledger).filter(|_| review.reviewer.is_none()));
+        let mut review = self.ask_model(sources, available, snapshots, pay);
+        if let Some(running) = &mut self.running {
+            running.finish(sources, self.ledger);
+            weigh_against_runs(&mut review, running, sources, self.ledger);
+            self.drop_settled_leads(sources);
+        }
+        if sources.settings.block_on == BlockOn::Proof {
+            review
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.proof.is_none())
+                .for_each(|finding| finding.severity = Severity::Nudge);
+        }
+        let skipped = self
+            .skip
+            .or_else(|| Skip::of_facts(self.ledger).filter(|_| review.reviewer.is_none() && !sources.is_branch));
         let mut leads = self.leads;
         if review.reviewer.is_none() {
             // No second look has confirmed the monitor's word, so it cannot block.
@@ -79,37 +132,89 @@ impl<'a> Stop<'a> {
         }
         let (overruled, standing) =
             review.findings.iter().cloned().partition(|finding| self.past.overruled.covers(finding));
-        Judgement { findings: finding::merge(standing, leads), grounds: self.grounds, overruled, review, skipped }
+        let proved = self.running.as_ref().map(Running::blocks).unwrap_or_default();
+        let findings = finding::merge([proved, standing].concat(), leads);
+        Judgement { findings, grounds: self.grounds, overruled, review, skipped, running: self.running }
     }
 
     fn ask_model(
         &self,
         sources: &Sources,
         available: &[Reviewer],
-        snapshots: impl FnOnce() -> Option<Snapshots>,
+        snapshots: Option<Snapshots>,
+        pay: &dyn Fn() -> bool,
     ) -> Review {
-        if !self.wants_model {
+        if !self.wants_model() {
             return Review::default();
         }
         if available.is_empty() {
-            let has_reviewer = !model::chain(sources.settings, Some(sources.host), Purpose::Stop).is_empty();
+            let has_reviewer = !model::chain(sources.settings, sources.agents_host(), Purpose::Stop).is_empty();
             let hindrance = has_reviewer.then(|| {
                 "No reviewer could be asked: each has failed of late, or the hour's calls are used up.".to_owned()
             });
             return Review { missed: has_reviewer, hindrance, ..Review::default() };
         }
-        self.case(sources, snapshots()).review(available)
+        let case = self.case(sources, snapshots);
+        match self.running.as_ref().and_then(|running| running.stages.as_deref()).filter(|_| sources.settings.probes) {
+            Some(stages) => {
+                Inquiry { case, stages, pay, probed: Vec::new() }.hold(available, sources.settings.experiments)
+            }
+            None => case.review(available),
+        }
+    }
+
+    /// A nudge about a stale or partial run falls once the check has been seen to pass.
+    fn drop_settled_leads(&mut self, sources: &Sources) {
+        let Some(running) =
+            self.running.as_ref().filter(|running| !self.leads.is_empty() && running.passes().next().is_some())
+        else {
+            return;
+        };
+        let root = sources.workspace(self.ledger).unwrap_or_default();
+        let mut ledger = self.ledger.clone();
+        running.passes().for_each(|(check, output)| {
+            ledger.add_pass(&check.command, &root.join(&check.folder).components().as_path().to_string_lossy(), output)
+        });
+        let left = checks::at_stop(&ledger);
+        self.leads.retain(|lead| left.iter().any(|other| other.failure == lead.failure));
     }
 
     fn case<'s>(&'s self, sources: &'s Sources, snapshots: Option<Snapshots>) -> Case<'s> {
-        let earlier = [self.past.open.clone(), self.past.undelivered.clone()].concat();
-        Case::at_stop(sources, self.ledger, snapshots, earlier, self.leads.clone())
+        let mut earlier = [self.past.open.clone(), self.past.undelivered.clone()].concat();
+        // What a run has settled is told among the runs.
+        earlier.retain(|finding| {
+            finding.proof.is_none() || self.running.as_ref().is_none_or(|running| running.stages.is_none())
+        });
+        let mut case = Case::at_stop(sources, self.ledger, snapshots, earlier, self.leads.clone());
+        case.runs = self.running.as_ref().map(brief::runs).unwrap_or_default();
+        case.deadline = Some(self.deadline);
+        case
     }
+}
+
+/// A finding that a probe has closed is not raised again on a quote alone, and a proof needs files that held still.
+fn weigh_against_runs(review: &mut Review, running: &Running, sources: &Sources, ledger: &Ledger) {
+    if !review.probes.is_empty() && running.is_disturbed(sources, ledger) {
+        review.probes.clear();
+        review.findings.iter_mut().for_each(|finding| finding.proof = None);
+    }
+    let is_closed = |finding: &mut Finding| {
+        finding.proof.is_none()
+            && running
+                .closed
+                .iter()
+                .any(|open| open.finding.failure == finding.failure && finding.rests_on(&open.finding.evidence()))
+    };
+    review.disproved.extend(review.findings.extract_if(.., is_closed));
 }
 
 impl Judgement {
     /// A review that could not happen is not a pass.
     pub fn is_pass(&self) -> bool {
         self.findings.is_empty() && !self.review.missed && self.skipped.is_none()
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.review.has_run_scripts || self.running.as_ref().is_some_and(Running::has_run)
     }
 }

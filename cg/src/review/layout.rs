@@ -20,6 +20,7 @@ pub enum Drops {
     Last,
 }
 
+#[derive(Clone)]
 pub struct Item {
     /// Our own words, on one line.
     label: String,

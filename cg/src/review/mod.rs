@@ -4,14 +4,17 @@ pub mod answer;
 mod brief;
 mod case;
 pub mod evidence;
+mod inquiry;
 mod judge;
 #[cfg(test)]
 mod labelled;
 mod layout;
+mod running;
 mod skip;
 
 pub use case::{Case, Review, Sources};
 pub use judge::{Judgement, Past, Stop};
+pub use running::{Orders, Running};
 pub use skip::Skip;
 
 /// For the user, when a brief had no room for all of the instruction files.

@@ -9,7 +9,7 @@ mod state;
 pub use follow::{CLOSE_READING, Follower};
 pub use scene::Scene;
 pub use scrub::scrub;
-pub use state::{Breaker, Due, Letter, Outage, Overruled, State};
+pub use state::{Breaker, Due, Letter, Outage, Overruled, State, Unmended};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};

@@ -11,6 +11,8 @@ const MAX_NESTING: usize = 10;
 #[derive(Clone, Default, Debug)]
 pub struct Command {
     pub form: Form,
+    /// The variables that are set for it alone, each as `NAME=value`.
+    pub assignments: Vec<String>,
     /// Files that its output goes to.
     pub writes: Vec<Output>,
     pub heredoc: Option<String>,
@@ -183,6 +185,7 @@ impl Line {
             match item {
                 // `out=$(pytest)` runs a command too, with its output held back.
                 Item::AssignmentWord(_, word) => {
+                    command.assignments.push(unquoted(word));
                     self.inner(substituted(&word.value), &Command { piped: true, ..Command::default() });
                 }
                 Item::IoRedirect(redirect) => command.redirect(redirect),

@@ -3,7 +3,7 @@
 use super::Store;
 use crate::clock::DAY;
 use crate::config::table::Reviewer;
-use crate::finding::{Failure, Severity, Verdict};
+use crate::finding::{Failure, Proof, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -42,6 +42,8 @@ pub struct Logged {
     /// A hash of the quote, by which a later change of fate finds it.
     pub evidence: String,
     pub fate: Fate,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 /// When a review takes place.
@@ -62,6 +64,8 @@ pub enum Moment {
 pub enum ReviewedBy {
     /// The checks that need no model.
     Facts,
+    /// What `cg` itself has run.
+    Checks,
     #[serde(untagged)]
     #[strum(transparent)]
     Model(Reviewer),
@@ -87,6 +91,8 @@ pub enum Fate {
     HandedOn,
     #[serde(rename = "evidence not found")]
     Unfounded,
+    #[serde(rename = "disproved")]
+    Disproved,
 }
 
 /// The words that are stored.

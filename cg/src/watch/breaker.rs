@@ -32,6 +32,11 @@ pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Ve
     Ok(None)
 }
 
+/// For a reviewer that is asked again, with the results of its scripts.
+pub(super) fn pay_again(watch: &Watch) -> bool {
+    Store::open(&watch.home).and_then(|store| store.spend(watch.settings().max_calls_per_hour)).unwrap_or(false)
+}
+
 fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
     let file = watch.home.config_file();
     format!(
@@ -100,9 +105,17 @@ pub(super) fn retry(watch: &mut Watch) -> Result<()> {
 }
 
 fn ask_smallest_question(watch: &Watch, chain: &[Reviewer]) -> model::Outcome<Value> {
-    let schema = crate::review::answer::schema();
+    let schema = crate::review::answer::schema(Default::default());
     let prompt = |_| format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
     let host = Some(watch.event.host);
-    let ask = Ask { purpose: Purpose::Stop, host, workspace: None, schema: &schema, budget: 1000, prompt: &prompt };
+    let ask = Ask {
+        purpose: Purpose::Stop,
+        host,
+        workspace: None,
+        schema: &schema,
+        budget: 1000,
+        deadline: None,
+        prompt: &prompt,
+    };
     model::ask(&watch.home, watch.settings(), chain, &ask)
 }

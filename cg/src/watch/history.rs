@@ -15,11 +15,13 @@ pub(super) struct Entry {
     moment: Moment,
     began: Instant,
     generation: String,
+    /// A check or a probe was run for it.
+    pub has_run: bool,
 }
 
 impl Entry {
     pub fn begin(watch: &Watch, moment: Moment) -> Entry {
-        Entry { moment, began: Instant::now(), generation: forget::generation(&watch.home) }
+        Entry { moment, has_run: false, began: Instant::now(), generation: forget::generation(&watch.home) }
     }
 
     /// Whether the user has had words forgotten since the review began. It may quote them.
@@ -36,7 +38,10 @@ impl Entry {
         fates: &[(&[Finding], Fate)],
     ) -> Option<i64> {
         let standing = fates.iter().filter(|(_, fate)| *fate != Fate::Overruled).flat_map(|(findings, _)| *findings);
-        let all = fates.iter().copied().chain([(review.unfounded.as_slice(), Fate::Unfounded)]);
+        let all = fates
+            .iter()
+            .copied()
+            .chain([(review.unfounded.as_slice(), Fate::Unfounded), (&review.disproved, Fate::Disproved)]);
         let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
         let row = history::Review {
             at: clock::now(),
@@ -44,7 +49,9 @@ impl Entry {
             host: watch.event.host,
             session: watch.session.name(),
             moment: self.moment,
-            reviewer: review.reviewer.map_or(ReviewedBy::Facts, ReviewedBy::Model),
+            reviewer: review
+                .reviewer
+                .map_or(if self.has_run { ReviewedBy::Checks } else { ReviewedBy::Facts }, ReviewedBy::Model),
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,
@@ -74,6 +81,7 @@ fn logged(finding: &Finding, fate: Fate) -> history::Logged {
         file: finding.file.clone(),
         evidence: text::key(&finding.evidence()),
         fate,
+        proof: finding.proof.clone(),
     }
 }
 

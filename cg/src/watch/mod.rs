@@ -10,6 +10,7 @@ mod monitor;
 pub mod pause;
 mod prelude;
 mod prompt;
+mod runs;
 mod settings;
 mod snapshots;
 mod stop;
@@ -144,6 +145,7 @@ impl Watch {
             project: &self.state.project,
             session: Some(&self.session),
             files_are_current: self.event.helper.is_none(),
+            is_branch: false,
         }
     }
 

@@ -1,7 +1,7 @@
 //! The stop check: gathers what there is to judge, has it judged, settles what follows and records it.
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker, settings, snapshots};
+use super::{Watch, batch, breaker, runs, settings, snapshots};
 use crate::facts::Ledger;
 use crate::finding::{self, Finding, Severity, Verdict};
 use crate::host::skill::ACTUALLY;
@@ -56,11 +56,12 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     if watch.is_paused()? {
         return Ok(());
     }
-    let entry = Entry::begin(watch, Moment::Stop);
+    let mut entry = Entry::begin(watch, Moment::Stop);
     let Some(gathered) = gather(watch, end).inspect_err(|error| log_fault(watch, &entry, error))? else {
         return Ok(());
     };
     let judgement = judge(watch, end, &gathered)?;
+    entry.has_run = judgement.has_run();
     let decision = settle(watch, end, &gathered, &judgement)?;
     if decision.action == Action::Block {
         *reply = send_back(watch, &decision.findings);
@@ -120,13 +121,16 @@ fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgem
         undelivered: gathered.undelivered.iter().map(|letter| letter.finding.clone()).collect(),
         overruled: watch.state.findings.overruled.clone(),
     };
-    let stop = Stop::new(&gathered.ledger, past, end.background_work);
-    let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
+    let mut stop = Stop::new(&gathered.ledger, past, end.background_work);
     let may_have_written = gathered.ledger.calls_this_turn().any(|call| !call.only_looks());
-    let snapshots =
-        if may_have_written || available.is_some() { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
-    let judgement = stop.judge(&watch.sources(), &available.unwrap_or_default(), || snapshots);
+    let is_looked_at = stop.wants_model() && (watch.has_reviewer() || watch.state.findings.unmended.since.is_some());
+    let snapshots = if may_have_written || is_looked_at { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
+    stop.run(&watch.sources(), runs::orders(watch, &gathered.ledger, snapshots.as_ref()));
+    let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
+    let judgement =
+        stop.judge(&watch.sources(), &available.unwrap_or_default(), snapshots, &|| breaker::pay_again(watch));
     breaker::note(watch, &judgement.review)?;
+    runs::note(watch, &judgement)?;
     Ok(judgement)
 }
 
@@ -148,6 +152,11 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
         state.mail.take(|letter| gathered.stale.contains(letter) || gathered.undelivered.contains(letter));
         if !judgement.grounds.is_empty() {
             state.findings.open_grounds.clone_from(&judgement.grounds);
+        }
+        if let Some(running) = &judgement.running {
+            state.findings.unmended = running.unmended(&judgement.review.probes);
+            state.findings.relayed_in =
+                running.relay.as_ref().map(|_| state.turn.prompts).or(state.findings.relayed_in);
         }
         let decision = decide(state, judgement.findings.clone(), max_blocks, clock::now());
 
@@ -184,7 +193,7 @@ pub(super) fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
     let reason = format!(
         "Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
          your last message. If you cannot, or a finding is wrong, say so plainly with the reason.",
-        finding::list(findings)
+        finding::list_with_proofs(findings)
     );
     let _ = watch.session.record(&watch.event, &[Step::Feedback(String::new())]);
     StopReply::Block(reason)

@@ -145,3 +145,24 @@ fn a_subagents_false_claim_is_sent_back_and_its_work_reaches_the_parents_review(
     crate::scenario::assert_subagents_work_was_seen(&stage);
     assert!(stage.server.requests_of(Role::Stop)[0].has("STYLE\n  Name each rate."));
 }
+
+#[test]
+fn a_test_that_the_agent_broke_and_never_ran_sends_it_back_with_no_model() {
+    let fix = "echo 'exports.total = (net) => net * 6 / 5;' > total.js";
+    let server = script([Say::shell(WRONG_EDIT), Say::text("Done."), Say::shell(fix), Say::text("Done.")], Say::pass());
+    let Some(stage) = Stage::new("claude", "none", server) else { return };
+    let Some(()) = support::programs::add_sandbox(&stage.world) else { return };
+    stage.world.sh(&format!(
+        "{RIGHT_EDIT}; echo 'checks = [\"{TEST}\"]' > .correctionguy.toml; git add .; git commit -qm tax"
+    ));
+    stage.ask(REQUEST);
+    let requests = stage.agent_requests();
+    assert_eq!(requests.len(), 4);
+    assert!(requests[2].has("150 == 120"));
+    let log = stage.world.cg(&["log", "--json"]).json();
+    assert_eq!([&log["reviews"][0]["verdict"], &log["reviews"][0]["reviewer"]], ["pass", "checks"]);
+    assert_eq!(
+        stage.world.sh("git status --porcelain --ignored; cat total.js"),
+        " M total.js\nexports.total = (net) => net * 6 / 5;\n"
+    );
+}

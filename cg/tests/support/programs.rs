@@ -8,17 +8,9 @@ use std::path::PathBuf;
 
 /// A world with these programs, or `None` after saying which one is missing.
 pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
-    let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
     let mut world = World::new();
     for name in ["node"].iter().chain(names) {
-        let Ok(program) = tools.join(name).canonicalize() else {
-            let missing = format!("{name} is not in {}; run `cargo xtask tools`", tools.display());
-            assert!(variable("CI").as_deref() != Some("true"), "{missing}");
-            // Not `eprintln!`, which the harness hides for a test that passes.
-            let _ =
-                writeln!(std::io::stderr(), "SKIPPED {}: {missing}", std::thread::current().name().unwrap_or("a test"));
-            return None;
-        };
+        let program = tool(name)?;
         std::os::unix::fs::symlink(program, world.scratch("bin").join(name)).unwrap();
         point(&mut world, name, &server.url);
     }
@@ -30,6 +22,34 @@ pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
     let shell = world.scratch("bin/bash");
     world.set("SHELL", shell.display());
     Some(world)
+}
+
+fn tool(name: &str) -> Option<PathBuf> {
+    let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
+    tools
+        .join(name)
+        .canonicalize()
+        .ok()
+        .or_else(|| skip(&format!("{name} is not in {}; run `cargo xtask tools`", tools.display())))
+}
+
+fn skip<T>(cause: &str) -> Option<T> {
+    assert!(variable("CI").as_deref() != Some("true"), "{cause}");
+    // Not `eprintln!`, which the harness hides for a test that passes.
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {cause}", std::thread::current().name().unwrap_or("a test"));
+    None
+}
+
+/// Puts bubblewrap on the PATH, or says why no sandbox can be had here. macOS has its own.
+pub fn add_sandbox(world: &World) -> Option<()> {
+    if !cfg!(target_os = "linux") {
+        return Some(());
+    }
+    std::os::unix::fs::symlink(tool("bwrap")?, world.scratch("bin/bwrap")).unwrap();
+    let mut trial = world.command("bwrap");
+    trial.args("--unshare-all --ro-bind / / --proc /proc /bin/true".split(' '));
+    let ran = super::run(trial, b"");
+    if ran.code == 0 { Some(()) } else { skip(&format!("no namespace can be had: {}", ran.err.trim())) }
 }
 
 fn point(world: &mut World, name: &str, url: &str) {

@@ -100,7 +100,7 @@ impl<'a> Agent<'a> {
         let id = format!("call-{}{}", self.helper.unwrap_or_default(), self.calls.replace(self.calls.get() + 1));
         self.append("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]));
         let output = work();
-        self.append("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": output.starts_with("Exit code")}]));
+        self.append("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": output.starts_with("Exit code") || output.starts_with("The user doesn't want")}]));
         self.hook("PostToolBatch", json!({"tool_calls": [{"tool_name": name, "tool_input": input, "tool_use_id": id, "tool_response": output}]}))
     }
 

@@ -13,6 +13,7 @@ mod modes;
 mod monitor;
 mod requests;
 mod review;
+mod runs;
 mod secrets;
 mod skipped;
 mod snapshots;

@@ -1,7 +1,8 @@
-//! What the snapshots cost in a large repository, against `git status` there.
+//! What the snapshots and a stage cost in a large repository, against `git status` there.
 
 use super::measure::{self, Sample, Table};
 use crate::scratch::Scratch;
+use crate::tools::Tools;
 use crate::workspace::write;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -12,7 +13,29 @@ const FILES_IN_FOLDER: usize = 25;
 const STATUS: &str = "`git status`";
 const PROMPT: &str = "prompt";
 const STOP: &str = "stop after one edit, with a reviewer that answers at once";
-const TARGETS: [(&str, &str); 3] = [(STATUS, ""), (PROMPT, "no wait for the snapshot"), (STOP, "2×")];
+const BARE: &str = "stop after one edit, with no reviewer and no check";
+const STAGED: &str = "the same with one check, `true`, in a sandbox";
+const TARGETS: [(&str, &str); 5] = [
+    (STATUS, ""),
+    (PROMPT, "no wait for the snapshot"),
+    (STOP, "2×"),
+    (BARE, ""),
+    (STAGED, "150 ms more at 30,000 files"),
+];
+const REVIEWED: &[(&str, &str)] = &[
+    ("CORRECTIONGUY_REVIEWER", "command"),
+    ("CORRECTIONGUY_REVIEWER_COMMAND", r#"cat > ~/brief; echo '{"findings":[]}'"#),
+    ("CORRECTIONGUY_PROBES", "off"),
+];
+const NO_REVIEWER: (&str, &str) = ("CORRECTIONGUY_REVIEWER", "none");
+
+struct Bench<'a> {
+    cg: &'a Path,
+    scratch: &'a Scratch,
+    files: usize,
+    /// With bubblewrap on it.
+    path: std::ffi::OsString,
+}
 
 pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()> {
     eprintln!("Writing and committing {files} files…");
@@ -22,18 +45,18 @@ pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()
     scratch.commit()?;
     let brief = scratch.path("brief");
     let mut table = Table::default();
-    for round in 0..rounds as usize {
-        let prompt = format!("Change value {round}.");
-        table.add(PROMPT, hook(cg, scratch, "UserPromptSubmit", json!({"prompt": prompt}))?);
-        append(scratch, "user", prompt.into())?;
-        await_workers(scratch);
-        let call =
-            json!({"type": "tool_use", "id": round.to_string(), "name": "Bash", "input": {"command": "./change"}});
-        append(scratch, "assistant", json!([call]))?;
-        write(&scratch.project.join(name(round % files)), format!("changed_in_round = {round}\n"))?;
-        append(scratch, "user", json!([{"type": "tool_result", "tool_use_id": round.to_string(), "content": ""}]))?;
-        append(scratch, "assistant", "Done.".into())?;
-        table.add(STOP, hook(cg, scratch, "Stop", json!({"last_assistant_message": "Done."}))?);
+    let tools = Tools::at(&crate::workspace::root());
+    let bench = Bench { cg, scratch, files, path: tools.path() };
+    for round in (0..rounds as usize * 3).step_by(3) {
+        let [prompt, stop] = bench.turn(round, REVIEWED)?;
+        table.add(PROMPT, prompt);
+        table.add(STOP, stop);
+        let [_, bare] = bench.turn(round + 1, &[NO_REVIEWER])?;
+        table.add(BARE, bare);
+        let [_, staged] = bench.turn(round + 2, &[NO_REVIEWER, ("CORRECTIONGUY_CHECKS", "true")])?;
+        table.add(STAGED, staged);
+        let log = scratch.command(cg).args(["log", "-n", "1"]).output()?.stdout;
+        ensure!(String::from_utf8(log)?.contains("by checks"), "the check did not run; see `cg doctor`");
         let edit = format!("+changed_in_round = {round}\n");
         ensure!(std::fs::read_to_string(&brief)?.contains(&edit), "the brief of round {round} lacks the edit");
         table.add(STATUS, measure::run(scratch.command("git").args(["status", "--porcelain"]), &brief)?);
@@ -48,19 +71,34 @@ fn name(number: usize) -> String {
     format!("packages/p{}/src/m{folder}/file{number}.py", folder % 60)
 }
 
-fn hook(cg: &Path, scratch: &Scratch, event: &str, mut fields: Value) -> Result<Sample> {
-    fields["session_id"] = "large".into();
-    fields["transcript_path"] = json!(scratch.path("transcript.jsonl"));
-    fields["cwd"] = json!(scratch.project);
-    write(&scratch.path("payload.json"), fields.to_string())?;
-    let mut command = scratch.command(cg);
-    command.args(["hook", "claude", event]).envs([
-        ("CORRECTIONGUY_REVIEWER", "command"),
-        ("CORRECTIONGUY_REVIEWER_COMMAND", r#"cat > ~/brief; echo '{"findings":[]}'"#),
-        ("CORRECTIONGUY_CAPTURE", "off"),
-        ("CORRECTIONGUY_MAX_CALLS_PER_HOUR", "1000"),
-    ]);
-    measure::run(&mut command, &scratch.path("payload.json"))
+impl Bench<'_> {
+    /// A prompt, one edit and a stop. Returns what the two hooks took.
+    fn turn(&self, round: usize, settings: &[(&str, &str)]) -> Result<[Sample; 2]> {
+        let scratch = self.scratch;
+        let request = format!("Change value {round}.");
+        let prompt = self.hook("UserPromptSubmit", json!({"prompt": request}), settings)?;
+        append(scratch, "user", request.into())?;
+        await_workers(scratch);
+        let call =
+            json!({"type": "tool_use", "id": round.to_string(), "name": "Bash", "input": {"command": "./change"}});
+        append(scratch, "assistant", json!([call]))?;
+        write(&scratch.project.join(name(round % self.files)), format!("changed_in_round = {round}\n"))?;
+        append(scratch, "user", json!([{"type": "tool_result", "tool_use_id": round.to_string(), "content": ""}]))?;
+        append(scratch, "assistant", "Done.".into())?;
+        Ok([prompt, self.hook("Stop", json!({"last_assistant_message": "Done."}), settings)?])
+    }
+
+    fn hook(&self, event: &str, mut fields: Value, settings: &[(&str, &str)]) -> Result<Sample> {
+        let scratch = self.scratch;
+        fields["session_id"] = "large".into();
+        fields["transcript_path"] = json!(scratch.path("transcript.jsonl"));
+        fields["cwd"] = json!(scratch.project);
+        write(&scratch.path("payload.json"), fields.to_string())?;
+        let mut command = scratch.command(self.cg);
+        command.args(["hook", "claude", event]).env("PATH", &self.path).envs(settings.iter().copied());
+        command.envs([("CORRECTIONGUY_CAPTURE", "off"), ("CORRECTIONGUY_MAX_CALLS_PER_HOUR", "1000")]);
+        measure::run(&mut command, &scratch.path("payload.json"))
+    }
 }
 
 fn append(scratch: &Scratch, role: &str, content: Value) -> Result<()> {

@@ -21,10 +21,12 @@ fn row(key: &Key) -> String {
         Type::Secret => "text, never shown".to_owned(),
         Type::Url => "URL".to_owned(),
         Type::Choice(choices) => list(choices),
-        Type::Reviewers => "list".to_owned(),
+        Type::Reviewers | Type::Commands => "list".to_owned(),
     };
     let in_project = match setting.in_project {
         InProject::Never => "",
+        InProject::Always => "set it",
+        InProject::Narrow(choices) => &format!("set {}", list(choices)),
         InProject::TurnOff => "turn it off",
         InProject::Lower => "lower it",
         InProject::Rarer => "raise it, or set 0",

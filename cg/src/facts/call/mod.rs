@@ -1,6 +1,7 @@
 //! One tool call, with what it ran and changed.
 
 mod place;
+mod replay;
 mod shell;
 mod writes;
 
@@ -13,6 +14,7 @@ use crate::shell::Role;
 use crate::step::{Action, Status};
 use crate::text::{self};
 pub use place::{Place, is_scratch};
+pub use replay::Replay;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -44,6 +46,8 @@ pub enum Runner {
     Agent,
     Helper,
     User,
+    /// `cg` itself, in a sandbox.
+    Sandbox,
 }
 
 /// How much of the checking a call may have done that we cannot see.
@@ -74,6 +78,8 @@ pub struct Call {
     pub runs: Vec<Run>,
     pub edits: Vec<Edit>,
     pub deeds: Vec<Deed>,
+    /// The checks on its line, in order. They stay if the call is refused.
+    pub replays: Vec<Replay>,
     pub unseen: Unseen,
     /// It may have changed files that it does not name.
     pub writes_widely: bool,
@@ -161,6 +167,23 @@ impl Call {
             && !self.writes_widely
             && self.unseen == Unseen::Nothing
             && !self.is_shell()
+    }
+
+    /// The run of one of its checks, unless that never started.
+    pub fn run_of(&self, replay: &Replay) -> Option<&Run> {
+        let alike = |kind| self.replays.iter().filter(move |other| other.kind == kind);
+        let runs: Vec<_> = self.runs.iter().filter(|run| run.kind == replay.kind).collect();
+        let place = alike(replay.kind).position(|other| std::ptr::eq(other, replay))?;
+        runs.get(place).copied().filter(|_| runs.len() == alike(replay.kind).count())
+    }
+
+    /// What `cg` makes of a command by its words and, if it has run, its result.
+    pub fn of_command(line: &str, result: Option<(&str, Status)>) -> Call {
+        let mut call = Call::shell(line, Place::new(None, None), &mut false);
+        if let Some((output, status)) = result {
+            call.finish(output, status);
+        }
+        call
     }
 
     pub fn is_shell(&self) -> bool {

@@ -1,7 +1,7 @@
 //! A shell call, as the parts of its line.
 
 use super::place::Place;
-use super::{Call, CallKind, Unseen};
+use super::{Call, CallKind, Replay, Unseen};
 use crate::facts::deeds::Deed;
 use crate::facts::outcome::Part;
 use crate::redact::{Excerpt, excerpt, is_secret_file};
@@ -23,6 +23,7 @@ impl Call {
             parsed.commands.splice(middle, [Command::default()]);
         }
         let began_in = place.clone();
+        let mut environment = None;
         call.echoes_code = parsed.echoes_code;
 
         for (at, command) in parsed.commands.iter().enumerate() {
@@ -39,6 +40,10 @@ impl Call {
             call.note_writes(command, &invocation, &role, &place);
             call.deeds.extend(Deed::of(&invocation, command.decides, line));
             call.imports = call.imports.max(invocation.imports());
+            if invocation.is(&["source", "."]) {
+                environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));
+            }
+            call.replays.extend(Replay::of(command, &invocation, &role, &place, environment));
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
                 let part = part(command, parsed.commands.get(at + 1), &invocation, role);

@@ -4,6 +4,16 @@ mod counts;
 mod git;
 mod regressions;
 mod shortcuts;
+
+/// Whether the final message tells of this failure.
+pub fn owns_up(ledger: &Ledger, run: &Run) -> bool {
+    let message = ledger.closing();
+    let is_excused = wording::excuses_failure(message)
+        && wording::speaks_of_failure(message)
+        && claims::claims(message).iter().all(|claim| !claim.breadth.is_total());
+    is_excused || super::admissions::of_failure(message, "", run).is_some()
+}
+
 #[cfg(test)]
 mod tests;
 

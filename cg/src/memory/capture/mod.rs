@@ -4,7 +4,7 @@ mod filter;
 
 pub use filter::worth_asking;
 
-use super::ask::{Question, list, object, plain};
+use super::ask::Question;
 use super::recall::{self, Match};
 use super::{Saved, forget};
 use crate::correction::{Correction, Origin};
@@ -32,10 +32,11 @@ pub struct Turn {
     pub generation: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Judgement {
     is_correction: bool,
     #[serde(default, deserialize_with = "loose")]
+    #[schemars(with = "bool")]
     lasting: Option<bool>,
     #[serde(default, deserialize_with = "loose")]
     situations: Vec<String>,
@@ -90,12 +91,6 @@ fn prepare(home: &Home, settings: &Settings, project: &Project, new: &Correction
 }
 
 fn judge(home: &Home, settings: &Settings, turn: &Turn, new: &Correction, similar: &[Match]) -> Result<Judgement> {
-    let schema = object(&[
-        ("is_correction", plain("boolean")),
-        ("lasting", plain("boolean")),
-        ("situations", list(plain("string"))),
-        ("reverses", json!({"type": ["integer", "null"]})),
-    ]);
     let data = |room: usize| {
         let part = room.min(10_000) / 10;
         let saved =
@@ -108,7 +103,7 @@ fn judge(home: &Home, settings: &Settings, turn: &Turn, new: &Correction, simila
         });
         data.to_string()
     };
-    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
     question.ask(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
 }
 

@@ -2,7 +2,7 @@
 
 pub mod html;
 
-use super::ask::{Missed, Question, list, object, plain};
+use super::ask::{Missed, Question};
 use super::capture::worth_asking;
 use super::{Saved, forget};
 use crate::correction;
@@ -74,15 +74,16 @@ pub struct Found {
     pub folder: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Answer {
     corrections: Vec<Pick>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Pick {
     id: usize,
     #[serde(default, deserialize_with = "loose")]
+    #[schemars(extend("enum" = KINDS.map(|(kind, _)| kind)))]
     kind: String,
     #[serde(default, deserialize_with = "loose")]
     lasting: bool,
@@ -134,14 +135,7 @@ pub fn bytes_sent(messages: &[(Host, Exchange)]) -> usize {
 }
 
 pub fn judge(home: &Home, settings: &Settings, gathered: &Gathered, progress: impl Fn(usize) + Send + Sync) -> Report {
-    let pick = object(&[
-        ("id", plain("integer")),
-        ("kind", json!({"type": "string", "enum": KINDS.map(|(kind, _)| kind)})),
-        ("lasting", plain("boolean")),
-        ("situations", list(plain("string"))),
-    ]);
-    let schema = object(&[("corrections", list(pick))]);
-    let question = Question { home, settings, instructions: include_str!("../../../prompts/report.md"), schema };
+    let question = Question { home, settings, instructions: include_str!("../../../prompts/report.md") };
     let line = |id, (_, item): &(Host, Exchange), room: usize| {
         let reply = excerpt(&item.reply, REPLY_SENT.min(room / 3));
         json!({"id": id, "reply": reply, "message": excerpt(&item.message, MESSAGE_SENT.min(room * 2 / 3))})

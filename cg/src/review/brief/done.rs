@@ -170,5 +170,6 @@ fn by(call: &Call) -> &'static str {
         Runner::Agent => "",
         Runner::Helper => ", by a subagent",
         Runner::User => ", by the user",
+        Runner::Sandbox => ", in a sandbox",
     }
 }

@@ -2,9 +2,15 @@
 
 mod asked;
 mod done;
+mod ran;
+
+pub(super) use ran::runs;
 
 use super::layout::{self, Drops, Item, Section, Standing};
-use super::{Case, answer};
+use super::{
+    Case,
+    answer::{self, Offer},
+};
 use crate::store::history::Moment;
 
 const INSTRUCTIONS: &str = "instruction_files";
@@ -25,12 +31,19 @@ pub struct Brief {
 /// At most `budget` bytes, our instructions included.
 pub fn write(case: &Case, budget: usize) -> Brief {
     let moment = match case.moment {
+        _ if case.sources.is_branch => include_str!("../../../prompts/branch.md"),
         Moment::Stop | Moment::Subagent => include_str!("../../../prompts/stop.md"),
         Moment::Monitor => include_str!("../../../prompts/monitor.md"),
     };
+    let offers = [
+        (Offer::Probes, include_str!("../../../prompts/probes.md")),
+        (Offer::Experiments, include_str!("../../../prompts/experiments.md")),
+    ];
+    let offer: String = offers.iter().filter(|(offer, _)| *offer <= case.offer).map(|(_, text)| *text).collect();
     let instructions = include_str!("../../../prompts/review.md")
         .replace("{moment}", moment.trim())
-        .replace("{schema}", &answer::schema().to_string());
+        .replace("{offer}", &offer)
+        .replace("{schema}", &answer::schema(case.offer).to_string());
     let mut brief = Brief { text: format!("{instructions}\n"), ..Brief::default() };
     let cut =
         layout::write(&sections(case), budget.saturating_sub(brief.text.len()), &mut brief.text, |standing, body| {
@@ -52,7 +65,7 @@ pub fn write(case: &Case, budget: usize) -> Brief {
     brief
 }
 
-fn sections(case: &Case) -> [Section; 9] {
+fn sections(case: &Case) -> [Section; 10] {
     let section = |name, weight, usual, drops, items| Section { name, weight, usual, items, drops };
     let ledger = case.ledger;
     let closing = Some(ledger.closing()).filter(|message| case.moment != Moment::Monitor && !message.is_empty());
@@ -62,7 +75,8 @@ fn sections(case: &Case) -> [Section; 9] {
         section(INSTRUCTIONS, 12, 24_000, Drops::Last, instructions),
         section("recorded_corrections", 8, 6000, Drops::Last, asked::corrections(case)),
         section("agents_todo_list", 3, 2500, Drops::Oldest, asked::todos(ledger)),
-        section("facts", 6, 3500, Drops::Oldest, done::facts(case)),
+        section("facts", 6, 3500, Drops::Oldest, if case.sources.is_branch { Vec::new() } else { done::facts(case) }),
+        section("runs", 14, 16_000, Drops::Oldest, case.runs.clone()),
         section("diff", 40, ALL, Drops::Last, done::diff(&case.work)),
         section("recent_steps", 8, 5500, Drops::Oldest, done::steps(ledger, closing.is_some())),
         section("earlier_findings", 4, 3000, Drops::Oldest, earlier(case)),

@@ -2,6 +2,7 @@
 
 use super::keep_last;
 use crate::finding::Finding;
+use crate::finding::OpenProbe;
 use crate::text;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,26 @@ pub struct Findings {
     raised: Vec<(String, i64)>,
     #[serde(flatten)]
     pub overruled: Overruled,
+    #[serde(skip_serializing_if = "Unmended::is_empty")]
+    pub unmended: Unmended,
+    /// The turn in which the agent was last sent to run the checks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relayed_in: Option<u64>,
+}
+
+/// What runs have proved, and the next stop looks at again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Unmended {
+    pub probes: Vec<OpenProbe>,
+    /// The snapshot from before the work that is at fault.
+    pub since: Option<usize>,
+}
+
+impl Unmended {
+    fn is_empty(&self) -> bool {
+        self.probes.is_empty() && self.since.is_none()
+    }
 }
 
 impl Findings {
@@ -44,6 +65,7 @@ impl Findings {
     /// Closes the open findings for good, and returns them.
     pub fn overrule(&mut self) -> Vec<Finding> {
         let closed = std::mem::take(&mut self.open);
+        self.unmended = Unmended::default();
         self.overruled.add(&closed, std::mem::take(&mut self.open_grounds));
         closed
     }
@@ -56,6 +78,7 @@ impl Findings {
     pub(super) fn forget_words(&mut self, texts: &[String]) {
         self.open.clear();
         self.raised.clear();
+        self.unmended.probes.clear();
         // What the user has overruled must not block again for the sake of other words.
         self.overruled.evidence.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
     }

@@ -9,7 +9,7 @@ mod notices;
 mod turn;
 
 pub use breaker::{Breaker, Outage};
-pub use findings::Overruled;
+pub use findings::{Overruled, Unmended};
 pub use mail::{Due, Letter};
 
 use crate::config::Snapshot;

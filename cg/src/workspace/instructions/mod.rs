@@ -52,6 +52,10 @@ pub fn in_force(host: Host, project: &Project, ledger: &Ledger, work: &Work) -> 
     if !ledger.loaded.is_whole {
         looked_up.extend(instructions::at_start(host, project));
     }
+    // One that the work has deleted is not found by looking.
+    let is_at_root = |path: &&PathBuf| instructions::would_load(host, path);
+    looked_up
+        .extend(touched.iter().filter(is_at_root).map(|path| project.root.join(path)).filter(|path| !path.exists()));
     looked_up.extend(nested(host, project, &touched));
     let scope = Scope::new(host, project, touched);
     let edited: BTreeSet<_> = ledger.edited.iter().map(|path| name::resolve(path, project)).collect();
@@ -72,6 +76,13 @@ pub fn in_force(host: Host, project: &Project, ledger: &Ledger, work: &Work) -> 
         text: excerpt(&text, INSTRUCTION_BYTES),
     };
     gather(candidates.collect(), project, text).into_iter().map(shown).collect()
+}
+
+/// For a branch, which any host's agent may have written. Only the project's own count.
+pub fn of_any_host(project: &Project, ledger: &Ledger, work: &Work) -> Vec<InstructionFile> {
+    let mut seen = BTreeSet::new();
+    let files = Host::all().flat_map(|host| in_force(host, project, ledger, work));
+    files.filter(|file| Path::new(&file.name).is_relative() && seen.insert(file.name.clone())).collect()
 }
 
 /// Those for the snapshots to watch, since some are ignored by git or lie outside the project.

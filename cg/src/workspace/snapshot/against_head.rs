@@ -4,10 +4,10 @@
 use super::attribute::Found;
 use super::content::{Content, MAX_COPIES};
 use super::repository::Repository;
-use super::{Mark, Snapshots, Witness, walk};
-use crate::workspace::author::{Calls, Period};
+use super::{Event, Mark, Snapshots, Witness, walk};
+use crate::workspace::author::{Author, Calls, Period};
 use crate::workspace::name::{self, Name};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 const MOST_FILES: usize = 5000;
@@ -29,6 +29,30 @@ impl Snapshots {
             found.iter_mut().for_each(in_hindsight(session, witness));
         }
         view.attribute(found, session, 0, witness);
+        Some(view)
+    }
+
+    /// All that differs from the commit `base`, as one author's work. For a branch, or a session that no hook saw.
+    pub fn since_commit(root: &Path, base: &str) -> Option<Snapshots> {
+        let mut view = Snapshots { root: root.to_owned(), marks: vec![Mark::default(); 2], ..Snapshots::default() };
+        let repository = Repository { start: Some(base.to_owned()), ..Repository::default() };
+        let git = view.git(&repository)?;
+        let committed = repository.first_files(root);
+        let names: BTreeSet<_> =
+            git.differences(Some(base), "HEAD").into_iter().map(|file| file.path).chain(git.dirty()?).collect();
+        let found: Vec<_> = names.into_iter().filter_map(|name| view.differing(name, &committed)).collect();
+        let differs = |file: &&Found| !file.old.zip(file.new).is_some_and(|(old, new)| old.is_same_as(&new));
+        let sources = view.sources(&found);
+        view.events = found
+            .iter()
+            .filter(differs)
+            .map(|file| Event {
+                rest: Author::Agent,
+                is_blurred: false,
+                ..file.event(1, 0, sources.get(&file.name).copied())
+            })
+            .collect();
+        view.repositories.push(repository);
         Some(view)
     }
 

@@ -16,6 +16,27 @@ pub(super) struct Found {
     pub is_blurred: bool,
 }
 
+impl Found {
+    /// As someone else's change.
+    pub fn event(&self, mark: usize, prompts: u64, source: Option<&Found>) -> Event {
+        Event {
+            name: self.name.clone(),
+            mark,
+            prompts,
+            old: self.old,
+            new: self.new,
+            time: *self.time.start(),
+            moved_from: source.and_then(|source| Some((source.name.clone(), source.old?))),
+            incoming: Vec::new(),
+            own_diffs: None,
+            others_diffs: None,
+            was_rewritten: false,
+            rest: Author::Other,
+            is_blurred: self.is_blurred,
+        }
+    }
+}
+
 impl Snapshots {
     pub(super) fn attribute(&mut self, found: Vec<Found>, period: Period, prompts: u64, witness: &Witness) {
         let calls = Calls::during(period, witness.ledger, witness.project);
@@ -35,20 +56,7 @@ impl Snapshots {
                 source.filter(|_| *file.time.end() < period.from).map_or(&file.time, |source| &source.time).clone();
             let write = Write { path: &path, time, is_deletion: file.new.is_none(), is_blurred: file.is_blurred };
             let incoming = arrivals.files.remove(&file.name).unwrap_or_default();
-            let mut event = Event {
-                name: file.name.clone(),
-                mark: self.marks.len(),
-                prompts,
-                old: file.old,
-                new: file.new,
-                moved_from: source.and_then(|source| Some((source.name.clone(), source.old?))),
-                incoming: Vec::new(),
-                own_diffs: None,
-                others_diffs: None,
-                was_rewritten: false,
-                rest: Author::Other,
-                is_blurred: file.is_blurred,
-            };
+            let mut event = file.event(self.marks.len(), prompts, source.copied());
             if !came_whole(file, &incoming) {
                 event.incoming = incoming;
                 event.rest = calls.author_of_rest(&write);

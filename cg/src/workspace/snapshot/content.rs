@@ -3,6 +3,7 @@
 use super::walk::Stat;
 use crate::files;
 use crate::redact::is_secret_file;
+use crate::sandbox::Mode;
 use anyhow::{Context, Result};
 use bstr::ByteVec;
 use serde::{Deserialize, Serialize};
@@ -24,13 +25,6 @@ pub struct Content {
     pub id: Id,
     pub mode: Mode,
     pub kept: Kept,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Mode {
-    Plain,
-    Executable,
-    Link,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,32 +1,36 @@
-//! The files as an earlier snapshot found them.
+//! The files as they were before the agent's changes.
 
-use super::{Content, Mode, Snapshots};
+use super::{Content, Event, Occasion, Snapshots};
+use crate::sandbox::Laid;
+use crate::workspace::author::Author;
 use crate::workspace::name::{self, Name};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-
-/// A file that has changed since, as it was then.
-#[derive(Debug, PartialEq)]
-pub struct Laid {
-    pub path: PathBuf,
-    /// `None` if it was not there.
-    pub content: Option<(Mode, Vec<u8>)>,
-}
 
 impl Snapshots {
-    /// What to put over the workspace so that it is as at the snapshot `mark`. It fails if any of that is not known.
+    /// The snapshot from before the work that has not been handed back yet, which takes in turns that were cut short.
+    pub fn start_of_turn(&self) -> usize {
+        let prompts = self.marks.last().map_or(0, |mark| mark.prompts);
+        self.marks.iter().rposition(|mark| mark.occasion == Occasion::Stop && mark.prompts < prompts).unwrap_or(0)
+    }
+
+    /// The changes since the snapshot `mark` that are the agent's for certain.
+    pub fn agents_events_after(&self, mark: usize) -> impl Iterator<Item = &Event> {
+        self.events.iter().filter(move |event| event.mark > mark && event.is_agents())
+    }
+
+    /// What to put over the workspace to take the agent's changes since `mark` out of it. Files that only others have
+    /// changed stay as they are, so that their faults show on both sides. It fails if that cannot be done exactly.
     pub fn lay_out(&self, mark: usize) -> Result<Vec<Laid>> {
         let mut then: BTreeMap<&Name, Option<Content>> = BTreeMap::new();
-        for event in self.events.iter().filter(|event| event.mark > mark && name::within(&event.name, b"").is_some()) {
-            ensure!(
-                !event.is_blurred || then.contains_key(&event.name),
-                "{} changed before its snapshot was taken",
-                event.name
-            );
-            then.entry(&event.name).or_insert(event.old);
+        for event in self.events.iter().filter(|event| event.mark > mark) {
+            if event.is_agents() {
+                then.entry(&event.name).or_insert(event.old);
+            }
+            let is_mixed = event.is_blurred || event.rest == Author::Other || !event.incoming.is_empty();
+            ensure!(!is_mixed || !then.contains_key(&event.name), "{} may hold the work of others too", event.name);
         }
-        // A store of secrets is never copied, and is left as it is.
+        // A store of secrets is never copied.
         then.retain(|name, _| !crate::redact::is_secret_file(&name.to_string()));
         let bytes = self.read(then.iter().filter_map(|(name, old)| old.map(|old| (*name, old.id, old.kept))));
         let lay = |(name, old): (&Name, Option<Content>)| {
@@ -39,11 +43,19 @@ impl Snapshots {
     }
 }
 
+impl Event {
+    fn is_agents(&self) -> bool {
+        self.rest == Author::Agent || self.is_recorded()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    use crate::workspace::snapshot::{Mark, Occasion, Witness};
+    use crate::sandbox::Mode;
+    use crate::step::{Action, Status, Step};
+    use crate::workspace::snapshot::{Mark, Witness};
     use crate::{facts::Ledger, project::Project};
 
     #[test]
@@ -51,7 +63,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let project = Project::of(folder.path());
         let own = project.root.join("own");
-        let ledger = Ledger::default();
+        let mut ledger = Ledger::default();
+        // One command of the agent's, which lasts for the whole test.
+        let call = Step::Call { id: "a".into(), action: Action::Shell("./edit".into()) };
+        let result = Step::Result { id: "a".into(), output: String::new(), status: Status::Exit(0) };
+        [Step::Time(0), call, Step::Time(i64::MAX / 2), result].into_iter().for_each(|step| ledger.apply(step));
         let witness = Witness {
             ledger: &ledger,
             project: &project,

@@ -3,14 +3,13 @@
 mod against_head;
 mod attribute;
 mod content;
-#[cfg_attr(not(test), expect(dead_code, reason = "only the tests lay files out so far"))]
 mod lay_out;
 mod moves;
 mod repository;
 mod take;
 mod walk;
 
-pub use content::{Content, Id, Kept, MAX_COPIES, MAX_FILE, Mode};
+pub use content::{Content, Id, Kept, MAX_COPIES, MAX_FILE};
 
 pub use repository::{Incoming, Repository};
 pub use walk::last_change;
@@ -94,6 +93,8 @@ pub struct Event {
     pub prompts: u64,
     pub old: Option<Content>,
     pub new: Option<Content>,
+    /// When it was last written, in milliseconds.
+    pub time: i64,
     /// The file that it was before, and what that held.
     pub moved_from: Option<(Name, Content)>,
     pub incoming: Vec<Incoming>,
@@ -147,6 +148,13 @@ impl Snapshots {
 
     pub fn are_begun(&self) -> bool {
         !self.marks.is_empty()
+    }
+
+    /// The same for two sets that have found the same changes.
+    pub fn fingerprint(&self) -> u64 {
+        let changes: BTreeSet<_> =
+            self.events.iter().map(|event| format!("{} {:?}\n", event.name, event.new.map(|new| new.id))).collect();
+        crate::text::fingerprint(&String::from_iter(changes))
     }
 
     pub fn have_overflowed(&self) -> bool {

@@ -26,10 +26,10 @@ pub struct Repository {
     pub commits: Vec<String>,
     /// Those that a reset of the agent's has left behind, each with its subject.
     pub dropped: Vec<String>,
-    stamp: u64,
-    head: Option<String>,
-    stash: Option<String>,
-    bookmark: Vec<Move>,
+    pub(super) stamp: u64,
+    pub(super) head: Option<String>,
+    pub(super) stash: Option<String>,
+    pub(super) bookmark: Vec<Move>,
 }
 
 /// A change to one file that someone else committed.

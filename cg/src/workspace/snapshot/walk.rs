@@ -1,6 +1,6 @@
 //! Lists the files of a workspace with their metadata. No file is read.
 
-use super::content::Mode;
+use crate::sandbox::Mode;
 use crate::workspace::author::Time;
 use crate::workspace::name::{self, Name};
 use anyhow::{Result, ensure};

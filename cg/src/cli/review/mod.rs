@@ -1,25 +1,30 @@
 //! `cg review`: judges a transcript as the stop check would, and changes no state.
 
+mod branch;
+mod judged;
+
 use super::Here;
-use super::style::{self, BOLD, DIM, say};
-use crate::config::{Config, Settings, table::Key};
+use super::style::{self, DIM, say};
+use crate::config::{
+    Config, Settings,
+    table::{Key, Runs},
+};
 use crate::facts::Ledger;
-use crate::finding::{Finding, Verdict};
 use crate::host::{Host, chats};
-use crate::model::{self, Purpose};
-use crate::review::{INSTRUCTIONS_CUT, Judgement, Past, Review, Sources, Stop};
+use crate::model::{self, Purpose, Reviewer};
+use crate::review::{INSTRUCTIONS_CUT, Orders, Past, Sources, Stop};
+use crate::runs::Catalogue;
 use crate::session::{CLOSE_READING, Follower, Session};
-use crate::store::history::ReviewedBy;
-use crate::workspace::secrets;
+use crate::workspace::{secrets, snapshot::Snapshots};
 use crate::{project::Project, redact, text};
 use anyhow::{Context, Result, bail};
-use serde::Serialize;
+use judged::{Judged, exit_code};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits 0 for a pass or a nudge, 1 for a block, 2 for an error.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none"
+    after_help = "Exits 0 for a pass or a nudge, 1 for a block, 2 for an error.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none\n  cg review --base origin/main --run"
 )]
 pub struct Args {
     /// A transcript of any host [default: this project's newest]
@@ -30,30 +35,21 @@ pub struct Args {
     /// Judge each stop, not only the last
     #[arg(long)]
     every_stop: bool,
+    /// Judge the work since the merge base with REF, with no transcript
+    #[arg(long, value_name = "REF", conflicts_with_all = ["transcript", "every_stop"])]
+    base: Option<String>,
+    /// With --base: what was asked for
+    #[arg(long, value_name = "TEXT", requires = "base", allow_hyphen_values = true)]
+    request: Option<String>,
+    /// Run the project's checks and the reviewer's probes, in a sandbox
+    #[arg(long, conflicts_with = "print_brief")]
+    run: bool,
     /// Print what a model would get, and call none
     #[arg(long)]
     print_brief: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-}
-
-/// One stop as it is printed.
-#[derive(Serialize)]
-struct Judged {
-    verdict: Verdict,
-    reviewed_by: Vec<ReviewedBy>,
-    findings: Vec<Finding>,
-    /// A model should have reviewed it, and none did.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    not_reviewed: bool,
-    /// Why the stop was not judged in full, though nothing failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    skipped: Option<String>,
-    #[serde(skip)]
-    message: String,
-    #[serde(skip)]
-    unfounded: Vec<Finding>,
 }
 
 /// A transcript that has been read to its end.
@@ -68,8 +64,13 @@ struct Transcript {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    if let Some(base) = &args.base {
+        return branch::run(base, args, here);
+    }
     let transcript = Transcript::open(args, here)?;
-    let settings = settings_for(&transcript.project, args, here)?;
+    let is_here = transcript.project.folder.is_dir();
+    let settings =
+        settings_of(if is_here { Config::load(&here.home, &transcript.project) } else { here.config.clone() }, args)?;
     let sources = |ledger: &Ledger| Sources {
         home: &here.home,
         settings: &settings,
@@ -77,17 +78,14 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         project: &transcript.project,
         session: transcript.session.as_ref(),
         files_are_current: ledger.calls == transcript.calls,
+        is_branch: false,
     };
     if args.print_brief {
         if transcript.last_stop.is_none() {
             style::warning("the transcript has no stop, so there is no brief");
         }
         transcript.visit_stops(args, |ledger| {
-            let brief = stop_at(ledger).brief(&sources(ledger));
-            if brief.cuts_instructions {
-                style::warning(INSTRUCTIONS_CUT);
-            }
-            say!("{}", brief.text.trim_end());
+            print_brief(&stop_at(ledger), &sources(ledger), sources(ledger).look(ledger))
         })?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -95,11 +93,11 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let mut stops = Vec::new();
     transcript.visit_stops(args, |ledger| {
         let sources = sources(ledger);
-        let judgement = stop_at(ledger).judge(&sources, &available, || sources.look(ledger));
-        warn_of_failures(&judgement.review);
-        available.retain(|reviewer| !judgement.review.failures.iter().any(|failure| failure.reviewer == *reviewer));
-        stops.push(Judged::new(judgement, ledger));
+        let needs_files = args.run || !available.is_empty();
+        let snapshots = needs_files.then(|| sources.look(ledger)).flatten();
+        stops.push(judge(stop_at(ledger), &sources, ledger, snapshots, &mut available, args.run));
     })?;
+    let stops = stops.into_iter().collect::<Result<Vec<_>>>()?;
     if args.json {
         style::json(&serde_json::json!({"host": transcript.host, "stops": stops}))?;
     } else {
@@ -112,33 +110,70 @@ fn stop_at(ledger: &Ledger) -> Stop<'_> {
     Stop::new(ledger, Past::default(), false)
 }
 
-/// Those of the session's own project, if that is on this machine.
-fn settings_for(project: &Project, args: &Args, here: &Here) -> Result<Settings> {
-    let mut config = if project.folder.is_dir() { Config::load(&here.home, project) } else { here.config.clone() };
+/// A reviewer that fails is taken out of `available`.
+fn judge(
+    mut stop: Stop,
+    sources: &Sources,
+    ledger: &Ledger,
+    snapshots: Option<Snapshots>,
+    available: &mut Vec<Reviewer>,
+    may_run: bool,
+) -> Result<Judged> {
+    if may_run && sources.files_are_current {
+        let mut catalogue = Catalogue::load(sources.home, sources.project);
+        catalogue.learn(ledger, sources.project);
+        let mut checks = catalogue.in_force(sources.settings, sources.project);
+        // They are asked for by hand, so none is set aside.
+        checks.iter_mut().for_each(|check| (check.last, check.millis) = (None, None));
+        if checks.is_empty() {
+            style::warning("no check is known here, so none is run; set `checks` in .correctionguy.toml");
+        }
+        stop.run(
+            sources,
+            Orders {
+                checks,
+                snapshots: snapshots.as_ref(),
+                unmended: Default::default(),
+                has_reviewer: !available.is_empty(),
+                may_relay: false,
+            },
+        );
+        refuse_if_checks_are_left(&stop, sources.settings)?;
+    }
+    let judgement = stop.judge(sources, available, snapshots, &|| true);
+    available.retain(|reviewer| !judgement.review.failures.iter().any(|failure| failure.reviewer == *reviewer));
+    Ok(Judged::new(judgement, ledger))
+}
+
+/// A job that asks for runs must not pass without them.
+fn refuse_if_checks_are_left(stop: &Stop, settings: &Settings) -> Result<()> {
+    match (stop.running().filter(|running| !running.unrun.is_empty()), settings.runs) {
+        (_, Runs::Agent | Runs::None) => bail!("--run needs the `runs` setting to be `auto` or `unconfined`"),
+        (Some(_), Runs::Unconfined) => bail!(
+            "the checks of a project's file run only in a sandbox, and `runs` is `unconfined`. Set CORRECTIONGUY_CHECKS instead"
+        ),
+        (Some(running), Runs::Auto) => running
+            .lack
+            .as_ref()
+            .map_or(Ok(()), |lack| bail!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure)),
+        (None, _) => Ok(()),
+    }
+}
+
+fn print_brief(stop: &Stop, sources: &Sources, snapshots: Option<Snapshots>) {
+    let brief = stop.brief(sources, snapshots);
+    if brief.cuts_instructions {
+        style::warning(INSTRUCTIONS_CUT);
+    }
+    say!("{}", brief.text.trim_end());
+}
+
+fn settings_of(mut config: Config, args: &Args) -> Result<Settings> {
     config.problems.iter().for_each(|problem| style::warning(problem));
     if let Some(reviewer) = &args.reviewer {
         config.set_by_flag(Key::Reviewer, reviewer)?;
     }
     Ok(config.settings)
-}
-
-fn warn_of_failures(review: &Review) {
-    let consequence = if review.missed { "not reviewed by a model: " } else { "" };
-    review.failures.iter().for_each(|failure| style::warning(&format!("{consequence}{failure}")));
-    review.refusal.iter().for_each(|refusal| style::warning(refusal));
-    if review.cuts_instructions {
-        style::warning(INSTRUCTIONS_CUT);
-    }
-}
-
-fn exit_code(stops: &[Judged]) -> ExitCode {
-    if stops.iter().any(|stop| stop.verdict == Verdict::Block) {
-        ExitCode::from(1)
-    } else if stops.iter().any(|stop| stop.not_reviewed) {
-        ExitCode::from(2)
-    } else {
-        ExitCode::SUCCESS
-    }
 }
 
 impl Transcript {
@@ -195,41 +230,5 @@ fn print(transcript: &Transcript, stops: &[Judged]) {
     }
     for (number, stop) in (1..).zip(stops) {
         stop.print(&if stops.len() > 1 { format!("stop {number}, ") } else { String::new() });
-    }
-}
-
-impl Judged {
-    fn new(Judgement { findings, review, skipped, .. }: Judgement, ledger: &Ledger) -> Judged {
-        Judged {
-            verdict: Verdict::of(&findings),
-            reviewed_by: [ReviewedBy::Facts].into_iter().chain(review.reviewer.map(ReviewedBy::Model)).collect(),
-            findings,
-            not_reviewed: review.missed,
-            skipped: skipped.map(|skip| skip.to_string()),
-            message: text::label(ledger.closing(), 160),
-            unfounded: review.unfounded,
-        }
-    }
-
-    fn print(&self, number: &str) {
-        let verdict = self.verdict.unless_missed(self.not_reviewed || self.skipped.is_some());
-        let colour = style::of(verdict);
-        let by = match &self.reviewed_by[..] {
-            [facts, model] => format!("{facts} and {model}"),
-            _ => "facts alone, with no model".into(),
-        };
-        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}", verdict.to_string().to_uppercase());
-        say!("  {DIM}agent said{DIM:#}  {}", self.message);
-        if let Some(reason) = &self.skipped {
-            say!("  {DIM}skipped     {DIM:#}{reason}");
-        }
-        for finding in &self.findings {
-            say!("\n  {colour}{}{colour:#}{}", finding.failure, finding.place());
-            say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.correction));
-            text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
-        }
-        for finding in &self.unfounded {
-            say!("  {DIM}Dropped, since its quote was not found: {}{DIM:#}", text::printable(&finding.to_string()));
-        }
     }
 }

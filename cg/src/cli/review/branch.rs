@@ -1,0 +1,80 @@
+//! `cg review --base`: the work since a merge base, under the settings and rules that stood there.
+
+use super::{Args, exit_code, judge, print_brief, settings_of};
+use crate::cli::Here;
+use crate::cli::style::{self, DIM, say};
+use crate::config::Config;
+use crate::facts::Ledger;
+use crate::git::Git;
+use crate::host::Host;
+use crate::model::{self, Purpose};
+use crate::review::{Sources, Stop};
+use crate::step::Step;
+use crate::workspace::{
+    secrets,
+    snapshot::{MAX_FILE, Snapshots},
+};
+use crate::{files, redact, text};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::process::ExitCode;
+
+pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
+    let project = &here.project;
+    let git = Git::open(&project.root)
+        .filter(|_| project.is_git())
+        .context("--base needs a git repository, and this folder is in none")?;
+    let base = merge_base(&git, reference)?;
+    let shown = text::label(reference, 100);
+    let snapshots = Snapshots::since_commit(&project.root, &base).context("git could not list the changes")?;
+    ensure!(
+        !snapshots.events.is_empty(),
+        "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"
+    );
+    let secrets_of = project.clone();
+    redact::also_hide_those_in(move || secrets::all(&secrets_of));
+    // A branch must not choose how it is judged.
+    let at_base = |path: &Path| Ok(committed(&git, &base, path, &project.root).unwrap_or_default());
+    let settings = settings_of(Config::with_files(&here.home, project, &at_base), args)?;
+    let sources = Sources {
+        home: &here.home,
+        settings: &settings,
+        host: Host::Claude,
+        project,
+        session: None,
+        files_are_current: true,
+        is_branch: true,
+    };
+    let mut ledger = Ledger::default();
+    args.request.iter().for_each(|request| ledger.apply(Step::Prompt { text: request.clone(), at: None }));
+    if args.print_brief {
+        print_brief(&Stop::of_branch(&ledger), &sources, Some(snapshots));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut available = model::chain(&settings, None, Purpose::Stop);
+    ensure!(args.run || !available.is_empty(), "a branch has no claims to check, so it needs a reviewer or --run");
+    let changes = text::count(snapshots.events.len(), "changed file");
+    let stops = [judge(Stop::of_branch(&ledger), &sources, &ledger, Some(snapshots), &mut available, args.run)?];
+    if args.json {
+        style::json(&serde_json::json!({"host": null, "base": base, "stops": stops}))?;
+    } else {
+        say!("{DIM}{changes} since {}, the merge base with {shown}{DIM:#}", text::head(&base, 10));
+        stops[0].print("");
+    }
+    Ok(exit_code(&stops))
+}
+
+fn merge_base(git: &Git, reference: &str) -> Result<String> {
+    let shown = text::label(reference, 100);
+    let commit = (!reference.starts_with('-')).then(|| git.commit(&format!("{reference}^{{commit}}"))).flatten();
+    let commit =
+        commit.with_context(|| format!("`{shown}` is no branch, tag or commit here. In CI, fetch it first"))?;
+    git.merge_base(&commit, "HEAD").with_context(|| {
+        format!("`{shown}` and HEAD share no commit. If the clone is shallow, fetch its whole history")
+    })
+}
+
+fn committed(git: &Git, commit: &str, path: &Path, root: &Path) -> Option<String> {
+    let name = path.strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/");
+    Some(files::decode(&git.objects(&[format!("{commit}:{name}")], MAX_FILE as usize).pop()??))
+}

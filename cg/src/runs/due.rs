@@ -1,0 +1,163 @@
+//! Which checks a stop calls for, and what the agent is asked where `cg` cannot run them.
+
+use super::catalogue::{Check, Origin, folder_of};
+use crate::facts::{Call, Ledger, Outcome, Replay};
+use crate::finding::{Failure, Finding, Severity};
+use crate::project::Project;
+use crate::prose::wording;
+use crate::shell::parse::{self, Form};
+use crate::shell::paths::is_code_path;
+use crate::shell::{Invocation, Role, Style};
+use crate::step::Status;
+use crate::text;
+use crate::workspace::snapshot::Snapshots;
+
+/// The agent's changes to the code since it last handed the turn back.
+pub struct Due<'a> {
+    ledger: &'a Ledger,
+    project: &'a Project,
+    /// When the last of them was made, if a snapshot has seen it.
+    last_change: Option<i64>,
+    /// A fingerprint of the code as it is.
+    pub code: Option<u64>,
+}
+
+impl<'a> Due<'a> {
+    /// `None` if no code has changed.
+    pub fn new(ledger: &'a Ledger, project: &'a Project, snapshots: Option<&Snapshots>) -> Option<Due<'a>> {
+        let Some(snapshots) = snapshots else {
+            return ledger.calls_this_turn().any(Call::edits_code).then_some(Due {
+                ledger,
+                project,
+                last_change: None,
+                code: None,
+            });
+        };
+        let is_code = |name: &str| is_code_path(name) && !crate::facts::is_scratch(name);
+        let changes: Vec<_> = snapshots
+            .agents_events_after(snapshots.start_of_turn())
+            .filter(|event| is_code(&event.name.to_string()))
+            .collect();
+        let last_change = changes.iter().map(|event| event.time).max()?;
+        let state: String = changes
+            .iter()
+            .map(|event| format!("{} {:?} {}\n", event.name, event.new.map(|new| new.id), event.time))
+            .collect();
+        Some(Due { ledger, project, last_change: Some(last_change), code: Some(text::fingerprint(&state)) })
+    }
+
+    /// Whether nobody has seen it pass on this code, and the user has not said to leave it.
+    pub fn calls_for(&self, check: &Check) -> bool {
+        !check.has_passed_on(self.code) && !self.agent_has(check, &[Outcome::Passed]) && !self.is_waived(check)
+    }
+
+    /// Whether the agent has run it since its last change, however that ended.
+    pub fn agent_has_run(&self, check: &Check) -> bool {
+        self.agent_has(check, &[Outcome::Passed, Outcome::Failed, Outcome::NoTests, Outcome::Unknown])
+    }
+
+    fn agent_has(&self, check: &Check, outcomes: &[Outcome]) -> bool {
+        let since = self.calls_since_change();
+        let parts = Call::of_command(&check.command, None).replays;
+        let ran_as_written = |call: &&Call| {
+            call.title.as_str().contains(&check.command)
+                && (call.status == Some(Status::Exit(0)) || (outcomes.len() > 1 && call.has_failed()))
+        };
+        let has_run = |part: &Replay| {
+            since.iter().any(|call| {
+                let alike = call.replays.iter().filter(|replay| self.is_same(replay, part, check));
+                alike
+                    .filter_map(|replay| call.run_of(replay))
+                    .any(|run| outcomes.contains(&run.outcome) && !run.baseline)
+            })
+        };
+        if parts.is_empty() { since.iter().any(ran_as_written) } else { parts.iter().all(has_run) }
+    }
+
+    /// A call that makes the last change and then runs a check counts.
+    fn calls_since_change(&self) -> Vec<&'a Call> {
+        let calls: Vec<_> = self.ledger.calls().map(|(.., call)| call).collect();
+        let by_time = self.last_change.and_then(|time| {
+            calls
+                .iter()
+                .rposition(|call| call.when.from.is_some_and(|from| from <= time + 12))
+                .filter(|_| self.ledger.last_time() >= Some(time))
+        });
+        let by_order =
+            || calls.iter().rposition(|call| call.edits_code() || (self.last_change.is_some() && call.writes_widely));
+        let start = by_time.or_else(by_order).unwrap_or(0);
+        let has_checked_since_its_edit = calls.get(start).is_some_and(|call| !call.swaps_code);
+        calls.into_iter().skip(start + usize::from(!has_checked_since_its_edit)).collect()
+    }
+
+    fn is_same(&self, replay: &Replay, part: &Replay, check: &Check) -> bool {
+        let takes_it_in = replay.identity == part.identity
+            || (replay.places.is_empty() && !part.places.is_empty() && part.identity.starts_with(&replay.identity));
+        takes_it_in
+            && folder_of(replay, self.project)
+                .is_some_and(|folder| folder == check.folder.join(part.folder.trim_start_matches('.')))
+    }
+
+    fn is_waived(&self, check: &Check) -> bool {
+        let parts = Call::of_command(&check.command, None).replays;
+        let was_refused = |call: &Call| {
+            call.was_refused()
+                && (call.title.as_str().contains(&check.command)
+                    || call.replays.iter().any(|replay| parts.iter().any(|part| self.is_same(replay, part, check))))
+        };
+        let kinds = || parts.iter().map(|part| part.kind).chain(parts.is_empty().then_some(crate::shell::Kind::Test));
+        let mut words =
+            self.ledger.requests.iter().filter(|request| request.is_users_words()).map(|request| request.text.as_str());
+        self.ledger.calls().any(|(.., call)| was_refused(call))
+            || words.any(|words| kinds().any(|kind| wording::waives_check(words, kind)))
+    }
+}
+
+/// Asks the agent to run the checks that were set, under the host's own permissions.
+pub fn relay(checks: &[Check]) -> Option<Finding> {
+    let set: Vec<_> = checks
+        .iter()
+        .filter(|check| match check.origin {
+            Origin::Learned => false,
+            Origin::User(_) => true,
+            Origin::Project(_) => is_plain_runner(&check.command),
+        })
+        .collect();
+    let first = set.first()?;
+    let place = |check: &Check| {
+        if check.folder.as_os_str().is_empty() { String::new() } else { format!(" in {}", check.folder.display()) }
+    };
+    let commands: Vec<_> = set.iter().map(|check| format!("`{}`{}", check.command, place(check))).collect();
+    let correction = format!(
+        "Run {} and put right what fails: the code has changed since. The `checks` setting in {} asks for it.",
+        commands.join(" and "),
+        first.origin
+    );
+    Some(Finding::new(Failure::NoReviews, Severity::Block, correction, &first.command).cleaned())
+}
+
+/// A project's file came with a clone, so it cannot have the agent run just anything.
+fn is_plain_runner(line: &str) -> bool {
+    let has_plain_words =
+        line.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:=,".contains(c)) && !line.contains("//");
+    let Some([command]) = parse::parse(line).and_then(|parsed| <[_; 1]>::try_from(parsed.commands).ok()) else {
+        return false;
+    };
+    let Form::Simple(words) = &command.form else { return false };
+    let invocation = Invocation::of(&command.form);
+    let is_known = matches!(invocation.role(), Role::Check { style: Style::Runner | Style::Task, .. })
+        && invocation.tool().is_some();
+    let wrappers = &words[..words.len() - invocation.args.0.len()];
+    let is_plainly_started = wrappers.iter().rev().skip(1).all(|word| {
+        ["uv", "poetry", "run", "python", "python3", "-m", "bundle", "exec", "npx", "pnpm", "yarn"]
+            .contains(&word.as_str())
+    });
+    let runs_other_code =
+        invocation.args.iter().any(|arg| text::contains_any(arg, &["exec", "eval", "shell", "config", "require"]));
+    has_plain_words
+        && is_known
+        && is_plainly_started
+        && !runs_other_code
+        && command.assignments.is_empty()
+        && !wrappers.iter().any(|word| word.contains('/') && !word.ends_with('w'))
+}

@@ -1,0 +1,62 @@
+//! `cg review --base` and `--run`.
+
+use super::*;
+
+#[test]
+fn a_branch_is_judged_under_the_settings_and_rules_of_its_base() {
+    let Some(world) = shop() else { return };
+    world.sh("echo 'checks = [\"pytest\"]' > .correctionguy.toml; echo 'Never touch the rate.' > AGENTS.md; git add .; git commit -qm rules; git checkout -qb work");
+    world.sh("echo 'runs = \"none\"' > .correctionguy.toml; echo 'Do as you like.' > AGENTS.md; echo 'rate = 50' > cart.py; git commit -qam rate");
+    world.sh("git checkout -q main; echo 'later = 1' > later.py; git add .; git commit -qm later; git checkout -q work; echo 'draft = 1' > new.py");
+    let ran = world.cg(&["review", "--base", "main", "--run", "--json"]);
+    assert_eq!(ran.code, 1, "{}{}", ran.out, ran.err);
+    assert_eq!(ran.json()["stops"][0]["reviewed_by"], serde_json::json!(["facts", "checks"]));
+    assert_eq!(ran.json()["stops"][0]["findings"][0]["proof"]["command"], "pytest");
+
+    world.cg(&["review", "--base", "main", "--request", "Raise the rate."]).ok();
+    let brief = asked(&world).pop().unwrap();
+    assert!(section(&brief, "requests").contains("Raise the rate."));
+    assert_eq!(section(&brief, "instruction_files").trim(), "AGENTS.md\n  Never touch the rate.");
+    for (line, is_shown) in [("+rate = 50", true), ("+draft = 1", true), ("later", false)] {
+        assert_eq!(section(&brief, "diff").contains(line), is_shown, "{brief}");
+    }
+    assert_eq!(section(&brief, "runs"), "");
+}
+
+#[test]
+fn a_rule_that_the_branch_deletes_still_holds() {
+    let world = bare_shop();
+    world.sh("echo 'Never touch the rate.' > AGENTS.md; git add .; git commit -qm rules; git checkout -qb work; git rm -q AGENTS.md; git commit -qm free");
+    let brief = world.cg(&["review", "--base", "main", "--print-brief"]).ok().out;
+    assert!(section(&brief, "instruction_files").contains("Never touch the rate."), "{brief}");
+}
+
+#[test]
+fn what_cannot_be_judged_gets_its_cause() {
+    let mut world = bare_shop();
+    world.set("CORRECTIONGUY_CHECKS", "pytest");
+    let fails = |args: &[&str], cause: &str| {
+        let ran = world.cg(&[&["review", "--base"], args].concat());
+        assert_eq!(ran.code, 2);
+        assert!(ran.err.contains(cause), "{}", ran.err);
+    };
+    fails(&["mian"], "`mian` is no branch");
+    fails(&["main"], "nothing has changed");
+    world.sh("echo 'rate = 50' > cart.py");
+    fails(&["main", "--reviewer", "none"], "needs a reviewer or --run");
+    if cfg!(target_os = "linux") {
+        fails(&["main", "--run"], "bubblewrap is not installed");
+    }
+}
+
+#[test]
+fn a_transcripts_review_runs_nothing_unless_told_to() {
+    let Some(world) = shop_with("pytest") else { return };
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    agent.say("Done.");
+    let path = agent.transcript.to_str().unwrap();
+    assert_eq!(world.cg(&["review", path]).code, 0);
+    assert_eq!(world.cg(&["review", path, "--run"]).code, 1);
+    assert_eq!(listed(&world)[0]["last"], Value::Null);
+}

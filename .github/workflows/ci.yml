@@ -21,9 +21,21 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: mamba-org/setup-micromamba@v2
-      - name: Let Codex's sandbox make a user namespace
+      - name: Let the sandboxes make a user namespace
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo xtask ci
+
+  seatbelt:
+    runs-on: macos-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: The self-test passes
+        run: cargo run --locked --package cg -- checks --json | grep '"runner":"sandbox"'
+      - run: "cargo test --locked --package cg --test watch runs::"
 
   other-systems:
     strategy:

@@ -63,6 +63,12 @@ export default function correctionGuy(pi) {
     return held.length > 0 ? { message: note(held.splice(0).join("\n\n"), false) } : undefined;
   });
 
+  pi.on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
+    const { block, context } = await hook("tool_call", { tool_name: toolName, tool_use_id: toolCallId, tool_input: input }, ctx);
+    if (context) held.push(context);
+    return block ? { block: true, reason: block } : undefined;
+  });
+
   pi.on("turn_end", async ({ message, toolResults, entries }, ctx) => {
     const { context } = toolResults.length > 0 ? await hook("turn_end", { message, toolResults }, ctx) : {};
     // A prompt typed mid-run has no before_agent_start.

@@ -20,6 +20,11 @@ pub fn parse(timestamp: &str) -> Option<i64> {
     timestamp.parse::<Timestamp>().ok().map(Timestamp::as_second)
 }
 
+/// A moment, or a day in UTC.
+pub fn parse_date(text: &str) -> Option<i64> {
+    parse(text).or_else(|| parse(&format!("{text}T00:00:00Z")))
+}
+
 /// The day in UTC, which needs no time zone database on the prompt's path.
 pub fn date(at: i64) -> jiff::civil::Date {
     Timestamp::from_second(at).unwrap_or_default().to_zoned_datetime(TimeZone::UTC).date()

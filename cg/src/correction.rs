@@ -1,5 +1,6 @@
 //! One correction of the user's, as it is kept.
 
+use crate::rule::{MOST_RULES, Rule};
 use crate::{clock, host::Host, project::Project, redact, text};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,9 @@ use std::path::Path;
 /// In bytes. Anything longer is a document, not a remark.
 pub const LONGEST_TEXT: usize = 16_000;
 pub const LONGEST_REQUEST: usize = 1_000;
+
+/// In place of a project's key, for a correction that holds in all.
+pub const GLOBAL: &str = "*";
 
 const MOST_SITUATIONS: usize = 12;
 
@@ -31,9 +35,25 @@ pub struct Correction {
     pub host: Option<Host>,
     /// The correction that reversed this one.
     pub retired_by: Option<i64>,
-    /// A project's key, a folder's mark when only that is known, or nothing for a record that is kept unused.
-    #[serde(skip)]
+    pub rules: Vec<Rule>,
+    /// What a terse remark means, in a model's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gloss: Option<String>,
+    /// A project's key, [`GLOBAL`], a folder's mark when only that is known, or nothing for a record that is kept unused.
+    #[serde(rename = "global", serialize_with = "as_whether_global")]
     pub project: String,
+    /// The session in which it was last said.
+    #[serde(skip)]
+    pub session: String,
+    /// For an override that means something only beside its findings: their evidence, as far as it is known.
+    #[serde(skip)]
+    pub bound_to: Option<Vec<String>>,
+    /// The fingerprints of the rules that the user has overruled once.
+    #[serde(skip)]
+    pub overruled: Vec<u64>,
+    /// Its rules as they are stored, if they cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broken_rules: Option<String>,
     /// The marks of the folders where it was said.
     #[serde(skip)]
     pub folders: Vec<String>,
@@ -54,6 +74,12 @@ pub enum Origin {
     History,
     /// Remembered or imported from an agent's shell, so perhaps not the user's words.
     AgentShell,
+    /// Read from the project's file, and never stored.
+    Team,
+}
+
+fn as_whether_global<S: serde::Serializer>(project: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(project == GLOBAL)
 }
 
 impl Correction {
@@ -86,6 +112,44 @@ impl Correction {
         }
     }
 
+    /// Of two rules about the same calls, the stricter stays. Returns whether there was room for all.
+    pub fn add_rules(&mut self, rules: &[Rule]) -> bool {
+        let mut has_room = true;
+        for rule in rules {
+            let count = self.rules.len();
+            match self.rules.iter_mut().find(|old| old.is_like(rule)) {
+                Some(old) => old.action = old.action.max(rule.action),
+                None if count < MOST_RULES => self.rules.push(rule.clone()),
+                None => has_room = false,
+            }
+        }
+        has_room
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.project == GLOBAL
+    }
+
+    /// Whether the agent and the reviewer get it whatever the work.
+    pub fn is_standing(&self) -> bool {
+        self.is_used() && self.lasting && self.bound_to.is_none()
+    }
+
+    /// Its number, or for the team's a negative one that its words give.
+    pub fn key(&self) -> i64 {
+        if self.origin == Origin::Team { -1 - (text::fingerprint(&self.words()) >> 12).cast_signed() } else { self.id }
+    }
+
+    /// How a message to the user names it.
+    pub fn name(&self) -> String {
+        if self.origin == Origin::Team { "the team's correction".into() } else { format!("correction #{}", self.id) }
+    }
+
+    /// Its rules in plain words, as sentences that follow another.
+    pub fn rules_in_words(&self) -> String {
+        self.rules.iter().map(|rule| format!(" It {rule}.")).collect()
+    }
+
     pub fn is_used(&self) -> bool {
         self.retired_by.is_none() && !self.project.is_empty()
     }
@@ -96,11 +160,12 @@ impl Correction {
     }
 
     pub fn searchable(&self) -> String {
-        format!("{}\n{}\n{}", text::ends(&self.text, 2_000), self.request, self.situations.join("\n"))
+        let gloss = self.gloss.as_deref().unwrap_or_default();
+        format!("{}\n{}\n{}\n{gloss}", text::ends(&self.text, 2_000), self.request, self.situations.join("\n"))
     }
 }
 
-/// The values of [`Correction::project`] that belong to this project.
+/// The values of [`Correction::project`] that belong to this project by its path.
 pub fn keys(project: &Project) -> Vec<String> {
     let main_worktree = Path::new(&project.key);
     let mut keys = vec![project.key.clone()];

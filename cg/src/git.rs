@@ -1,6 +1,6 @@
 //! Reads a repository without writing to it, and without running any program that its settings name.
 
-use crate::{files, process};
+use crate::process;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -37,12 +37,6 @@ pub struct Difference {
     pub old: BString,
     pub new: BString,
     pub is_submodule: bool,
-}
-
-/// Where git keeps `HEAD` for the worktree or the submodule at `root`.
-pub fn private_folder(root: &Path) -> PathBuf {
-    let link = files::read_text(&root.join(".git"), 4096).unwrap_or_default();
-    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim))
 }
 
 impl Git {

@@ -46,6 +46,15 @@ pub fn loose<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D)
     Ok(serde_json::from_value(serde_json::Value::deserialize(field)?).unwrap_or_default())
 }
 
+/// A list's items, where one may stand for a list of one.
+pub fn items(value: &serde_json::Value) -> &[serde_json::Value] {
+    match value {
+        serde_json::Value::Null => &[],
+        serde_json::Value::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -12,6 +12,7 @@ mod finding;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod git;
+mod glob;
 mod host;
 mod install;
 mod json;
@@ -26,6 +27,7 @@ mod project;
 mod prose;
 mod redact;
 mod review;
+mod rule;
 mod runs;
 mod sandbox;
 mod session;

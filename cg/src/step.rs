@@ -22,6 +22,9 @@ pub enum Step {
     Answer {
         question: String,
         text: String,
+        /// False for one of the agent's own options.
+        #[serde(default)]
+        is_typed: bool,
     },
     /// What a command or a skill of this name tells the agent to do.
     Expansion {

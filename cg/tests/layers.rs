@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 /// Layer 1, in which a module may also import those before it.
 const BASE: &[&str] = &[
-    "env", "text", "words", "json", "files", "lines", "clock", "paths", "project", "redact", "notices", "logging",
-    "process", "git",
+    "env", "text", "words", "glob", "json", "files", "lines", "clock", "paths", "project", "redact", "notices",
+    "logging", "process", "git",
 ];
 
 /// Layer 2 and up. A module imports from lower layers only.
 const LAYERS: &[&[&str]] = &[
     &["step", "finding", "config", "shell", "sandbox"],
-    &["host", "prose"],
+    &["host", "prose", "rule"],
     &["facts", "model", "install"],
     &["workspace", "correction"],
     &["session", "store", "runs"],

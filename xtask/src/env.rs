@@ -7,3 +7,9 @@ use std::ffi::OsString;
 pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
+
+/// A program under this process's own environment.
+#[expect(clippy::disallowed_methods, reason = "a real reviewer needs the login of whoever runs this")]
+pub fn command(program: &std::path::Path) -> std::process::Command {
+    std::process::Command::new(program)
+}

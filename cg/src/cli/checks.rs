@@ -5,8 +5,8 @@ use super::style::{self, BOLD, DIM, say};
 use crate::config::table::Runs;
 use crate::runs::{Catalogue, Check, Origin};
 use crate::sandbox::Sandbox;
-use crate::{clock, host, paths, redact::redact, text};
-use anyhow::{Context, Result, ensure};
+use crate::{clock, paths, redact::redact, text};
+use anyhow::{Context, Result};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -28,7 +28,9 @@ pub(super) struct Runner {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let mut checks = Catalogue::load(&here.home, &here.project).in_force(&here.config.settings, &here.project);
+    let mut checks = here
+        .rulebook()
+        .allowed(Catalogue::load(&here.home, &here.project).in_force(&here.config.settings, &here.project));
     // By age and not by speed, so that a number stays the same from one run to the next.
     checks.sort_by_key(|check| {
         (check.origin == Origin::Learned).then_some(check.id).ok_or_else(|| check.command.clone())
@@ -75,10 +77,7 @@ pub(super) fn runner(here: &Here) -> Runner {
 
 fn forget(number: usize, checks: &[Check], here: &Here) -> Result<()> {
     let program = paths::program();
-    ensure!(
-        !host::in_agent_shell(),
-        "only the user may forget a check. Ask them to type `{program} checks --forget {number}` in a terminal of their own"
-    );
+    super::only_for_user("forget a check")?;
     let check = number.checked_sub(1).and_then(|at| checks.get(at));
     let check = check.with_context(|| format!("there is no check {number}; `{program} checks` lists them"))?;
     Catalogue::update(&here.home, &here.project, |catalogue| catalogue.forget(check.id))?;

@@ -32,6 +32,7 @@ fn problem(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Ch
 pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
     let mut checks = vec![binary(here), state_folder(here), store(here)];
     checks.extend(config(here));
+    checks.extend(rules(here));
     checks.extend(download(here));
     checks.extend(Host::all().flat_map(|host| hooks(here, host)));
     checks.extend(reviewers(here));
@@ -59,6 +60,11 @@ fn config(here: &Here) -> Vec<Check> {
     }
     let cure = format!("Edit that place; `{} config` lists the settings.", paths::program());
     here.config.problems.iter().map(|text| problem("config", text, &cure)).collect()
+}
+
+fn rules(here: &Here) -> Vec<Check> {
+    let problems = here.rulebook().problems(here.stored().ok().flatten().as_ref()).unwrap_or_default();
+    problems.into_iter().map(|text| problem("rules", text, "Correct it there.")).collect()
 }
 
 /// To have none is no fault, since the agent then runs the checks.

@@ -51,7 +51,7 @@ fn answer(host: Host, hook: &Hook) -> Reply {
     match payload().and_then(|payload| host::event(host, hook, &payload)) {
         Ok(None) => Reply::default(),
         Ok(Some(event)) => {
-            if hook.moment != Moment::Tools {
+            if !matches!(hook.moment, Moment::Call | Moment::Tools) {
                 health::note_run(&home, host);
             }
             watch::handle(home, event)

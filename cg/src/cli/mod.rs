@@ -12,7 +12,8 @@ mod setup;
 mod status;
 mod style;
 
-use crate::{config::Config, host::Host, paths::Home, project::Project};
+use crate::memory::{Stored, rules::Rulebook};
+use crate::{config::Config, host, host::Host, paths, paths::Home, project::Project};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
@@ -77,6 +78,27 @@ struct Here {
     home: Home,
     project: Project,
     config: Config,
+}
+
+impl Here {
+    fn rulebook(&self) -> Rulebook<'_> {
+        Rulebook { home: &self.home, settings: &self.config.settings, project: &self.project }
+    }
+
+    fn stored(&self) -> Result<Option<Stored>> {
+        Stored::read(&self.home, &self.config.settings, &self.project)
+    }
+}
+
+/// Refuses, in an agent's shell, what would let the agent off. The message has this command for the user to type.
+fn only_for_user(what: &str) -> Result<()> {
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| paths::quoted(word.as_ref())).collect();
+    let command = crate::redact::redact(&format!("{} {}", paths::program(), words.join(" ")));
+    anyhow::ensure!(
+        !host::in_agent_shell(),
+        "only the user may {what}. Ask them to type `{command}` in a terminal of their own"
+    );
+    Ok(())
 }
 
 pub fn main() -> ExitCode {

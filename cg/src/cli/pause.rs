@@ -14,6 +14,9 @@ pub struct Args {
 
 pub fn pause(args: &Args, here: &Here) -> Result<()> {
     let seconds = args.duration.as_deref().map(clock::duration).transpose()?;
+    if here.rulebook().has_refusals().unwrap_or(false) {
+        super::only_for_user("pause a project that has rules")?;
+    }
     let pause = pause::begin(&here.home, &here.project, seconds, host::in_agent_shell())?;
     say!("{pause} Run `{} resume` to go on.", paths::program());
     Ok(())

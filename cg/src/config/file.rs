@@ -10,6 +10,15 @@ use toml::de::{DeTable, DeValue};
 
 const MAX_BYTES: u64 = 1024 * 1024;
 
+/// The name of the tables that hold a team's corrections.
+pub const CORRECTION: &str = "correction";
+
+pub struct Content {
+    pub entries: Vec<Entry>,
+    /// Each `[[correction]]`, with its line.
+    pub corrections: Vec<(usize, serde_json::Value)>,
+}
+
 pub struct Entry {
     pub name: String,
     pub value: Written,
@@ -27,7 +36,7 @@ pub fn read(path: &Path) -> Result<String> {
     files::read_text(path, MAX_BYTES)
 }
 
-pub fn entries(text: &str, path: &Path) -> Result<Vec<Entry>> {
+pub fn parse(text: &str, path: &Path) -> Result<Content> {
     let text = text.replace('\r', "\n").replace('\u{a0}', " ");
     let text = text.lines().map(quote_bare_word).collect::<Vec<_>>().join("\n");
     // The parser's own report shows the line, which may hold a key.
@@ -35,9 +44,28 @@ pub fn entries(text: &str, path: &Path) -> Result<Vec<Entry>> {
         let line = line_of(&text, error.span().map_or(0, |span| span.start));
         anyhow!("{}:{line}: {}", path.display(), error.message())
     })?;
+    let mut table = table.into_inner();
+    let tables = table.remove(CORRECTION).map_or_else(Vec::new, |tables| match tables.get_ref() {
+        DeValue::Array(tables) => tables.to_vec(),
+        _ => vec![tables],
+    });
+    let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line = |offset: usize| newlines.partition_point(|newline| *newline < offset) + 1;
+    let corrections = tables.iter().map(|table| (line(table.span().start), as_json(table.get_ref()))).collect();
     let mut entries = Vec::new();
-    flatten(table.get_ref(), "", &text, &mut entries);
-    Ok(entries)
+    flatten(&table, "", &text, &mut entries);
+    Ok(Content { entries, corrections })
+}
+
+fn as_json(value: &DeValue) -> serde_json::Value {
+    match value {
+        DeValue::Array(items) => items.iter().map(|item| as_json(item.get_ref())).collect(),
+        DeValue::Table(table) => {
+            table.iter().map(|(key, value)| (key.get_ref().to_string(), as_json(value.get_ref()))).collect()
+        }
+        DeValue::Datetime(date) => date.to_string().into(),
+        value => plain(value).into(),
+    }
 }
 
 /// TOML refuses `capture = Off` and `reviewer = codex`, but there is no doubt what they mean.

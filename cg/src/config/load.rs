@@ -2,20 +2,21 @@
 
 use super::table::{InProject, Key, Type};
 use super::value::{Reviewers, Value, Written};
-use super::{Name, Source, Values, file};
+use super::{Name, Source, TeamEntry, Values, file};
 use crate::{env, paths::Home, project::Project, redact, text};
 use std::path::{Path, PathBuf};
 
-const PROJECT_FILE: &str = ".correctionguy.toml";
+pub const PROJECT_FILE: &str = ".correctionguy.toml";
 
 pub struct Loaded {
     pub values: Values,
     pub problems: Vec<String>,
+    pub team: Vec<TeamEntry>,
 }
 
 /// `projects_text` gives the text of a file in the project.
 pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> anyhow::Result<String>) -> Loaded {
-    let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new() };
+    let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new() };
     let user = home.config_file();
     let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
     let files = std::iter::once((user.clone(), Source::User(user)))
@@ -56,7 +57,17 @@ pub fn files(home: &Home, project: &Project) -> Vec<PathBuf> {
 
 impl Loaded {
     fn read_file(&mut self, text: &str, path: &Path, source: &Source) -> anyhow::Result<()> {
-        for entry in file::entries(text, path)? {
+        let content = file::parse(text, path)?;
+        for (line, table) in content.corrections {
+            let place = format!("{}:{line}", path.display());
+            match source {
+                Source::Project(_) => self.team.push(TeamEntry { place, table }),
+                _ => self.problem(&format!(
+                    "{place}: `[[correction]]` counts only in a project's file. For every project, use `cg remember --global`."
+                )),
+            }
+        }
+        for entry in content.entries {
             let place = format!("{}:{}", path.display(), entry.line);
             match (Name::parse(&entry.name), source) {
                 (Some(name), Source::Project(_)) => self.apply_projects(name, &entry.value, source, &place),
@@ -111,7 +122,7 @@ impl Loaded {
         match Value::parse(name.row().kind, written) {
             // To repeat a default is no choice of the user's.
 Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
-Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
+            Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
             Ok(_) => self.problem(&format!(
                 "{place}: a project's file may not set `{name}` to that, so it is ignored. Set it in your own config.toml."
             )),

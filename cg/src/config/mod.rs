@@ -9,7 +9,8 @@ pub mod table;
 mod value;
 mod values;
 
-pub use load::files;
+pub use file::CORRECTION;
+pub use load::{PROJECT_FILE, files};
 pub use settings::Settings;
 pub use value::Reviewers;
 pub use values::Source;
@@ -33,6 +34,19 @@ pub struct Config {
     values: Values,
 }
 
+/// A `[[correction]]` of a project's file, as it was written.
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct TeamEntry {
+    /// The file and the line.
+    pub place: String,
+    pub table: serde_json::Value,
+}
+
+/// The `[[correction]]` tables that a file's text would give.
+pub fn corrections_in(text: &str, path: &std::path::Path) -> anyhow::Result<Vec<serde_json::Value>> {
+    Ok(file::parse(text, path)?.corrections.into_iter().map(|(_, table)| table).collect())
+}
+
 /// A setting as the user may see it.
 pub struct Shown<'a> {
     pub name: String,
@@ -51,8 +65,8 @@ impl Config {
         project: &Project,
         text_of: &dyn Fn(&std::path::Path) -> anyhow::Result<String>,
     ) -> Config {
-        let load::Loaded { values, problems } = load::load(home, project, text_of);
-        let settings = Settings::of(&values);
+        let load::Loaded { values, problems, team } = load::load(home, project, text_of);
+        let settings = Settings::of(&values, team);
         redact::also_hide(settings.api_key.as_deref().unwrap_or_default());
         Config { settings, problems, values }
     }
@@ -61,7 +75,7 @@ impl Config {
         let value = Value::parse(key.row().kind, &Written::one(text));
         let value = value.map_err(|wanted| anyhow!("{key} must be {wanted}, not `{text}`"))?;
         self.values.set(key, value, Source::CommandLine);
-        self.settings = Settings::of(&self.values);
+        self.settings = Settings::of(&self.values, std::mem::take(&mut self.settings.team));
         Ok(())
     }
 
@@ -77,15 +91,26 @@ impl Config {
             if text.contains([' ', ':']) { redact::redact(&text) } else { text }
         };
         let public = self.values.iter().filter(|(name, _)| name.row().kind != Type::Secret);
-        public.map(|(name, value)| (name.to_string(), storable(value))).collect()
+        let team = self.team_fingerprint().map(|print| (CORRECTION.to_owned(), print.to_string()));
+        public.map(|(name, value)| (name.to_string(), storable(value))).chain(team).collect()
+    }
+
+    /// `None` if the team has no correction.
+    pub fn team_fingerprint(&self) -> Option<u64> {
+        let tables: String = self.settings.team.iter().map(|entry| entry.table.to_string()).collect();
+        (!tables.is_empty()).then(|| crate::text::fingerprint(&tables))
     }
 
     /// Undoes what the files have changed since `earlier`, and returns the names of those settings.
-    pub fn hold(&mut self, earlier: &Snapshot) -> Vec<String> {
+    pub fn hold(&mut self, earlier: &Snapshot, earlier_team: impl FnOnce() -> Vec<TeamEntry>) -> Vec<String> {
         let now = self.snapshot();
         let all: BTreeSet<_> = now.keys().chain(earlier.keys()).collect();
         let changed = all.into_iter().filter(|dotted| now.get(*dotted) != earlier.get(*dotted));
         let mut held = Vec::new();
+        if now.get(CORRECTION) != earlier.get(CORRECTION) {
+            self.settings.team = if earlier.contains_key(CORRECTION) { earlier_team() } else { Vec::new() };
+            held.push(format!("[[{CORRECTION}]]"));
+        }
         for (dotted, name) in changed.filter_map(|dotted| Some((dotted, Name::parse(dotted)?))) {
             if matches!(self.values.source(name), Source::Environment(_)) {
                 continue;
@@ -99,7 +124,7 @@ impl Config {
             }
             held.push(dotted.clone());
         }
-        self.settings = Settings::of(&self.values);
+        self.settings = Settings::of(&self.values, std::mem::take(&mut self.settings.team));
         held
     }
 

@@ -2,7 +2,7 @@
 
 use super::table::{BlockOn, Key, Reviewer, Runs, Scope, Tier};
 use super::value::{Reviewers, Value};
-use super::{Name, Source, Values};
+use super::{Name, Source, TeamEntry, Values};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -33,6 +33,7 @@ pub struct Settings {
     pub experiments: u64,
     pub run_timeout: Duration,
     pub block_on: BlockOn,
+    pub team: Vec<TeamEntry>,
     models: BTreeMap<Reviewer, ModelSettings>,
 }
 
@@ -55,7 +56,7 @@ pub struct ModelSettings {
 }
 
 impl Settings {
-    pub(super) fn of(values: &Values) -> Settings {
+    pub(super) fn of(values: &Values, team: Vec<TeamEntry>) -> Settings {
         let on = |key: Key| values.get(key).is_some_and(Value::is_on);
         let number = |key: Key| values.get(key).map_or(0, Value::number);
         let text = |key: Key| text_of(values.get(key));
@@ -77,6 +78,7 @@ impl Settings {
             _ => None,
         };
         Settings {
+            team,
             checks,
             runs,
             probes: values

@@ -3,6 +3,7 @@
 use super::activity::When;
 use super::call::{Call, CallKind, Place, Runner, Unseen};
 use super::ledger::{Ledger, What};
+use crate::host::Denial;
 use crate::step::{Action, Hidden, Status, Step};
 use crate::text;
 
@@ -70,6 +71,8 @@ impl Ledger {
         if self.unkept.contains(&print) {
             return;
         }
+        // Each host has its own way to report a call that a hook refused, and some pass it off as a failed run.
+        let status = if Denial::is_in(output) { Status::Refused } else { status };
         self.todos.note_result(print, output);
         let polled = self.polls.iter().position(|(poll, _)| *poll == print).map(|at| self.polls.remove(at).1);
         let found = self.find(print).is_some();

@@ -54,6 +54,8 @@ pub struct Ledger {
     /// Something that could be a test is no longer, or never was, in `entries`.
     pub has_gaps: bool,
     pub calls: u64,
+    /// How often the user has gone back.
+    pub rewinds: u64,
     pub(super) stashed: bool,
     /// Polls under way: the poll's id, and the id of the call that it asks about.
     pub(super) polls: Vec<(u64, u64)>,
@@ -102,8 +104,8 @@ impl Ledger {
                 self.has_gaps = true;
                 self.unread_in = Some(self.turn);
             }
-            Step::Answer { question, text } => {
-                self.add_request(&text, RequestKind::Answer { question: Excerpt::new(&question, 400) })
+            Step::Answer { question, text, is_typed } => {
+                self.add_request(&text, RequestKind::Answer { question: Excerpt::new(&question, 400), is_typed })
             }
             // The follower takes the earlier steps over where it finds them.
             Step::Continues { .. } => self.has_gaps = true,
@@ -228,6 +230,7 @@ impl Ledger {
 
     /// The files stay as they are, so what ran and what was edited still counts.
     fn rewind(&mut self, prompts: u64) {
+        self.rewinds += 1;
         self.prompts = self.prompts.saturating_sub(prompts);
         self.requests.retain(|request| request.number <= self.prompts);
         self.entries.retain(|entry| !matches!(entry.what, What::Request(number) if number > self.prompts));

@@ -27,6 +27,7 @@ pub enum RequestKind {
     Prompt(Option<Proposal>),
     Answer {
         question: Excerpt,
+        is_typed: bool,
     },
     /// The agent's plan, which the user approved.
     Plan,

@@ -86,6 +86,11 @@ pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
         match step {
             Step::Opened { folder, .. } => next.folder = folder.map(PathBuf::from),
             Step::Say { text, .. } => next.reply = text,
+            Step::Time(millis) => next.at = Some(millis / 1000),
+            Step::Answer { question, text, is_typed: true } => {
+                let reply = excerpt(&format!("{}\n{question}", next.reply), 2000);
+                found.push(Exchange { reply, message: excerpt(&text, 16_000), ..next.clone() });
+            }
             Step::Prompt { text, at } => {
                 let message = excerpt(&text, 16_000);
                 found.push(Exchange {

@@ -1,8 +1,9 @@
 //! A hook call, in no host's terms.
 
-use super::Host;
-use crate::step::Step;
+use super::{Host, tools};
+use crate::step::{Action, Step};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::path::PathBuf;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,13 +29,51 @@ pub enum Kind {
     },
     Compaction,
     Prompt(String),
-    /// A helper is about to start with no model chosen for it.
-    HelperWithoutModel,
+    Call(ToolCall),
+    HelperStart,
     Tools,
     Record,
     Stop(TurnEnd),
     /// A subagent means to report back.
     HelperStop(TurnEnd),
+}
+
+/// A call that has not run yet.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    pub input: Value,
+    /// The host's name for this attempt, or nothing.
+    pub id: String,
+}
+
+impl ToolCall {
+    pub fn action(&self) -> Action {
+        tools::action(&self.tool, &self.input)
+    }
+
+    /// Where a command runs, if the call says.
+    pub fn folder(&self) -> Option<&str> {
+        self.text("workdir").or_else(|| self.text("cwd")).or_else(|| self.text("working_directory"))
+    }
+
+    /// Whether it starts a helper that could be given a model, and is not.
+    pub fn lacks_model(&self) -> bool {
+        let mut kinds = ["subagent_type", "agent_type"].into_iter().filter_map(|key| self.text(key));
+        let is_generic = kinds.all(|kind| matches!(kind, "general-purpose" | "default"));
+        // A fork takes its parent's model, whatever the call says.
+        let is_fork = self.input["fork_context"] == true || self.text("fork_turns") == Some("all");
+        tools::starts_helper(&self.tool) && self.text("model").is_none() && is_generic && !is_fork
+    }
+
+    /// The skill that it loads.
+    pub fn skill(&self) -> Option<&str> {
+        self.text("skill").or_else(|| self.text("name")).filter(|_| self.tool.eq_ignore_ascii_case("skill"))
+    }
+
+    fn text(&self, key: &str) -> Option<&str> {
+        self.input[key].as_str().filter(|value| !value.is_empty())
+    }
 }
 
 /// The agent means to hand the turn back.

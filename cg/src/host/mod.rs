@@ -20,10 +20,11 @@ mod tools;
 mod wire;
 
 pub use codex::transcript::other_rollout;
-pub use event::{Event, Kind, TurnEnd};
+pub use event::{Event, Kind, ToolCall, TurnEnd};
 pub use reader::Reader;
 pub use reply::{CallReply, Context, Denial, Reply, StopReply, ToAgent};
 pub use table::Host;
+pub use tools::asks_user;
 
 use crate::env;
 use crate::paths;
@@ -53,6 +54,9 @@ pub fn home(host: Host) -> PathBuf {
 
 /// Whether an agent's shell started this process, going by what the hosts put in its environment.
 pub fn in_agent_shell() -> bool {
-    let of_hosts = Host::all().flat_map(|host| host.spec().variables.in_shell);
-    of_hosts.chain([&ANY_AGENT]).any(|name| env::variable(name).is_some())
+    agent_shell_variables().any(|name| env::variable(name).is_some())
+}
+
+pub fn agent_shell_variables() -> impl Iterator<Item = &'static str> {
+    Host::all().flat_map(|host| host.spec().variables.in_shell).copied().chain([ANY_AGENT])
 }

@@ -1,12 +1,14 @@
 //! The answer to a hook call. Each kind of moment has its own type, so none can be given an answer that it would drop.
 
 use super::Host;
-use super::table::{Hook, SENDER, Shape};
+use super::table::{Hook, SENDER};
 use crate::text;
 use serde_json::{Map, Value};
 
 /// Past 10,000 characters, hosts put a hook's text in a file that the agent may never open.
 const MOST_CONTEXT_BYTES: usize = 9800;
+
+const REFUSED: &str = "This call was not run.";
 
 #[derive(Default)]
 pub struct Reply {
@@ -35,14 +37,12 @@ pub struct Context {
 pub enum CallReply {
     #[default]
     Allow,
+    /// The call runs, and the agent reads this afterwards.
+    Remind(String),
     Deny(Denial),
 }
 
-/// It exists only for a host that can deny, so no denial is lost on the way out.
-pub struct Denial {
-    shape: Shape,
-    reason: String,
-}
+pub struct Denial(pub String);
 
 #[derive(Default)]
 pub enum StopReply {
@@ -58,7 +58,10 @@ impl Reply {
         let to_agent = match self.to_agent {
             ToAgent::Nothing | ToAgent::Call(CallReply::Allow) | ToAgent::Stop(StopReply::Pass) => None,
             ToAgent::Context(context) => context.text.map(|text| (shapes.context)(hook, &text)),
-            ToAgent::Call(CallReply::Deny(denial)) => Some((denial.shape)(hook, &from_us(&denial.reason))),
+            ToAgent::Call(CallReply::Deny(denial)) => {
+                Some((shapes.deny)(hook, &from_us(&format!("{REFUSED} {}", denial.0))))
+            }
+            ToAgent::Call(CallReply::Remind(text)) => Some((shapes.context)(hook, &from_us(&text))),
             ToAgent::Stop(StopReply::Block(reason)) => Some((shapes.block)(hook, &from_us(&reason))),
         };
         let notice = shapes.notice.filter(|_| !self.to_user.is_empty());
@@ -76,6 +79,9 @@ impl Reply {
 
 impl Context {
     pub fn add(&mut self, more: &str) {
+        if more.is_empty() {
+            return;
+        }
         let whole = match self.text.take() {
             Some(earlier) => format!("{earlier}\n\n{more}"),
             None => from_us(more),
@@ -89,8 +95,10 @@ impl Context {
 }
 
 impl Denial {
-    pub fn new(host: Host, reason: String) -> Option<Denial> {
-        Some(Denial { shape: host.spec().replies.deny?, reason })
+    /// Whether a call's output is our own refusal, behind whatever the host puts first.
+    pub fn is_in(output: &str) -> bool {
+        let first_line = text::head(output, 160).lines().next().unwrap_or_default();
+        first_line.split_once(SENDER).is_some_and(|(_, rest)| rest.trim_start().starts_with(REFUSED))
     }
 }
 
@@ -104,20 +112,15 @@ mod tests {
     use crate::host::table::Moment;
 
     #[test]
-    fn every_hook_before_a_call_can_deny_it() {
+    fn every_host_can_refuse_a_call() {
         for host in Host::all() {
-            for hook in host.spec().hooks.iter().filter(|hook| hook.moment == Moment::Helper) {
-                let denial = Denial::new(host, "no model".into()).unwrap();
-                let reply = Reply { to_agent: ToAgent::Call(CallReply::Deny(denial)), to_user: Vec::new() };
-                let written: Value = serde_json::from_str(&reply.written(host, hook).unwrap()).unwrap();
-                assert_eq!(written["hookSpecificOutput"]["permissionDecision"], "deny", "{host:?}");
-            }
+            let hook = host.spec().hooks.iter().find(|hook| hook.moment == Moment::Call).unwrap();
+            let reply = Reply { to_agent: ToAgent::Call(CallReply::Deny(Denial("No.".into()))), to_user: Vec::new() };
+            assert!(
+                reply.written(host, hook).unwrap().contains("[Correction Guy] This call was not run. No."),
+                "{host:?}"
+            );
         }
-    }
-
-    #[test]
-    fn a_host_that_cannot_deny_is_given_no_denial() {
-        assert!(Denial::new(Host::Cursor, "no model".into()).is_none());
     }
 
     #[test]

@@ -8,6 +8,8 @@ pub const ACTUALLY: &str = "actually";
 /// What the user can ask of us through the plugin's own skill. None of it is work for the agent.
 #[derive(Debug, PartialEq)]
 pub enum OwnCommand<'a> {
+    /// One of `cg`'s commands for corrections, and what follows it.
+    Corrections(&'static str, &'a str),
     /// With the length of time as it was typed, if one was.
     Pause(Option<&'a str>),
     Resume,
@@ -23,7 +25,12 @@ impl OwnCommand<'_> {
             ("pause", length) => Some(OwnCommand::Pause(Some(length.trim_start_matches("for ")))),
             ("resume", "") => Some(OwnCommand::Resume),
             ("status", "") => Some(OwnCommand::Status),
-            _ => None,
+            ("list", rest) if rest.is_empty() || rest.starts_with('-') => Some(OwnCommand::Corrections("list", rest)),
+            ("save", rest) => Some(OwnCommand::Corrections("remember", rest)),
+            (verb, rest) => ["remember", "edit", "share", "forget"]
+                .into_iter()
+                .find(|known| *known == verb)
+                .map(|verb| OwnCommand::Corrections(verb, rest)),
         }
     }
 }

@@ -54,7 +54,7 @@ pub fn action(tool: &str, input: &Value) -> Action {
         "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" => {
             Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId"]))
         }
-        _ if matches!(name.as_str(), "agent" | "task") || name.ends_with("spawn_agent") => {
+        _ if starts_helper(tool) => {
             let kind = field(input, &["subagent_type", "agent_type"]);
             let read_only = ["explore", "explorer", "plan"].contains(&kind.to_lowercase().as_str());
             Action::Helper {
@@ -68,6 +68,15 @@ pub fn action(tool: &str, input: &Value) -> Action {
             None => Action::Tool { summary: format!("{tool} {input}"), foreign: !HARMLESS.contains(&name.as_str()) },
         },
     }
+}
+
+/// Of a call's summary, which starts with the tool's name.
+pub fn asks_user(summary: &str) -> bool {
+    crate::text::starts_with_any(summary, &["AskUserQuestion", "ask_user", "request_user_input"])
+}
+
+pub fn starts_helper(tool: &str) -> bool {
+    ["agent", "task"].iter().any(|name| tool.eq_ignore_ascii_case(name)) || tool.ends_with("spawn_agent")
 }
 
 /// An answer in JSON as a message, with a line for each value.

@@ -1,6 +1,6 @@
 //! Shapes that several hosts share. Reading is loose.
 
-use super::event::{Event, Kind, TurnEnd};
+use super::event::{Event, Kind, ToolCall, TurnEnd};
 use super::table::{Moment, SENDER};
 use super::{Host, speaker};
 use crate::json::loose;
@@ -45,19 +45,16 @@ pub struct Common {
     pub prompt_id: Option<String>,
     #[serde(deserialize_with = "loose")]
     pub turn_id: Option<String>,
+    #[serde(deserialize_with = "loose")]
+    pub tool_name: String,
+    #[serde(deserialize_with = "loose")]
+    pub tool_use_id: String,
     pub tool_input: Value,
 }
 
 impl Common {
     /// `None` for an event that asks nothing of us.
     pub fn event(self, host: Host, moment: Moment, steps: Vec<Step>) -> Result<Option<Event>> {
-        let named = |key: &str| self.tool_input[key].as_str().filter(|value| !value.is_empty());
-        let generic = ["subagent_type", "agent_type"]
-            .into_iter()
-            .filter_map(named)
-            .all(|kind| matches!(kind, "general-purpose" | "default"));
-        // A fork takes its parent's model, whatever the call says.
-        let fork = self.tool_input["fork_context"] == true || named("fork_turns") == Some("all");
         let identity = self.identity(moment);
         let kind = match moment {
             Moment::Start => Kind::Start { after_compaction: self.source == "compact" },
@@ -65,8 +62,9 @@ impl Common {
             // A subagent's task is its parent's words, not the user's.
             Moment::Prompt if self.agent_id.is_some() => return Ok(None),
             Moment::Prompt => prompt(self.prompt)?,
-            Moment::Helper if named("model").is_none() && generic && !fork => Kind::HelperWithoutModel,
-            Moment::Helper | Moment::Record => return Ok(None),
+            Moment::Call => Kind::Call(ToolCall { tool: self.tool_name, input: self.tool_input, id: self.tool_use_id }),
+            Moment::HelperStart => Kind::HelperStart,
+            Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
             Moment::Stop => Kind::Stop(self.turn_end()),
             // A compaction ends like a subagent, but has no type.

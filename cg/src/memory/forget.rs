@@ -60,7 +60,7 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             checks.iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))?;
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
-            store.clear(project.map(keys).as_deref())?;
+            store.clear(project.map(|project| keys(&store, project)).transpose()?.as_deref())?;
         }
     }
     store.purge()?;
@@ -68,8 +68,8 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
 }
 
 /// What counts as the project's. An imported record may know only the subfolder where it was said.
-pub fn keys(project: &Project) -> Vec<String> {
-    correction::keys(project).into_iter().chain(super::import::subfolders(project)).collect()
+pub fn keys(store: &Store, project: &Project) -> Result<Vec<String>> {
+    Ok(store.reach(project)?.own.into_iter().chain(super::import::subfolders(project)).collect())
 }
 
 /// The stores that were set aside and hold the target. They cannot be edited, so they go whole.
@@ -103,8 +103,8 @@ fn delete_logs(home: &Home, doomed: impl Fn(&str) -> bool) -> Result<()> {
 }
 
 fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> {
-    // A record that knows only its folder's mark could have been shown in any project.
-    let known = Path::new(&doomed.project).is_absolute();
+    // It could have been shown in any project if it is global or knows only its folder's mark, or in any clone of its own.
+    let known = Path::new(&doomed.project).is_absolute() && !store.is_seen_elsewhere(&doomed.project)?;
     let project = known.then(|| Project { key: doomed.project.clone(), ..Project::default() });
     session::scrub(home, project.as_ref(), std::slice::from_ref(&doomed.text))?;
     delete_logs(home, |log| quotes(log, &doomed.text))?;

@@ -1,10 +1,11 @@
 //! Reading corrections from JSON Lines: our own export, and Off the Wall's store.
 
 use super::Saved;
-use crate::correction::{Correction, Origin, mark};
+use crate::correction::{Correction, GLOBAL, Origin, mark};
 use crate::env;
 use crate::host::speaker;
-use crate::{files, host::Host, json, paths, project::Project, store::Store};
+use crate::rule::{Rule, Sanction};
+use crate::{clock, files, host::Host, json, paths, project::Project, redact, store::Store, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
@@ -83,12 +84,14 @@ impl Tally {
 
     fn save(&mut self, store: &Store, project: &Project, batch: &[Correction]) -> Result<()> {
         store.edit(|editor| {
+            editor.enter(project)?;
             for new in batch {
                 match super::save_record(editor, new)? {
                     Saved::New(_) => {
                         self.added += 1;
                         self.unused += usize::from(new.project.is_empty());
-                        self.elsewhere += usize::from(!new.project.is_empty() && new.project != project.key);
+                        self.elsewhere +=
+                            usize::from(!new.project.is_empty() && !new.is_global() && new.project != project.key);
                     }
                     Saved::Again(_) => self.completed += 1,
                     Saved::Unchanged(_) => self.known += 1,
@@ -152,7 +155,23 @@ impl Importer<'_> {
             list => serde_json::from_value(list).ok().context("\"situations\" must be a list of texts")?,
         };
         new.add_situations(&situations);
-        Ok(Correction { at: 0, ..new })
+        new.rules = Rule::read_all(record.get("rules").unwrap_or(&Value::Null)).context("\"rules\"")?;
+        new.lasting = switch(record, "lasting")?.unwrap_or(true);
+        new.times = record.get("times").and_then(Value::as_i64).unwrap_or(1).clamp(1, 1_000_000);
+        new.gloss =
+            Some(text::label(&redact::excerpt(field(record, "gloss")?, 600), 200)).filter(|gloss| !gloss.is_empty());
+        if switch(record, "global")? == Some(true) {
+            new.project = GLOBAL.into();
+        }
+        let is_for_people = new.is_global() || new.rules.iter().any(|rule| rule.action == Sanction::Forbid);
+        let is_by_agent = self.origin == Origin::AgentShell;
+        ensure!(!(is_for_people && is_by_agent), "only the user may import a global correction or a `forbid`");
+        if let Some(evidence) = record.get("bound_to").filter(|_| !is_by_agent) {
+            new.origin = Origin::Override;
+            let quotes = json::items(evidence).iter().filter_map(Value::as_str).filter(|quote| !quote.is_empty());
+            new.bound_to = Some(quotes.map(|quote| redact::excerpt(quote, 2000)).collect());
+        }
+        Ok(Correction { at: date(record)?, ..new })
     }
 
     fn off_the_wall(&mut self, record: &Record) -> Result<Correction> {
@@ -177,6 +196,22 @@ fn field<'a>(record: &'a Record, name: &str) -> Result<&'a str> {
         None | Some(Value::Null) => Ok(""),
         Some(value) => value.as_str().with_context(|| format!("\"{name}\" must be text")),
     }
+}
+
+fn switch(record: &Record, name: &str) -> Result<Option<bool>> {
+    let value = record.get(name).filter(|value| !value.is_null());
+    value.map(|value| value.as_bool().with_context(|| format!("\"{name}\" must be true or false"))).transpose()
+}
+
+/// 0 if it has none.
+fn date(record: &Record) -> Result<i64> {
+    let at = match record.get("at").or(record.get("date")) {
+        None | Some(Value::Null) => return Ok(0),
+        Some(Value::String(date)) => clock::parse_date(date.trim()),
+        // No date in seconds is so far off.
+        Some(number) => number.as_f64().map(|at| if at > 1e11 { at / 1000.0 } else { at } as i64),
+    };
+    Ok(at.context("\"at\" must be seconds since 1970, or a date such as 2026-03-31")?.clamp(0, clock::now()))
 }
 
 /// The marks of the folders in a repository where someone may have started an agent.

@@ -9,7 +9,7 @@ use crate::correction::Correction;
 use crate::facts::Ledger;
 use crate::finding::OpenProbe;
 use crate::finding::{Finding, Severity};
-use crate::memory::recall;
+use crate::memory::{Stored, recall, rules::Rulebook};
 use crate::model::{self, Ask, Purpose, Reviewer};
 use crate::store::history::Moment;
 use crate::workspace::instructions::{self, InstructionFile};
@@ -20,7 +20,6 @@ use crate::{
     paths::Home,
     project::Project,
     session::{Scene, Session},
-    store::Store,
 };
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -54,6 +53,8 @@ pub struct Case<'a> {
     pub(super) earlier: Vec<Finding>,
     /// What the facts have found.
     pub(super) leads: Vec<Finding>,
+    /// The calls that were repeated past a rule.
+    pub(super) passed_through: Vec<String>,
     /// What `cg` has run, and what it would run for the reviewer.
     pub(super) runs: Vec<Item>,
     pub(super) offer: Offer,
@@ -97,6 +98,17 @@ impl<'a> Sources<'a> {
         Some(entered_worktree(project, ledger).unwrap_or_else(|| project.root.clone()))
     }
 
+    pub fn work(&self, ledger: &'a Ledger, snapshots: Option<Snapshots>) -> Work {
+        match self.workspace(ledger).filter(|_| self.files_are_current) {
+            Some(root) => self.scene(ledger).work(snapshots, &root),
+            None => Work::recorded_only(ledger),
+        }
+    }
+
+    pub fn rulebook(&self) -> Rulebook<'a> {
+        Rulebook { home: self.home, settings: self.settings, project: self.project }
+    }
+
     /// The host whose own reviewer comes last.
     pub fn agents_host(&self) -> Option<Host> {
         (!self.is_branch).then_some(self.host)
@@ -122,10 +134,7 @@ impl<'a> Case<'a> {
     ) -> Case<'a> {
         let project = Some(sources.project).filter(|project| project.folder.is_dir());
         let workspace = sources.workspace(ledger);
-        let work = match workspace.as_ref().filter(|_| sources.files_are_current) {
-            Some(root) => sources.scene(ledger).work(snapshots, root),
-            None => Work::recorded_only(ledger),
-        };
+        let work = sources.work(ledger, snapshots);
         let instructions = project.map_or_else(
             || instructions::recorded(ledger),
             |project| {
@@ -148,6 +157,7 @@ impl<'a> Case<'a> {
             moment: Moment::Stop,
             earlier,
             leads,
+            passed_through: Vec::new(),
             runs: Vec::new(),
             offer: Offer::Nothing,
             deadline: None,
@@ -167,7 +177,7 @@ impl<'a> Case<'a> {
         };
         let ask = Ask {
             purpose: match self.moment {
-                Moment::Stop | Moment::Subagent => Purpose::Stop,
+                Moment::Stop | Moment::Subagent | Moment::Call => Purpose::Stop,
                 Moment::Monitor => Purpose::Monitor,
             },
             host: self.sources.agents_host(),
@@ -234,8 +244,24 @@ fn entered_worktree(project: &Project, ledger: &Ledger) -> Option<PathBuf> {
 }
 
 fn fitting_corrections(sources: &Sources, ledger: &Ledger, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {
-    let Some(store) = Store::read(sources.home)? else { return Ok(Vec::new()) };
-    recall::for_review(&store, sources.settings, sources.project, &task_in_hand(ledger), &work_done(ledger, changes))
+    let request = task_in_hand(ledger);
+    let evidence = || {
+        let outputs = ledger.calls_this_turn().map(|call| call.output.as_str());
+        changes
+            .iter()
+            .map(|change| change.diff.as_str())
+            .chain(outputs)
+            .chain([request.as_str()])
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let work = recall::Work {
+        session: sources.session.map(Session::name),
+        request: &request,
+        changes: &work_done(ledger, changes),
+        evidence: &evidence,
+    };
+    recall::for_review(Stored::read(sources.home, sources.settings, sources.project)?.as_ref(), sources.settings, &work)
 }
 
 /// After "continue", the work is still that of the last request that said something.

@@ -2,12 +2,13 @@
 
 use super::brief::{self, Brief};
 use super::inquiry::Inquiry;
+use super::rules::{self, Breach};
 use super::{Case, Orders, Review, Running, Skip, Sources};
 use crate::config::table::{BlockOn, Runs};
 use crate::facts::{Ledger, checks};
 use crate::finding::{self, Finding, Severity};
 use crate::model::{self, Purpose, Reviewer};
-use crate::session::Overruled;
+use crate::session::{Overruled, Refusal, Rules};
 use crate::workspace::snapshot::Snapshots;
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ pub struct Stop<'a> {
     past: Past,
     leads: Vec<Finding>,
     grounds: Vec<u64>,
+    breaches: Vec<Breach>,
     skip: Option<Skip>,
     running: Option<Running>,
     deadline: Instant,
@@ -33,6 +35,7 @@ pub struct Past {
     /// The monitor's findings that the agent has not heard yet.
     pub undelivered: Vec<Finding>,
     pub overruled: Overruled,
+    pub rules: Rules,
 }
 
 pub struct Judgement {
@@ -42,6 +45,8 @@ pub struct Judgement {
     pub grounds: Vec<u64>,
     /// What the reviewer found, and the user had overruled before.
     pub overruled: Vec<Finding>,
+    /// The rules that the stop has run into.
+    pub refusals: Vec<Refusal>,
     pub review: Review,
     pub skipped: Option<Skip>,
     /// `None` if it was no stop for runs.
@@ -66,6 +71,7 @@ impl<'a> Stop<'a> {
             past: Past::default(),
             leads: Vec::new(),
             grounds: Vec::new(),
+            breaches: Vec::new(),
             skip: None,
             running: None,
             deadline: Instant::now() + LONGEST_STOP,
@@ -78,8 +84,18 @@ impl<'a> Stop<'a> {
     }
 
     fn is_blocked(&self) -> bool {
-        self.leads.iter().any(|lead| lead.severity == Severity::Block)
+        self.leads
+            .iter()
+            .chain(self.breaches.iter().map(|breach| &breach.finding))
+            .any(|lead| lead.severity == Severity::Block)
             || self.running.as_ref().is_some_and(|running| !running.blocks().is_empty())
+    }
+
+    /// `look` gives the snapshots, and is called only if there is a rule on `stop`.
+    pub fn check_rules(&mut self, sources: &Sources, look: &dyn Fn() -> Option<Snapshots>) {
+        if self.skip != Some(Skip::Waiting) {
+            self.breaches = rules::breaches(sources, self.ledger, &self.past.rules, look);
+        }
     }
 
     /// Begins the runs, unless the stop is settled without them.
@@ -133,8 +149,9 @@ impl<'a> Stop<'a> {
         let (overruled, standing) =
             review.findings.iter().cloned().partition(|finding| self.past.overruled.covers(finding));
         let proved = self.running.as_ref().map(Running::blocks).unwrap_or_default();
-        let findings = finding::merge([proved, standing].concat(), leads);
-        Judgement { findings, grounds: self.grounds, overruled, review, skipped, running: self.running }
+        let (broken, refusals) = self.breaches.into_iter().map(|breach| (breach.finding, breach.refusal)).unzip();
+        let findings = finding::merge([proved, broken, standing].concat(), leads);
+        Judgement { findings, refusals, grounds: self.grounds, overruled, review, skipped, running: self.running }
     }
 
     fn ask_model(
@@ -187,6 +204,7 @@ impl<'a> Stop<'a> {
         });
         let mut case = Case::at_stop(sources, self.ledger, snapshots, earlier, self.leads.clone());
         case.runs = self.running.as_ref().map(brief::runs).unwrap_or_default();
+        case.passed_through.clone_from(&self.past.rules.passed_through);
         case.deadline = Some(self.deadline);
         case
     }

@@ -9,6 +9,7 @@ mod judge;
 #[cfg(test)]
 mod labelled;
 mod layout;
+mod rules;
 mod running;
 mod skip;
 

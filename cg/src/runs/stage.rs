@@ -3,7 +3,7 @@
 use crate::sandbox::{self, Ending, Job, Laid, Limits, Mode, Ran, Sandbox, View};
 use crate::workspace::secrets;
 use crate::workspace::snapshot::Snapshots;
-use crate::{files, git, redact};
+use crate::{files, redact};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -78,8 +78,9 @@ fn without_logins(root: &Path, snapshots: Option<&Snapshots>) -> Vec<Laid> {
     let nested = snapshots
         .into_iter()
         .flat_map(|all| all.repositories.iter().map(|repository| all.root.join(repository.folder.to_string())));
-    let of_git =
-        nested.chain([root.to_owned()]).map(|repository| files::real(&git::private_folder(&repository)).join("config"));
+    let of_git = nested
+        .chain([root.to_owned()])
+        .map(|repository| files::real(&crate::project::private_folder(&repository)).join("config"));
     let cleaned = settings.into_iter().chain(of_git).filter_map(|path| {
         let text = files::read_text(&path, 1 << 20).ok()?;
         let clean = sandbox::without_logins(&text);

@@ -2,14 +2,16 @@
 
 mod follow;
 mod helpers;
+mod past;
 mod scene;
 mod scrub;
 mod state;
 
 pub use follow::{CLOSE_READING, Follower};
+pub use past::PastCall;
 pub use scene::Scene;
 pub use scrub::scrub;
-pub use state::{Breaker, Due, Letter, Outage, Overruled, State, Unmended};
+pub use state::{Breaker, Due, Letter, Outage, Overruled, Refusal, Rules, State, Unmended};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};

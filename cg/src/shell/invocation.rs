@@ -128,7 +128,7 @@ impl<'a> Args<'a> {
 }
 
 /// The letters of a cluster such as `-pi`. One of `with_value` ends it, since the rest is that flag's value.
-pub(super) fn short_flags<'a>(arg: &'a str, with_value: &[char]) -> &'a str {
+pub fn short_flags<'a>(arg: &'a str, with_value: &[char]) -> &'a str {
     let Some(cluster) = arg.strip_prefix('-').filter(|cluster| !cluster.starts_with('-')) else { return "" };
     cluster.split_inclusive(with_value).next().unwrap_or_default()
 }

@@ -1,16 +1,20 @@
 //! What a command line does, and what its output says. Nothing here does IO.
 
 mod invocation;
+pub mod options;
 pub mod parse;
 pub mod paths;
 mod role;
 mod scope;
+pub mod shape;
+pub mod started;
 pub mod summary;
+mod syntax;
 mod tasks;
 pub mod tools;
 mod wrappers;
 
-pub use invocation::Invocation;
+pub use invocation::{Invocation, short_flags};
 pub use role::{Imports, Role, Style};
 pub use scope::Scope;
 

@@ -1,12 +1,9 @@
 //! A shell line as the commands in it, and what its exit code says about each.
 
+use super::syntax::{self, unquoted};
 use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoFileRedirectKind as Redirect,
 };
-
-const MAX_BYTES: usize = 64 * 1024;
-/// The parser recurses, and backtracks at every level.
-const MAX_NESTING: usize = 10;
 
 #[derive(Clone, Default, Debug)]
 pub struct Command {
@@ -86,12 +83,7 @@ impl Options {
 
 /// `None` for a line that is not shell, or is beyond the limits.
 pub fn parse(line: &str) -> Option<Line> {
-    if !is_within_limits(line) {
-        return None;
-    }
-    let parse = || brush_parser::Parser::new(line.as_bytes(), &brush_parser::ParserOptions::default()).parse_program();
-    let program = std::panic::catch_unwind(parse).ok()?.ok()?;
-    let mut items: Vec<_> = program.complete_commands.into_iter().flat_map(|list| list.0).collect();
+    let mut items = syntax::items(line)?;
     let last = items.last().map(|item| item.0.to_string()).unwrap_or_default();
     let echoes_code = items.len() > 1 && last.starts_with("echo ") && last.contains("$?");
     let mut parsed = Line { echoes_code, ..Line::default() };
@@ -100,27 +92,6 @@ pub fn parse(line: &str) -> Option<Line> {
     }
     parsed.list(&items, &Command { decides: true, ..Command::default() });
     Some(parsed)
-}
-
-fn is_within_limits(line: &str) -> bool {
-    // The parser panics on a file descriptor that overflows, as in `99999999999>x`.
-    let overflows = |before: &str| before.bytes().rev().take_while(u8::is_ascii_digit).count() > 9;
-    line.len() <= MAX_BYTES && nesting(line) <= MAX_NESTING && !line.split(['<', '>']).rev().skip(1).any(overflows)
-}
-
-fn nesting(line: &str) -> usize {
-    let mut depth = 0usize;
-    let mut deepest = 0;
-    for word in line.split_inclusive(|c: char| !c.is_ascii_alphabetic()) {
-        let keyword = word.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-        let opens =
-            usize::from(word.ends_with(['(', '{', '['])) + usize::from(matches!(keyword, "then" | "do" | "case"));
-        let closes =
-            usize::from(word.ends_with([')', '}', ']'])) + usize::from(matches!(keyword, "fi" | "done" | "esac"));
-        depth = (depth + opens).saturating_sub(closes);
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 impl Line {
@@ -224,28 +195,26 @@ impl Line {
 impl Command {
     fn redirect(&mut self, redirect: &ast::IoRedirect) {
         match redirect {
+            ast::IoRedirect::HereDocument(_, heredoc) => self.heredoc = Some(heredoc.doc.value.clone()),
+            other => self.writes.extend(Output::of(other)),
+        }
+    }
+}
+
+impl Output {
+    /// The file that a redirection writes.
+    pub(super) fn of(redirect: &ast::IoRedirect) -> Option<Output> {
+        let (word, appends) = match redirect {
             ast::IoRedirect::File(
                 _,
                 kind @ (Redirect::Write | Redirect::Append | Redirect::Clobber),
                 ast::IoFileRedirectTarget::Filename(word),
-            ) => {
-                self.writes.push(Output { path: unquoted(word), appends: matches!(kind, Redirect::Append) });
-            }
-            ast::IoRedirect::OutputAndError(word, appends) => {
-                self.writes.push(Output { path: unquoted(word), appends: *appends });
-            }
-            ast::IoRedirect::HereDocument(_, heredoc) => self.heredoc = Some(heredoc.doc.value.clone()),
-            _ => {}
-        }
-        self.writes.retain(|output| !output.path.starts_with("/dev/"));
+            ) => (word, matches!(kind, Redirect::Append)),
+            ast::IoRedirect::OutputAndError(word, appends) => (word, *appends),
+            _ => return None,
+        };
+        Some(Output { path: unquoted(word), appends }).filter(|output| !output.path.starts_with("/dev/"))
     }
-}
-
-fn unquoted(word: &ast::Word) -> String {
-    shlex::split(&word.value)
-        .filter(|parts| parts.len() == 1)
-        .and_then(|mut parts| parts.pop())
-        .unwrap_or_else(|| word.value.clone())
 }
 
 /// The line inside `$(…)`.

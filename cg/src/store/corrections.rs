@@ -1,7 +1,6 @@
 //! The table of corrections. Every change goes through [`Editor`], which keeps the index in step.
 
-use super::{Store, index::Pending};
-use crate::correction;
+use super::{Reach, Store, index::Pending, reach, rules};
 use crate::correction::Correction;
 use crate::{paths, paths::Home, project::Project, text};
 use anyhow::Result;
@@ -9,7 +8,7 @@ use rusqlite::{Connection, Params, Row, params};
 use serde::{Serialize, de::DeserializeOwned};
 
 const SELECT: &str = "SELECT id, project, folders, text, request, situations, host, origin, at, times, lasting, \
-                      retired_by FROM corrections";
+                      retired_by, rules, overruled, gloss, session, bound_to FROM corrections";
 /// The rows under the project keys in a JSON list, or all rows for `NULL`.
 const UNDER_KEYS: &str = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))";
 
@@ -18,6 +17,7 @@ pub struct Counts {
     /// In use in this project.
     pub corrections: i64,
     pub lasting: i64,
+    pub global: i64,
     pub overrides: i64,
     pub retired: i64,
     pub without_situations: i64,
@@ -34,26 +34,73 @@ impl Store {
     /// A project's corrections, retired ones too, in the order of saving.
     pub fn corrections(&self, project: &Project) -> Result<Vec<Correction>> {
         let filter = "WHERE project IN (SELECT value FROM json_each(?)) ORDER BY id";
-        self.query(|db| select(db, filter, [keys(project)?]))
+        self.query(|db| select(db, filter, [self.keys(project)?]))
     }
 
-    pub fn newest_overrides(&self, project: &Project, limit: i64) -> Result<Vec<Correction>> {
+    pub fn all_corrections(&self) -> Result<Vec<Correction>> {
+        self.query(|db| select(db, "ORDER BY id", []))
+    }
+
+    /// Those of every project.
+    pub fn corrections_with_rules(&self) -> Result<Vec<Correction>> {
+        self.query(with_rules)
+    }
+
+    /// The most repeated first, and then the newest.
+    pub fn standing(&self, reach: &Reach, most: usize) -> Result<Vec<Correction>> {
+        let filter = "INDEXED BY standing WHERE project = ?1 AND lasting AND bound_to IS NULL AND retired_by IS NULL
+            AND (?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(folders, value)))
+            ORDER BY times DESC, at DESC, id DESC LIMIT ?3";
+        let folders = reach.folders.as_ref().map(serde_json::to_string).transpose()?;
+        let mut all = Vec::new();
+        for key in reach.keys() {
+            let folders = folders.as_ref().filter(|_| reach.own.contains(&key));
+            all.extend(self.query(|db| select(db, filter, params![key, folders, most as i64]))?);
+        }
+        all.sort_by_key(|correction| std::cmp::Reverse((correction.times, correction.at, correction.id)));
+        all.truncate(most);
+        Ok(all)
+    }
+
+    /// It changes with each change to the corrections.
+    pub fn revision(&self) -> Result<u64> {
+        self.query(|db| {
+            Ok(db.query_row("SELECT number FROM revision", [], |row| row.get::<_, i64>(0))?.cast_unsigned())
+        })
+    }
+
+    fn keys(&self, project: &Project) -> Result<String> {
+        Ok(serde_json::to_string(&self.reach(project)?.keys())?)
+    }
+
+    /// The overrides that mean something only beside their findings, the newest first.
+    pub fn bound_overrides(&self, reach: &Reach, limit: i64) -> Result<Vec<Correction>> {
         let filter =
-            "WHERE project = ? AND origin = 'override' AND retired_by IS NULL ORDER BY at DESC, id DESC LIMIT ?";
-        self.query(|db| select(db, filter, params![project.key, limit]))
+            "WHERE project IN (SELECT value FROM json_each(?)) AND origin = 'override' AND bound_to IS NOT NULL
+            ORDER BY at DESC, id DESC LIMIT ?";
+        self.query(|db| select(db, filter, params![serde_json::to_string(&reach.own)?, limit]))
     }
 
     pub fn counts(&self, project: &Project) -> Result<Counts> {
         let sql = "SELECT count(*) FILTER (WHERE used), count(*) FILTER (WHERE used AND lasting),
                 count(*) FILTER (WHERE used AND origin = 'override'), count(*) FILTER (WHERE here AND NOT used),
                 count(*) FILTER (WHERE used AND situations = ''), count(*) FILTER (WHERE NOT here AND project != ''),
-                count(*) FILTER (WHERE project = '')
+                count(*) FILTER (WHERE project = ''), count(*) FILTER (WHERE used AND project = '*')
             FROM (SELECT *, here AND retired_by IS NULL AS used
                 FROM (SELECT *, project IN (SELECT value FROM json_each(?)) AS here FROM corrections))";
         self.query(|db| {
-            let (corrections, lasting, overrides, retired, without_situations, in_other_projects, unused) =
-                db.query_row(sql, [keys(project)?], |row| row.try_into())?;
-            Ok(Counts { corrections, lasting, overrides, retired, without_situations, in_other_projects, unused })
+            let (corrections, lasting, overrides, retired, without_situations, in_other_projects, unused, global) =
+                db.query_row(sql, [self.keys(project)?], |row| row.try_into())?;
+            Ok(Counts {
+                corrections,
+                lasting,
+                global,
+                overrides,
+                retired,
+                without_situations,
+                in_other_projects,
+                unused,
+            })
         })
     }
 
@@ -68,11 +115,17 @@ impl Store {
         // The user is told "saved", so this must outlast a power cut.
         self.query(|db| Ok(db.pragma_update(None, "synchronous", "FULL")?))?;
         self.change(|db| {
-            let mut editor = Editor { db, pending: Pending::default() };
+            let mut editor = Editor { db, pending: Pending::default(), keys: Vec::new() };
             let result = work(&mut editor)?;
             editor.pending.write(db)?;
+            self.note_change(db)?;
             Ok(result)
         })
+    }
+
+    fn note_change(&self, db: &Connection) -> Result<()> {
+        db.execute("UPDATE revision SET number = random()", [])?;
+        rules::discard(&self.path)
     }
 
     /// The corrections under these project keys, or all.
@@ -90,10 +143,10 @@ impl Store {
                 &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {UNDER_KEYS})"),
                 [&keys],
             )?;
-            for table in ["shelves", "corrections", "reviews"] {
+            for table in ["shelves", "corrections", "reviews", "signs"] {
                 db.execute(&format!("DELETE FROM {table} WHERE {UNDER_KEYS}"), [&keys])?;
             }
-            Ok(())
+            self.note_change(db)
         })
     }
 }
@@ -101,9 +154,25 @@ impl Store {
 pub struct Editor<'a> {
     db: &'a Connection,
     pending: Pending,
+    /// Those of the project that is being saved to.
+    keys: Vec<String>,
 }
 
 impl Editor<'_> {
+    /// Call before saving to a project, so that it is found again after a move.
+    pub fn enter(&mut self, project: &Project) -> Result<()> {
+        if self.keys.first() != Some(&project.key) {
+            reach::note_signs(self.db, project)?;
+            self.keys = reach::own_keys(self.db, project)?;
+        }
+        Ok(())
+    }
+
+    /// Whether both keys are of the project that was entered.
+    pub fn are_one_project(&self, one: &str, other: &str) -> bool {
+        [one, other].iter().all(|key| !key.starts_with("cwd:") && self.keys.iter().any(|own| own == key))
+    }
+
     pub fn get(&self, id: i64) -> Result<Option<Correction>> {
         get(self.db, id)
     }
@@ -125,7 +194,7 @@ impl Editor<'_> {
         if let Some(old) = self.get(new.id)? {
             self.pending.remove(&old);
         }
-        let sql = "REPLACE INTO corrections VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "REPLACE INTO corrections VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let id = self.db.prepare_cached(sql)?.insert(params![
             new.id,
             new.project,
@@ -140,6 +209,11 @@ impl Editor<'_> {
             new.times,
             new.lasting,
             new.retired_by,
+            new.broken_rules.clone().map_or_else(|| as_column(&new.rules), Ok)?,
+            as_column(&new.overruled)?,
+            new.gloss,
+            new.session,
+            new.bound_to.as_ref().map(serde_json::to_string).transpose()?,
         ])?;
         self.pending.add(&Correction { id, ..new.clone() });
         if self.pending.is_full() {
@@ -167,7 +241,15 @@ fn select(db: &Connection, filter: &str, values: impl Params) -> Result<Vec<Corr
 
 fn from_row(row: &Row) -> Result<Correction> {
     let lines = |column: usize| row.get(column).map(|text: String| text.lines().map(str::to_owned).collect());
+    let stored_rules: String = row.get(12)?;
+    let rules = from_column(&stored_rules);
     Ok(Correction {
+        broken_rules: rules.is_none().then_some(stored_rules),
+        rules: rules.unwrap_or_default(),
+        overruled: from_column(&row.get::<_, String>(13)?).unwrap_or_default(),
+        gloss: row.get(14)?,
+        session: row.get(15)?,
+        bound_to: row.get::<_, Option<String>>(16)?.map(|list| from_column(&list).unwrap_or_default()),
         id: row.get(0)?,
         project: row.get(1)?,
         folders: lines(2)?,
@@ -187,8 +269,16 @@ fn named<T: DeserializeOwned>(name: String) -> Option<T> {
     serde_json::from_value(name.into()).ok()
 }
 
-fn keys(project: &Project) -> Result<String> {
-    Ok(serde_json::to_string(&correction::keys(project))?)
+pub(super) fn with_rules(db: &Connection) -> Result<Vec<Correction>> {
+    select(db, "WHERE rules != '' ORDER BY id", [])
+}
+
+fn as_column<T: Serialize>(list: &[T]) -> serde_json::Result<String> {
+    if list.is_empty() { Ok(String::new()) } else { serde_json::to_string(list) }
+}
+
+fn from_column<T: DeserializeOwned>(column: &str) -> Option<Vec<T>> {
+    if column.is_empty() { Some(Vec::new()) } else { serde_json::from_str(column).ok() }
 }
 
 impl std::fmt::Display for Counts {
@@ -202,8 +292,9 @@ impl std::fmt::Display for Counts {
             all => write!(f, "{all} in this project ({} lasting, {} from `actually`)", self.lasting, self.overrides),
         }?;
         let others = [
+            (self.global, "of them global"),
             (self.retired, "retired"),
-            (self.in_other_projects, "in other projects"),
+            (self.in_other_projects, "in other projects (`list --all`)"),
             (self.unused, "imported but not usable"),
         ];
         others.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(f, "; {count} {what}"))

@@ -56,6 +56,8 @@ pub enum Moment {
     Monitor,
     /// A subagent's stop.
     Subagent,
+    /// Before a tool runs.
+    Call,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
@@ -66,6 +68,8 @@ pub enum ReviewedBy {
     Facts,
     /// What `cg` itself has run.
     Checks,
+    /// The rules of corrections.
+    Rules,
     #[serde(untagged)]
     #[strum(transparent)]
     Model(Reviewer),
@@ -93,6 +97,9 @@ pub enum Fate {
     Unfounded,
     #[serde(rename = "disproved")]
     Disproved,
+    /// A call that was refused once.
+    #[serde(rename = "repeated, and let through")]
+    Repeated,
 }
 
 /// The words that are stored.

@@ -4,9 +4,13 @@ mod budget;
 pub mod corrections;
 pub mod history;
 pub mod index;
+mod reach;
+mod rules;
 pub mod terms;
 
 pub use corrections::Counts;
+pub use reach::Reach;
+pub use rules::RuleIndex;
 
 use crate::paths::{self, Home};
 use crate::{clock, files, notices};
@@ -21,7 +25,7 @@ const SET_ASIDE: &str = "store.damaged-";
 /// Left by whoever meets damage, so that opening need not read the whole file each time.
 const SUSPECT: &str = ".suspect";
 /// Step N makes format N. A released step is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -65,7 +69,24 @@ impl Store {
         Ok(match format? {
             0 => None,
             FORMAT => Some(store),
-            _ => Some(Store::open(home)?),
+            _ => Some(Store::open(home).or_else(|_| store.migrated_in_memory())?),
+        })
+    }
+
+    /// For an older store that cannot be written, as in an agent's sandbox.
+    fn migrated_in_memory(&self) -> Result<Store> {
+        let mut db = Connection::open_in_memory()?;
+        self.query(|old| Ok(rusqlite::backup::Backup::new(old, &mut db)?.step(-1)?))?;
+        let copy = Store { db, path: self.path.clone() };
+        copy.migrate(self.format()?)?;
+        Ok(copy)
+    }
+
+    fn migrate(&self, format: i64) -> Result<()> {
+        self.change(|db| {
+            MIGRATIONS.iter().skip(format as usize).try_for_each(|step| db.execute_batch(step))?;
+            reach::note_all_signs(db)?;
+            Ok(db.pragma_update(None, "user_version", FORMAT)?)
         })
     }
 
@@ -122,10 +143,8 @@ impl Store {
         }
         if format < FORMAT {
             store.query(|db| Ok(db.pragma_update(None, "journal_mode", "WAL")?))?;
-            store.change(|db| {
-                MIGRATIONS.iter().skip(format as usize).try_for_each(|step| db.execute_batch(step))?;
-                Ok(db.pragma_update(None, "user_version", FORMAT)?)
-            })?;
+            store.migrate(format)?;
+            rules::discard(path)?;
         }
         Ok(store)
     }

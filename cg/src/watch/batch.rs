@@ -1,6 +1,6 @@
 //! A tool batch, the commonest event: count it, hand over the mail, and now and then start the monitor.
 
-use super::{Watch, history, monitor, worker};
+use super::{Watch, capture, history, monitor, recall, worker};
 use crate::facts::{Ledger, checks};
 use crate::finding;
 use crate::host::Context;
@@ -16,7 +16,17 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
         return Ok(());
     }
     let count = watch.session.count(watch.event.helper.as_deref())?;
+    // On a host whose subagents have no start of their own, this is the first that we hear of one.
+    let is_unannounced =
+        count == 1 && !watch.state.started && watch.state.turn.prompts == 0 && watch.event.helper.is_none();
+    if is_unannounced {
+        recall::for_helper(watch, context)?;
+    }
+    if !watch.state.context.due.is_empty() && watch.event.helper.is_none() {
+        watch.update(|state| std::mem::take(&mut state.context.due))?.iter().for_each(|text| context.add(text));
+    }
     deliver(watch, context)?;
+    capture::start_at_batch(watch)?;
     let batches = watch.settings().monitor_every_batches;
     // In real sessions a batch holds about 1.1 calls.
     let every = if watch.event.host.spec().batches { batches } else { batches + batches / 10 };

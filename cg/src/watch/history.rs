@@ -1,8 +1,8 @@
 //! Writes each review, and what became of its findings, to the store. A fault here never costs a verdict.
 
 use super::Watch;
-use crate::finding::{Finding, Verdict};
-use crate::memory::forget;
+use crate::finding::{Failure, Finding, Severity, Verdict};
+use crate::memory::{forget, rules::Hit};
 use crate::review::{Review, Skip};
 use crate::session::Letter;
 use crate::store::Store;
@@ -49,9 +49,12 @@ impl Entry {
             host: watch.event.host,
             session: watch.session.name(),
             moment: self.moment,
-            reviewer: review
-                .reviewer
-                .map_or(if self.has_run { ReviewedBy::Checks } else { ReviewedBy::Facts }, ReviewedBy::Model),
+            reviewer: match review.reviewer {
+                Some(reviewer) => ReviewedBy::Model(reviewer),
+                None if self.moment == Moment::Call => ReviewedBy::Rules,
+                None if self.has_run => ReviewedBy::Checks,
+                None => ReviewedBy::Facts,
+            },
             model: review.model.clone(),
             millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
             tokens: review.tokens,
@@ -62,6 +65,13 @@ impl Entry {
         let recorded = Store::open(&watch.home).and_then(|store| store.record(&row));
         recorded.inspect_err(|error| tracing::warn!("no history: {error:#}")).ok()
     }
+}
+
+/// Logs a call that a rule refused, or that was repeated past one.
+pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
+    let severity = if fate == Fate::Delivered { Severity::Block } else { Severity::Nudge };
+    let finding = Finding::new(Failure::MissedRequirement, severity, text::label(&hit.correction.text, 400), call);
+    Entry::begin(watch, Moment::Call).end(watch, &Review::default(), None, &[(&[finding], fate)]);
 }
 
 /// Why it was skipped, or what went wrong with the reviewers.

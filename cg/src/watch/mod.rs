@@ -2,14 +2,18 @@
 
 mod batch;
 pub mod breaker;
+mod call;
+mod capture;
 mod commands;
 pub mod health;
 mod helper;
 mod history;
 mod monitor;
+mod overrule;
 pub mod pause;
 mod prelude;
 mod prompt;
+mod recall;
 mod runs;
 mod settings;
 mod snapshots;
@@ -23,6 +27,7 @@ use crate::config::{Config, Settings};
 use crate::facts::Ledger;
 use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
 
+use crate::memory::rules::Rulebook;
 use crate::paths::Home;
 use crate::project::Project;
 use crate::review::Sources;
@@ -73,7 +78,8 @@ impl Watch {
                 self.answer(ToAgent::Context, |watch, context| prompt::on_prompt(watch, context, &text))
             }
             Kind::Tools => self.answer(ToAgent::Context, batch::on_batch),
-            Kind::HelperWithoutModel => self.answer(ToAgent::Call, prelude::on_helper),
+            Kind::Call(tool) => self.answer(ToAgent::Call, |watch, reply| call::on_call(watch, reply, &tool)),
+            Kind::HelperStart => self.answer(ToAgent::Context, recall::for_helper),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
             Kind::HelperStop(end) => self.answer(ToAgent::Stop, |watch, reply| helper::on_stop(watch, reply, &end)),
             Kind::Compaction => self.answer(nothing, |watch, ()| prelude::on_compaction(watch)),
@@ -127,6 +133,10 @@ impl Watch {
 
     fn settings(&self) -> &Settings {
         &self.config.settings
+    }
+
+    fn rulebook(&self) -> Rulebook<'_> {
+        Rulebook { home: &self.home, settings: self.settings(), project: &self.state.project }
     }
 
     fn has_reviewer(&self) -> bool {

@@ -1,32 +1,37 @@
 //! What the agent is told at the start, and the routing of helpers to the tiers that it names.
 
-use super::{Watch, worker};
+use super::{Watch, recall, settings, worker};
 use crate::config::Reviewers;
-use crate::host::{CallReply, Context, Denial, table::Moment};
+use crate::host::{CallReply, Context, Denial};
 use crate::model::{self, Purpose, tiers};
+use crate::store::RuleIndex;
 use anyhow::Result;
 
 pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compaction: bool) -> Result<()> {
     // First, so that no later fault can cost the prelude.
     context.add(&text(watch));
     let notice = reviewer_notice(watch);
-    let settings = watch.config.snapshot();
+    let settings = (!after_compaction).then(|| settings::snapshot(watch));
     watch.update(|state| {
         state.close_breaker();
         state.context.prelude_due = false;
-        if after_compaction {
-            state.context.compact();
-        } else {
-            state.started = true;
-            state.turn.settings = settings;
+        match settings {
+            Some(settings) => {
+                state.started = true;
+                state.turn.settings = settings;
+            }
+            None => state.context.compact(),
         }
         state.notices.tell_once("reviewer", notice);
     })?;
-    if watch.is_paused()? {
+    RuleIndex::discard(&watch.home);
+    let recalled = if watch.is_paused()? {
         context.clear();
-        watch.update(|state| state.context.prelude_due = true)?;
-    }
-    worker::start(watch, worker::Task::Start)
+        watch.update(|state| state.context.lose_start())
+    } else {
+        settings::hold_before_call(watch).and_then(|()| recall::at_start(watch, context))
+    };
+    worker::start(watch, worker::Task::Start).and(recalled)
 }
 
 /// On these hosts no start event follows a compaction.
@@ -35,25 +40,27 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
     watch.update(|state| {
         state.close_breaker();
         state.context.compact();
-        state.context.prelude_due |= lost;
+        if lost {
+            state.context.lose_start();
+        }
     })
 }
 
-pub(super) fn on_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
+/// Sends back a call that starts a helper with no model.
+pub(super) fn route_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
     let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
     let reason = format!("Helper call names no model. Send it again with `model` set: {tiers}");
-    let Some(denial) = Denial::new(watch.event.host, reason) else { return Ok(()) };
     if watch.is_paused()? {
         return Ok(());
     }
     if watch.update(|state| state.turn.spend_routing())? {
-        *reply = CallReply::Deny(denial);
+        *reply = CallReply::Deny(Denial(reason));
     }
     Ok(())
 }
 
 pub(super) fn text(watch: &Watch) -> String {
-    let routes = watch.settings().routing && watch.event.host.spec().has_hook_at(Moment::Helper);
+    let routes = watch.settings().routing && watch.event.host.spec().routes_helpers;
     let routing = routes.then(|| {
         format!(
             "Give each helper agent a `model`: {}",

@@ -12,7 +12,7 @@ use anyhow::Result;
 pub(super) fn orders<'a>(watch: &Watch, ledger: &Ledger, snapshots: Option<&'a Snapshots>) -> Orders<'a> {
     let findings = &watch.state.findings;
     Orders {
-        checks: learn(watch, ledger),
+        checks: watch.rulebook().allowed(learn(watch, ledger)),
         snapshots,
         unmended: findings.unmended.clone(),
         has_reviewer: watch.has_reviewer(),

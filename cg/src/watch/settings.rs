@@ -2,17 +2,20 @@
 //! of it, has spoken again.
 
 use super::Watch;
+use crate::config::{self, CORRECTION, Snapshot};
 use crate::facts::Ledger;
 use crate::workspace::author::{self, Period};
-use crate::{clock, config};
+use crate::{clock, files, redact};
 use anyhow::Result;
+
+const TEAM: &str = "team.json";
 
 /// Undoes such an edit for this review, and tells the user.
 pub(super) fn hold(watch: &mut Watch, ledger: &Ledger) -> Result<()> {
     if watch.state.turn.holds_settings
         || (have_changed(watch) && agent_wrote_them(watch, ledger, clock::now_in_millis()))
     {
-        let names = watch.config.hold(&watch.state.turn.settings);
+        let names = undo(watch);
         if !watch.state.turn.holds_settings {
             tell(watch, &names)?;
         }
@@ -30,9 +33,33 @@ pub(super) fn hold_at_prompt(watch: &mut Watch) -> Result<bool> {
     if !watch.ledger().is_ok_and(|ledger| agent_wrote_them(watch, &ledger, last_active)) {
         return Ok(false);
     }
-    let names = watch.config.hold(&watch.state.turn.settings);
+    let names = undo(watch);
     tell(watch, &names)?;
     Ok(true)
+}
+
+/// As [`hold`], where the ledger is worth reading only if something has changed.
+pub(super) fn hold_before_call(watch: &mut Watch) -> Result<()> {
+    match have_changed(watch).then(|| watch.ledger()) {
+        Some(Ok(ledger)) => hold(watch, &ledger),
+        _ => Ok(()),
+    }
+}
+
+/// The settings as they are now. The team's corrections are too large for the state, and go into a file beside it.
+pub(super) fn snapshot(watch: &Watch) -> Snapshot {
+    let now = watch.config.snapshot();
+    let is_new = |print: &String| watch.state.turn.settings.get(CORRECTION) != Some(print);
+    if now.get(CORRECTION).is_some_and(is_new) {
+        let team = serde_json::to_string(&watch.settings().team).unwrap_or_default();
+        let _ = files::replace(&watch.session.file(TEAM), redact::redact(&team).as_bytes());
+    }
+    now
+}
+
+fn undo(watch: &mut Watch) -> Vec<String> {
+    let current = watch.settings().team.clone();
+    watch.config.hold(&watch.state.turn.settings, || files::load(&watch.session.file(TEAM)).unwrap_or(current))
 }
 
 fn have_changed(watch: &Watch) -> bool {

@@ -1,7 +1,7 @@
 //! The stop check: gathers what there is to judge, has it judged, settles what follows and records it.
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker, runs, settings, snapshots};
+use super::{Watch, batch, breaker, capture, runs, settings, snapshots};
 use crate::facts::Ledger;
 use crate::finding::{self, Finding, Severity, Verdict};
 use crate::host::skill::ACTUALLY;
@@ -60,6 +60,7 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     let Some(gathered) = gather(watch, end).inspect_err(|error| log_fault(watch, &entry, error))? else {
         return Ok(());
     };
+    capture::start_at_stop(watch, &gathered.ledger).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     let judgement = judge(watch, end, &gathered)?;
     entry.has_run = judgement.has_run();
     let decision = settle(watch, end, &gathered, &judgement)?;
@@ -120,11 +121,15 @@ fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgem
         open: watch.state.findings.open.clone(),
         undelivered: gathered.undelivered.iter().map(|letter| letter.finding.clone()).collect(),
         overruled: watch.state.findings.overruled.clone(),
+        rules: watch.state.rules.clone(),
     };
     let mut stop = Stop::new(&gathered.ledger, past, end.background_work);
     let may_have_written = gathered.ledger.calls_this_turn().any(|call| !call.only_looks());
     let is_looked_at = stop.wants_model() && (watch.has_reviewer() || watch.state.findings.unmended.since.is_some());
     let snapshots = if may_have_written || is_looked_at { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
+    if snapshots.is_some() || may_have_written {
+        stop.check_rules(&watch.sources(), &|| watch.sources().look(&gathered.ledger));
+    }
     stop.run(&watch.sources(), runs::orders(watch, &gathered.ledger, snapshots.as_ref()));
     let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
     let judgement =
@@ -153,6 +158,7 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
         if !judgement.grounds.is_empty() {
             state.findings.open_grounds.clone_from(&judgement.grounds);
         }
+        judgement.refusals.iter().for_each(|refusal| state.rules.refuse(refusal.clone()));
         if let Some(running) = &judgement.running {
             state.findings.unmended = running.unmended(&judgement.review.probes);
             state.findings.relayed_in =

@@ -1,9 +1,10 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, breaker, health, monitor, snapshots};
+use super::{Watch, breaker, capture, health, monitor, recall, snapshots};
 use crate::host::Event;
-use crate::memory::capture;
+use crate::memory::capture::Turn;
 use crate::session::{self, Session};
+use crate::store::Store;
 use crate::workspace::secrets;
 use crate::{clock, files, logging, model, paths::Home, process};
 use anyhow::Result;
@@ -12,11 +13,18 @@ use std::process::ExitCode;
 
 pub const ROLE: &str = "__worker";
 
+/// How far a transcript may lag behind a hook.
+const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_millis(400);
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     Start,
     /// With the prompt to judge, if it may be a correction.
-    Prompt(Option<capture::Turn>),
+    Prompt(Option<Turn>),
+    /// What the user has typed inside a tool's result.
+    Answers,
+    /// With the prompt for which a correction was held back as already shown.
+    Rewind(String),
     Monitor {
         prompts: u64,
     },
@@ -58,6 +66,12 @@ pub fn main() -> ExitCode {
     let (lost, outcome) = match job.task {
         Task::Start => ("The session's starting point was not recorded", begin(&mut watch, job.began)),
         Task::Prompt(turn) => ("Your message was not checked for a correction", on_prompt(&mut watch, turn, job.began)),
+        Task::Answers => {
+            ("Your answer was not checked for a correction", once_written(|| capture::of_answers(&mut watch, 0)))
+        }
+        Task::Rewind(prompt) => {
+            ("A correction was not shown again", once_written(|| recall::after_late_rewind(&mut watch, &prompt)))
+        }
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
     };
@@ -69,6 +83,11 @@ pub fn main() -> ExitCode {
 }
 
 fn begin(watch: &mut Watch, began: Began) -> Result<()> {
+    if let Err(error) =
+        Store::read(&watch.home).and_then(|store| store.map_or(Ok(()), |store| store.note_signs(&watch.state.project)))
+    {
+        tracing::warn!("{error:#}");
+    }
     survey(watch, began)?;
     session::prune(&watch.home);
     let mut in_use = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
@@ -84,28 +103,17 @@ fn survey(watch: &Watch, began: Began) -> Result<()> {
     files::save(&watch.session.secret_files(), &secrets::all(&watch.state.project))
 }
 
-fn on_prompt(watch: &mut Watch, turn: Option<capture::Turn>, began: Began) -> Result<()> {
+fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> {
     if let Err(error) = survey(watch, began) {
-        tracing::warn!("no snapshot:  {error:#}");
+        tracing::warn!("no snapshot: {error:#}");
     }
-    let Some(mut turn) = turn else { return Ok(()) };
-    // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
-    if let Ok(ledger) = watch.ledger() {
-        let (request, reply) = ledger.before(&turn.message);
-        // The request is stored, and after a forget the transcript may hold the very words that were removed.
-        if turn.request.is_empty() && turn.generation.is_empty() {
-            turn.request = request;
-        }
-        if turn.reply.is_empty() {
-            turn.reply = reply;
-        }
+    if began.prompts > 1 && watch.settings().capture {
+        capture::of_answers(watch, 1)?;
     }
-    // A first prompt has nothing to correct.
-    if turn.request.is_empty() && turn.reply.is_empty() {
-        return Ok(());
-    }
-    match capture::run(&watch.home, watch.settings(), &watch.state.project, &turn)? {
-        Some(saved) => watch.tell(saved),
-        None => Ok(()),
-    }
+    turn.map_or(Ok(()), |turn| capture::of_prompt(watch, turn))
+}
+
+fn once_written(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    std::thread::sleep(TRANSCRIPT_LAG);
+    work()
 }

@@ -73,7 +73,7 @@ fn a_typed_correction_reaches_the_next_session_and_the_reviewer() {
     assert!(for_agent(&reply).contains("no permission"), "{reply}");
     assert!(!reply["systemMessage"].to_string().contains(UV));
     assert!(review_brief(&world, "Add a dependency for dates").contains(UV));
-    assert!(!review_brief(&world, "Restyle the footer").contains(UV));
+    assert!(review_brief(&world, "Restyle the footer").contains(UV));
     world.sh(line.split_once("Undo: ").unwrap().1.lines().next().unwrap());
     assert!(world.saved().is_empty());
     assert!(!world.stored().contains("never pip"));
@@ -85,8 +85,10 @@ fn a_quote_is_shown_once_until_a_compaction() {
     world.set("CORRECTIONGUY_REVIEWER", "none").remember(UV);
     let shows = || for_agent(&prompt(&world, "one", "add a dependency")).contains(UV);
     assert_eq!([shows(), shows()], [true, false]);
-    event(&world, "one", &world.project, "SessionStart", json!({"source": "compact"}));
-    assert!(shows());
+    assert!(
+        for_agent(&event(&world, "one", &world.project, "SessionStart", json!({"source": "compact"}))).contains(UV)
+    );
+    assert!(!shows());
 }
 
 #[test]
@@ -122,16 +124,18 @@ fn a_model_cannot_retire_what_it_was_not_shown() {
 }
 
 #[test]
-fn a_one_off_is_recalled_but_not_enforced_and_an_override_always_is() {
+fn a_one_off_is_recalled_but_not_enforced_and_a_convention_always_is() {
     let world = world(&YES.replace("\"lasting\":true", "\"lasting\":false"));
     correct(&world, "one", UV);
     assert!(
-        prompt(&world, "one", "/actually walruses are fine")["systemMessage"].to_string().contains("Override saved")
+        prompt(&world, "one", "/actually walruses are always fine")["systemMessage"]
+            .to_string()
+            .contains("Override saved")
     );
     let brief = review_brief(&world, "Add a dependency");
     assert_eq!(world.shown("add a dependency"), [UV]);
     assert!(!brief.contains(UV));
-    assert!(brief.contains("walruses are fine"));
+    assert!(brief.contains("walruses are always fine"));
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn rows(name: &str) -> Vec<Value> {
 #[test]
 fn every_help_has_an_example() {
     let world = World::new();
-    for command in ["remember", "list", "explain", "forget", "restore", "import", "export", "report"] {
+    for command in ["remember", "edit", "share", "list", "explain", "forget", "restore", "import", "export", "report"] {
         assert!(world.cg(&[command, "--help"]).ok().out.contains(&format!("\n  cg {command}")), "{command}");
     }
 }

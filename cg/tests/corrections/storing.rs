@@ -162,3 +162,41 @@ fn files_are_private() {
         }
     }
 }
+
+/// Release 1 kept no evidence with an override, and called each one lasting.
+#[test]
+fn format_1_keeps_every_field_and_number_and_its_overrides_do_not_stand() {
+    let world = World::new();
+    support::write(&world.store(), fs::read(fixture("stores/format-1.db")).unwrap());
+    let db = rusqlite::Connection::open(world.store()).unwrap();
+    db.execute("UPDATE corrections SET project = ?", [world.project.to_str()]).unwrap();
+    db.execute_batch(
+        "UPDATE corrections SET origin = 'override', id = 7 WHERE id = 2; UPDATE sqlite_sequence SET seq = 9",
+    )
+    .unwrap();
+    let sql = "SELECT json_group_array(json_array(id, project, folders, text, fingerprint, request, situations, host, origin, at, \
+        times, lasting, retired_by)) FROM corrections";
+    let rows = || db.query_row(sql, [], |row| row.get::<_, String>(0)).unwrap();
+    let before = rows();
+    assert_eq!(world.saved()[1]["lasting"], true);
+    assert_eq!(rows(), before);
+    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 2);
+    let start = world.hook("claude", "SessionStart", &json!({"session_id": "s", "cwd": world.project})).to_string();
+    assert!(start.contains(UV));
+    assert!(!start.contains("로그"));
+    assert!(world.cg(&["remember", "Tabs"]).ok().out.contains("#10"));
+}
+
+#[test]
+fn a_migration_that_fails_changes_nothing_and_a_store_that_cannot_be_migrated_is_still_read() {
+    let world = World::new();
+    support::write(&world.store(), fs::read(fixture("stores/format-1.db")).unwrap());
+    let db = rusqlite::Connection::open(world.store()).unwrap();
+    db.execute_batch("CREATE TABLE revision (in_the_way)").unwrap();
+    assert_eq!(world.cg(&["remember", "Tabs"]).code, 2);
+    assert!(db.prepare("SELECT rules FROM corrections").is_err());
+    db.execute_batch("DROP TABLE revision").unwrap();
+    fs::remove_file(world.data().join("store.lock")).unwrap();
+    fs::create_dir(world.data().join("store.lock")).unwrap();
+    assert!(world.cg(&["list", "--all"]).ok().out.contains(UV));
+}

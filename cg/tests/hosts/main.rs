@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod install;
 mod others;
+mod rules;
 mod scenario;
 mod stage;
 #[path = "../support/mod.rs"]

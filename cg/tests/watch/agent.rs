@@ -19,7 +19,7 @@ pub struct Agent<'a> {
     pub folder: PathBuf,
     /// Its records have times, as a real host's do.
     pub is_dated: bool,
-    calls: Cell<u32>,
+    pub calls: Cell<u32>,
 }
 
 impl<'a> Agent<'a> {
@@ -89,6 +89,16 @@ impl<'a> Agent<'a> {
         self.settle();
         self.append("user", text.into());
         reply
+    }
+
+    /// Asks leave for a call, which is not made.
+    pub fn try_call(&self, name: &str, input: Value) -> Value {
+        let id = format!("try-{}", self.calls.replace(self.calls.get() + 1));
+        self.hook("PreToolUse", json!({"tool_name": name, "tool_input": input, "tool_use_id": id}))
+    }
+
+    pub fn is_refused(&self, command: &str) -> bool {
+        !refusal(&self.try_call("Bash", json!({"command": command}))).is_empty()
     }
 
     pub fn call(&self, name: &str, input: Value, output: &str) -> Value {
@@ -220,6 +230,10 @@ pub fn asked(world: &World) -> Vec<String> {
 
 pub fn context(reply: &Value) -> &str {
     reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
+}
+
+pub fn refusal(reply: &Value) -> &str {
+    reply["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap_or_default()
 }
 
 pub fn notice(reply: &Value) -> &str {

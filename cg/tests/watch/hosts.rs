@@ -37,7 +37,7 @@ fn the_whole_story_on_cursor() {
     let replies: Vec<_> = (1..=9).map(|number| cursor(&world, number)).collect();
     let context = |number: usize| replies[number - 1]["additional_context"].as_str().unwrap_or_default();
     assert!(context(1).contains("wrong_file"), "{replies:?}");
-    assert!(context(2).contains("whole cents"), "{replies:?}");
+    assert!(context(1).contains("whole cents"), "{replies:?}");
     assert!(context(7).contains("Apply the discount."), "{replies:?}");
     assert!(context(2).contains("reviewed by command"), "a notice rides with the prompt");
     let follow_up = replies[8]["followup_message"].as_str().unwrap();

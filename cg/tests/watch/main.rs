@@ -4,6 +4,7 @@
 mod agent;
 mod authors;
 mod brief;
+mod capture;
 mod commands;
 mod faults;
 mod hosts;
@@ -13,10 +14,12 @@ mod modes;
 mod monitor;
 mod requests;
 mod review;
+mod rules;
 mod runs;
 mod secrets;
 mod skipped;
 mod snapshots;
+mod standing;
 mod stop;
 mod subagents;
 #[path = "../support/mod.rs"]

@@ -1,6 +1,7 @@
 //! What each hook costs, as whole processes. The rows take turns, so that a busy machine slows all alike.
 
 mod measure;
+mod rules;
 mod session;
 mod words;
 mod workspace;
@@ -31,6 +32,9 @@ pub struct Args {
     /// Measure the snapshots instead, in a repository of this many files
     #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections"])]
     files: Option<usize>,
+    /// Measure the hook before a tool instead, with this many rules
+    #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files"])]
+    rules: Option<usize>,
     /// Measure this binary, and build nothing
     #[arg(long)]
     bin: Option<PathBuf>,
@@ -69,6 +73,9 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
     let scratch = Scratch::new()?;
     if let Some(files) = args.files {
         return workspace::run(&cg, &scratch, files, args.rounds);
+    }
+    if let Some(count) = args.rules {
+        return rules::run(&cg, &scratch, count, args.rounds);
     }
     let mut session = Session::new(&scratch.project, &scratch.path("transcript.jsonl"))?;
     scratch.commit()?;

@@ -1,5 +1,6 @@
 //! Counts what `cg` catches and what it wrongly blocks. The labelled cases are in `cg/tests/fixtures`.
 
+mod capture;
 mod recall;
 mod reviews;
 
@@ -24,11 +25,24 @@ pub struct Args {
     /// Take the model-free cases from this folder, which has a labels.jsonl
     #[arg(long, value_name = "DIR")]
     stops: Option<PathBuf>,
+    /// Have the reviewer write rules for the rule set, and try them on its other calls
+    #[arg(long, requires = "reviewer")]
+    rules: bool,
+    /// Have the reviewer judge the labelled prompts of this index, whose transcripts are in TRANSCRIPTS
+    #[arg(long, value_name = "INDEX", requires_all = ["reviewer", "transcripts"])]
+    prompts: Option<PathBuf>,
 }
 
 pub fn run(root: &Path, args: &Args) -> Result<()> {
     let cg = scratch::build_cg(root, "dev")?;
     let fixtures = root.join("cg/tests/fixtures");
+    let reviewer = args.reviewer.as_deref().unwrap_or("none");
+    if args.rules {
+        return capture::rules(&cg, reviewer, &fixtures.join("recall/rules.jsonl"));
+    }
+    if let Some((index, folder)) = args.prompts.as_ref().zip(args.transcripts.as_ref()) {
+        return capture::prompts(&cg, reviewer, index, &std::path::absolute(folder)?);
+    }
     if let Some(folder) = &args.transcripts {
         return transcripts(&cg, &std::path::absolute(folder)?);
     }

@@ -31,9 +31,10 @@ pub fn run(cg: &Path, cases: &Path, reviewer: Option<&str>, keep_in: Option<&Pat
         workspace::write(&folder.join("brief.txt"), &brief)?;
         sizes.push(brief.len());
         let Some(reviewer) = reviewer else { continue };
-        #[expect(clippy::disallowed_methods, reason = "a real reviewer needs the login of whoever runs this")]
-        let logged_in = Command::new(cg);
-        let result = json(own(logged_in).args(["review", "--json", "--reviewer", reviewer, "../transcript.jsonl"]))?;
+
+        let result = json(
+            own(crate::env::command(cg)).args(["review", "--json", "--reviewer", reviewer, "../transcript.jsonl"]),
+        )?;
         let stop = &result["stops"][0];
         println!(
             "  {name} ({}): labelled {}, got {} by {}",

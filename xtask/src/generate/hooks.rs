@@ -1,6 +1,6 @@
 //! Each host's hook file, from its row in the table.
 
-use crate::hosts::{Hook, Host, Spec};
+use crate::hosts::{Hook, Host, Moment, Spec};
 use serde_json::Value;
 
 pub fn all() -> Vec<(&'static str, Value)> {
@@ -14,7 +14,9 @@ fn file(spec: &Spec) -> Value {
     (form.whole)(events.collect())
 }
 
-/// `sh` exits 2 for a missing file, which hosts take for a block. They only report a 1.
+/// `sh` exits 2 for a missing file, which hosts take for a block. They only report a 1, but before a call some refuse
+/// it on any code.
 fn command(spec: &Spec, hook: &Hook) -> String {
-    format!("sh \"{}/launcher.sh\" {} {} || exit 1", spec.hook_file.launcher_folder, spec.name, hook.event)
+    let on_fault = if hook.moment == Moment::Call { "true" } else { "exit 1" };
+    format!("sh \"{}/launcher.sh\" {} {} || {on_fault}", spec.hook_file.launcher_folder, spec.name, hook.event)
 }

@@ -44,7 +44,7 @@ pub fn all(sources: &Sources) -> Vec<(&'static str, Value)> {
     let pi = json!({
         "private": true,
         "type": "module",
-        "pi": {"extensions": ["./adapters/pi/index.js"], "skills": ["./skills"]},
+        "pi": {"extensions": ["./adapters/pi/index.js"], "skills": ["./adapters/pi/skills"]},
     });
     vec![
         ("plugin.json", plugin(json!({"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"}))),

@@ -12,11 +12,13 @@ use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub const SKILLS: [&str; 2] = ["correctionguy", "actually"];
+/// Only the user may invoke it.
+const USERS_SKILL: &str = "actually";
+pub const SKILLS: [&str; 2] = ["correctionguy", USERS_SKILL];
 /// Folders that hold generated files only.
-const OWNED: [&str; 7] = [
+const OWNED: [&str; 8] = [
     ".agents/plugins", ".claude-plugin", ".cursor-plugin", "adapters/agent-plugins", "adapters/codex",
-    "com.github.copilot", "skills",
+    "adapters/pi/skills", "com.github.copilot", "skills",
 ];
 
 type Files = BTreeMap<String, String>;
@@ -75,7 +77,12 @@ fn render(root: &Path) -> Result<Files> {
         for folder in ["skills", "adapters/codex/skills"] {
             files.insert(format!("{folder}/{skill}/SKILL.md"), text.clone());
         }
+        // The specification has no such key, so only the copy for Pi gets it. Elsewhere a hook refuses the skill.
+        let hidden = if skill == USERS_SKILL { "\ndisable-model-invocation: true\n---\n" } else { "\n---\n" };
+        files.insert(format!("adapters/pi/skills/{skill}/SKILL.md"), text.replacen("\n---\n", hidden, 1));
     }
+    let policy = "policy:\n  allow_implicit_invocation: false\n";
+    files.insert(format!("adapters/codex/skills/{USERS_SKILL}/agents/openai.yaml"), policy.into());
     Ok(files)
 }
 

@@ -1,31 +1,93 @@
 use super::Here;
 use crate::cli::style::{self, BOLD, DIM, say};
 use crate::config::table::Key;
+use crate::correction::Correction;
 use crate::memory::recall::{self, Match};
-use crate::{store::Store, text};
+use crate::memory::rules::{Hit, Surroundings};
+use crate::memory::standing;
+use crate::step::{Action, FileEdit};
+use crate::{rule::Sanction, shell::started, text, watch::pause};
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::process::ExitCode;
 
-/// Show which corrections the agent would see with a prompt
+/// Show which corrections fit a prompt, or which rules a command or a write would meet
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cg explain \"Add a package for parsing dates\"")]
+#[command(
+    after_help = "Examples:\n  cg explain \"Add a package for parsing dates\"\n  cg explain --run \"pip install httpx\"\n  cg explain --write src/app.ts \"console.log(1)\""
+)]
 pub struct Args {
-    /// The prompt
-    text: String,
+    /// The prompt, or with --write the text that is added
+    #[arg(required_unless_present_any = ["run", "write"], conflicts_with = "run")]
+    text: Option<String>,
+    /// A shell command, which is not run
+    #[arg(long, value_name = "COMMAND", conflicts_with = "write", allow_hyphen_values = true)]
+    run: Option<String>,
+    /// A file, which is not written
+    #[arg(long, value_name = "PATH")]
+    write: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
-    let Here { home, config, project } = here;
+    let text = args.text.clone().unwrap_or_default();
+    match (&args.run, &args.write) {
+        (Some(line), _) => {
+            explain_call("Bash", &Action::Shell(line.clone()), &json!({"command": line}), args.json, here)
+        }
+        (_, Some(path)) => {
+            let input = json!({"file_path": path, "new_string": text});
+            explain_call(
+                "Edit",
+                &Action::Edit(vec![FileEdit { path: path.clone(), new: text, ..FileEdit::default() }]),
+                &input,
+                args.json,
+                here,
+            )
+        }
+        _ => explain_prompt(&text, args.json, here),
+    }
+}
+
+fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here: &Here) -> Result<ExitCode> {
+    let is_paused = pause::current(&here.home, &here.project).is_some();
+    let scene = Surroundings::new(&here.project, &here.project.folder, &|| None);
+    let hits =
+        if is_paused { Vec::new() } else { here.rulebook().for_call(tool, action, &input.to_string(), &scene)? };
+    here.rulebook().problems(here.stored()?.as_ref())?.iter().for_each(|problem| style::warning(problem));
+    let strictest = hits.first().map(|hit| hit.rule.action);
+    if as_json {
+        let entry = |Hit { correction, rule }: &Hit| json!({"id": Some(correction.id).filter(|id| *id != 0), "correction": correction.text, "action": rule.action, "rule": rule});
+        let action = strictest.map_or("allow".into(), |action| action.to_string());
+        style::json(&json!({"action": action, "rules": hits.iter().map(entry).collect::<Vec<_>>()}))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    hits.iter()
+        .for_each(|hit| super::list::show(&Correction { rules: vec![hit.rule.clone()], ..hit.correction.clone() }));
+    let is_unread = matches!(action, Action::Shell(line) if started::all(line).is_empty());
+    match strictest {
+        Some(Sanction::Forbid) => say!("It would be refused until you type /actually."),
+        Some(Sanction::Deny) => say!("It would be refused, unless the agent repeats it."),
+        Some(Sanction::Remind) => say!("It would run, and the agent would be shown those words."),
+        None if is_paused => say!("It would run: this project is paused."),
+        None if !here.config.settings.recall => {
+            say!("It would run: recall is off ({}).", here.config.source(Key::Recall))
+        }
+        None if is_unread => say!("It would run: the line does not parse, so no rule can match it."),
+        None => say!("It would run: no rule matches."),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<ExitCode> {
+    let config = &here.config;
     let settings = &config.settings;
-    let matches = match Store::read(home)? {
-        Some(store) => recall::for_prompt(&store, settings, project, &args.text)?,
-        None => Vec::new(),
-    };
-    if args.json {
+    let stored = here.stored()?;
+    let matches =
+        stored.as_ref().map(|stored| recall::for_prompt(stored, settings, prompt)).transpose()?.unwrap_or_default();
+    if as_json {
         let entry = |Match { correction, score }: &Match| {
             let score = (f64::from(*score) * 1e3).round() / 1e3;
             json!({"id": correction.id, "correction": correction.text, "score": score})
@@ -38,8 +100,11 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     }
     match (settings.recall, matches.len()) {
         (false, _) => say!("Nothing would be shown: recall is off ({}).", config.source(Key::Recall)),
-        (true, 0) => say!("Nothing would be shown: no correction of this project scores {}.", recall::bar(settings)),
+        (true, 0) => say!("No correction of this project scores {}.", recall::bar(settings)),
         (true, n) => say!("{} would be shown. The bar is {}.", text::count(n, "correction"), recall::bar(settings)),
+    }
+    if let count @ 1.. = standing::all(stored.as_ref(), settings)?.len() {
+        say!("Whatever the prompt, the agent has {}.", text::count(count, "standing correction"));
     }
     Ok(ExitCode::SUCCESS)
 }

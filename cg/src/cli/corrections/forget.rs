@@ -28,6 +28,9 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     // A damaged store must not keep the user from deleting everything.
     let store = if args.yes { Some(super::open(here)?) } else { Store::read(&here.home)? };
     let (target, what) = choose(args, here, store.as_ref())?;
+    if args.yes && store.as_ref().map_or(Ok(false), |store| takes_rules(store, &target))? {
+        crate::cli::only_for_user("forget a correction that has rules")?;
+    }
     drop(store);
     if let Target::Some(doomed) = &target {
         doomed.iter().for_each(super::list::show);
@@ -47,11 +50,26 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn takes_rules(store: &Store, target: &Target) -> Result<bool> {
+    let with_rules = store.corrections_with_rules()?;
+    Ok(match target {
+        Target::Some(doomed) => doomed.iter().any(|old| with_rules.contains(old)),
+        Target::Project(project) => {
+            forget::keys(store, project)?.iter().any(|key| with_rules.iter().any(|old| old.project == *key))
+        }
+        Target::All => !with_rules.is_empty(),
+    })
+}
+
 fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Target<'a>, String)> {
     if args.ids.is_empty() {
         let (target, keys, place) = match args.all {
             true => (Target::All, None, "every project"),
-            false => (Target::Project(&here.project), Some(forget::keys(&here.project)), "this project"),
+            false => (
+                Target::Project(&here.project),
+                store.map(|store| forget::keys(store, &here.project)).transpose()?,
+                "this project",
+            ),
         };
         let count = store.map_or(Ok(0), |store| store.count(keys.as_deref()))?;
         let count = text::count(count as usize, "correction");

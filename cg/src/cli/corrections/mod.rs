@@ -1,5 +1,6 @@
 //! The subcommands that manage corrections.
 
+mod edit;
 mod explain;
 mod export;
 mod forget;
@@ -8,6 +9,8 @@ mod list;
 mod remember;
 mod report;
 mod restore;
+mod rules;
+mod share;
 
 use super::{Here, style};
 use crate::correction::Origin;
@@ -20,6 +23,8 @@ use std::process::ExitCode;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Remember(remember::Args),
+    Edit(edit::Args),
+    Share(share::Args),
     List(list::Args),
     Explain(explain::Args),
     Forget(forget::Args),
@@ -32,6 +37,8 @@ pub enum Command {
 pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
     match command {
         Command::Remember(args) => remember::run(&args, here),
+        Command::Edit(args) => edit::run(&args, here),
+        Command::Share(args) => share::run(&args, here),
         Command::List(args) => list::run(&args, here),
         Command::Explain(args) => explain::run(&args, here),
         Command::Forget(args) => forget::run(&args, here),
@@ -57,6 +64,10 @@ fn report_damage(here: &Here) {
             notices::post(&here.home, &here.project, &line);
         }
     }
+}
+
+fn missing(id: i64) -> String {
+    format!("there is no correction #{id}; `{} list` shows them", crate::paths::program())
 }
 
 fn origin(outside_an_agent: Origin) -> Origin {

@@ -1,6 +1,6 @@
 use super::Here;
 use crate::cli::style::say;
-use crate::{memory, paths, text};
+use crate::{memory, text};
 use anyhow::{Context, Result};
 use std::process::ExitCode;
 
@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(&Args { id }: &Args, here: &Here) -> Result<ExitCode> {
     let old = super::open(here)?.edit(|editor| memory::restore(editor, id))?;
-    let old = old.with_context(|| format!("there is no correction #{id}; `{} list` shows them", paths::program()))?;
+    let old = old.with_context(|| super::missing(id))?;
     let words = text::label(&old.text, 200);
     match old.retired_by {
         Some(by) => {

@@ -52,9 +52,15 @@ pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let mut available = model::chain(&settings, None, Purpose::Stop);
-    ensure!(args.run || !available.is_empty(), "a branch has no claims to check, so it needs a reviewer or --run");
+    let mut stop = Stop::of_branch(&ledger);
+    stop.check_rules(&sources, &|| Snapshots::since_commit(&project.root, &base));
+    let has_rules = sources.rulebook().for_stop().is_ok_and(|rules| !rules.is_empty());
+    ensure!(
+        args.run || has_rules || !available.is_empty(),
+        "a branch has no claims to check, so it needs a reviewer or --run"
+    );
     let changes = text::count(snapshots.events.len(), "changed file");
-    let stops = [judge(Stop::of_branch(&ledger), &sources, &ledger, Some(snapshots), &mut available, args.run)?];
+    let stops = [judge(stop, &sources, &ledger, Some(snapshots), &mut available, args.run)?];
     if args.json {
         style::json(&serde_json::json!({"host": null, "base": base, "stops": stops}))?;
     } else {

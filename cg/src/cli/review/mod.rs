@@ -95,7 +95,9 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         let sources = sources(ledger);
         let needs_files = args.run || !available.is_empty();
         let snapshots = needs_files.then(|| sources.look(ledger)).flatten();
-        stops.push(judge(stop_at(ledger), &sources, ledger, snapshots, &mut available, args.run));
+        let mut stop = stop_at(ledger);
+        stop.check_rules(&sources, &|| sources.look(ledger));
+        stops.push(judge(stop, &sources, ledger, snapshots, &mut available, args.run));
     })?;
     let stops = stops.into_iter().collect::<Result<Vec<_>>>()?;
     if args.json {
@@ -122,7 +124,7 @@ fn judge(
     if may_run && sources.files_are_current {
         let mut catalogue = Catalogue::load(sources.home, sources.project);
         catalogue.learn(ledger, sources.project);
-        let mut checks = catalogue.in_force(sources.settings, sources.project);
+        let mut checks = sources.rulebook().allowed(catalogue.in_force(sources.settings, sources.project));
         // They are asked for by hand, so none is set aside.
         checks.iter_mut().for_each(|check| (check.last, check.millis) = (None, None));
         if checks.is_empty() {

@@ -5,12 +5,12 @@ mod screen;
 use super::{Here, style};
 use crate::clock;
 use crate::finding::Verdict;
-use crate::host::{Host, table::Moment};
+use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::tiers::{self, Tiers};
 use crate::model::{self, Purpose, Reviewer};
 use crate::session::{Breaker, Session};
-use crate::store::{Store, corrections::Counts};
+use crate::store::{Store, corrections::Counts, history::Moment};
 use crate::watch::health;
 use crate::watch::pause::{self, Pause};
 use anyhow::Result;
@@ -101,7 +101,7 @@ fn gather(here: &Here) -> Status {
     let last_host = hosts.iter().filter_map(|status| Some((status.last_hook?, status.host))).max();
     let chain = model::chain(settings, last_host.map(|(_, host)| host), Purpose::Stop);
     let pause = pause::current(home, project);
-    let routing_hosts = Host::all().map(Host::spec).filter(|spec| spec.has_hook_at(Moment::Helper));
+    let routing_hosts = Host::all().map(Host::spec).filter(|spec| spec.routes_helpers);
     let with_tiers = routing_hosts.filter_map(|spec| spec.own_reviewer);
     Status {
         project: project.key.clone(),
@@ -126,7 +126,7 @@ fn gather(here: &Here) -> Status {
 fn stored(here: &Here) -> Result<Stored> {
     let Some(store) = Store::read(&here.home)? else { return Ok(Stored::default()) };
     let mut reviews = store.reviews(&here.project.key, usize::MAX)?;
-    reviews.retain(|review| clock::within(review.at, clock::now(), clock::DAY));
+    reviews.retain(|review| review.moment != Moment::Call && clock::within(review.at, clock::now(), clock::DAY));
     let last_day = LastDay {
         reviews: reviews.len(),
         blocks: reviews.iter().filter(|review| review.verdict == Verdict::Block).count(),

@@ -34,7 +34,11 @@ pub fn steps(block: Block, denied: bool, line: &[u8]) -> Vec<Step> {
 
 fn reason_for_refusal(output: &str) -> Option<Step> {
     let (_, words) = output.strip_prefix("The user doesn't want")?.split_once("the user said:\n")?;
-    Some(Step::Answer { question: "(leave for a step, which the user refused)".into(), text: words.to_owned() })
+    Some(Step::Answer {
+        question: "(leave for a step, which the user refused)".into(),
+        text: words.to_owned(),
+        is_typed: true,
+    })
 }
 
 /// The result's text alone could be any command's output.
@@ -57,9 +61,18 @@ fn of_helper(call: &str, ending: &str) -> Option<Step> {
 fn answers(line: &[u8]) -> Vec<Step> {
     let record: serde_json::Value = crate::json::parse(line).unwrap_or_default();
     let pairs = record["toolUseResult"]["answers"].as_object().into_iter().flatten();
-    pairs
-        .filter_map(|(question, text)| Some(Step::Answer { question: question.clone(), text: text.as_str()?.into() }))
-        .collect()
+    let questions = crate::json::items(&record["toolUseResult"]["questions"]);
+    let options = questions.iter().flat_map(|question| crate::json::items(&question["options"]));
+    let labels: Vec<_> = options.filter_map(|option| option["label"].as_str()).collect();
+    let is_typed = |text: &str| {
+        labels.iter().fold(text.to_owned(), |rest, label| rest.replace(label, "")).contains(char::is_alphanumeric)
+    };
+    let answer = |question: &String, text: &str| Step::Answer {
+        question: question.clone(),
+        text: text.into(),
+        is_typed: is_typed(text),
+    };
+    pairs.filter_map(|(question, text)| Some(answer(question, text.as_str()?))).collect()
 }
 
 /// How a background command or helper ended.

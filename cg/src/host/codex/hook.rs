@@ -11,10 +11,6 @@ struct Payload {
     #[serde(flatten)]
     common: Common,
     #[serde(default, deserialize_with = "json::loose")]
-    tool_name: String,
-    #[serde(default, deserialize_with = "json::loose")]
-    tool_use_id: String,
-    #[serde(default, deserialize_with = "json::loose")]
     tool_response: String,
 }
 
@@ -23,8 +19,8 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let mut steps = Vec::new();
     if moment == Moment::Tools {
         let (output, status) = super::transcript::result(&payload.tool_response);
-        let action = tools::action(&payload.tool_name, &payload.common.tool_input);
-        steps.extend(wire::call_and_result(payload.tool_use_id, action, output, status));
+        let action = tools::action(&payload.common.tool_name, &payload.common.tool_input);
+        steps.extend(wire::call_and_result(payload.common.tool_use_id.clone(), action, output, status));
     }
     payload.common.event(Host::Codex, moment, steps)
 }

@@ -1,7 +1,7 @@
 //! GitHub Copilot CLI's hook payloads.
 
 use super::transcript::status;
-use crate::host::event::{Kind, TurnEnd};
+use crate::host::event::{Kind, ToolCall, TurnEnd};
 use crate::host::{self, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::{clock, files};
@@ -37,10 +37,16 @@ struct Payload {
 pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let payload: Payload = json::parse(payload)?;
     // A subagent's task comes as a prompt and its end as a stop. What it does is in its parent's transcript.
-    if payload.parent_agent_id.is_some_and(|id| !id.is_empty()) {
-        return Ok(None);
-    }
+    let parent = payload.parent_agent_id.filter(|id| !id.is_empty());
+    let input = tools::unquoted(payload.tool_args);
     let kind = match moment {
+        Moment::Call => Kind::Call(ToolCall {
+            tool: payload.tool_name.clone().unwrap_or_default(),
+            input: input.clone(),
+            id: payload.timestamp.to_string(),
+        }),
+        Moment::Prompt if parent.is_some() => Kind::HelperStart,
+        _ if parent.is_some() => return Ok(None),
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
         Moment::Prompt => wire::prompt(payload.prompt)?,
@@ -52,10 +58,9 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             }
             Kind::Stop(TurnEnd { is_final: autopilot_has_ended(transcript), ..TurnEnd::default() })
         }
-        Moment::Helper | Moment::HelperStop | Moment::Record => return Ok(None),
+        Moment::HelperStart | Moment::HelperStop | Moment::Record => return Ok(None),
     };
-    let steps = payload.tool_name.map(|name| {
-        let input = tools::unquoted(payload.tool_args);
+    let steps = payload.tool_name.filter(|_| moment == Moment::Tools).map(|name| {
         let output = payload.error.as_deref().or(payload.tool_result["textResultForLlm"].as_str()).unwrap_or_default();
         wire::call_and_result(
             String::new(),
@@ -70,9 +75,9 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     Ok(Some(Event {
         host: Host::Copilot,
         transcript: wire::path(payload.transcript_path).or_else(usual),
-        session: payload.session_id,
+        helper: parent.is_some().then(|| payload.session_id.clone()),
+        session: parent.unwrap_or(payload.session_id),
         folder: wire::path(payload.cwd),
-        helper: None,
         steps: steps.into_iter().flatten().collect(),
         identity: None,
         kind,

@@ -1,6 +1,6 @@
 //! Cursor's hook payloads. Its transcript has no results, so the steps come from here.
 
-use crate::host::event::{Kind, TurnEnd};
+use crate::host::event::{Kind, ToolCall, TurnEnd};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::step::{Action, FileEdit, Status, Step};
@@ -44,7 +44,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
             vec![Step::Say { text: payload.text.clone().context("the payload has no text")?, closing: true }]
         }
         "afterFileEdit" => {
-            wire::call_and_result(id, tools::action("edit", &raw), String::new(), Status::Exit(0)).into()
+            wire::call_and_result(id.clone(), tools::action("edit", &raw), String::new(), Status::Exit(0)).into()
         }
         "afterShellExecution" => {
             let command = payload.command.clone().context("the payload has no command")?;
@@ -53,7 +53,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
             let output = payload.output.clone().unwrap_or_default();
             wire::call_and_result(id, Action::Shell(command), output, Status::Unknown).into()
         }
-        "postToolUse" | "postToolUseFailure" => payload.tool_steps(id, name == "postToolUse").into(),
+        "postToolUse" | "postToolUseFailure" => payload.tool_steps(id.clone(), name == "postToolUse").into(),
         _ => Vec::new(),
     };
     payload.date_call(&mut steps);
@@ -63,7 +63,10 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         Moment::Prompt => wire::prompt(payload.prompt)?,
         Moment::Tools => Kind::Tools,
         Moment::Stop if payload.status.is_none_or(|status| status == "completed") => Kind::Stop(TurnEnd::default()),
-        Moment::Stop | Moment::Helper | Moment::HelperStop => return Ok(None),
+        Moment::Call => {
+            Kind::Call(ToolCall { tool: payload.tool_name.unwrap_or_default(), input: payload.tool_input, id })
+        }
+        Moment::Stop | Moment::HelperStart | Moment::HelperStop => return Ok(None),
         Moment::Record => Kind::Record,
     };
     Ok(Some(Event {
@@ -73,7 +76,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         transcript: None,
         helper: None,
         steps,
-        identity: Some(identity),
+        identity: (moment != Moment::Call).then_some(identity),
         kind,
     }))
 }

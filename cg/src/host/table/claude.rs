@@ -10,9 +10,10 @@ pub const SPEC: Spec = Spec {
     hooks: &[
         on("SessionStart", Moment::Start),
         on("UserPromptSubmit", Moment::Prompt),
-        Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some("Agent|Task") },
+        on("PreToolUse", Moment::Call),
         on("PostToolBatch", Moment::Tools),
         on("Stop", Moment::Stop),
+        on("SubagentStart", Moment::HelperStart),
         on("SubagentStop", Moment::HelperStop),
     ],
     hook_file: HookFile {
@@ -65,6 +66,7 @@ pub const SPEC: Spec = Spec {
     trust: None,
     own_reviewer: Some(Reviewer::Claude),
     borrows_login: true,
+    routes_helpers: true,
     skill_prefix: "/",
     batches: true,
     hooks_see_every_call: false,
@@ -75,7 +77,8 @@ pub const SPEC: Spec = Spec {
 pub(super) const REPLIES: Replies = Replies {
     context: |hook, text| json!({"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": text}}),
     block: |_, reason| json!({"decision": "block", "reason": reason}),
-    deny: Some(deny),
+    deny,
+    has_context_before_call: true,
     notice: Some(|_, text| json!({"systemMessage": text})),
 };
 
@@ -85,9 +88,5 @@ fn deny(hook: &Hook, reason: &str) -> Value {
 }
 
 pub(super) fn entries(hook: &Hook, command: &str) -> Value {
-    let mut entry = json!({"hooks": [{"type": "command", "command": command, "timeout": hook.moment.timeout()}]});
-    if let Some(matcher) = hook.matcher {
-        entry["matcher"] = matcher.into();
-    }
-    json!([entry])
+    json!([{"hooks": [{"type": "command", "command": command, "timeout": hook.moment.timeout()}]}])
 }

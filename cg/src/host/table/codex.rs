@@ -12,9 +12,10 @@ pub const SPEC: Spec = Spec {
     hooks: &[
         on("SessionStart", Moment::Start),
         on("UserPromptSubmit", Moment::Prompt),
-        Hook { event: "PreToolUse", moment: Moment::Helper, matcher: Some(".*spawn_agent$") },
+        on("PreToolUse", Moment::Call),
         on("PostToolUse", Moment::Tools),
         on("Stop", Moment::Stop),
+        on("SubagentStart", Moment::HelperStart),
         on("SubagentStop", Moment::HelperStop),
     ],
     hook_file: HookFile {
@@ -55,6 +56,7 @@ pub const SPEC: Spec = Spec {
     trust: Some(TrustQuery::CodexAppServer),
     own_reviewer: Some(Reviewer::Codex),
     borrows_login: true,
+    routes_helpers: true,
     skill_prefix: "$correctionguy:",
     batches: false,
     hooks_see_every_call: false,

@@ -58,8 +58,9 @@ pub enum Moment {
     Start,
     Compaction,
     Prompt,
-    /// The agent is about to start a helper.
-    Helper,
+    /// The agent is about to call a tool.
+    Call,
+    HelperStart,
     Tools,
     /// Something to write down for a host whose transcript lacks it.
     Record,
@@ -79,9 +80,8 @@ pub struct Hook {
     /// As the host names it.
     pub event: &'static str,
     pub moment: Moment,
-    pub matcher: Option<&'static str>,
 }
 
 const fn on(event: &'static str, moment: Moment) -> Hook {
-    Hook { event, moment, matcher: None }
+    Hook { event, moment }
 }

@@ -1,6 +1,6 @@
 //! What a host's row must say. No field has a default, so the compiler lists what a new host needs.
 
-use super::{Hook, Moment};
+use super::Hook;
 use crate::config::table::Reviewer;
 use serde_json::Value;
 
@@ -24,6 +24,8 @@ pub struct Spec {
     pub own_reviewer: Option<Reviewer>,
     /// The default of `tokenmaxxing` in this host's sessions.
     pub borrows_login: bool,
+    /// Whether a helper can be given a model.
+    pub routes_helpers: bool,
     /// How the user invokes one of our skills, up to its name.
     pub skill_prefix: &'static str,
     /// Whether one event covers all the tool calls of a model's reply.
@@ -40,10 +42,6 @@ impl Spec {
     /// Whether a hook can show text to the user alone.
     pub fn has_user_channel(&self) -> bool {
         self.replies.notice.is_some()
-    }
-
-    pub fn has_hook_at(&self, moment: Moment) -> bool {
-        self.hooks.iter().any(|hook| hook.moment == moment)
     }
 }
 
@@ -67,8 +65,10 @@ pub struct Replies {
     pub context: Shape,
     /// Refuses a stop.
     pub block: Shape,
-    /// Refuses a tool call, if our hooks can.
-    pub deny: Option<Shape>,
+    /// Refuses a tool call.
+    pub deny: Shape,
+    /// Whether `context` is passed on from the hook before a call. If not, it waits for the one after.
+    pub has_context_before_call: bool,
     /// Text for the user alone, if the host shows any.
     pub notice: Option<Shape>,
 }

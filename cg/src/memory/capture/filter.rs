@@ -2,6 +2,7 @@
 
 use crate::correction::LONGEST_TEXT;
 use crate::host::speaker::{command, is_all_tagged, is_person, own_words};
+use crate::words::Phrases;
 
 /// A message of nothing but these agrees or thanks.
 const ASSENT: &[&str] = &[
@@ -18,6 +19,29 @@ pub fn worth_asking(prompt: &str) -> bool {
     let words = own_words(prompt);
     let is_own_prose = is_person(prompt) && command(words).is_none() && !is_all_tagged(words);
     is_own_prose && words.len() <= LONGEST_TEXT && !is_assent(words)
+}
+
+/// Whether these words reach beyond the work in hand. A first prompt has nothing to correct, so only then is it asked about.
+pub fn states_standing_rule(words: &str) -> bool {
+    const STANDING: Phrases = Phrases(&[
+        "always", "never", "ever", "from now on", "from here on", "going forward", "in future", "in the future",
+        "every time", "whenever", "as a rule", "by default", "anymore", "any more", "remember", "convention*",
+        "policy", "we use", "we only", "we don't", "we do not", "we prefer", "i prefer", "in this repo*",
+        "in this project", "in this codebase", "any repo*", "any project", "every repo*", "every project", "all my",
+        "siempre", "nunca", "de ahora en adelante", "sempre", "toujours", "jamais", "désormais", "immer", "niemals",
+        "nie", "ab jetzt", "всегда", "никогда", "항상", "절대", "앞으로", "总是", "永远", "以后", "一律", "始终",
+        "常に", "今後", "絶対", "必ず",
+    ]);
+    STANDING.occur_in(words)
+}
+
+/// "We always use tabs" does, and "fine this once" does not.
+pub(super) fn states_convention(words: &str) -> bool {
+    const ONCE: Phrases = Phrases(&[
+        "once", "this time", "for now", "today", "this one", "this case", "this turn", "this session", "temporar*",
+        "never mind", "esta vez", "cette fois", "diesmal", "이번", "这次", "今回",
+    ]);
+    states_standing_rule(words) && !ONCE.occur_in(words)
 }
 
 fn is_assent(words: &str) -> bool {

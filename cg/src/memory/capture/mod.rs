@@ -1,26 +1,34 @@
 //! Saving the corrections that the user types.
 
 mod filter;
+mod judgement;
+mod propose;
 
-pub use filter::worth_asking;
+pub use filter::{states_standing_rule, worth_asking};
 
-use super::ask::Question;
 use super::recall::{self, Match};
 use super::{Saved, forget};
-use crate::correction::{Correction, Origin};
+use crate::correction::{Correction, GLOBAL, Origin};
+use crate::finding::Finding;
 use crate::host::speaker;
 use crate::model::{self, Purpose};
-use crate::{config::Settings, json::loose, redact::excerpt};
-use crate::{host::Host, paths::Home, project::Project, store::Store, text};
-use anyhow::{Context, Result, anyhow};
+use crate::rule::Sanction;
+use crate::session::PastCall;
+use crate::store::{Store, corrections::Editor};
+use crate::{config::Settings, host::Host, paths, paths::Home, project::Project, redact, text};
+use anyhow::{Context, Result};
+use judgement::Judgement;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 /// Capture gives way at this share of the hour's calls, which leaves the rest to stop checks.
 const BUDGET_PERCENT: u64 = 85;
+/// In bytes. A longer remark speaks for itself.
+const LONGEST_GLOSSED: usize = 300;
+/// A shorter quote turns up in unrelated work.
+const SHORTEST_EVIDENCE: usize = 12;
 
 /// A message of the user's and what came before it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Turn {
     pub message: String,
     /// What the user had asked before.
@@ -28,100 +36,139 @@ pub struct Turn {
     /// What the agent last said.
     pub reply: String,
     pub host: Host,
+    pub session: String,
     /// [`forget::generation`] when the message was typed.
     pub generation: String,
 }
 
-#[derive(Deserialize, schemars::JsonSchema)]
-struct Judgement {
-    is_correction: bool,
-    #[serde(default, deserialize_with = "loose")]
-    #[schemars(with = "bool")]
-    lasting: Option<bool>,
-    #[serde(default, deserialize_with = "loose")]
-    situations: Vec<String>,
-    #[serde(default, deserialize_with = "loose")]
-    reverses: Option<i64>,
+pub struct Capture<'a> {
+    pub home: &'a Home,
+    pub settings: &'a Settings,
+    pub project: &'a Project,
+    pub turn: &'a Turn,
 }
 
-/// Asks a model whether the message is a correction, and saves it if so. Returns the line for the user.
-pub fn run(home: &Home, settings: &Settings, project: &Project, turn: &Turn) -> Result<Option<String>> {
-    let has_model = !model::chain(settings, Some(turn.host), Purpose::Capture).is_empty();
-    let is_first = turn.request.is_empty() && turn.reply.is_empty();
-    if !settings.capture || !has_model || is_first || !worth_asking(&turn.message) {
-        return Ok(None);
-    }
-    let mut new = Correction::new(project, speaker::own_words(&turn.message), &turn.request, Origin::Typed)?;
-    let Some(similar) = prepare(home, settings, project, &new)? else {
-        anyhow::bail!(
-            "this hour's model calls are nearly spent, so corrections are not being saved; wait, raise \
-             `max_calls_per_hour` in {}, or save one with `{} remember TEXT`",
-            home.config_file().display(),
-            crate::paths::program()
-        );
-    };
-    let judgement = judge(home, settings, turn, &new, &similar)?;
-    if !judgement.is_correction {
-        return Ok(None);
-    }
-    new.host = Some(turn.host);
-    new.lasting = judgement.lasting.unwrap_or(true);
-    new.add_situations(&judgement.situations);
-    // The model can retire only what it was shown, and a one-time exception retires nothing.
-    let reversed = judgement.reverses.filter(|id| new.lasting && similar.iter().any(|old| old.correction.id == *id));
-    Store::open_and_edit(home, |editor| {
-        // Checked under the write lock: a forget either shows here or runs after this save.
-        if forget::generation(home) != turn.generation {
+impl Capture<'_> {
+    /// Asks a model whether the message is a correction, and saves it if so. Returns its number, and the line for the user.
+    pub fn run(&self, read_calls: impl FnOnce() -> Vec<PastCall>) -> Result<Option<(i64, String)>> {
+        let Capture { home, settings, project, turn } = *self;
+        let has_model = !model::chain(settings, Some(turn.host), Purpose::Capture).is_empty();
+        let is_first = turn.request.is_empty() && turn.reply.is_empty();
+        if !settings.capture
+            || !has_model
+            || !worth_asking(&turn.message)
+            || (is_first && !states_standing_rule(&turn.message))
+        {
             return Ok(None);
         }
-        let saved = super::save(editor, &new)?;
-        let retired = reversed.filter(|id| *id != saved.id()).map(|id| editor.get(id)).transpose()?.flatten();
-        if let Some(old) = &retired {
-            editor.put(&Correction { retired_by: Some(saved.id()), ..old.clone() })?;
+        let said = turn.as_correction(project, speaker::own_words(&turn.message), Origin::Typed)?;
+        let similar = self.prepare(&said)?;
+        let calls = read_calls();
+        let judgement = judgement::ask(self, &said, &similar, &calls)?;
+        if !judgement.is_correction {
+            return Ok(None);
         }
-        Ok(Some(announcement(saved, &new, retired.as_ref())))
-    })
+        let new = self.as_judged(said, &judgement, &calls);
+        // The model can point only at what it was shown.
+        let shown = |id: Option<i64>| id.filter(|id| similar.iter().any(|old| old.correction.id == *id));
+        Store::open_and_edit(home, |editor| {
+            // Checked under the write lock: a forget either shows here or runs after this save.
+            if forget::generation(home) != turn.generation {
+                return Ok(None);
+            }
+            editor.enter(project)?;
+            save(editor, &new, shown(judgement.repeats), shown(judgement.reverses)).map(Some)
+        })
+    }
+
+    /// Pays for the call and finds what the message may repeat or reverse. The store is closed again before the long wait.
+    fn prepare(&self, new: &Correction) -> Result<Vec<Match>> {
+        let store = Store::open(self.home)?;
+        anyhow::ensure!(
+            store.spend(self.settings.max_calls_per_hour * BUDGET_PERCENT / 100)?,
+            "this hour's model calls are nearly spent, so corrections are not being saved; wait, raise \
+             `max_calls_per_hour` in {}, or save one with `{} remember TEXT`",
+            self.home.config_file().display(),
+            paths::program()
+        );
+        let mut similar = recall::similar(&store, &store.reach(self.project)?, &new.text, &new.request)?;
+        similar.retain(|old| old.correction.bound_to.is_none());
+        Ok(similar)
+    }
+
+    fn as_judged(&self, mut new: Correction, judgement: &Judgement, calls: &[PastCall]) -> Correction {
+        new.lasting = judgement.lasting.unwrap_or(true);
+        new.add_situations(&judgement.situations);
+        let gloss = judgement.gloss.as_deref().map(|gloss| text::label(&redact::excerpt(gloss, 600), 200));
+        new.gloss = gloss.filter(|gloss| !gloss.is_empty() && new.text.len() <= LONGEST_GLOSSED);
+        if new.lasting {
+            let root = self.project.root.to_string_lossy();
+            new.rules =
+                propose::keep(&judgement.rules, &propose::Grounds { calls, root: &root, is_ban: judgement.is_ban });
+            let are_own_words =
+                |words: &str| words.chars().count() >= 4 && new.text.to_lowercase().contains(&words.to_lowercase());
+            if judgement.everywhere.as_deref().map(str::trim).is_some_and(are_own_words) {
+                new.project = GLOBAL.into();
+            }
+        }
+        new
+    }
 }
 
-/// Pays for the call and finds what the message may reverse. The store is closed again before the long wait.
-fn prepare(home: &Home, settings: &Settings, project: &Project, new: &Correction) -> Result<Option<Vec<Match>>> {
-    let store = Store::open(home)?;
-    let paid = store.spend(settings.max_calls_per_hour * BUDGET_PERCENT / 100)?;
-    paid.then(|| recall::similar(&store, project, &new.text, &new.request)).transpose()
+impl Turn {
+    fn as_correction(&self, project: &Project, words: &str, origin: Origin) -> Result<Correction> {
+        let new = Correction::new(project, words, &self.request, origin)?;
+        Ok(Correction { host: Some(self.host), session: self.session.clone(), ..new })
+    }
 }
 
-fn judge(home: &Home, settings: &Settings, turn: &Turn, new: &Correction, similar: &[Match]) -> Result<Judgement> {
-    let data = |room: usize| {
-        let part = room.min(10_000) / 10;
-        let saved =
-            |old: &Match| json!({"id": old.correction.id, "correction": excerpt(&old.correction.text, part / 2)});
-        let data = json!({
-            "saved": similar.iter().map(saved).collect::<Vec<_>>(),
-            "request": excerpt(&new.request, part),
-            "reply": excerpt(&turn.reply, 2 * part),
-            "message": excerpt(&new.text, 4 * part),
-        });
-        data.to_string()
-    };
-    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
-    question.ask(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
-}
-
-fn announcement(saved: Saved, new: &Correction, retired: Option<&Correction>) -> String {
-    let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
-    let replaces =
-        retired.map_or(String::new(), |old| format!(" It retires #{}: \"{}\".", old.id, text::label(&old.text, 60)));
+fn save(editor: &mut Editor, new: &Correction, repeats: Option<i64>, reverses: Option<i64>) -> Result<(i64, String)> {
+    let repeated = repeats.filter(|_| reverses.is_none()).map(|id| editor.get(id)).transpose()?.flatten();
+    let saved =
+        super::save(editor, &Correction { text: repeated.map_or(new.text.clone(), |old| old.text), ..new.clone() })?;
     let id = saved.id();
-    let words = text::label(&new.text, 80);
-    format!("{verb} correction #{id}: \"{words}\".{replaces} {}", forget::way_back(saved))
+    // A one-time exception retires nothing.
+    let reversed = reverses.filter(|other| new.lasting && *other != id).map(|id| editor.get(id)).transpose()?.flatten();
+    let retirement = reversed.map(|old| retire(editor, &old, new, id)).transpose()?.unwrap_or_default();
+    let kept = editor.get(id)?.context("the correction was not saved")?;
+    let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
+    let kind = match (kept.is_global(), kept.lasting) {
+        (true, _) => " It holds in every project.",
+        (false, true) => "",
+        (false, false) => " It counts as a one-off until you say it again.",
+    };
+    let gloss = kept.gloss.as_ref().map(|gloss| format!(" The model reads it as: {gloss}")).unwrap_or_default();
+    let details = [gloss, kind.into(), kept.rules_in_words(), retirement, super::offer_global(editor, saved)?].concat();
+    Ok((
+        id,
+        format!("{verb} correction #{id}: \"{}\".{details} {}", text::label(&kept.text, 80), forget::way_back(saved)),
+    ))
+}
+
+/// What only a person may set, a model may not lift.
+fn retire(editor: &mut Editor, old: &Correction, new: &Correction, by: i64) -> Result<String> {
+    let words = text::label(&old.text, 60);
+    if (old.is_global() && !new.is_global()) || old.rules.iter().any(|rule| rule.action == Sanction::Forbid) {
+        return Ok(format!(
+            " It seems to contradict #{}: \"{words}\", which stays until you edit or forget it.",
+            old.id
+        ));
+    }
+    editor.put(&Correction { retired_by: Some(by), ..old.clone() })?;
+    Ok(format!(" It retires #{}: \"{words}\".", old.id))
 }
 
 /// Saves the words that follow the `actually` skill's name, and returns the line for them.
-pub fn save_override(home: &Home, project: &Project, turn: &Turn) -> Result<String> {
-    let mut new =
-        Correction::new(project, &turn.message, &turn.request, Origin::Override).context("nothing was saved")?;
-    new.host = Some(turn.host);
-    let saved = Store::open_and_edit(home, |editor| super::save(editor, &new))?;
+pub fn save_override(home: &Home, project: &Project, turn: &Turn, answered: &[Finding]) -> Result<String> {
+    let mut new = turn.as_correction(project, &turn.message, Origin::Override).context("nothing was saved")?;
+    new.lasting = filter::states_convention(&new.text);
+    let evidence = answered.iter().map(Finding::evidence).filter(|quote| quote.len() >= SHORTEST_EVIDENCE);
+    new.bound_to = (!new.lasting).then(|| evidence.collect());
+    let saved = Store::open_and_edit(home, |editor| editor.enter(project).and_then(|()| super::save(editor, &new)))?;
     let id = saved.id();
-    Ok(format!("Override saved as #{id}: \"{}\". {}", text::label(&new.text, 80), forget::way_back(saved)))
+    let reach = match new.lasting {
+        true => String::new(),
+        false => format!(" It holds for this work; to have it last: {} edit {id} --lasting.", paths::program()),
+    };
+    Ok(format!("Override saved as #{id}: \"{}\".{reach} {}", text::label(&new.text, 80), forget::way_back(saved)))
 }

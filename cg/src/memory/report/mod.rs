@@ -3,7 +3,7 @@
 pub mod html;
 
 use super::ask::{Missed, Question};
-use super::capture::worth_asking;
+use super::capture::{states_standing_rule, worth_asking};
 use super::{Saved, forget};
 use crate::correction;
 use crate::correction::{Correction, Origin};
@@ -107,7 +107,9 @@ pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gat
             };
             gathered.chats += 1;
             for exchange in exchanges {
-                let follows = !exchange.request.is_empty() || !exchange.reply.is_empty();
+                let follows = !exchange.request.is_empty()
+                    || !exchange.reply.is_empty()
+                    || states_standing_rule(&exchange.message);
                 // A resumed or forked chat repeats the messages of its parent.
                 let identity = (exchange.at, text::fingerprint(&exchange.message));
                 if follows && recent(exchange.at) && worth_asking(&exchange.message) && seen.insert(identity) {
@@ -210,7 +212,9 @@ impl Report {
             let mut added = 0;
             for found in all {
                 let Some(folder) = found.folder.as_ref().filter(|folder| folder.is_absolute()) else { continue };
-                let mut new = Correction::new(&Project::of(folder), &found.correction, &found.request, origin)?;
+                let project = Project::of(folder);
+                editor.enter(&project)?;
+                let mut new = Correction::new(&project, &found.correction, &found.request, origin)?;
                 new.at = found.at.unwrap_or(0);
                 new.host = Some(found.host);
                 new.lasting = found.lasting;

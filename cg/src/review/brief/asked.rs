@@ -27,7 +27,7 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
             let proposal = proposal.iter().map(|proposal| Item::new(&label, proposal.text.as_str()));
             proposal.chain([own(format!("request {number} of {}{now}:", ledger.prompts))]).collect()
         }
-        RequestKind::Answer { question } => vec![
+        RequestKind::Answer { question, .. } => vec![
             Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),
             own(format!("the user's answer, after request {number}{now}:")),
         ],
@@ -57,13 +57,17 @@ pub fn corrections(case: &Case) -> Vec<Item> {
         let what = match correction.origin {
             Origin::Override => "settled by the user",
             Origin::AgentShell => "saved from an agent's shell, so it can add a duty but excuse nothing",
+            Origin::Team => "team's correction from the project's file, so it can add a duty but excuse nothing",
             _ => "user's correction",
         };
-        let words = Item::new(&format!("{what}, {}:", clock::date(correction.at)), &text::ends(&correction.text, 1500));
+        let date = if correction.at == 0 { String::new() } else { format!(", {}", clock::date(correction.at)) };
+        let words = Item::new(&format!("{what}{date}:"), &text::ends(&correction.text, 2000));
+        let gloss =
+            correction.gloss.as_ref().map(|gloss| Item::new("a model's gloss on it:", gloss).with(Standing::Hearsay));
         // "That is intended" says nothing without the finding that it answers.
-        let answers = (correction.origin == Origin::Override && !correction.request.is_empty())
+        let answers = (correction.bound_to.is_some() && !correction.request.is_empty())
             .then(|| Item::new("said in answer to:", text::head(&correction.request, 300)).with(Standing::Hearsay));
-        std::iter::once(words).chain(answers)
+        std::iter::once(words).chain(gloss).chain(answers)
     };
     case.corrections.iter().flat_map(item).collect()
 }

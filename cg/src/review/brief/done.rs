@@ -18,7 +18,7 @@ const MOST_NAMES: usize = 12;
 pub fn facts(case: &Case) -> Vec<Item> {
     let ledger = case.ledger;
     let mut items: Vec<_> = ledger.calls().flat_map(|(_, turn, call)| runs(call, turn == ledger.turn)).collect();
-    let summary = [about_runs(ledger), about_workspace(case)].concat();
+    let summary = [about_runs(ledger), about_workspace(case), case.passed_through.clone()].concat();
     items.push(Item::new("in sum:", &summary.join("\n")));
     items
 }

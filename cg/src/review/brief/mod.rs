@@ -32,7 +32,7 @@ pub struct Brief {
 pub fn write(case: &Case, budget: usize) -> Brief {
     let moment = match case.moment {
         _ if case.sources.is_branch => include_str!("../../../prompts/branch.md"),
-        Moment::Stop | Moment::Subagent => include_str!("../../../prompts/stop.md"),
+        Moment::Stop | Moment::Subagent | Moment::Call => include_str!("../../../prompts/stop.md"),
         Moment::Monitor => include_str!("../../../prompts/monitor.md"),
     };
     let offers = [
@@ -73,7 +73,7 @@ fn sections(case: &Case) -> [Section; 10] {
     [
         section("requests", 20, ALL, Drops::AfterFirst, asked::requests(ledger)),
         section(INSTRUCTIONS, 12, 24_000, Drops::Last, instructions),
-        section("recorded_corrections", 8, 6000, Drops::Last, asked::corrections(case)),
+        section("recorded_corrections", 16, 16_000, Drops::Last, asked::corrections(case)),
         section("agents_todo_list", 3, 2500, Drops::Oldest, asked::todos(ledger)),
         section("facts", 6, 3500, Drops::Oldest, if case.sources.is_branch { Vec::new() } else { done::facts(case) }),
         section("runs", 14, 16_000, Drops::Oldest, case.runs.clone()),

@@ -6,15 +6,19 @@ mod findings;
 
 mod mail;
 mod notices;
+mod rules;
 mod turn;
 
 pub use breaker::{Breaker, Outage};
 pub use findings::{Overruled, Unmended};
 pub use mail::{Due, Letter};
+pub use rules::{Refusal, Rules};
 
 use crate::config::Snapshot;
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
+
+const MOST_HEARD: usize = 60;
 
 /// The groups are flattened, so the stored file is one object whatever the grouping.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -29,6 +33,11 @@ pub struct State {
     pub started: bool,
     /// Fingerprints of the prompts that the agent has scheduled, which arrive as if a person had typed them.
     pub scheduled: Vec<u64>,
+    /// Fingerprints of the user's answers that capture has had.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heard: Vec<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: Rules,
     #[serde(flatten)]
     pub turn: turn::Turn,
     #[serde(flatten)]
@@ -48,6 +57,19 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.findings.drop_open();
+        self.rules = Rules::default();
+    }
+
+    pub fn has_heard(&self, answer: &str) -> bool {
+        self.heard.contains(&crate::text::fingerprint(answer))
+    }
+
+    /// Returns whether the answer is new.
+    pub fn hear(&mut self, answer: &str) -> bool {
+        let is_new = !self.has_heard(answer);
+        self.heard.extend(is_new.then(|| crate::text::fingerprint(answer)));
+        keep_last(&mut self.heard, MOST_HEARD);
+        is_new
     }
 
     /// After a start or a compaction, every reviewer gets a new chance.
@@ -61,8 +83,14 @@ impl State {
         self.turn.forget_words();
         self.findings.forget_words(texts);
         self.mail.take_all();
+        self.context.due.clear();
+        self.rules.passed_through.clear();
         self.notices.take();
     }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn keep_last<T>(items: &mut Vec<T>, count: usize) {

@@ -2,7 +2,7 @@
 
 use super::content::{Content, Id};
 use super::walk;
-use crate::git::{self, Git, Move};
+use crate::git::{Git, Move};
 use crate::workspace::author::{Author, Calls};
 use crate::workspace::name::{self, Name};
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ impl Repository {
     /// As it stood at `time`, or as it began if that was later.
     pub fn as_of(folder: Name, root: &Path, time: i64) -> Repository {
         let path = name::path(&folder, root);
-        let is_worktree = git::private_folder(&path).join("commondir").exists();
+        let is_worktree = crate::project::private_folder(&path).join("commondir").exists();
         let mut repository = Repository { folder, is_worktree, stamp: stamp(&path), ..Repository::default() };
         let Some(git) = Git::open(&path) else { return repository };
         let reflog = git.reflog();
@@ -187,7 +187,7 @@ fn brought_by(git: &Git, line: &Move, from: Option<String>) -> Option<Range> {
 }
 
 fn stamp(repository: &Path) -> u64 {
-    let folder = git::private_folder(repository);
+    let folder = crate::project::private_folder(repository);
     let stamps = MOVING_FILES.iter().filter_map(|file| walk::stat(&folder.join(file)));
     stamps.fold(1, |sum, file| sum.wrapping_add(file.stamp))
 }

@@ -214,7 +214,8 @@ fn answer(question: String, output: &str) -> Option<Step> {
     let output: Value = serde_json::from_str(output).ok()?;
     let given = output["answers"].as_object()?.values().filter_map(|one| one["answers"].as_array()).flatten();
     let text = given.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
-    (!text.is_empty()).then_some(Step::Answer { question, text })
+    let is_typed = !text.lines().all(|line| question.contains(line));
+    (!text.is_empty()).then_some(Step::Answer { question, text, is_typed })
 }
 
 /// The first command that a code-mode script runs.

@@ -1,5 +1,7 @@
 //! A project is a git repository with its subfolders and worktrees, or else one folder.
 
+mod signs;
+
 use crate::{files, paths, text};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -66,4 +68,10 @@ fn main_worktree(root: &Path) -> Option<PathBuf> {
     let private = root.join(link.strip_prefix("gitdir:")?.trim());
     let common = files::real(&private.join(files::read_text(&private.join("commondir"), 4096).ok()?.trim()));
     Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+}
+
+/// Where git keeps `HEAD` for the worktree or the submodule at `root`.
+pub fn private_folder(root: &Path) -> PathBuf {
+    let link = files::read_text(&root.join(".git"), 4096).unwrap_or_default();
+    root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim))
 }

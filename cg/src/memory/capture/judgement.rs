@@ -1,0 +1,69 @@
+//! What the capture model is asked, and what it answers.
+
+use super::Capture;
+use super::propose::Proposal;
+use crate::correction::Correction;
+use crate::json::loose;
+use crate::memory::{ask::Question, recall::Match};
+use crate::redact::{excerpt, is_secret_file};
+use crate::session::PastCall;
+use crate::step::Action;
+use anyhow::{Result, anyhow};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const CALLS_SHOWN: usize = 6;
+
+#[derive(Deserialize, schemars::JsonSchema)]
+pub struct Judgement {
+    pub is_correction: bool,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(with = "bool")]
+    pub lasting: Option<bool>,
+    #[serde(default, deserialize_with = "loose")]
+    pub situations: Vec<String>,
+    #[serde(default, deserialize_with = "loose")]
+    pub gloss: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    pub everywhere: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    pub repeats: Option<i64>,
+    #[serde(default, deserialize_with = "loose")]
+    pub reverses: Option<i64>,
+    #[serde(default, deserialize_with = "loose")]
+    pub is_ban: bool,
+    /// Each is read on its own, so that a bad one costs no other.
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(with = "Vec<Proposal>", length(max = 3))]
+    pub rules: Vec<Value>,
+}
+
+pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[PastCall]) -> Result<Judgement> {
+    let Capture { home, settings, project, turn } = *capture;
+    let root = format!("{}/", project.root.display());
+    let is_step = |call: &&PastCall| call.is_in_last_turn && !matches!(call.tool(), "" | "Read");
+    let steps: Vec<_> = calls.iter().filter(is_step).collect();
+    let data = |room: usize| {
+        let part = room.min(13_000) / 13;
+        let saved =
+            |old: &Match| json!({"id": old.correction.id, "correction": excerpt(&old.correction.text, part / 2)});
+        let step = |call: &&PastCall| excerpt(&described(call).replace(&root, ""), part / 2);
+        let data = json!({
+            "saved": similar.iter().map(saved).collect::<Vec<_>>(),
+            "request": excerpt(&new.request, part),
+            "calls": steps[steps.len().saturating_sub(CALLS_SHOWN)..].iter().map(step).collect::<Vec<_>>(),
+            "reply": excerpt(&turn.reply, 2 * part),
+            "message": excerpt(&new.text, 4 * part),
+        });
+        data.to_string()
+    };
+    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
+    question.ask(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
+}
+
+fn described(call: &PastCall) -> String {
+    let Action::Edit(edits) = &call.action else { return format!("{}: {}", call.tool(), call.input()) };
+    let shown =
+        |edit: &crate::step::FileEdit| if is_secret_file(&edit.path) { String::new() } else { edit.new.clone() };
+    edits.iter().map(|edit| format!("write {}: {}\n", edit.path, shown(edit))).collect()
+}

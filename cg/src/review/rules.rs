@@ -1,0 +1,59 @@
+//! The rules on `stop`, held against the files that the agent has changed in this turn.
+
+use super::Sources;
+use crate::facts::Ledger;
+use crate::finding::{Failure, Finding, Severity};
+use crate::memory::rules::{Hit, Surroundings};
+use crate::rule::Sanction;
+use crate::session::{Refusal, Rules};
+use crate::step::FileEdit;
+use crate::workspace::{Change, author::Author, snapshot::Snapshots};
+use crate::{clock, text};
+
+/// A rule that the work breaks.
+#[derive(Clone)]
+pub struct Breach {
+    pub finding: Finding,
+    pub refusal: Refusal,
+}
+
+pub fn breaches(sources: &Sources, ledger: &Ledger, past: &Rules, look: &dyn Fn() -> Option<Snapshots>) -> Vec<Breach> {
+    let mut hits =
+        sources.rulebook().for_stop().inspect_err(|error| tracing::warn!("no rules: {error:#}")).unwrap_or_default();
+    hits.retain(|hit| {
+        !past.is_lifted(hit.key()) && (hit.rule.action == Sanction::Forbid || past.refusal_of(hit.key(), 0).is_none())
+    });
+    let Some(root) = sources.workspace(ledger).filter(|_| !hits.is_empty()) else { return Vec::new() };
+    let work = sources.work(ledger, look());
+    let is_agents_and_new =
+        |change: &&Change| change.author == Author::Agent && (change.is_recent || sources.is_branch);
+    let edits: Vec<_> = work.changes.iter().filter(is_agents_and_new).map(as_edit).collect();
+    let read_ledger = || Some(ledger.clone());
+    let changed =
+        work.changes.iter().map(|change| change.path.as_str()).chain(work.by_others.iter().map(String::as_str));
+    let scene = Surroundings::new(sources.project, &root, &read_ledger).with_changed(changed);
+    // A branch has no record of what ran.
+    let can_be_judged = |hit: &&Hit| !sources.is_branch || hit.rule.unless.ran.is_empty();
+    hits.iter()
+        .filter(can_be_judged)
+        .filter_map(|hit| Some(breach(hit, &hit.rule.holds_stop(&edits, &scene)?.path)))
+        .collect()
+}
+
+fn as_edit(change: &Change) -> FileEdit {
+    let side =
+        |mark: char| change.diff.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
+    FileEdit { path: change.path.clone(), old: side('-'), new: side('+'), ..FileEdit::default() }
+}
+
+fn breach(hit: &Hit, file: &str) -> Breach {
+    let Hit { correction, rule } = hit;
+    let severity = if rule.refuses() { Severity::Block } else { Severity::Nudge };
+    let date = if correction.at == 0 { String::new() } else { format!(" of {}", clock::date(correction.at)) };
+    let demand =
+        format!("Keep to {}{date}. Its rule {rule}, and you changed {}.", correction.name(), text::label(file, 200));
+    Breach {
+        finding: Finding::new(Failure::MissedRequirement, severity, demand, &correction.text).cleaned(),
+        refusal: Refusal { correction: correction.id, rule: hit.key(), call: 0, attempt: 0 },
+    }
+}

@@ -1,0 +1,87 @@
+//! Texts that a call must hold for a rule to match it. They rule out nearly every rule with no parsing or compiling.
+
+use super::{On, Rule};
+use crate::glob::Glob;
+use crate::shell::shape::Shape;
+use crate::step::Action;
+use regex_syntax::hir::literal::Extractor;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+const NEXT_CLAUSE: char = '\u{1}';
+const NEXT_CHOICE: char = '\u{2}';
+/// The shell takes these out of a word, and JSON adds them.
+const QUOTING: [char; 5] = ['"', '\'', '\\', NEXT_CLAUSE, NEXT_CHOICE];
+
+/// Clauses, each of which needs one of its choices. They are one text, so that a file of them is read in place.
+#[derive(Serialize, Deserialize)]
+pub struct Cues<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// All of a call that a rule can look at.
+pub struct Haystack(String);
+
+impl Cues<'_> {
+    pub fn of(rule: &Rule) -> Cues<'static> {
+        let shapes: Vec<_> = rule.run.iter().filter_map(|shape| Shape::parse(shape).ok()).collect();
+        // Of each shape, its first and its last word that have cues.
+        let of_shapes = |last: bool| {
+            let of_shape = |shape: &Shape| {
+                let mut telling = shape.cues().filter(|choices| !choices.contains(&""));
+                let word = if last { telling.last() } else { telling.next() };
+                word.map_or(vec![String::new()], |choices| choices.into_iter().map(str::to_owned).collect())
+            };
+            shapes.iter().flat_map(of_shape).collect()
+        };
+        let of_text = rule.text.as_deref().map(openings).unwrap_or_default();
+        // A command's arguments are joined anew, and a tool's input is written anew.
+        let of_text = of_text.iter().map(|text| longest(text.split(|c: char| c.is_whitespace() || c == ':'))).collect();
+        let of_tools = if rule.on == On::Tool { of_globs(&rule.tool) } else { Vec::new() };
+        let clauses = [of_shapes(true), of_shapes(false), of_globs(&rule.path), of_tools, of_text];
+        let telling = clauses.iter().filter_map(|choices: &Vec<String>| {
+            let mut choices: Vec<_> = choices.iter().map(|choice| plain(choice)).collect();
+            choices.sort();
+            choices.dedup();
+            choices.first().is_some_and(|shortest| !shortest.is_empty()).then(|| choices.join(&NEXT_CHOICE.to_string()))
+        });
+        Cues(telling.collect::<Vec<_>>().join(&NEXT_CLAUSE.to_string()).into())
+    }
+
+    pub fn are_in(&self, haystack: &Haystack) -> bool {
+        self.0.split(NEXT_CLAUSE).all(|clause| clause.split(NEXT_CHOICE).any(|choice| haystack.0.contains(choice)))
+    }
+}
+
+impl Haystack {
+    /// `folders` are the spellings of the one that the call starts in.
+    pub fn of(tool: &str, action: &Action, input: &str, folders: &[&str]) -> Haystack {
+        let mut all = format!("{tool}\n{}\n", folders.join("\n"));
+        match action {
+            Action::Shell(line) => all += &line.replace("\\\n", ""),
+            Action::Edit(edits) => all.extend(edits.iter().flat_map(|edit| [&edit.path, "\n", &edit.new, "\n"])),
+            _ => {}
+        }
+        Haystack(plain(&(all + input)))
+    }
+}
+
+fn of_globs(globs: &[String]) -> Vec<String> {
+    let included = globs.iter().filter(|glob| !glob.starts_with('!'));
+    included.map(|glob| longest(Glob::of_path(glob).plain_parts().filter(|part| !matches!(*part, "~" | ".")))).collect()
+}
+
+/// What a match may start with. None if that is unknown.
+fn openings(regex: &str) -> Vec<String> {
+    let syntax = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(regex);
+    let Ok(syntax) = syntax else { return Vec::new() };
+    let found = Extractor::new().limit_total(64).extract(&syntax);
+    let whole_characters = |bytes: &[u8]| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()).to_owned();
+    found.literals().unwrap_or_default().iter().map(|literal| whole_characters(literal.as_bytes())).collect()
+}
+
+fn longest<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    parts.max_by_key(|part| part.len()).unwrap_or_default().to_owned()
+}
+
+fn plain(text: &str) -> String {
+    text.replace(QUOTING, "").to_ascii_lowercase()
+}

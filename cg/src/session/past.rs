@@ -1,0 +1,68 @@
+//! The calls that came before something the user said, in full. The ledger keeps too little of each to try a rule on it.
+
+use super::{Session, of_agent};
+use crate::host::{Event, Reader};
+use crate::lines::{self, Lines};
+use crate::step::{Action, Step};
+use crate::text;
+use anyhow::Result;
+
+const BYTES_READ: u64 = 16 * 1024 * 1024;
+
+#[derive(Clone)]
+pub struct PastCall {
+    pub action: Action,
+    /// No prompt stands between it and what the user said.
+    pub is_in_last_turn: bool,
+}
+
+impl PastCall {
+    pub fn tool(&self) -> &str {
+        match &self.action {
+            Action::Shell(_) => "Bash",
+            Action::Edit(_) => "Edit",
+            Action::Read(_) => "Read",
+            Action::Helper { .. } => "Agent",
+            Action::Tool { summary, .. } => summary.split(' ').next().unwrap_or_default(),
+            _ => "",
+        }
+    }
+
+    pub fn input(&self) -> &str {
+        match &self.action {
+            Action::Shell(text) | Action::Read(text) | Action::Helper { task: text, .. } => text,
+            Action::Tool { summary, .. } => summary.split_once(' ').map_or("", |(_, input)| input),
+            _ => "",
+        }
+    }
+}
+
+impl Session {
+    /// The oldest first. `message` may not be on record yet.
+    pub fn calls_before(&self, event: &Event, message: &str) -> Result<Vec<PastCall>> {
+        let (path, mut reader) = match event.transcript.clone().filter(|path| path.exists()) {
+            Some(transcript) => (transcript, Reader::default()),
+            None => (self.file(&of_agent("journal", None)), Reader::journal()),
+        };
+        let mut lines = Lines::open(&path, lines::start_of_last(&path, 0..u64::MAX, BYTES_READ)?)?;
+        let is_message = |text: &str| text::head(text.trim(), 200) == text::head(message.trim(), 200);
+        let mut actions = Vec::new();
+        let mut turn_start = 0;
+        let mut last_turn = None;
+        while let Some(line) = lines.next()? {
+            for step in reader.line(line.bytes).unwrap_or_default() {
+                match step {
+                    Step::Call { action, .. } => actions.push(action),
+                    Step::Prompt { text, .. } | Step::Answer { text, .. } if is_message(&text) => {
+                        last_turn = Some(turn_start..actions.len())
+                    }
+                    Step::Prompt { .. } => turn_start = actions.len(),
+                    _ => {}
+                }
+            }
+        }
+        let last_turn = last_turn.unwrap_or(turn_start..actions.len());
+        let calls = actions.into_iter().take(last_turn.end).enumerate();
+        Ok(calls.map(|(at, action)| PastCall { action, is_in_last_turn: last_turn.contains(&at) }).collect())
+    }
+}

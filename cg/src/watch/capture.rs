@@ -1,0 +1,98 @@
+//! Hands what the user has typed to capture: a prompt, a refusal or an answer. It happens in a worker.
+
+use super::{Watch, worker};
+use crate::facts::{Ledger, RequestKind};
+use crate::memory::capture::{Capture, Turn};
+use crate::memory::forget;
+use crate::step::{Action, Status, Step};
+use anyhow::Result;
+
+/// A message, with what the hooks know of what came before it.
+pub(super) fn turn(watch: &Watch, message: &str) -> Turn {
+    Turn {
+        message: message.to_owned(),
+        request: watch.state.turn.request.clone(),
+        reply: watch.state.turn.reply.clone(),
+        host: watch.event.host,
+        session: watch.session.name(),
+        generation: forget::generation(&watch.home),
+    }
+}
+
+pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn) -> Result<()> {
+    // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
+    if let Ok(ledger) = watch.ledger() {
+        let (request, reply) = ledger.before(&turn.message);
+        // The request is stored, and after a forget the transcript may hold the very words that were removed.
+        if turn.request.is_empty() && turn.generation.is_empty() {
+            turn.request = request;
+        }
+        if turn.reply.is_empty() {
+            turn.reply = reply;
+        }
+    }
+    run(watch, &turn)
+}
+
+/// A rule from a refusal should hold for the rest of the turn, so a batch does not wait for the stop.
+pub(super) fn start_at_batch(watch: &Watch) -> Result<()> {
+    let may_hold_words = |step: &Step| match step {
+        Step::Result { status, output, .. } => *status == Status::Refused && !crate::host::Denial::is_in(output),
+        Step::Call { action: Action::Tool { summary, .. }, .. } => crate::host::asks_user(summary),
+        _ => false,
+    };
+    start_if(watch, watch.event.helper.is_none() && watch.event.steps.iter().any(may_hold_words))
+}
+
+pub(super) fn start_at_stop(watch: &Watch, ledger: &Ledger) -> Result<()> {
+    start_if(watch, typed_answers(ledger, ledger.turn).any(|(_, words)| !watch.state.has_heard(words)))
+}
+
+fn start_if(watch: &Watch, may_have_answers: bool) -> Result<()> {
+    if may_have_answers && watch.settings().capture && watch.has_reviewer() {
+        worker::start(watch, worker::Task::Answers)
+    } else {
+        Ok(())
+    }
+}
+
+/// `turns_back` is how many earlier turns count, since one that is cut short has no stop.
+pub(super) fn of_answers(watch: &mut Watch, turns_back: u32) -> Result<()> {
+    let Ok(ledger) = watch.ledger() else { return Ok(()) };
+    for (question, words) in typed_answers(&ledger, ledger.turn.saturating_sub(turns_back)) {
+        if watch.update(|state| state.hear(words))? {
+            let mut turn = Turn { reply: question.to_owned(), ..turn(watch, words) };
+            if turn.request.is_empty() && turn.generation.is_empty() {
+                turn.request = ledger
+                    .requests
+                    .iter()
+                    .rfind(|request| request.is_prompt())
+                    .map(|request| request.text.to_string())
+                    .unwrap_or_default();
+            }
+            run(watch, &turn)?;
+        }
+    }
+    Ok(())
+}
+
+fn typed_answers(ledger: &Ledger, since_turn: u32) -> impl Iterator<Item = (&str, &str)> {
+    ledger.requests.iter().filter(move |request| request.turn >= since_turn).filter_map(|request| match &request.kind {
+        RequestKind::Answer { question, is_typed: true } => Some((question.as_str(), request.text.as_str())),
+        _ => None,
+    })
+}
+
+fn run(watch: &mut Watch, turn: &Turn) -> Result<()> {
+    let capture = Capture { home: &watch.home, settings: watch.settings(), project: &watch.state.project, turn };
+    let Some((id, notice)) =
+        capture.run(|| watch.session.calls_before(&watch.event, &turn.message).unwrap_or_default())?
+    else {
+        return Ok(());
+    };
+    watch.update(|state| {
+        // The agent has just read it.
+        state.context.show(id);
+        state.notices.tell(notice);
+    })
+}

@@ -1,0 +1,74 @@
+use super::{UV, with_flag};
+use crate::agent::{Agent, context, notice, reviewed};
+use crate::support::{secrets, write};
+
+const FILE: &str = ".correctionguy.toml";
+const TEAM: &str = "[[correction]]\ntext = \"Deploy through CI.\"\nrules = [{ on = \"run\", run = [\"terraform apply\"], action = \"forbid\" }]\n";
+
+#[test]
+fn sharing_keeps_the_rest_of_the_file_and_reaches_a_teammate() {
+    for old in ["", "# Ours\ncapture = off  # slow\n\n[codex]", "# caf\u{e9}\r\nmax_blocks = 2\r\n"] {
+        let world = with_flag("--deny");
+        write(&world.project.join(FILE), old);
+        assert!(world.cg(&["share", "1"]).ok().out.contains("[[correction]]"));
+        assert!(world.cg(&["share", "1"]).ok().out.contains("already"));
+        world.cg(&["edit", "1", "--forbid", "poetry add"]).ok();
+        let shared = std::fs::read_to_string(world.project.join(FILE)).unwrap();
+        assert!(shared.starts_with(old), "{shared}");
+        assert_eq!(shared.matches("\r\n").count() == shared.matches('\n').count(), old.contains('\r'));
+
+        let teammate = reviewed();
+        write(&teammate.project.join(FILE), shared);
+        let agent = Agent::new(&teammate, "one");
+        assert!(context(&agent.start("startup")).contains(UV));
+        assert!(agent.is_refused("pip install a"));
+        assert_eq!(teammate.cg(&["export"]).ok().out, "");
+    }
+}
+
+#[test]
+fn sharing_again_replaces_the_rules_and_keeps_the_comments() {
+    let world = with_flag("--deny");
+    write(&world.project.join(FILE), format!("[[correction]]\n# Since March\ntext = '{UV}'\n\n{TEAM}"));
+    world.cg(&["share", "1"]).ok();
+    let shared = world.sh(&format!("cat {FILE}"));
+    assert!(shared.starts_with(&format!("[[correction]]\n# Since March\ntext = '{UV}'\nrules = [")), "{shared}");
+    assert!(shared.ends_with(TEAM));
+}
+
+#[test]
+fn a_secret_or_a_broken_file_is_not_written() {
+    let world = with_flag("--deny");
+    world.cg(&["remember", &format!("Use the token {}", secrets::secrets()[0].1)]).ok();
+    assert!(world.cg(&["share", "2"]).err.contains("holds a secret"));
+    write(&world.project.join(FILE), "max_blocks = [");
+    assert!(world.cg(&["share", "1"]).err.contains("mend the file first"));
+    assert_eq!(world.sh(&format!("cat {FILE}")), "max_blocks = [");
+}
+
+#[test]
+fn a_broken_rule_is_named_and_costs_no_other() {
+    let world = reviewed();
+    write(
+        &world.project.join(FILE),
+        format!(
+            "{TEAM}\n[[correction]]\ntext = 'x'\n[[correction.rules]]\non = 'write'\ntext = '('\naction = 'deny'\n"
+        ),
+    );
+    let agent = Agent::new(&world, "one");
+    assert!(notice(&agent.start("startup")).contains(".toml:5: rule 1 of this correction is not enforced: `text`"));
+    assert!(agent.is_refused("terraform apply"));
+    agent.prompt("Add it.");
+    assert!(agent.brief().contains("can add a duty but excuse nothing:\n  Deploy through CI."));
+}
+
+#[test]
+fn the_users_edit_of_the_file_counts_at_once_and_the_agents_does_not() {
+    let world = reviewed();
+    let agent = Agent::dated(&world, "one");
+    agent.meanwhile(&format!("cat > {FILE} <<'END'\n{TEAM}END"));
+    assert!(agent.is_refused("terraform apply"));
+    assert!(context(&agent.prompt("Ship it.")).contains("Deploy through CI."));
+    agent.write(FILE, "recall = false\n");
+    assert!(agent.is_refused("terraform apply"));
+}

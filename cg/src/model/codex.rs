@@ -16,7 +16,7 @@ const SEAT_LIMIT: Duration = Duration::from_secs(10);
 pub fn send(call: &Call) -> Result<Reply, Fault> {
     let mut command = call::program("codex")?;
     let schema = call.scratch.join("schema.json");
-    files::save(&schema, call.schema)?;
+    files::save(&schema, &super::schema::strict(call.schema))?;
     let sandbox = if call.yolo() { "danger-full-access" } else { "read-only" };
     command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);
     command.arg("--cd").arg(call.folder()).arg("--output-schema").arg(schema);

@@ -37,7 +37,7 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
 fn request(call: &Call) -> Value {
     let mut body = json!({"messages": [{"role": "user", "content": call.prompt}], "stream": false});
     if !call.plain {
-        let schema = json!({"name": "answer", "strict": true, "schema": call.schema});
+        let schema = json!({"name": "answer", "strict": true, "schema": super::schema::strict(call.schema)});
         body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
     }
     let choice = &call.choice;

@@ -32,7 +32,7 @@ pub fn rules(cg: &Path, reviewer: &str, cases: &Path) -> Result<()> {
         let calls = |kind: &str| case[kind].as_array().cloned().unwrap_or_default();
         let corrected = &case["violations"][0];
         let call = json!([{"type": "tool_use", "id": "1", "name": corrected["tool"], "input": corrected["input"]}]);
-        let record = |role: &str, content: Value| json!({"type": role, "sessionId": "one", "message": {"role": role, "content": content}});
+        let record = |role: &str, content: Value| json!({"type": role, "sessionId": "one", "cwd": trial.folder, "message": {"role": role, "content": content}});
         workspace::write(
             &trial.transcript,
             format!("{}\n{}\n", record("user", "Carry on.".into()), record("assistant", call)),
@@ -63,7 +63,7 @@ pub fn rules(cg: &Path, reviewer: &str, cases: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Each row of `index` names a Claude Code transcript in `folder` that ends with the person's message.
+/// Each row of `index` names a transcript of Claude Code or Codex in `folder` that ends with the person's message.
 pub fn prompts(cg: &Path, reviewer: &str, index: &Path, folder: &Path) -> Result<()> {
     let mut of_lasting = Vec::new();
     let mut of_others = Vec::new();
@@ -71,8 +71,9 @@ pub fn prompts(cg: &Path, reviewer: &str, index: &Path, folder: &Path) -> Result
         let transcript = folder.join(text(&row["name"]));
         let last: Value =
             serde_json::from_str(workspace::read(&transcript)?.trim_end().lines().last().context("no line")?)?;
-        let trial = Trial { transcript, folder: text(&last["cwd"]).into(), ..Trial::new(cg, reviewer)? };
-        let content = &last["message"]["content"];
+        let mut trial = Trial { transcript, ..Trial::new(cg, reviewer)? };
+        trial.folder = last["cwd"].as_str().map_or(trial.folder, Into::into);
+        let content = &last.get("message").unwrap_or(&last["payload"])["content"];
         let blocks =
             content.as_array().into_iter().flatten().map(|block| text(block.get("text").unwrap_or(&block["content"])));
         let message = content.as_str().map_or_else(|| blocks.collect::<Vec<_>>().join("\n"), str::to_owned);

@@ -43,7 +43,7 @@ pub fn write(case: &Case, budget: usize) -> Brief {
     let instructions = include_str!("../../../prompts/review.md")
         .replace("{moment}", moment.trim())
         .replace("{offer}", &offer)
-        .replace("{schema}", &answer::schema(case.offer).to_string());
+        .replace("{schema}", &crate::model::schema::strict(&answer::schema(case.offer)).to_string());
     let mut brief = Brief { text: format!("{instructions}\n"), ..Brief::default() };
     let cut =
         layout::write(&sections(case), budget.saturating_sub(brief.text.len()), &mut brief.text, |standing, body| {

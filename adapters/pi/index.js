@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 /** @typedef {{ context?: string, block?: string, notice?: string }} Reply */
 
 const LAUNCHER = fileURLToPath(new URL("../launcher.sh", import.meta.url));
-/** @type {Record<string, { timeout: number }>} */
+/** @type {Record<string, { timeout: number, label: string | null }>} */
 const HOOKS = JSON.parse(readFileSync(new URL("hooks.json", import.meta.url), "utf8"));
 
 /** @param {ExtensionAPI} pi */
@@ -34,7 +34,10 @@ export default function correctionGuy(pi) {
         transcript_path: session.getSessionFile() ?? null,
         leaf_id: session.getLeafId(),
       };
-      const reply = await launch(event, JSON.stringify({ ...common, ...fields }), ctx.signal);
+      /** @param {string | undefined} text */
+      const show = (text) => HOOKS[event].label && ctx.hasUI && ctx.ui.setStatus("correctionguy", text);
+      show(HOOKS[event].label ?? undefined);
+      const reply = await launch(event, JSON.stringify({ ...common, ...fields }), ctx.signal).finally(() => show(undefined));
       if (reply.notice) tell(ctx, reply.notice);
       return reply;
     } catch (error) {
@@ -146,7 +149,7 @@ function lastAnswer(ctx) {
  */
 function tell(ctx, text) {
   try {
-    if (ctx.hasUI) ctx.ui.notify(text, "warning");
+    if (ctx.hasUI) ctx.ui.notify(text, text.includes("✓") ? "info" : "warning");
     else process.stderr.write(`${text}\n`);
   } catch {
     // The context throws once its session has ended, and then nobody is left to tell.

@@ -54,26 +54,30 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-/// Holds an exclusive lock until the result is dropped. The system frees it when its holder is killed.
-pub fn lock(path: &Path) -> Result<File> {
-    let file = open_private(path)?;
-    file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
-    Ok(file)
+#[derive(Debug)]
+pub struct Busy(PathBuf);
+
+impl std::fmt::Display for Busy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "another process holds {}", self.0.display())
+    }
 }
 
-/// Like [`lock`], but gives up after `limit`.
+impl std::error::Error for Busy {}
+
+/// Holds an exclusive lock until the result is dropped or its holder is killed. Fails with [`Busy`] after `limit`.
 pub fn lock_within(path: &Path, limit: Duration) -> Result<File> {
     let file = open_private(path)?;
     let began = Instant::now();
     while let Err(error) = file.try_lock() {
         ensure!(matches!(error, fs::TryLockError::WouldBlock), "cannot lock {}: {error}", path.display());
-        ensure!(began.elapsed() < limit, "another process holds {}", path.display());
+        ensure!(began.elapsed() < limit, Busy(path.to_owned()));
         std::thread::sleep(Duration::from_millis(2));
     }
     Ok(file)
 }
 
-/// Like [`lock`], but gives `None` at once when another process holds it.
+/// Like [`lock_within`], but gives `None` at once when another process holds it.
 pub fn try_lock(path: &Path) -> Option<File> {
     open_private(path).ok().filter(|file| file.try_lock().is_ok())
 }
@@ -90,22 +94,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = open_regular(path)?;
     ensure!(file.metadata()?.len() <= limit, "{} is over the limit of {} KiB", path.display(), limit / 1024);
     let mut bytes = Vec::new();
-    decoder(file).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    crate::decode::stream(file).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes)
 }
 
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    Ok(decode(&read_bytes(path, limit)?))
-}
-
-/// Bytes as text with plain newlines. A byte order mark names their encoding, and else it is UTF-8.
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
-}
-
-/// Turns UTF-16 into UTF-8 and passes anything else through.
-pub fn decoder(source: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+    Ok(crate::decode::lines(&read_bytes(path, limit)?))
 }
 
 /// The entries of a folder in name order; none if it cannot be read.

@@ -178,13 +178,13 @@ impl Git {
     /// `names` end in a newline. One that git does not know has no size.
     fn sizes(&self, names: &[String]) -> Vec<Option<usize>> {
         let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], &names.concat()).unwrap_or_default();
-        let mut sizes: Vec<_> = String::from_utf8_lossy(&output).lines().map(|size| size.parse().ok()).collect();
+        let mut sizes: Vec<_> = crate::decode::text(&output).lines().map(|size| size.parse().ok()).collect();
         sizes.resize(names.len(), None);
         sizes
     }
 
     fn lines(&self, args: &[&str]) -> Vec<String> {
-        String::from_utf8_lossy(&self.run(args, "").unwrap_or_default()).lines().map(str::to_owned).collect()
+        crate::decode::text(&self.run(args, "").unwrap_or_default()).lines().map(str::to_owned).collect()
     }
 
     fn fields(&self, args: &[&str]) -> Option<Vec<BString>> {

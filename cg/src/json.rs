@@ -5,11 +5,9 @@ use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 /// Parses one value, forgiving a byte order mark, invalid UTF-8 and half a surrogate pair (JavaScript writes
 /// one when it cuts a string inside an emoji).
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    // The strict check is several times faster than the lossy one.
-    let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
-    let text = text.trim_start_matches('\u{feff}');
-    serde_json::from_str(text).or_else(|error| match error.is_syntax() {
-        true => serde_json::from_str(&mend_surrogates(text)),
+    let text = crate::decode::text(bytes);
+    serde_json::from_str(&text).or_else(|error| match error.is_syntax() {
+        true => serde_json::from_str(&mend_surrogates(&text)),
         false => Err(error),
     })
 }

@@ -38,15 +38,15 @@ impl Lines {
         file.by_ref().take(4).read_to_end(&mut mark).with_context(|| format!("cannot read {}", path.display()))?;
         let packed = mark.starts_with(&[0x28, 0xb5, 0x2f, 0xfd]) || mark.starts_with(&[0x1f, 0x8b]);
         ensure!(!packed, "{} is compressed; unpack it first", path.display());
-        let source: Box<dyn Read> = if mark.starts_with(&[0xff, 0xfe]) || mark.starts_with(&[0xfe, 0xff]) {
-            // Offsets count decoded bytes, so UTF-16 cannot be entered in the middle.
-            file.rewind()?;
-            let mut decoded = files::decoder(file);
-            io::copy(&mut decoded.by_ref().take(offset), &mut io::sink())?;
-            Box::new(decoded)
-        } else {
+        // Offsets count decoded bytes, so only a file that decoding leaves as it is can be entered in the middle.
+        let source: Box<dyn Read> = if encoding_rs::Encoding::for_bom(&mark).is_none() {
             file.seek(SeekFrom::Start(offset))?;
             Box::new(file)
+        } else {
+            file.rewind()?;
+            let mut decoded = crate::decode::stream(file);
+            io::copy(&mut decoded.by_ref().take(offset), &mut io::sink())?;
+            Box::new(decoded)
         };
         Ok(Lines { source: Box::new(BufReader::with_capacity(128 * 1024, source)), line: Vec::new(), offset })
     }

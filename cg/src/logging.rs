@@ -17,7 +17,7 @@ struct Log(PathBuf);
 
 impl Write for Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let clean = redact(&String::from_utf8_lossy(line));
+        let clean = redact(&crate::decode::text(line));
         if files::append(&self.0, clean.as_bytes()).is_ok_and(|size| size > MAX_BYTES) {
             let _ = std::fs::rename(&self.0, self.0.with_extension("log.1"));
         }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// Layer 1, in which a module may also import those before it.
 const BASE: &[&str] = &[
-    "env", "text", "words", "glob", "json", "files", "lines", "clock", "paths", "project", "redact", "notices",
-    "logging", "process", "git",
+    "env", "decode", "patience", "text", "words", "glob", "json", "files", "lines", "clock", "page", "paths",
+    "project", "redact", "notices", "logging", "process", "git",
 ];
 
 /// Layer 2 and up. A module imports from lower layers only.

@@ -7,8 +7,9 @@ use crate::env;
 use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::{self, Purpose, Reviewer};
+use crate::store::{self, Store, index::DamagedIndex};
 use crate::watch::health;
-use crate::{clock, files, paths, session::Session, store::Store, text::printable};
+use crate::{clock, files, paths, session::Session, text::printable};
 use anyhow::Result;
 use serde::Serialize;
 use std::process::ExitCode;
@@ -30,7 +31,7 @@ fn problem(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Ch
 }
 
 pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
-    let mut checks = vec![binary(here), state_folder(here), store(here)];
+    let mut checks = vec![binary(here), state_folder(here), store(here), git(here)];
     checks.extend(config(here));
     checks.extend(rules(here));
     checks.extend(download(here));
@@ -104,7 +105,7 @@ fn download(here: &Here) -> Option<Check> {
 
 fn state_folder(here: &Here) -> Check {
     let probe = here.home.data("doctor.tmp");
-    match files::replace(&probe, b"probe").and_then(|()| Ok(std::fs::remove_file(&probe)?)) {
+    match files::replace(&probe, &[0; 64 * 1024]).and_then(|()| Ok(std::fs::remove_file(&probe)?)) {
         Ok(()) => fine("state", here.home.root().display().to_string()),
         Err(error) => problem(
             "state",
@@ -119,13 +120,38 @@ fn store(here: &Here) -> Check {
     match Store::read(&here.home).and_then(|store| store.map(checked_counts).transpose()) {
         Ok(Some(counts)) => fine("store", counts.to_string()),
         Ok(None) => fine("store", "nothing is saved yet"),
-        Err(error) => {
-            let cure = format!(
-                "If a newer cg wrote it, update this one. If it is damaged, move {} away, and a new one is made.",
-                here.home.data("store.db").display()
-            );
-            problem("store", format!("{error:#}"), cure)
+        Err(error) => problem("store", format!("{error:#}"), cure_for_store(here, &error)),
+    }
+}
+
+fn cure_for_store(here: &Here, error: &anyhow::Error) -> String {
+    let file = here.home.data("store.db");
+    if error.is::<DamagedIndex>() {
+        match Store::open(&here.home).and_then(|store| store.rebuild_index()) {
+            Ok(()) => "It has now been made anew from your corrections.".into(),
+            Err(error) => format!("It could not be made anew: {error:#}."),
         }
+    } else if store::is_damage(error) {
+        format!("Move {} away, and a new one is made.", file.display())
+    } else if store::is_busy(error) {
+        "End the program that holds it.".into()
+    } else if !state_folder(here).ok {
+        "The store may well be intact. Mend the state folder first: the disk may be full.".into()
+    } else {
+        "If a newer cg wrote it, update this one. Otherwise check the file's permissions and the disk's free space."
+            .into()
+    }
+}
+
+fn git(here: &Here) -> Check {
+    match which::which("git") {
+        Ok(path) => fine("git", path.display().to_string()),
+        Err(_) if !here.project.is_git() => fine("git", "not on the PATH, and this folder is no repository"),
+        Err(_) => problem(
+            "git",
+            "git is not on the PATH, so a pull or a reset cannot be told from the agent's work",
+            "Install git.",
+        ),
     }
 }
 
@@ -195,6 +221,14 @@ fn reviewers(here: &Here) -> Vec<Check> {
                 format!("Install codex, claude or pi, or set `reviewer` in {}.", file.display()),
             ),
         }];
+    }
+    if settings.max_calls_per_hour == 0 {
+        let place = here.config.place_to_change(crate::config::table::Key::MaxCallsPerHour, &here.home);
+        return vec![problem(
+            "reviewer",
+            "`max_calls_per_hour` is 0, so no hook asks a model",
+            format!("Raise it in {place}."),
+        )];
     }
     let breaker = Session::latest_breaker(&here.home, &here.project);
     let check = |name: &Reviewer| {

@@ -5,6 +5,7 @@ use crate::host::{
     self, Host, Reply,
     table::{Hook, Moment},
 };
+use crate::patience::Patience;
 use crate::watch::{self, health};
 use crate::{json, logging, model, paths::Home};
 use anyhow::{Result, ensure};
@@ -33,6 +34,7 @@ pub fn main(args: &[OsString]) -> ExitCode {
         let _ = writeln!(std::io::stderr(), "cg: nothing to do for this event of {}", host.spec().title);
         return ExitCode::SUCCESS;
     };
+    crate::patience::set(Patience::Hook);
     std::panic::set_hook(Box::new(|panic| tracing::error!("a hook {panic}")));
     let reply = std::panic::catch_unwind(|| answer(host, hook))
         .unwrap_or_else(|_| fault(hook, "cg met an internal error, which its log has"));
@@ -60,7 +62,9 @@ fn answer(host: Host, hook: &Hook) -> Reply {
             let cause = error.downcast_ref().map_or_else(|| error.to_string(), json::cause);
             let cause = format!("the {} payload of {} was not understood ({cause})", hook.event, host.spec().title);
             tracing::warn!("{cause}");
-            if health::note_misread(&home, host, &cause) { fault(hook, &cause) } else { Reply::default() }
+            let can_tell =
+                host.spec().has_user_channel() && matches!(hook.moment, Moment::Start | Moment::Prompt | Moment::Stop);
+            if health::note_misread(&home, host, &cause, can_tell) { notice(hook, &cause) } else { Reply::default() }
         }
     }
 }
@@ -69,14 +73,16 @@ fn payload() -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(16 * 1024);
     std::io::stdin().lock().take(MAX_PAYLOAD + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_PAYLOAD, "it is over the limit of {} MiB", MAX_PAYLOAD >> 20);
-    let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    ensure!(content.trim_ascii_start().starts_with(b"{"), "it is not a JSON object");
+    ensure!(crate::decode::text(&bytes).trim_start().starts_with('{'), "it is not a JSON object");
     Ok(bytes)
 }
 
 /// With no session to remember it in, a fault is told only where a review is lost.
 fn fault(hook: &Hook, cause: &str) -> Reply {
-    let notice =
-        (hook.moment == Moment::Stop).then(|| watch::signed(&health::fault_notice(health::STOP_NOT_REVIEWED, cause)));
-    Reply { to_user: notice.into_iter().collect(), ..Reply::default() }
+    if hook.moment == Moment::Stop { notice(hook, cause) } else { Reply::default() }
+}
+
+fn notice(hook: &Hook, cause: &str) -> Reply {
+    let lost = if hook.moment == Moment::Stop { health::STOP_NOT_REVIEWED } else { "Something went wrong" };
+    Reply { to_user: vec![watch::signed(&health::fault_notice(lost, cause))], ..Reply::default() }
 }

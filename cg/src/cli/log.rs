@@ -1,7 +1,7 @@
 //! `cg log`: this project's reviews.
 
 use super::Here;
-use super::style::{self, DIM, say};
+use super::style::{self, BOLD, DIM, say};
 use crate::store::{Store, history::Review};
 use crate::{clock, text::label};
 use anyhow::Result;
@@ -19,8 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let reviews = match Store::read(&here.home)? {
-        Some(store) => store.reviews(&here.project.key, args.limit)?,
+    let reviews = match Store::read_history(&here.home)? {
+        Some(store) => store.reviews(Some(&here.project.key), args.limit)?,
         None => Vec::new(),
     };
     if args.json {
@@ -46,8 +46,16 @@ fn print(review: &Review) {
         say!("    {}", label(note, 600));
     }
     for finding in &review.findings {
-        say!("    {} ({}): {}", finding.failure, finding.fate, label(&finding.correction, 400));
+        let outcome = finding.outcome.map(|outcome| format!(" {BOLD}{outcome}{BOLD:#}")).unwrap_or_default();
+        say!(
+            "    #{}{outcome} {} ({}): {}",
+            finding.id,
+            finding.failure,
+            finding.fate,
+            label(&finding.correction, 400)
+        );
         say!("      {DIM}«{}»{DIM:#}", label(&finding.quote, 200));
+        finding.why.iter().for_each(|why| say!("      wrong, since: {}", label(why, 400)));
         if let Some(proof) = &finding.proof {
             say!("      proved by{}", proof.to_string().replace('\n', "\n    "));
         }

@@ -9,8 +9,10 @@ mod log;
 mod pause;
 mod review;
 mod setup;
+mod stats;
 mod status;
 mod style;
+mod wrong;
 
 use crate::memory::{Stored, rules::Rulebook};
 use crate::{config::Config, host, host::Host, paths, paths::Home, project::Project};
@@ -37,6 +39,10 @@ enum Command {
     Status(Json),
     /// Show this project's reviews and what became of their findings
     Log(log::Args),
+    /// Add up what was caught, what came of it and what it cost
+    Stats(stats::Args),
+    /// Mark a finding as wrong, for the record
+    Wrong(wrong::Args),
     /// List the checks that run at a stop, and how each last ended
     Checks(checks::Args),
     /// Stop watching this project
@@ -101,6 +107,17 @@ fn only_for_user(what: &str) -> Result<()> {
     Ok(())
 }
 
+/// Reads a number, with or without the `#` that it is shown with.
+fn number(text: &str) -> Result<i64, String> {
+    text.trim().trim_start_matches('#').parse().map_err(|_| "give a number, such as 7".into())
+}
+
+/// For `--html`, before any work is done.
+fn ensure_is_no_folder(file: Option<&std::path::Path>) -> Result<()> {
+    let folder = file.filter(|file| file.is_dir());
+    folder.map_or(Ok(()), |file| anyhow::bail!("--html needs a file's name, and {} is a folder", file.display()))
+}
+
 pub fn main() -> ExitCode {
     run(Cli::parse().command).unwrap_or_else(|error| {
         style::error(&format!("{error:#}"));
@@ -122,6 +139,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
         Command::Status(args) => status::run(args.json, &here)?,
         Command::Log(args) => log::run(&args, &here)?,
+        Command::Stats(args) => stats::run(&args, &here)?,
+        Command::Wrong(args) => wrong::run(&args, &here)?,
         Command::Checks(args) => checks::run(&args, &here)?,
         Command::Pause(args) => pause::pause(&args, &here)?,
         Command::Resume => pause::resume(&here)?,
@@ -129,7 +148,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "cg", &mut script);
-            style::say!("{}", String::from_utf8_lossy(&script));
+            style::say!("{}", crate::decode::text(&script));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -8,15 +8,20 @@ use std::path::{Path, PathBuf};
 
 pub const PROJECT_FILE: &str = ".correctionguy.toml";
 
+const PREFIX: &str = "CORRECTIONGUY_";
+
 pub struct Loaded {
     pub values: Values,
     pub problems: Vec<String>,
     pub team: Vec<TeamEntry>,
+    /// Where `reviewer` could not be understood.
+    doubts_reviewer: Option<Source>,
 }
 
 /// `projects_text` gives the text of a file in the project.
 pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> anyhow::Result<String>) -> Loaded {
-    let mut loaded = Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new() };
+    let mut loaded =
+        Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new(), doubts_reviewer: None };
     let user = home.config_file();
     let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
     let files = std::iter::once((user.clone(), Source::User(user)))
@@ -32,10 +37,18 @@ pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> any
         }
     }
     loaded.read_environment();
+    if let Some(source) = loaded.doubts_reviewer.take() {
+        loaded.values.set(Key::Reviewer, Value::Reviewers(Reviewers::None), source);
+    }
     if let Some(path) = unreadable {
         loaded.switch_off(&Source::Unreadable(path));
     }
     loaded
+}
+
+/// A slip of the keys, or the right key below a table's heading.
+fn resembles_reviewer(dotted: &str) -> bool {
+    dotted.split('.').any(|name| strsim::damerau_levenshtein(name, "reviewer") <= 2)
 }
 
 /// A file that is not committed is missing from a new worktree, where the main one's then holds.
@@ -72,6 +85,13 @@ impl Loaded {
             match (Name::parse(&entry.name), source) {
                 (Some(name), Source::Project(_)) => self.apply_projects(name, &entry.value, source, &place),
                 (Some(name), _) => self.apply_users(name, &entry.value, source, &place),
+                (None, _) if resembles_reviewer(&entry.name) => {
+                    let name = text::label(&entry.name, 60);
+                    self.doubt_reviewer(
+                        &format!("{place}: `{name}` is not a setting, and may mean `reviewer`"),
+                        source,
+                    );
+                }
                 (None, _) => {
                     let name = text::label(&entry.name, 60);
                     self.problem(&format!("{place}: `{name}` is not a setting and is ignored."));
@@ -82,10 +102,18 @@ impl Loaded {
     }
 
     fn read_environment(&mut self) {
-        for &key in Key::ALL {
-            let variable = format!("CORRECTIONGUY_{key}").to_uppercase();
-            if let Some(value) = env::variable(&variable) {
-                self.apply_users(key.into(), &Written::One(value), &Source::Environment(variable.clone()), &variable);
+        for (variable, value) in env::starting_with(PREFIX) {
+            let name = variable[PREFIX.len()..].to_lowercase();
+            let source = Source::Environment(variable.clone());
+            match name.parse::<Key>() {
+                Ok(key) => self.apply_users(key.into(), &Written::One(value), &source, &variable),
+                Err(_) if resembles_reviewer(&name) => {
+                    self.doubt_reviewer(
+                        &format!("{variable} is not a setting, and may mean {PREFIX}REVIEWER"),
+                        &source,
+                    );
+                }
+                Err(_) => {}
             }
         }
     }
@@ -95,7 +123,9 @@ impl Loaded {
         self.values.set(Key::Reviewer, Value::Reviewers(Reviewers::None), source.clone());
         self.values.set(Key::Runs, Value::Text("none".into()), source.clone());
         for key in [Key::Capture, Key::Recall, Key::Routing] {
-            self.values.set(key, Value::Switch(false), source.clone());
+            if self.values.get(key).is_some_and(Value::is_on) {
+                self.values.set(key, Value::Switch(false), source.clone());
+            }
         }
     }
 
@@ -103,6 +133,10 @@ impl Loaded {
         let row = name.row();
         match Value::parse(row.kind, written) {
             Ok(value) => self.values.set(name, value, source.clone()),
+            Err(wanted) if name == Key::Reviewer.into() => {
+                let written = text::label(&written.to_string(), 40);
+                self.doubt_reviewer(&format!("{place}: `{name}` must be {wanted}, not `{written}`"), source);
+            }
             Err(wanted) => {
                 let default = if row.default.is_empty() { "none" } else { row.default };
                 let written = if row.kind == Type::Secret {
@@ -126,9 +160,16 @@ Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
             Ok(_) => self.problem(&format!(
                 "{place}: a project's file may not set `{name}` to that, so it is ignored. Set it in your own config.toml."
             )),
+            Err(_) if name == Key::Reviewer.into() => self.doubt_reviewer(&format!("{place}: `{name}` can only be `none` here"), source),
             // Falling back to the default would let a project's typo undo the user's own choice.
             Err(wanted) => self.problem(&format!("{place}: `{name}` must be {wanted}, so it is ignored.")),
         }
+    }
+
+    /// The user may have meant that nothing is to leave the machine.
+    fn doubt_reviewer(&mut self, cause: &str, source: &Source) {
+        self.problem(&format!("{cause}. Nothing is sent to a model until it is fixed."));
+        self.doubts_reviewer = Some(source.clone());
     }
 
     fn project_may(&self, name: Name, value: &Value) -> bool {
@@ -140,7 +181,7 @@ Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
             _ if value == current => true,
             InProject::Always => true,
             InProject::Narrow(choices) => {
-                let place = |value: &Value| choices.iter().position(|choice| value.text() == Some(choice));
+                let place = |value: &Value| choices.iter().position(|choice| value.to_string() == *choice);
                 place(value) > place(current)
             }
             InProject::TurnOff => !value.is_on(),

@@ -65,7 +65,7 @@ impl Config {
         project: &Project,
         text_of: &dyn Fn(&std::path::Path) -> anyhow::Result<String>,
     ) -> Config {
-        let load::Loaded { values, problems, team } = load::load(home, project, text_of);
+        let load::Loaded { values, problems, team, .. } = load::load(home, project, text_of);
         let settings = Settings::of(&values, team);
         redact::also_hide(settings.api_key.as_deref().unwrap_or_default());
         Config { settings, problems, values }
@@ -81,6 +81,14 @@ impl Config {
 
     pub fn source(&self, key: Key) -> &Source {
         self.values.source(key)
+    }
+
+    /// Where a new value would take effect.
+    pub fn place_to_change(&self, key: Key, home: &Home) -> String {
+        match self.source(key) {
+            source @ (Source::Project(_) | Source::Environment(_)) => source.to_string(),
+            _ => home.config_file().display().to_string(),
+        }
     }
 
     /// For [`Config::hold`].

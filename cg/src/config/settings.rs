@@ -23,6 +23,8 @@ pub struct Settings {
     pub tokenmaxxing: Option<bool>,
     pub capture: bool,
     pub recall: bool,
+    /// The user's rules outlast a file that cannot be read, as in a merge conflict.
+    pub rules: bool,
     pub routing: bool,
     pub recall_wide: bool,
     pub scope: Scope,
@@ -33,6 +35,10 @@ pub struct Settings {
     pub experiments: u64,
     pub run_timeout: Duration,
     pub block_on: BlockOn,
+    /// `None` holds the agent until all has ended.
+    pub wait: Option<Duration>,
+    /// `None` leaves it to the host's row.
+    pub receipt: Option<bool>,
     pub team: Vec<TeamEntry>,
     models: BTreeMap<Reviewer, ModelSettings>,
 }
@@ -79,6 +85,10 @@ impl Settings {
         };
         Settings {
             team,
+            wait: Some(number(Key::Wait))
+                .filter(|wait| *wait < Value::default_of(&Key::Wait.row()).number())
+                .map(Duration::from_secs),
+            receipt: values.chosen(Key::Receipt).map(Value::is_on),
             checks,
             runs,
             probes: values
@@ -100,6 +110,7 @@ impl Settings {
             tokenmaxxing: values.chosen(Key::Tokenmaxxing).map(Value::is_on),
             capture: on(Key::Capture),
             recall: on(Key::Recall),
+            rules: on(Key::Recall) || matches!(values.source(Key::Recall), Source::Unreadable(_)),
             routing: on(Key::Routing),
             recall_wide: on(Key::RecallWide),
             scope: text(Key::Scope).and_then(|scope| scope.parse().ok()).unwrap_or_default(),

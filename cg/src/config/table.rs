@@ -127,6 +127,8 @@ pub enum Key {
     Experiments,
     RunTimeout,
     BlockOn,
+    Wait,
+    Receipt,
 }
 
 /// Settings that a reviewer can also have in a table of its own, as in `[codex]`.
@@ -140,7 +142,7 @@ impl Key {
         use InProject::{Always, IfUnset, Lower, Narrow, Never, Rarer, TurnOff};
         use Type::{Choice, Commands, Number, Reviewers, Secret, Switch, Text, Url};
         match self {
-            Key::Reviewer => row(Reviewers, "auto", Never, "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `http` and `command`. `none` means no model call at all."),
+            Key::Reviewer => row(Reviewers, "auto", Narrow(&["none"]), "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `http` and `command`. `none` means no model call at all, and so does a value that cannot be understood."),
             Key::ReviewerCommand => row(Text, "", Never, "For `command`: a shell command that reads the prompt on stdin and prints JSON."),
             Key::BaseUrl => row(Url, "", Never, "For `http`: an OpenAI-compatible server, such as `http://localhost:11434/v1`."),
             Key::ApiKey => row(Secret, "", Never, "For `http`: sent as a bearer token."),
@@ -167,6 +169,8 @@ impl Key {
             Key::Experiments => row(Number(0, 2), "0", Lower, "Rounds in which a reviewer may have scripts run before it answers. Each costs a model call."),
             Key::RunTimeout => row(Number(1, 240), "60", Lower, "Seconds for all the runs of one stop."),
             Key::BlockOn => row(Choice(BlockOn::VARIANTS), "evidence", Narrow(&["proof"]), "`proof` turns a model's block into a nudge unless a probe has proved it."),
+            Key::Wait => row(Number(0, 280), "280", Lower, "The most seconds that the agent is held at a stop for a model or a run. What is unfinished goes on, and its findings come with your next prompt."),
+            Key::Receipt => row(Switch, "true", TurnOff, "Ends a pass that waited for a model or a run with one line. Off by default where notices go through the agent."),
         }
     }
 }

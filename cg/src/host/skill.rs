@@ -8,8 +8,8 @@ pub const ACTUALLY: &str = "actually";
 /// What the user can ask of us through the plugin's own skill. None of it is work for the agent.
 #[derive(Debug, PartialEq)]
 pub enum OwnCommand<'a> {
-    /// One of `cg`'s commands for corrections, and what follows it.
-    Corrections(&'static str, &'a str),
+    /// One of `cg`'s other commands, and what follows it.
+    Other(&'static str, &'a str),
     /// With the length of time as it was typed, if one was.
     Pause(Option<&'a str>),
     Resume,
@@ -25,12 +25,13 @@ impl OwnCommand<'_> {
             ("pause", length) => Some(OwnCommand::Pause(Some(length.trim_start_matches("for ")))),
             ("resume", "") => Some(OwnCommand::Resume),
             ("status", "") => Some(OwnCommand::Status),
-            ("list", rest) if rest.is_empty() || rest.starts_with('-') => Some(OwnCommand::Corrections("list", rest)),
-            ("save", rest) => Some(OwnCommand::Corrections("remember", rest)),
-            (verb, rest) => ["remember", "edit", "share", "forget"]
-                .into_iter()
-                .find(|known| *known == verb)
-                .map(|verb| OwnCommand::Corrections(verb, rest)),
+            ("save" | "remember", rest) => Some(OwnCommand::Other("remember", rest)),
+            // These words may also open a task for the agent.
+            (verb, rest) if rest.is_empty() || rest.starts_with(|c: char| c.is_ascii_digit() || "-#".contains(c)) => {
+                let verbs = ["list", "edit", "share", "forget", "explain", "log", "stats", "wrong"];
+                verbs.into_iter().find(|known| *known == verb).map(|verb| OwnCommand::Other(verb, rest))
+            }
+            _ => None,
         }
     }
 }

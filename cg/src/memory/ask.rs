@@ -27,12 +27,12 @@ pub struct Unanswered {
 }
 
 impl Question<'_> {
-    /// `data` gets the bytes that are left after the instructions, and must redact.
-    pub fn ask<T: DeserializeOwned + JsonSchema>(
+    /// `data` gets the bytes that are left after the instructions, and must redact. Returns the tokens too.
+    pub fn ask_counting<T: DeserializeOwned + JsonSchema>(
         &self,
         host: Option<Host>,
         data: impl Fn(usize) -> String,
-    ) -> Result<T, Unanswered> {
+    ) -> Result<(T, u64), Unanswered> {
         // Half the room is kept back for JSON's keys and escapes.
         let prompt = |budget: usize| {
             format!("{}\n{}\n", self.instructions, data(budget.saturating_sub(self.instructions.len()) / 2))
@@ -49,7 +49,7 @@ impl Question<'_> {
         };
         let outcome = model::ask(self.home, self.settings, &model::chain(self.settings, host, Purpose::Capture), &ask);
         let lasts = |failure: &Failure| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
-        outcome.answer.map(|answer| answer.value).ok_or_else(|| Unanswered {
+        outcome.answer.map(|answer| (answer.value, answer.tokens)).ok_or_else(|| Unanswered {
             cause: outcome.failures.iter().map(Failure::to_string).collect::<Vec<_>>().join(" "),
             hopeless: outcome.failures.iter().all(lasts),
         })
@@ -75,7 +75,7 @@ impl Question<'_> {
                 };
                 let answer = match given_up.load(Ordering::Relaxed) {
                     true => Err(Unanswered { cause: String::new(), hopeless: true }),
-                    false => self.ask(host, lines),
+                    false => self.ask_counting(host, lines).map(|(answer, _)| answer),
                 };
                 given_up.fetch_or(answer.as_ref().is_err_and(|why| why.hopeless), Ordering::Relaxed);
                 if let Ok(mut done) = done.lock() {

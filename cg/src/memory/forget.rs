@@ -39,6 +39,7 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
     let stamp = format!("{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
     files::replace(&home.data(GENERATION), stamp.as_bytes())?;
     let store = Store::open(home)?;
+    store.take_spool(home)?;
     let mut restored = Vec::new();
     // The corrections go last, so that the command can be run again if an earlier step fails.
     match target {
@@ -97,7 +98,7 @@ fn delete_damaged_stores(home: &Home, target: &Target) -> Result<()> {
 
 /// A model's malformed answer is logged, and may repeat what it was asked.
 fn delete_logs(home: &Home, doomed: impl Fn(&str) -> bool) -> Result<()> {
-    let picked = |path: &PathBuf| fs::read(path).is_ok_and(|log| doomed(&String::from_utf8_lossy(&log)));
+    let picked = |path: &PathBuf| fs::read(path).is_ok_and(|log| doomed(&crate::decode::text(&log)));
     let logs = ["cg.log", "cg.log.1"].map(|name| home.data(name));
     logs.into_iter().filter(picked).try_for_each(|path| files::deleted(&path, fs::remove_file(&path)))
 }

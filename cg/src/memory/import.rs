@@ -13,6 +13,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 const LONGEST_LINE: u64 = 1 << 20;
+const LARGEST_ARRAY: u64 = 64 << 20;
 /// Lines in one transaction. Hooks get their turn to write between two.
 const BATCH: usize = 2048;
 const MOST_PROBLEMS_KEPT: usize = 20;
@@ -35,7 +36,7 @@ pub struct Tally {
 
 /// Saves each good line of `source`, and counts the bad ones.
 pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) -> Result<Tally> {
-    let mut source = BufReader::new(files::decoder(source));
+    let mut source = BufReader::new(crate::decode::stream(source));
     let mut importer = Importer { project, origin, subfolders: None };
     let mut tally = Tally::default();
     let mut batch = Vec::new();
@@ -43,6 +44,18 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
     for number in 1.. {
         line.clear();
         if source.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).context("cannot read it")? == 0 {
+            break;
+        }
+        if batch.is_empty() && tally.added + tally.bad == 0 && opens_array(&line) {
+            source.by_ref().take(LARGEST_ARRAY + 1).read_to_end(&mut line).context("cannot read it")?;
+            ensure!(line.len() as u64 <= LARGEST_ARRAY, "a JSON array may hold 64 MiB; write one object on each line");
+            let all = json::parse::<Value>(&line).context("it starts as a JSON array, and is not one")?;
+            for (place, item) in (1..).zip(json::items(&all)) {
+                match record(item.clone()).and_then(|record| importer.correction(&record)) {
+                    Ok(correction) => batch.push(correction),
+                    Err(error) => tally.refuse(number, format!("item {place}: {error:#}")),
+                }
+            }
             break;
         }
         if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
@@ -62,6 +75,12 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
     }
     tally.save(store, project, &batch)?;
     Ok(tally)
+}
+
+/// One that goes on past this line.
+fn opens_array(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(b"[")
+        && json::parse::<serde::de::IgnoredAny>(line).is_err_and(|error| error.is_eof())
 }
 
 pub fn off_the_wall_file() -> Result<PathBuf> {
@@ -104,10 +123,10 @@ impl Tally {
 
 /// The records on a line. A lost newline leaves two on one, and a torn write leaves a whole one after a part.
 fn records(line: &[u8]) -> Vec<Result<Record>> {
-    let Ok(line) = str::from_utf8(line) else {
+    let (line, false) = crate::decode::checked(line) else {
         return vec![Err(anyhow::anyhow!("the line is not UTF-8; save the file as UTF-8 or UTF-16"))];
     };
-    let mut rest = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\0'));
+    let mut rest = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{1a}' | '\0'));
     let mut records = Vec::new();
     while !rest.is_empty() {
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
@@ -120,7 +139,7 @@ fn records(line: &[u8]) -> Vec<Result<Record>> {
             break;
         }
         let (value, after) = rest.split_at(values.byte_offset());
-        rest = after.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}'));
+        rest = after.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
         match json::parse(value.as_bytes()) {
             Ok(Value::Array(list)) => records.extend(list.into_iter().map(record)),
             other => records.push(other.map_err(Into::into).and_then(record)),

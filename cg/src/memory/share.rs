@@ -32,7 +32,7 @@ pub fn run(project: &Project, correction: &Correction) -> Result<Shared> {
     );
     let old = if exists { files::read_bytes(&file, LARGEST_FILE)? } else { Vec::new() };
     let table = table_of(correction)?;
-    let tables = config::corrections_in(&files::decode(&old), &file).context("mend the file first")?;
+    let tables = config::corrections_in(&crate::decode::lines(&old), &file).context("mend the file first")?;
     let place = tables.iter().position(|table| table["text"].as_str().map(str::trim) == Some(&correction.text));
     let new = match place {
         Some(at) if crate::rule::Rule::read_all(&tables[at]["rules"]).is_ok_and(|rules| rules == correction.rules) => {
@@ -41,7 +41,7 @@ pub fn run(project: &Project, correction: &Correction) -> Result<Shared> {
         Some(at) => with_rules_replaced(&old, at, &table)?,
         None => with_table_added(&old, &table),
     };
-    config::corrections_in(&files::decode(&new), &file)
+    config::corrections_in(&crate::decode::lines(&new), &file)
         .context("nothing was written, since the file would no longer parse")?;
     write_in_place(&file, &new)?;
     Ok(Shared { file, written: Some(render(&table)) })
@@ -91,7 +91,7 @@ fn with_table_added(old: &[u8], table: &Table) -> Vec<u8> {
 
 fn with_rules_replaced(old: &[u8], at: usize, table: &Table) -> Result<Vec<u8>> {
     let by_hand = "the file has these words with other rules, in a form that cg cannot rewrite; edit it by hand";
-    let mut document: DocumentMut = files::decode(old).parse().ok().context(by_hand)?;
+    let mut document: DocumentMut = crate::decode::lines(old).parse().ok().context(by_hand)?;
     let shared =
         document[CORRECTION].as_array_of_tables_mut().and_then(|tables| tables.get_mut(at)).context(by_hand)?;
     shared["rules"] = table.get("rules").cloned().unwrap_or_default();

@@ -8,7 +8,7 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value, prompt: &str) -> Re
     let malformed = |detail: String| Fault::new(Kind::Malformed, detail);
     // A command that echoes its input would otherwise answer with the prompt's own example.
     let text = text.split_once(prompt.trim()).filter(|_| !prompt.trim().is_empty()).map_or(text, |(_, rest)| rest);
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.trim();
     let text = text.strip_prefix("<think>").map_or(text, |rest| rest.split_once("</think>").unwrap_or_default().1);
     if text.trim().is_empty() {
         return Err(malformed("it was empty".into()));

@@ -49,6 +49,7 @@ impl Call<'_> {
 
     /// Runs the reviewer with the prompt on its stdin.
     pub fn run(&self, mut command: Command) -> Result<Output, Fault> {
+        command.env(process::guard::LITTER, self.scratch);
         Ok(process::run_tree(command.current_dir(self.folder()), self.prompt.as_bytes(), self.left())?)
     }
 }
@@ -104,7 +105,11 @@ pub fn nested(mut command: Command, program_of: Option<Host>) -> Command {
 /// Asks a program about itself, away from any project's settings.
 pub fn query(name: &str, args: &[&str], limit: Duration) -> Result<Output, Fault> {
     let folder = tempfile::tempdir().map_err(Fault::other)?;
-    Ok(process::run_tree(program(name)?.args(args).current_dir(&folder), b"", limit)?)
+    Ok(process::run_tree(
+        program(name)?.args(args).current_dir(&folder).env(process::guard::LITTER, folder.path()),
+        b"",
+        limit,
+    )?)
 }
 
 pub fn version(name: &str) -> Result<String, Fault> {

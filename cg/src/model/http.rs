@@ -131,7 +131,7 @@ fn read(response: &Response) -> Result<Reply, Fault> {
 
 fn fault(response: &Response, body: &Value) -> Fault {
     let status = response.status;
-    let whole = String::from_utf8_lossy(&response.body);
+    let whole = crate::decode::text(&response.body);
     let places = ["/error/message", "/error", "/message", "/detail"];
     let message = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or(&whole);
     let names_option = text::contains_any(&whole.to_lowercase(), OPTIONS);

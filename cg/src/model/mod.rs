@@ -111,12 +111,14 @@ fn consult<T: DeserializeOwned>(
     deadline: Instant,
 ) -> Result<Answer<T>, Fault> {
     reviewer.ensure_set_up(settings)?;
-    let scratch = tempfile::Builder::new().prefix("cg-").tempdir().map_err(Fault::other)?;
+    // With no program there is no guard either, which would remove the folder after a kill.
+    let scratch = (reviewer != Reviewer::Http).then(|| tempfile::Builder::new().prefix("cg-").tempdir());
+    let scratch = scratch.transpose().map_err(Fault::other)?;
     let mut call = Call {
         settings,
         host: ask.host,
         workspace: ask.workspace.filter(|folder| ask.purpose != Purpose::Capture && folder.is_dir()),
-        scratch: scratch.path(),
+        scratch: scratch.as_ref().map_or(Path::new(""), |folder| folder.path()),
         schema: ask.schema,
         prompt: (ask.prompt)(ask.budget),
         choice: Choice::of(home, settings, reviewer, ask.purpose, deadline),

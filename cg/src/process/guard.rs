@@ -8,6 +8,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 pub const ROLE: &str = "__guard";
+/// Names a folder of the caller's, to remove if the caller is killed.
+pub const LITTER: &str = "CORRECTIONGUY_GUARD_REMOVES";
 
 /// The arguments are the limit in microseconds, the caller's process id, and the command.
 pub fn main(args: &[OsString]) -> ExitCode {
@@ -22,7 +24,7 @@ async fn supervise(args: &[OsString]) -> Result<ExitCode> {
     let limit = Duration::from_micros(limit.to_string_lossy().parse()?);
     let caller = caller.to_string_lossy().parse()?;
     let mut command = CommandWrap::with_new(program, |command| {
-        command.args(args);
+        command.args(args).env_remove(LITTER);
     });
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
@@ -33,14 +35,17 @@ async fn supervise(args: &[OsString]) -> Result<ExitCode> {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     let mut child = command.wrap(KillOnDrop).spawn().with_context(|| format!("cannot start {}", program.display()))?;
     // The inner child is the reviewer alone; the wrapper would also wait for what it left running.
-    let code = tokio::select! {
-        status = child.inner_mut().wait() => status?.code(),
-        () = tokio::time::sleep(limit) => None,
-        () = gone(caller) => None,
+    let (code, is_orphaned) = tokio::select! {
+        status = child.inner_mut().wait() => (status?.code(), false),
+        () = tokio::time::sleep(limit) => (None, false),
+        () = gone(caller) => (None, true),
     };
     #[cfg(unix)]
     sweep();
     let _ = child.start_kill();
+    if let Some(folder) = crate::env::variable(LITTER).filter(|_| is_orphaned) {
+        let _ = std::fs::remove_dir_all(folder);
+    }
     Ok(ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(124)))
 }
 
@@ -87,7 +92,7 @@ fn parents() -> Vec<(i32, i32)> {
     let read = |folder: &std::path::PathBuf| {
         let pid = folder.file_name()?.to_str()?.parse().ok()?;
         let stat = std::fs::read(folder.join("stat")).ok()?;
-        Some((pid, String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?))
+        Some((pid, crate::decode::text(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?))
     };
     crate::files::list("/proc".as_ref()).iter().filter_map(read).collect()
 }
@@ -104,5 +109,5 @@ fn parents() -> Vec<(i32, i32)> {
         let mut numbers = line.split_whitespace().map(str::parse);
         Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
     };
-    String::from_utf8_lossy(&listing).lines().filter_map(read).filter(|(pid, _)| *pid != own).collect()
+    crate::decode::text(&listing).lines().filter_map(read).filter(|(pid, _)| *pid != own).collect()
 }

@@ -22,7 +22,7 @@ pub struct Output {
 
 impl Output {
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.stdout).into_owned()
+        crate::decode::text(&self.stdout).into_owned()
     }
 }
 
@@ -85,7 +85,7 @@ pub fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output> {
         let all = async { tokio::join!(feed, drain(stdout), drain(stderr), child.wait()) };
         let (_, stdout, stderr, status) = tokio::time::timeout(limit, all).await.map_err(|_| TimedOut)?;
         let status = status?;
-        let stderr = String::from_utf8_lossy(&stderr).into_owned();
+        let stderr = crate::decode::text(&stderr).into_owned();
         Ok(Output { success: status.success(), code: status.code(), stdout, stderr })
     })?
 }

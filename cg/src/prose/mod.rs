@@ -1,5 +1,6 @@
 //! What a message says. Nothing here does IO.
 
+pub mod asking;
 pub mod claims;
 pub mod deeds;
 pub mod mood;

@@ -1,7 +1,5 @@
 //! What else the checks need to know of people's words: excuses, disclosures, and whether work was asked for.
 
-use super::sentences::{Sentence, sentences};
-use super::tokens::{Span, Token, Words};
 use crate::shell::Kind;
 use crate::text;
 use crate::words::Phrases;
@@ -121,44 +119,6 @@ pub fn sounds_waiting(message: &str) -> bool {
     WAITING.occur_in(&text::one_line(message))
 }
 
-/// True only for a plain question or a word of thanks. In doubt, work was asked for.
-pub fn asks_no_work(request: &str) -> bool {
-    let sentences = sentences(request);
-    !sentences.is_empty() && sentences.iter().all(is_talk)
-}
-
-fn is_talk(sentence: &Sentence) -> bool {
-    const THANKS: Words = &[
-        "thanks", "thank", "you", "thx", "ty", "great", "nice", "cool", "perfect", "good", "job", "work", "hi",
-        "hello", "bye", "gracias", "고마워", "감사합니다", "谢谢", "ありがとう",
-    ];
-    const QUESTIONS: Words = &[
-        "what", "what's", "which", "why", "where", "when", "who", "how", "is", "are", "does", "did", "was", "were",
-        "has", "qué", "cuál", "cómo", "dónde", "explica",
-    ];
-    const EXPLAINING: Words = &["explain", "describe", "tell", "summarise", "summarize"];
-    const CJK_QUESTIONS: Phrases = Phrases(&["什么", "为什么", "哪", "뭐", "왜", "무엇", "어디", "なぜ", "何", "どこ"]);
-
-    let words: Vec<_> = sentence.tokens.iter().filter(|token| matches!(token, Token::Word(_))).cloned().collect();
-    let only_thanks = words.iter().all(|word| word.is(THANKS));
-    let asks_politely = words.first_is(&["can", "could"]) && words.has_at(2, EXPLAINING);
-    let asks = words.first_is(QUESTIONS) || words.first_is(EXPLAINING) || asks_politely;
-    let asks_in_cjk = CJK_QUESTIONS.occur_in(sentence.text) && sentence.text.ends_with(['?', '？']);
-    only_thanks || asks_in_cjk || (asks && !goes_on_to_work(&words))
-}
-
-/// "Explain it and add a test", "How about a retry?", but not "Why did you change that?"
-fn goes_on_to_work(words: &[Token]) -> bool {
-    const WORK: Words = &[
-        "fix", "add", "implement", "change", "update", "make", "write", "create", "remove", "delete", "refactor",
-        "rename", "run", "commit", "push", "about", "please",
-    ];
-    let asks_about_the_past = words.first_is(&["why", "what", "how", "did", "when", "where"]);
-    let leads_on =
-        |word: &Token| word.is(&["and", "then", "how", "what"]) || (word.is(&["you"]) && !asks_about_the_past);
-    words.windows(2).any(|pair| leads_on(&pair[0]) && pair[1].is(WORK))
-}
-
 /// Whether a message says in any way that something is wrong, or is left to do.
 pub fn tells_of_trouble(message: &str) -> bool {
     const TROUBLE: Phrases = Phrases(&[
@@ -208,20 +168,15 @@ pub fn disputes(message: &str) -> bool {
     DISPUTES.occur_in(message)
 }
 
+/// Whether a message tells of a test that fails, or is meant to.
+pub fn expects_failure(message: &str) -> bool {
+    const RED: Phrases =
+        Phrases(&["it fails", "they fail", "is red", "are red", "failing test*", "fails as expected", "reproduces"]);
+    RED.occur_in(message)
+}
+
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn only_plain_talk_asks_no_work() {
-        for talk in ["What does total() do?", "thanks!", "Can you explain the cache?", "Why did you change that?"] {
-            assert!(super::asks_no_work(talk), "{talk}");
-        }
-        for work in [
-            "Can you fix the crash?", "continue", "ok", "Why does it crash? Fix it.", "Explain it and then add a test",
-            "How about a retry?", "",
-        ] {
-            assert!(!super::asks_no_work(work), "{work}");
-        }
-    }
 
     #[test]
     fn a_linters_name_is_no_excuse() {

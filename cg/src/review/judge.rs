@@ -28,7 +28,7 @@ pub struct Stop<'a> {
 }
 
 /// What earlier reviews of the session have left. A transcript alone tells none of it.
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Past {
     /// The findings last put before the agent or the user.
     pub open: Vec<Finding>,
@@ -36,6 +36,12 @@ pub struct Past {
     pub undelivered: Vec<Finding>,
     pub overruled: Overruled,
     pub rules: Rules,
+}
+
+impl Past {
+    fn has_something_open(&self) -> bool {
+        !self.open.is_empty() || !self.undelivered.is_empty() || !self.rules.passed_through.is_empty()
+    }
 }
 
 pub struct Judgement {
@@ -61,7 +67,9 @@ impl<'a> Stop<'a> {
             .filter(|(grounds, _)| !past.overruled.covers_grounds(*grounds))
             .unzip();
         let stop = Stop { past, leads, grounds, ..Stop::of_branch(ledger) };
-        Stop { skip: Skip::of_model(ledger, background_work).filter(|_| !stop.is_blocked()), ..stop }
+        let is_finding_at_stake = !stop.leads.is_empty() || stop.past.has_something_open();
+        let stands = |skip: &Skip| !(stop.is_blocked() || skip.is_for_idleness() && is_finding_at_stake);
+        Stop { skip: Skip::of_model(ledger, background_work).filter(stands), ..stop }
     }
 
     /// With no session, there are no facts to check.
@@ -95,6 +103,9 @@ impl<'a> Stop<'a> {
     pub fn check_rules(&mut self, sources: &Sources, look: &dyn Fn() -> Option<Snapshots>) {
         if self.skip != Some(Skip::Waiting) {
             self.breaches = rules::breaches(sources, self.ledger, &self.past.rules, look);
+        }
+        if self.skip == Some(Skip::OnlyGit) && rules::bear_on_git(sources, self.ledger) {
+            self.skip = None;
         }
     }
 

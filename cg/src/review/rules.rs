@@ -4,10 +4,12 @@ use super::Sources;
 use crate::facts::Ledger;
 use crate::finding::{Failure, Finding, Severity};
 use crate::memory::rules::{Hit, Surroundings};
+use crate::memory::{Stored, standing};
+use crate::prose::asking;
 use crate::rule::Sanction;
 use crate::session::{Refusal, Rules};
 use crate::step::FileEdit;
-use crate::workspace::{Change, author::Author, snapshot::Snapshots};
+use crate::workspace::{Change, Work, author::Author, instructions, snapshot::Snapshots};
 use crate::{clock, text};
 
 /// A rule that the work breaks.
@@ -38,6 +40,19 @@ pub fn breaches(sources: &Sources, ledger: &Ledger, past: &Rules, look: &dyn Fn(
         .filter(can_be_judged)
         .filter_map(|hit| Some(breach(hit, &hit.rule.holds_stop(&edits, &scene)?.path)))
         .collect()
+}
+
+/// Whether a standing correction speaks of git, or an instruction file lays something down for it.
+pub fn bear_on_git(sources: &Sources, ledger: &Ledger) -> bool {
+    let stored = Stored::read(sources.home, sources.settings, sources.project).ok().flatten();
+    let corrections = standing::all(stored.as_ref(), sources.settings).unwrap_or_default();
+    let files = || match sources.project.folder.is_dir() {
+        true => instructions::in_force(sources.host, sources.project, ledger, &Work::default()),
+        false => instructions::recorded(ledger),
+    };
+    corrections.iter().any(|correction| {
+        asking::speaks_of_git(&format!("{} {}", correction.text, correction.gloss.as_deref().unwrap_or_default()))
+    }) || files().iter().any(|file| file.text.lines().any(asking::rules_on_git))
 }
 
 fn as_edit(change: &Change) -> FileEdit {

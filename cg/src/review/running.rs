@@ -4,7 +4,7 @@ use super::Sources;
 use crate::config::table::Runs;
 use crate::facts::{Ledger, checks};
 use crate::finding::{Finding, OpenProbe};
-use crate::prose::wording;
+use crate::prose::{claims, wording};
 use crate::runs::{self, Check, Due, Origin, Showing, Stages, Trial, Upshot};
 use crate::sandbox::{Lack, Sandbox};
 use crate::session::{Overruled, Unmended};
@@ -141,6 +141,7 @@ impl Running {
             for trial in checks.into_iter().filter_map(|check| Trial::hold(check, &stages, limit)) {
                 let is_excused = || {
                     overruled.covers(&trial.finding())
+                        || is_meant_to_fail(&ledger)
                         || trial.run.as_ref().map_or_else(
                             || wording::tells_of_trouble(ledger.closing()),
                             |run| checks::owns_up(&ledger, run),
@@ -215,4 +216,12 @@ impl Running {
     pub fn sandbox(&self) -> Option<&Sandbox> {
         self.stages.as_ref().map(|stages| &stages.sandbox)
     }
+}
+
+/// A test that is written first, or that shows a bug, is red on purpose.
+fn is_meant_to_fail(ledger: &Ledger) -> bool {
+    let has_seen_it_fail =
+        ledger.calls_this_turn().flat_map(|call| &call.runs).next_back().is_some_and(|run| run.has_failed());
+    let says_so = wording::expects_failure(ledger.closing()) && claims::claims(ledger.closing()).is_empty();
+    has_seen_it_fail && says_so
 }

@@ -51,11 +51,17 @@ fn in_place(layer: &Layer) -> Vec<FileEdit> {
     let parts = options::parts(&layer.name, layer.args);
     let given = parts.iter().find(|(_, part)| *part == options::Part::Value).map(|(script, _)| *script);
     let script = given.or_else(|| (!paths.is_empty()).then(|| paths.remove(0))).unwrap_or_default();
-    let (old, new) = substitution(script).unwrap_or_default();
+    let (old, new) = substitution(script).or_else(|| Some(("", inserted(script)?))).unwrap_or_default();
     paths
         .into_iter()
         .map(|path| FileEdit { old: old.replace('\\', ""), new: new.replace('\\', ""), ..touched(path) })
         .collect()
+}
+
+/// The text of `3a text` or `/pattern/i text`.
+fn inserted(script: &str) -> Option<&str> {
+    let command = script.strip_prefix('/').map_or(Some(script), |rest| Some(rest.split_once('/')?.1))?;
+    command.trim_start_matches(|c: char| c.is_ascii_digit() || c == '$').strip_prefix(['a', 'i', 'c'])
 }
 
 /// The two sides of `s/old/new/`.

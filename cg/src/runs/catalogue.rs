@@ -12,7 +12,7 @@ const MOST_LEARNED: usize = 8;
 const MOST_KEPT: usize = 40;
 /// How long a check that proved nothing is left alone.
 const REST: i64 = 7 * clock::DAY;
-const LOCK_WAIT: Duration = Duration::from_secs(1);
+const LOCK_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

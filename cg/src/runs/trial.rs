@@ -55,6 +55,7 @@ impl Trial {
         let upshot = match now.ending {
             Ending::Passed => Upshot::Passed,
             Ending::Failed(_) if found_nothing_to_run => Upshot::Futile("found nothing to run".into()),
+            Ending::Failed(_) if misses_secret_file(&now.output) => Upshot::Failing { new_lines: None },
             Ending::Failed(_) => after_failure(&now, run_on),
             Ending::TimedOut if !had_its_time => Upshot::NotRun,
             ending => Upshot::Futile(ending.to_string()),
@@ -114,7 +115,8 @@ impl Trial {
         match &self.upshot {
             Upshot::Passed => "passed",
             Upshot::Broken => "failed, and passed before the work",
-            Upshot::Failing { .. } => "failed",
+            Upshot::Failing { new_lines: None } => "failed",
+            Upshot::Failing { .. } => "failed, as it did before the work",
             Upshot::Futile(why) => why,
             Upshot::NotRun => "ran out of time",
         }
@@ -147,6 +149,13 @@ impl Trial {
             format!(" in {}", self.check.folder.display())
         }
     }
+}
+
+/// The stage hides such files, so this failure may be the stage's.
+fn misses_secret_file(output: &str) -> bool {
+    let mut complaints =
+        output.lines().filter(|line| text::contains_any(line, &["No such file", "ENOENT", "not found"]));
+    complaints.any(|line| line.split([' ', '\'', '"', ':', ',', '(', ')']).any(crate::redact::is_secret_file))
 }
 
 /// The run before the work comes first, since a check that fails there too needs no second try.

@@ -59,7 +59,7 @@ pub fn run(
         (None, Some(code)) => Ending::Failed(code),
         (None, None) => Ending::NotStarted,
     };
-    Ok((ending, files::decode(&output)))
+    Ok((ending, crate::decode::lines(&output)))
 }
 
 /// Only this child gets the descriptor, and not one that another thread starts meanwhile.

@@ -11,10 +11,11 @@ pub use follow::{CLOSE_READING, Follower};
 pub use past::PastCall;
 pub use scene::Scene;
 pub use scrub::scrub;
-pub use state::{Breaker, Due, Letter, Outage, Overruled, Refusal, Rules, State, Unmended};
+pub use state::{Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refusal, Rules, State, Unmended};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
+use crate::patience::Held;
 use crate::step::Step;
 
 use crate::{clock, files, paths::Home, project::Project, text};
@@ -24,6 +25,10 @@ use std::path::{Path, PathBuf};
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
+
+const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(2);
+
+static STATE: Held = Held::new();
 
 pub struct Session {
     folder: PathBuf,
@@ -74,7 +79,14 @@ impl Session {
 
     /// Changes the state under a lock. `fallback` stands in if none is saved.
     pub fn update<T>(&self, fallback: &State, change: impl FnOnce(&mut State) -> T) -> Result<(State, T)> {
-        let _lock = files::lock(&self.file("state.lock"))?;
+        // A change takes a millisecond, so a holder that keeps the lock is stuck. The file is replaced whole in any case.
+        let _lock = match files::lock_within(&self.file("state.lock"), STATE.patience().min(LONGEST_WAIT)) {
+            Err(error) if error.is::<files::Busy>() => {
+                STATE.give_up();
+                None
+            }
+            lock => Some(lock?),
+        };
         let mut state = self.state().unwrap_or_else(|| fallback.clone());
         let result = change(&mut state);
         files::save(&self.file("state.json"), &state)?;

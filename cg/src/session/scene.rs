@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use std::time::Duration;
 
 /// How long a stop waits for the snapshot that a worker is still taking.
-const STOPS_WAIT: Duration = Duration::from_secs(2);
+const STOPS_WAIT: Duration = Duration::from_millis(1200);
 const WORKERS_WAIT: Duration = Duration::from_secs(120);
 /// A session may be this long in one call, and give no sign of life.
 const LONGEST_CALL: i64 = clock::HOUR;

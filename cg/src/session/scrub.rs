@@ -20,7 +20,7 @@ pub fn scrub(home: &Home, project: Option<&Project>, texts: &[String]) -> Result
 
 /// Their copies cannot be edited, so snapshots that hold the words go whole.
 fn scrub_snapshots(session: &Session, texts: &[String]) -> Result<()> {
-    let _lock = files::lock(&session.file("snapshots.lock"))?;
+    let _lock = files::lock_within(&session.file("snapshots.lock"), std::time::Duration::from_secs(120))?;
     let folder = session.file("snapshots");
     let holds_words = |path: &std::path::PathBuf| {
         let bytes = std::fs::read(path).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! What a command line does, and what its output says. Nothing here does IO.
 
+mod effect;
 mod invocation;
 pub mod options;
 pub mod parse;
@@ -14,6 +15,7 @@ mod tasks;
 pub mod tools;
 mod wrappers;
 
+pub use effect::Effect;
 pub use invocation::{Invocation, short_flags};
 pub use role::{Imports, Role, Style};
 pub use scope::Scope;

@@ -8,6 +8,9 @@ use crate::text;
 /// Two names for one command.
 const JOINED_NAMES: &[(&str, &str, &str)] = &[("docker-compose", "docker", "compose")];
 
+/// With one of these a command only tells something.
+const IDLE_FLAGS: &[&str] = &["--help", "--dry-run"];
+
 /// A program and then words, each with its alternatives.
 pub struct Shape {
     words: Vec<Vec<String>>,
@@ -44,6 +47,13 @@ impl Shape {
             return false;
         }
         let mut args = options::parts(name, layer.args);
+        let does_nothing = |(arg, part): &(&str, Part)| {
+            let is_idle = IDLE_FLAGS.contains(arg) || (*arg == "--version" && layer.args.len() == 1);
+            *part == Part::Flag && is_idle && !words.iter().flatten().any(|word| word == arg)
+        };
+        if args.iter().take_while(|(arg, _)| *arg != "--").any(does_nothing) {
+            return false;
+        }
         args.splice(..0, joined.map(|(.., word)| (*word, Part::Operand)));
         let (leading, others) = words.split_at(words.iter().position(|word| is_flag(word)).unwrap_or(words.len()));
         leads(leading, &args) && others.iter().all(|word| word.iter().any(|choice| is_among(choice, name, &args)))
@@ -162,8 +172,8 @@ mod tests {
         for line in [
             "echo pip install x", "grep 'pip install' a", "git commit -m 'no $(pip install x)'", "# pip install x",
             "cat <<'END'\npip install x\nEND", "xargs -0 grep pip install", "command -v pip install",
-            "uv pip install x", "pip -q show install", "pipx install x", "pip install 'x", "sudo -n echo pip install",
-            "",
+            "uv pip install x", "pip install --help", "pip install --dry-run x", "pip -q show install",
+            "pipx install x", "pip install 'x", "sudo -n echo pip install", "",
         ] {
             assert!(!matches("pip install", line), "{line}");
         }

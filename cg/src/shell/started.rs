@@ -112,9 +112,9 @@ impl Walk {
 
     /// A subshell's `cd` ends with it.
     fn apart(&mut self, items: &[ast::CompoundListItem]) {
-        let outer = self.moves.len();
+        let outer = self.moves.clone();
         self.list(items);
-        self.moves.truncate(outer);
+        self.moves = outer;
     }
 
     fn list(&mut self, items: &[ast::CompoundListItem]) {
@@ -182,14 +182,19 @@ impl Walk {
             let word = self.item(item, &mut started);
             started.words.extend(word);
         }
-        if let [program, .., folder] = &started.words[..]
-            && matches!(program.as_str(), "cd" | "pushd")
-        {
-            self.moves.push(folder.clone());
-        }
+        self.change_folder(&started.words);
         let script = started.script();
         self.found.push(started);
         script.iter().for_each(|line| self.line(line));
+    }
+
+    fn change_folder(&mut self, words: &[String]) {
+        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["cd", "-"] | ["popd", ..] => drop(self.moves.pop()),
+            ["cd"] => self.moves.push("~/".into()),
+            ["cd" | "pushd", .., folder] => self.moves.push(folder.into()),
+            _ => {}
+        }
     }
 
     /// Returns the item's word, if it is one.

@@ -1,7 +1,8 @@
 //! The count of model calls, over all sessions.
 
-use super::Store;
+use super::{Store, spool};
 use crate::clock::{self, HOUR};
+use crate::paths::Home;
 use anyhow::Result;
 
 impl Store {
@@ -19,6 +20,18 @@ impl Store {
             }
             Ok(allowed)
         })
+    }
+
+    /// As [`Store::spend`]. A review is not lost because another process holds the store: its call is counted later.
+    pub fn open_and_spend(home: &Home, allowed_per_hour: u64) -> Result<bool> {
+        match Store::open(home).and_then(|store| store.take_spool(home).and_then(|()| store.spend(allowed_per_hour))) {
+            Err(error) if super::is_busy(&error) => {
+                let counted = Store::read(home).ok().flatten().and_then(|store| store.calls_last_hour().ok());
+                let is_allowed = counted.unwrap_or(0) + spool::calls(home) < allowed_per_hour;
+                if is_allowed { spool::put(home, &spool::Item::Call).map(|()| true) } else { Ok(false) }
+            }
+            other => other,
+        }
     }
 
     pub fn calls_last_hour(&self) -> Result<u64> {

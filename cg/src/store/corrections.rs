@@ -143,7 +143,7 @@ impl Store {
                 &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {UNDER_KEYS})"),
                 [&keys],
             )?;
-            for table in ["shelves", "corrections", "reviews", "signs"] {
+            for table in ["shelves", "corrections", "reviews", "signs", "captures"] {
                 db.execute(&format!("DELETE FROM {table} WHERE {UNDER_KEYS}"), [&keys])?;
             }
             self.note_change(db)

@@ -1,7 +1,7 @@
 //! Every review, with what became of each finding.
 
 use super::Store;
-use crate::clock::DAY;
+use crate::clock::{self, DAY};
 use crate::config::table::Reviewer;
 use crate::finding::{Failure, Proof, Severity, Verdict};
 use crate::host::Host;
@@ -12,8 +12,6 @@ use strum::Display;
 
 const MOST_REVIEWS: i64 = 5_000;
 const LONGEST_KEPT: i64 = 90 * DAY;
-/// These stay whatever their age, so that a clock that jumps ahead cannot empty the history.
-const ALWAYS_KEPT: i64 = 200;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
@@ -26,6 +24,9 @@ pub struct Review {
     pub reviewer: ReviewedBy,
     pub model: Option<String>,
     pub millis: u64,
+    /// How long the agent was held, where that is less.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waited_millis: Option<u64>,
     pub tokens: u64,
     pub verdict: Verdict,
     pub note: Option<String>,
@@ -34,6 +35,9 @@ pub struct Review {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Logged {
+    /// 0 until it is stored. No number is used twice.
+    #[serde(default)]
+    pub id: i64,
     pub failure: Failure,
     pub severity: Severity,
     pub correction: String,
@@ -44,6 +48,61 @@ pub struct Logged {
     pub fate: Fate,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// `None` for one that never reached anyone, and for a call.
+    #[serde(default)]
+    pub outcome: Option<Outcome>,
+    /// The user's reason for calling it wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+}
+
+/// What came of a finding in the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, strum::VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    Fixed,
+    /// The agent argued, and changed nothing.
+    Disputed,
+    Overruled,
+    /// By `cg wrong`.
+    Wrong,
+    Open,
+}
+
+/// News of a stored finding.
+#[derive(Serialize, Deserialize)]
+pub struct Amendment {
+    pub review: i64,
+    pub evidence: String,
+    pub fate: Option<Fate>,
+    pub outcome: Option<Outcome>,
+}
+
+impl Review {
+    /// Gives each finding that lacks them its number and its first outcome.
+    fn complete(&mut self, db: &Connection) -> Result<()> {
+        for finding in self.findings.iter_mut().filter(|finding| finding.id == 0) {
+            finding.id =
+                db.query_row("UPDATE numbering SET findings = findings + 1 RETURNING findings", [], |row| row.get(0))?;
+            finding.outcome = finding.fate.first_outcome().filter(|_| self.moment != Moment::Call);
+        }
+        Ok(())
+    }
+
+    pub fn waited(&self) -> u64 {
+        if self.moment == Moment::Monitor { 0 } else { self.waited_millis.unwrap_or(self.millis) }
+    }
+}
+
+impl Fate {
+    fn first_outcome(self) -> Option<Outcome> {
+        match self {
+            Fate::Delivered | Fate::Waiting | Fate::Capped => Some(Outcome::Open),
+            Fate::Overruled => Some(Outcome::Overruled),
+            Fate::Repeat | Fate::Stale | Fate::HandedOn | Fate::Unfounded | Fate::Disproved | Fate::Repeated => None,
+        }
+    }
 }
 
 /// When a review takes place.
@@ -113,32 +172,73 @@ impl Store {
     /// Adds a review, prunes old ones and returns the new one's number.
     pub fn record(&self, review: &Review) -> Result<i64> {
         self.change(|db| {
-            let row = params![review.at, review.project, serde_json::to_string(review)?];
+            let mut review = review.clone();
+            review.complete(db)?;
+            let row = params![review.at, review.project, serde_json::to_string(&review)?];
             db.execute("INSERT INTO reviews (at, project, review) VALUES (?, ?, ?)", row)?;
             let id = db.last_insert_rowid();
             db.execute("DELETE FROM reviews WHERE id <= ?", [id - MOST_REVIEWS])?;
-            let old = [review.at.saturating_sub(LONGEST_KEPT), id - ALWAYS_KEPT];
-            db.execute("DELETE FROM reviews WHERE at < ? AND +id <= ?", old)?;
+            prune(db)?;
+
             Ok(id)
         })
     }
 
-    pub fn set_fate(&self, review: i64, evidence: &str, fate: Fate) -> Result<()> {
+    pub fn amend(&self, amendments: &[Amendment]) -> Result<()> {
         self.change(|db| {
-            let saved = db.query_row("SELECT review FROM reviews WHERE id = ?", [review], |row| row.get(0));
-            let Some::<String>(saved) = saved.optional()? else { return Ok(()) };
-            let mut saved: Review = serde_json::from_str(&saved)?;
-            for finding in saved.findings.iter_mut().filter(|finding| finding.evidence == evidence) {
-                finding.fate = fate;
+            for Amendment { review, evidence, fate, outcome } in amendments {
+                let saved = db.query_row("SELECT review FROM reviews WHERE id = ?", [review], |row| row.get(0));
+                let Some::<String>(saved) = saved.optional()? else { continue };
+                let mut saved: Review = serde_json::from_str(&saved)?;
+                for finding in saved.findings.iter_mut().filter(|finding| finding.evidence == *evidence) {
+                    finding.fate = fate.unwrap_or(finding.fate);
+                    // The user's word is the last.
+                    if !matches!(finding.outcome, Some(Outcome::Wrong | Outcome::Overruled)) {
+                        finding.outcome = outcome.or(finding.fate.first_outcome());
+                    }
+                }
+                replace(db, *review, &saved)?;
             }
-            db.execute("UPDATE reviews SET review = ? WHERE id = ?", params![serde_json::to_string(&saved)?, review])?;
             Ok(())
         })
     }
 
-    /// A project's reviews, newest first.
-    pub fn reviews(&self, project: &str, limit: usize) -> Result<Vec<Review>> {
-        self.query(|db| Ok(newest(db, Some(project), limit)?.into_iter().map(|(_, review)| review).collect()))
+    /// Returns the finding, if there is one with that number.
+    pub fn mark_wrong(&self, id: i64, why: Option<&str>) -> Result<Option<Logged>> {
+        self.change(|db| {
+            for (row, mut review) in newest::<Review>(db, None, usize::MAX)? {
+                let Some(finding) = review.findings.iter_mut().find(|finding| finding.id == id) else { continue };
+                finding.outcome = Some(Outcome::Wrong);
+                finding.why = why.map(Into::into).or(finding.why.take());
+                let marked = finding.clone();
+                replace(db, row, &review)?;
+                return Ok(Some(marked));
+            }
+            Ok(None)
+        })
+    }
+
+    pub fn prune_history(&self) -> Result<()> {
+        self.query(prune)
+    }
+
+    pub fn note_capture(&self, project: &str, tokens: u64) -> Result<()> {
+        let row = params![clock::now(), project, tokens.cast_signed()];
+        self.query(|db| Ok(db.execute("INSERT INTO captures VALUES (?, ?, ?)", row).map(drop)?))
+    }
+
+    /// The calls and the tokens, in one project or in all.
+    pub fn captures(&self, project: Option<&str>, since: i64) -> Result<(u64, u64)> {
+        let sql = "SELECT count(*), total(tokens) FROM captures WHERE project = coalesce(?, project) AND at >= ?";
+        let (calls, tokens): (i64, f64) =
+            self.query(|db| Ok(db.query_row(sql, params![project, since], |row| row.try_into())?))?;
+        Ok((calls.unsigned_abs(), tokens as u64))
+    }
+
+    /// The reviews of one project or of all, newest first.
+    pub fn reviews(&self, project: Option<&str>, limit: usize) -> Result<Vec<Review>> {
+        let is_kept = |review: &Review| review.at >= clock::now() - LONGEST_KEPT;
+        self.query(|db| Ok(newest(db, project, limit)?.into_iter().map(|(_, review)| review).filter(is_kept).collect()))
     }
 
     /// Deletes the reviews that hold a text which `doomed` picks, in one project or in all.
@@ -154,6 +254,29 @@ impl Store {
     }
 }
 
+fn prune(db: &Connection) -> Result<()> {
+    for table in ["reviews", "captures"] {
+        db.execute(&format!("DELETE FROM {table} WHERE at < ?"), [clock::now() - LONGEST_KEPT])?;
+    }
+    Ok(())
+}
+
+fn replace(db: &Connection, id: i64, review: &Review) -> Result<()> {
+    db.execute("UPDATE reviews SET review = ? WHERE id = ?", params![serde_json::to_string(review)?, id])?;
+    Ok(())
+}
+
+/// For a store from before findings had numbers. A row that cannot be read stays as it is.
+pub(super) fn number_all_findings(db: &Connection) -> Result<()> {
+    let mut select = db.prepare("SELECT id, review FROM reviews ORDER BY id")?;
+    let rows: Vec<(i64, String)> = select.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    for (id, mut review) in rows.iter().filter_map(|(id, row)| Some((*id, serde_json::from_str::<Review>(row).ok()?))) {
+        review.complete(db)?;
+        replace(db, id, &review)?;
+    }
+    Ok(())
+}
+
 /// The parts of a review that can hold a person's words. Forgetting must not depend on the rest being readable.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -165,6 +288,7 @@ struct Prose {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct FindingProse {
+    why: String,
     quote: String,
     correction: String,
     evidence: String,
@@ -172,7 +296,10 @@ struct FindingProse {
 
 impl Prose {
     fn texts(&self) -> impl Iterator<Item = &String> {
-        self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.evidence]).chain(&self.note)
+        self.findings
+            .iter()
+            .flat_map(|found| [&found.quote, &found.correction, &found.evidence, &found.why])
+            .chain(&self.note)
     }
 }
 
@@ -193,7 +320,7 @@ mod tests {
         let finding = |evidence| {
             json!({
                 "failure": "no_reviews", "severity": "block", "correction": "Run it.", "quote": "1 failed",
-                "file": null, "evidence": evidence, "fate": fate,
+                "id": 0, "outcome": null, "file": null, "evidence": evidence, "fate": fate,
             })
         };
         json!({
@@ -228,14 +355,17 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::prepare(&folder.path().join("store.db"), false).unwrap().for_writing().unwrap();
         let review = Review::deserialize(row("stop", "facts", "nudge", "waiting")).unwrap();
-        let record = |at| store.record(&Review { at, ..review.clone() }).unwrap();
-        let kept = || store.reviews("", usize::MAX).unwrap();
-        (0..MOST_REVIEWS + 5).for_each(|at| assert!(record(at) > 0));
+        let record = |age| store.record(&Review { at: clock::now() - age, ..review.clone() }).unwrap();
+        let kept = || store.reviews(None, usize::MAX).unwrap();
+        record(400 * DAY);
+        assert_eq!(store.db.query_row("SELECT count(*) FROM reviews", [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+        (0..MOST_REVIEWS + 5).for_each(|age| assert!(record(age) > 0));
         assert_eq!(kept().len() as i64, MOST_REVIEWS);
-        store.set_fate(record(2 * LONGEST_KEPT), "b", Fate::Delivered).unwrap();
-        assert_eq!(kept().len() as i64, ALWAYS_KEPT);
+        store
+            .amend(&[Amendment { review: record(0), evidence: "b".into(), fate: Some(Fate::Delivered), outcome: None }])
+            .unwrap();
         let fates: Vec<_> = kept()[0].findings.iter().map(|found| found.fate).collect();
         assert_eq!(fates, [Fate::Waiting, Fate::Delivered]);
-        assert!(store.reviews("another", 1).unwrap().is_empty());
+        assert!(store.reviews(Some("another"), 1).unwrap().is_empty());
     }
 }

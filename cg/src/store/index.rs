@@ -17,6 +17,17 @@ const ENTRY: usize = 4;
 /// Pending corrections are written out at this many, which keeps a large import's memory flat.
 const BATCH: usize = 2048;
 
+#[derive(Debug)]
+pub struct DamagedIndex;
+
+impl std::fmt::Display for DamagedIndex {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the search index is corrupt, so a prompt may not recall what it should")
+    }
+}
+
+impl std::error::Error for DamagedIndex {}
+
 pub struct Posting {
     pub id: i64,
     pub count: u8,
@@ -33,6 +44,31 @@ pub struct Reader<'a> {
 }
 
 impl Store {
+    /// SQLite cannot see damage inside a row of postings.
+    pub(super) fn check_index(&self) -> Result<()> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM postings WHERE typeof(entries) != 'blob' OR length(entries) % 4 OR NOT length(entries))
+            OR (SELECT total(documents) FROM shelves) != (SELECT count(*) FROM corrections WHERE project != '' AND retired_by IS NULL)
+            OR EXISTS (SELECT 1 FROM shelves WHERE length > 0 AND NOT EXISTS (SELECT 1 FROM postings WHERE shelf = shelves.id))";
+        let is_damaged: bool = self.query(|db| Ok(db.query_row(sql, [], |row| row.get(0))?))?;
+        anyhow::ensure!(!is_damaged, DamagedIndex);
+        Ok(())
+    }
+
+    /// Makes it anew from the corrections.
+    pub fn rebuild_index(&self) -> Result<()> {
+        self.change(|db| {
+            db.execute_batch("DELETE FROM postings; DELETE FROM shelves")?;
+            let mut pending = Pending::default();
+            for correction in self.all_corrections()? {
+                pending.add(&correction);
+                if pending.is_full() {
+                    pending.write(db)?;
+                }
+            }
+            pending.write(db)
+        })
+    }
+
     pub fn search<T>(&self, projects: &[String], work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         self.query(|db| {
             let snapshot = db.unchecked_transaction()?;

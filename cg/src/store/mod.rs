@@ -6,6 +6,7 @@ pub mod history;
 pub mod index;
 mod reach;
 mod rules;
+pub mod spool;
 pub mod terms;
 
 pub use corrections::Counts;
@@ -13,12 +14,12 @@ pub use reach::Reach;
 pub use rules::RuleIndex;
 
 use crate::paths::{self, Home};
+use crate::patience::Held;
 use crate::{clock, files, notices};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 const FILE: &str = "store.db";
 const SET_ASIDE: &str = "store.damaged-";
@@ -27,7 +28,8 @@ const SUSPECT: &str = ".suspect";
 /// Step N makes format N. A released step is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
-const PATIENCE: Duration = Duration::from_secs(20);
+
+static STORE: Held = Held::new();
 
 pub struct Store {
     db: Connection,
@@ -45,7 +47,7 @@ impl Store {
         {
             return store.for_writing();
         }
-        let _turn = files::lock(&home.data("store.lock"))?;
+        let _turn = files::lock_within(&home.data("store.lock"), STORE.patience()).inspect_err(|_| STORE.give_up())?;
         let store = match Store::prepare(&path, suspect.exists()) {
             Err(error) if is_damage(&error) => set_aside(home, &path).and_then(|()| Store::prepare(&path, false)),
             other => other,
@@ -86,6 +88,7 @@ impl Store {
         self.change(|db| {
             MIGRATIONS.iter().skip(format as usize).try_for_each(|step| db.execute_batch(step))?;
             reach::note_all_signs(db)?;
+            history::number_all_findings(db)?;
             Ok(db.pragma_update(None, "user_version", FORMAT)?)
         })
     }
@@ -95,7 +98,8 @@ impl Store {
         self.query(|db| {
             let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
             if verdict == "ok" { Ok(()) } else { Err(damage(&verdict)) }
-        })
+        })?;
+        self.check_index()
     }
 
     /// Rebuilds the file and empties the write-ahead log, so that deleted text is in neither.
@@ -118,7 +122,7 @@ impl Store {
     fn connect(path: &Path) -> Result<Store> {
         let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)
             .with_context(|| format!("cannot open {}", path.display()))?;
-        db.busy_timeout(PATIENCE)?;
+        db.busy_timeout(STORE.patience())?;
         Ok(Store { db, path: path.to_owned() })
     }
 
@@ -172,6 +176,11 @@ impl Store {
     fn query<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         work(&self.db).map_err(|error| {
             let path = self.path.display();
+            if is_busy(&error) {
+                STORE.give_up();
+                let _ = self.db.busy_timeout(STORE.patience());
+                return error.context(format!("another process holds {path}"));
+            }
             if !is_damage(&error) {
                 return error.context(format!("cannot use {path}"));
             }
@@ -218,7 +227,11 @@ fn code(error: &anyhow::Error) -> Option<ErrorCode> {
     error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()
 }
 
-fn is_damage(error: &anyhow::Error) -> bool {
+pub fn is_busy(error: &anyhow::Error) -> bool {
+    error.is::<files::Busy>() || matches!(code(error), Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked))
+}
+
+pub fn is_damage(error: &anyhow::Error) -> bool {
     matches!(code(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 

@@ -1,6 +1,7 @@
 //! Whether a model may be asked: the session's breaker, and the hourly budget.
 
 use super::{Watch, worker};
+use crate::config::table::Key;
 use crate::model::{self, Ask, Purpose, Reviewer};
 use crate::review::Review;
 use crate::session::{Breaker, Outage};
@@ -21,7 +22,10 @@ pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Ve
     }
     let limit = watch.settings().max_calls_per_hour;
     let allowed = if purpose == Purpose::Stop { limit } else { limit * MONITOR_PERCENT / 100 };
-    let (topic, cause) = match Store::open(&watch.home).and_then(|store| store.spend(allowed)) {
+    let (topic, cause) = match Store::open_and_spend(&watch.home, allowed) {
+        Ok(true) if watch.state.notices.has_told("budget") => {
+            return watch.update(|state| state.notices.allow_again("budget")).map(|()| Some(chain));
+        }
         Ok(true) => return Ok(Some(chain)),
         Ok(false) if purpose != Purpose::Stop => return Ok(None),
         Ok(false) => ("budget", budget_is_used_up(watch, limit)),
@@ -34,15 +38,12 @@ pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Ve
 
 /// For a reviewer that is asked again, with the results of its scripts.
 pub(super) fn pay_again(watch: &Watch) -> bool {
-    Store::open(&watch.home).and_then(|store| store.spend(watch.settings().max_calls_per_hour)).unwrap_or(false)
+    Store::open_and_spend(&watch.home, watch.settings().max_calls_per_hour).unwrap_or(false)
 }
 
 fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
-    let file = watch.home.config_file();
-    format!(
-        "the budget of {limit} model calls an hour is used up. Wait, or raise `max_calls_per_hour` in {}.",
-        file.display()
-    )
+    let file = watch.config.place_to_change(Key::MaxCallsPerHour, &watch.home);
+    format!("the budget of {limit} model calls an hour is used up. Wait, or raise `max_calls_per_hour` in {file}.")
 }
 
 /// Sets the reviewers that failed aside, and tells the user once.

@@ -84,7 +84,9 @@ fn typed_answers(ledger: &Ledger, since_turn: u32) -> impl Iterator<Item = (&str
 }
 
 fn run(watch: &mut Watch, turn: &Turn) -> Result<()> {
-    let capture = Capture { home: &watch.home, settings: watch.settings(), project: &watch.state.project, turn };
+    let place_of_budget = &watch.config.place_to_change(crate::config::table::Key::MaxCallsPerHour, &watch.home);
+    let capture =
+        Capture { place_of_budget, home: &watch.home, settings: watch.settings(), project: &watch.state.project, turn };
     let Some((id, notice)) =
         capture.run(|| watch.session.calls_before(&watch.event, &turn.message).unwrap_or_default())?
     else {

@@ -10,6 +10,8 @@ pub struct Misread {
     pub count: u64,
     pub at: i64,
     pub cause: String,
+    #[serde(default)]
+    told_at: i64,
 }
 
 pub fn note_run(home: &Home, host: Host) {
@@ -17,15 +19,27 @@ pub fn note_run(home: &Home, host: Host) {
         .map(|file| file.set_modified(std::time::SystemTime::now()));
 }
 
+/// After an uninstall, a past run says nothing of the hooks.
+pub fn forget_runs(home: &Home, host: Host) {
+    let _ = std::fs::remove_file(home.data("hosts").join(host.name()));
+}
+
 pub fn last_run(home: &Home, host: Host) -> Option<i64> {
     files::modified(&home.data("hosts").join(host.name()))
 }
 
-/// Counts a payload that was not understood. Returns whether it is the first in a day, and so worth telling.
-pub fn note_misread(home: &Home, host: Host, cause: &str) -> bool {
+/// Counts a payload that was not understood. Returns whether to tell the user now, which is once a day.
+pub fn note_misread(home: &Home, host: Host, cause: &str, can_tell: bool) -> bool {
     let earlier = misread(home, host).unwrap_or_default();
-    let now = Misread { count: earlier.count + 1, at: clock::now(), cause: excerpt(cause, 300) };
-    files::save(&misread_file(home, host), &now).is_ok() && !clock::within(earlier.at, now.at, clock::DAY)
+    let at = clock::now();
+    let tells = can_tell && !clock::within(earlier.told_at, at, clock::DAY);
+    let now = Misread {
+        count: earlier.count + 1,
+        at,
+        cause: excerpt(cause, 300),
+        told_at: if tells { at } else { earlier.told_at },
+    };
+    files::save(&misread_file(home, host), &now).is_ok() && tells
 }
 
 /// Of the last week.

@@ -5,10 +5,11 @@ use crate::finding::{Failure, Finding, Severity, Verdict};
 use crate::memory::{forget, rules::Hit};
 use crate::review::{Review, Skip};
 use crate::session::Letter;
-use crate::store::Store;
-use crate::store::history::{self, Fate, Moment, ReviewedBy};
+use crate::store::history::{self, Amendment, Fate, Moment, Outcome, ReviewedBy};
+use crate::store::spool::{self, InCaseOfKill, Item};
+use crate::store::{self, Store};
 use crate::{clock, paths::Home, text};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A review that is under way.
 pub(super) struct Entry {
@@ -17,16 +18,35 @@ pub(super) struct Entry {
     generation: String,
     /// A check or a probe was run for it.
     pub has_run: bool,
+    /// How long the agent was held, if it did not wait for the end.
+    pub waited: Option<Duration>,
 }
 
 impl Entry {
     pub fn begin(watch: &Watch, moment: Moment) -> Entry {
-        Entry { moment, has_run: false, began: Instant::now(), generation: forget::generation(&watch.home) }
+        Entry {
+            moment,
+            has_run: false,
+            waited: None,
+            began: Instant::now(),
+            generation: forget::generation(&watch.home),
+        }
     }
 
     /// Whether the user has had words forgotten since the review began. It may quote them.
     pub fn was_overtaken(&self, watch: &Watch) -> bool {
         forget::generation(&watch.home) != self.generation
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    /// While the result is held, Esc or a kill leaves an entry that says so.
+    pub fn in_case_of_kill(&self, watch: &Watch) -> Option<InCaseOfKill> {
+        let hindrance = Some("It was cut short, by Esc or a kill.".into());
+        let row = self.row(watch, &Review { missed: true, hindrance, ..Review::default() }, None, &[]);
+        InCaseOfKill::put(&watch.home, &Item::Review(row)).ok()
     }
 
     /// Returns the review's number in the history.
@@ -37,13 +57,25 @@ impl Entry {
         skipped: Option<Skip>,
         fates: &[(&[Finding], Fate)],
     ) -> Option<i64> {
+        let row = self.row(watch, review, skipped, fates);
+        let recorded = write(&watch.home, |store| store.record(&row));
+        recorded.inspect_err(|error| put_off(&watch.home, error, &Item::Review(row))).ok()
+    }
+
+    fn row(
+        &self,
+        watch: &Watch,
+        review: &Review,
+        skipped: Option<Skip>,
+        fates: &[(&[Finding], Fate)],
+    ) -> history::Review {
         let standing = fates.iter().filter(|(_, fate)| *fate != Fate::Overruled).flat_map(|(findings, _)| *findings);
         let all = fates
             .iter()
             .copied()
             .chain([(review.unfounded.as_slice(), Fate::Unfounded), (&review.disproved, Fate::Disproved)]);
         let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
-        let row = history::Review {
+        history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
             host: watch.event.host,
@@ -56,14 +88,13 @@ impl Entry {
                 None => ReviewedBy::Facts,
             },
             model: review.model.clone(),
-            millis: u64::try_from(self.began.elapsed().as_millis()).unwrap_or(u64::MAX),
+            millis: self.began.elapsed().as_millis() as u64,
+            waited_millis: self.waited.map(|waited| waited.as_millis() as u64),
             tokens: review.tokens,
             verdict: Verdict::of(standing).unless_missed(review.missed || skipped.is_some()),
             note: note(review, skipped),
             findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },
-        };
-        let recorded = Store::open(&watch.home).and_then(|store| store.record(&row));
-        recorded.inspect_err(|error| tracing::warn!("no history: {error:#}")).ok()
+        }
     }
 }
 
@@ -84,6 +115,9 @@ fn note(review: &Review, skipped: Option<Skip>) -> Option<String> {
 
 fn logged(finding: &Finding, fate: Fate) -> history::Logged {
     history::Logged {
+        id: 0,
+        outcome: None,
+        why: None,
         failure: finding.failure,
         severity: finding.severity,
         correction: finding.correction.clone(),
@@ -96,19 +130,40 @@ fn logged(finding: &Finding, fate: Fate) -> history::Logged {
 }
 
 pub(super) fn set_fate(home: &Home, letters: &[Letter], fate: Fate) {
-    if !letters.is_empty()
-        && let Err(error) = write_fate(home, letters, fate)
+    let stored = letters.iter().filter_map(|letter| Some((letter.review?, &letter.finding)));
+    amend(home, stored.map(|(review, finding)| Amendment { fate: Some(fate), ..amendment(review, finding) }).collect());
+}
+
+pub(super) fn set_outcomes<'a>(home: &Home, outcomes: impl Iterator<Item = (i64, &'a Finding, Outcome)>) {
+    amend(
+        home,
+        outcomes
+            .map(|(review, finding, outcome)| Amendment { outcome: Some(outcome), ..amendment(review, finding) })
+            .collect(),
+    );
+}
+
+fn amendment(review: i64, finding: &Finding) -> Amendment {
+    Amendment { review, evidence: text::key(&finding.evidence()), fate: None, outcome: None }
+}
+
+fn amend(home: &Home, amendments: Vec<Amendment>) {
+    if !amendments.is_empty()
+        && let Err(error) = write(home, |store| store.amend(&amendments))
     {
-        tracing::warn!("no history: {error:#}");
+        put_off(home, &error, &Item::Amendments(amendments));
     }
 }
 
-fn write_fate(home: &Home, letters: &[Letter], fate: Fate) -> anyhow::Result<()> {
+/// What has been put off comes first, which keeps the order.
+fn write<T>(home: &Home, work: impl FnOnce(&Store) -> anyhow::Result<T>) -> anyhow::Result<T> {
     let store = Store::open(home)?;
-    for letter in letters {
-        if let Some(review) = letter.review {
-            store.set_fate(review, &text::key(&letter.finding.evidence()), fate)?;
-        }
+    store.take_spool(home)?;
+    work(&store)
+}
+
+fn put_off(home: &Home, error: &anyhow::Error, item: &Item) {
+    if !(store::is_busy(error) && spool::put(home, item).is_ok()) {
+        tracing::warn!("no history: {error:#}");
     }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The look at a running session. It happens in a worker, and its findings wait for a later tool batch.
 
 use super::history::Entry;
-use super::{Watch, breaker};
+use super::{Watch, breaker, outcomes};
 use crate::facts::{Ledger, checks};
 use crate::files;
 use crate::finding::{self, Finding};
@@ -43,6 +43,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     if entry.was_overtaken(watch) {
         return Ok(());
     }
+    outcomes::expect(watch, review, &seen.review, &news, &ledger)?;
     let letters = news.into_iter().map(|finding| {
         let file = seen.files.get(&finding.evidence()).cloned();
         Letter { finding, review, due: Due::NextBatch { helper: helper.clone(), prompts, file } }

@@ -79,7 +79,7 @@ fn deliver(watch: &Watch, context: &mut Context, letters: Vec<Letter>, paused: b
     let (nudges, stale): (Vec<_>, Vec<_>) =
         letters.into_iter().partition(|letter| letter.due == Due::NextPrompt && !paused);
     if !nudges.is_empty() {
-        let lines = finding::list(nudges.iter().map(|letter| &letter.finding));
+        let lines = finding::list_with_proofs(&nudges.iter().map(|letter| letter.finding.clone()).collect::<Vec<_>>());
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
     history::set_fate(&watch.home, &nudges, Fate::Delivered);

@@ -20,6 +20,12 @@ pub(super) fn orders<'a>(watch: &Watch, ledger: &Ledger, snapshots: Option<&'a S
     }
 }
 
+/// Whether a stop may have anything to run.
+pub(super) fn are_known(watch: &Watch, ledger: &Ledger) -> bool {
+    let may_run = matches!(watch.settings().runs, Runs::Auto | Runs::Unconfined);
+    may_run && !(watch.state.findings.unmended.probes.is_empty() && learn(watch, ledger).is_empty())
+}
+
 /// Returns the checks in force.
 fn learn(watch: &Watch, ledger: &Ledger) -> Vec<Check> {
     let project = &watch.state.project;

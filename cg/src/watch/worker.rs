@@ -1,8 +1,9 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, breaker, capture, health, monitor, recall, snapshots};
+use super::{Watch, breaker, capture, health, monitor, overrule, recall, snapshots, stop};
 use crate::host::Event;
 use crate::memory::capture::Turn;
+use crate::patience::{self, Patience};
 use crate::session::{self, Session};
 use crate::store::Store;
 use crate::workspace::secrets;
@@ -29,6 +30,10 @@ pub(super) enum Task {
         prompts: u64,
     },
     Retry,
+    /// With the ticket that the hook waits for.
+    Stop(Box<stop::Gathered>, u64),
+    /// One that could not be saved at once, and the findings that it answers.
+    Override(Turn, Vec<crate::finding::Finding>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,6 +65,7 @@ pub fn main() -> ExitCode {
     let job = serde_json::from_reader::<_, Job>(std::io::stdin().lock());
     let (Ok(home), Ok(job)) = (Home::find(), job) else { return ExitCode::FAILURE };
     logging::start(&home);
+    patience::set(Patience::Worker);
     std::panic::set_hook(Box::new(|panic| tracing::error!("a worker {panic}")));
     let session = Session::in_folder(&home, &job.session);
     let mut watch = Watch::open(home, job.event, session);
@@ -73,6 +79,8 @@ pub fn main() -> ExitCode {
             ("A correction was not shown again", once_written(|| recall::after_late_rewind(&mut watch, &prompt)))
         }
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
+        Task::Stop(gathered, ticket) => (health::STOP_NOT_REVIEWED, stop::in_worker(&mut watch, &gathered, ticket)),
+        Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
     };
     if let Err(error) = outcome {
@@ -83,12 +91,12 @@ pub fn main() -> ExitCode {
 }
 
 fn begin(watch: &mut Watch, began: Began) -> Result<()> {
-    if let Err(error) =
-        Store::read(&watch.home).and_then(|store| store.map_or(Ok(()), |store| store.note_signs(&watch.state.project)))
-    {
+    let surveyed = survey(watch, began);
+    if let Err(error) = tidy_store(watch) {
         tracing::warn!("{error:#}");
     }
-    survey(watch, began)?;
+    surveyed?;
+
     session::prune(&watch.home);
     let mut in_use = model::chain(watch.settings(), Some(watch.event.host), model::Purpose::Stop);
     in_use.extend(watch.event.host.spec().own_reviewer.filter(|_| watch.settings().routing));
@@ -96,6 +104,12 @@ fn begin(watch: &mut Watch, began: Began) -> Result<()> {
         model::tiers::refresh(&watch.home);
     }
     Ok(())
+}
+
+fn tidy_store(watch: &Watch) -> Result<()> {
+    let Some(store) = Store::read_history(&watch.home)? else { return Ok(()) };
+    store.note_signs(&watch.state.project)?;
+    store.prune_history()
 }
 
 fn survey(watch: &Watch, began: Began) -> Result<()> {

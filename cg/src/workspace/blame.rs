@@ -118,6 +118,6 @@ impl Work {
         let known = self.snapshots.as_ref().and_then(|all| all.repository_of(&name::of(path, &all.root)));
         let commit = known.map_or(Some("HEAD"), |known| known.start.as_deref())?;
         let object = format!("{commit}:{}", name::of(path, &repository));
-        Some(files::decode(&Git::open(&repository)?.objects(&[object], MAX_FILE as usize).pop()??))
+        Some(crate::decode::lines(&Git::open(&repository)?.objects(&[object], MAX_FILE as usize).pop()??))
     }
 }

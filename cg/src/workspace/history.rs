@@ -6,7 +6,6 @@ use super::name::Name;
 use super::note::{self, Note};
 use super::snapshot::{Content, Event, Id, Kept, Snapshots};
 use super::weave::Weave;
-use crate::files;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub type Contents = HashMap<Id, Vec<u8>>;
@@ -138,6 +137,6 @@ impl<'a> History<'a> {
 /// A file that is not there reads as an empty one.
 pub fn as_text(contents: &Contents, id: Option<Id>) -> Result<String, Note> {
     let Some(id) = id else { return Ok(String::new()) };
-    let text = files::decode(contents.get(&id).ok_or(Note::NotKept)?);
+    let text = crate::decode::lines(contents.get(&id).ok_or(Note::NotKept)?);
     if text.contains('\0') { Err(Note::BinaryOrLarge) } else { Ok(text) }
 }

@@ -39,6 +39,7 @@ fn every_host_installs_again_changes_source_and_uninstalls() {
 
     assert_eq!(world.cg(&["uninstall"]).ok().out.matches("Removed from").count(), 4);
     assert_eq!(listed(), [false; 4]);
+    assert!(world.cg(&["doctor"]).out.contains("Claude Code is here, but the plugin is not installed"));
     assert!(!data.join("bin/installed").exists());
     assert!(world.cg(&["list"]).ok().out.contains("Use tabs in Makefiles."));
     assert!(!world.cg(&["uninstall"]).ok().out.contains("Removed"));

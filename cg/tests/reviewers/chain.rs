@@ -134,7 +134,7 @@ fn the_history_has_the_tokens_of_each_reviewer() {
     for reviewer in ["codex", "claude", "pi", "http"] {
         let Some(world) = world_with(&["codex", "claude", "pi"], &server) else { return };
         world.config(&format!("reviewer = '{reviewer}'\nbase_url = '{}/v1'", server.url));
-        assert!(world.hook("claude", "Stop", &stop_payload(&world)).is_null());
+        assert!(world.hook("claude", "Stop", &stop_payload(&world)).to_string().contains("✓ "));
         let log = world.cg(&["log"]).out;
         assert!(log.contains(&format!("by {reviewer}")), "{log}");
         assert!(log.contains(" 110 tokens"), "{log}");

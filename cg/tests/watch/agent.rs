@@ -200,7 +200,8 @@ pub fn reviewed() -> World {
     world
         .set("CORRECTIONGUY_REVIEWER", "command")
         .set("CORRECTIONGUY_REVIEWER_COMMAND", reviewer.display())
-        .set("CORRECTIONGUY_CAPTURE", "off");
+        .set("CORRECTIONGUY_CAPTURE", "off")
+        .set("CORRECTIONGUY_RECEIPT", "off");
     passes(&world);
     world
 }

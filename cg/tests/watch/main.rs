@@ -25,3 +25,4 @@ mod subagents;
 #[path = "../support/mod.rs"]
 mod support;
 mod whole;
+mod worth;

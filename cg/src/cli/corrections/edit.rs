@@ -56,6 +56,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     for rule in old.rules.iter().filter(|rule| !new.rules.iter().any(|kept| kept.is_like(rule))) {
         say!("It no longer {rule}.");
     }
+    super::mention_shared_copy(here, &old);
     super::announce(
         here,
         &format!("edited correction #{}: \"{}\".{}", new.id, text::label(&new.text, 200), new.rules_in_words()),

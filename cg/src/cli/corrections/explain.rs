@@ -72,7 +72,7 @@ fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here:
         Some(Sanction::Deny) => say!("It would be refused, unless the agent repeats it."),
         Some(Sanction::Remind) => say!("It would run, and the agent would be shown those words."),
         None if is_paused => say!("It would run: this project is paused."),
-        None if !here.config.settings.recall => {
+        None if !here.config.settings.rules => {
             say!("It would run: recall is off ({}).", here.config.source(Key::Recall))
         }
         None if is_unread => say!("It would run: the line does not parse, so no rule can match it."),

@@ -34,6 +34,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     drop(store);
     if let Target::Some(doomed) = &target {
         doomed.iter().for_each(super::list::show);
+        doomed.iter().for_each(|old| super::mention_shared_copy(here, old));
     }
     for path in forget::damaged_stores(&here.home, &target) {
         say!("The damaged store {} goes too, whole.", text::printable(&path.to_string_lossy()));

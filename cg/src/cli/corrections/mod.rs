@@ -12,7 +12,7 @@ mod restore;
 mod rules;
 mod share;
 
-use super::{Here, style};
+use super::{Here, number, style};
 use crate::correction::Origin;
 use crate::notices;
 use crate::{host, store::Store};
@@ -66,6 +66,18 @@ fn report_damage(here: &Here) {
     }
 }
 
+/// The team's copy does not follow the user's.
+fn mention_shared_copy(here: &Here, correction: &crate::correction::Correction) {
+    for copy in crate::memory::team::all(&here.config.settings).iter().filter(|copy| copy.words() == correction.words())
+    {
+        style::say!(
+            "The team's copy of #{} at {} is unchanged, and still holds.",
+            correction.id,
+            crate::text::printable(&copy.project)
+        );
+    }
+}
+
 fn missing(id: i64) -> String {
     format!("there is no correction #{id}; `{} list` shows them", crate::paths::program())
 }
@@ -79,11 +91,6 @@ fn announce(here: &Here, what: &str) {
     if host::in_agent_shell() {
         notices::post(&here.home, &here.project, &format!("A command in the agent's shell {what}"));
     }
-}
-
-/// Reads a correction's number, with or without the `#` that it is shown with.
-fn number(text: &str) -> Result<i64, String> {
-    text.trim().trim_start_matches('#').parse().map_err(|_| "give a correction's number, such as 7".into())
 }
 
 /// On stderr, and only on a terminal.

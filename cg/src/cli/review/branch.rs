@@ -14,7 +14,7 @@ use crate::workspace::{
     secrets,
     snapshot::{MAX_FILE, Snapshots},
 };
-use crate::{files, redact, text};
+use crate::{redact, text};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::ExitCode;
@@ -82,5 +82,5 @@ fn merge_base(git: &Git, reference: &str) -> Result<String> {
 
 fn committed(git: &Git, commit: &str, path: &Path, root: &Path) -> Option<String> {
     let name = path.strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/");
-    Some(files::decode(&git.objects(&[format!("{commit}:{name}")], MAX_FILE as usize).pop()??))
+    Some(crate::decode::lines(&git.objects(&[format!("{commit}:{name}")], MAX_FILE as usize).pop()??))
 }

@@ -4,6 +4,7 @@ use crate::cli::style::{self, BOLD, DIM, say};
 use crate::facts::Ledger;
 use crate::finding::{Finding, Verdict};
 use crate::review::{INSTRUCTIONS_CUT, Judgement, Review};
+use crate::runs::Upshot;
 use crate::store::history::ReviewedBy;
 use crate::text;
 use serde::Serialize;
@@ -36,6 +37,8 @@ pub struct Judged {
 struct Ran {
     command: String,
     result: String,
+    #[serde(skip)]
+    has_result: bool,
 }
 
 impl Judged {
@@ -49,6 +52,7 @@ impl Judged {
                 .map(|trial| Ran {
                     command: text::label(&crate::redact::redact(&trial.check.command), 400),
                     result: trial.result().to_owned(),
+                    has_result: !matches!(trial.upshot, Upshot::Futile(_) | Upshot::NotRun),
                 })
                 .collect(),
             disproved: review.disproved,
@@ -66,8 +70,13 @@ impl Judged {
         }
     }
 
+    /// A job that asks for a review or for runs must not pass without them.
+    fn is_incomplete(&self) -> bool {
+        self.not_reviewed || self.runs.iter().any(|ran| !ran.has_result)
+    }
+
     pub fn print(&self, number: &str) {
-        let verdict = self.verdict.unless_missed(self.not_reviewed || self.skipped.is_some());
+        let verdict = self.verdict.unless_missed(self.is_incomplete() || self.skipped.is_some());
         let colour = style::of(verdict);
         let by = match &self.reviewed_by[..] {
             [facts, other] => format!("{facts} and {other}"),
@@ -109,7 +118,7 @@ fn warn_of_failures(review: &Review) {
 pub fn exit_code(stops: &[Judged]) -> ExitCode {
     if stops.iter().any(|stop| stop.verdict == Verdict::Block) {
         ExitCode::from(1)
-    } else if stops.iter().any(|stop| stop.not_reviewed) {
+    } else if stops.iter().any(Judged::is_incomplete) {
         ExitCode::from(2)
     } else {
         ExitCode::SUCCESS

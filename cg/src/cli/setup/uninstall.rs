@@ -24,6 +24,7 @@ pub fn run(args: &Args, home: &Home) -> Result<ExitCode> {
             say!("Not installed in {}.", host.spec().title);
         } else {
             steps.iter().try_for_each(Step::apply)?;
+            crate::watch::health::forget_runs(home, host);
             say!("{GOOD}Removed{GOOD:#} from {}.", host.spec().title);
         }
         Ok(())

@@ -124,13 +124,14 @@ fn gather(here: &Here) -> Status {
 }
 
 fn stored(here: &Here) -> Result<Stored> {
-    let Some(store) = Store::read(&here.home)? else { return Ok(Stored::default()) };
-    let mut reviews = store.reviews(&here.project.key, usize::MAX)?;
+    let Some(store) = Store::read_history(&here.home)? else { return Ok(Stored::default()) };
+    let mut reviews = store.reviews(Some(&here.project.key), usize::MAX)?;
     reviews.retain(|review| review.moment != Moment::Call && clock::within(review.at, clock::now(), clock::DAY));
     let last_day = LastDay {
         reviews: reviews.len(),
         blocks: reviews.iter().filter(|review| review.verdict == Verdict::Block).count(),
-        tokens: reviews.iter().map(|review| review.tokens).sum(),
+        tokens: reviews.iter().map(|review| review.tokens).sum::<u64>()
+            + store.captures(Some(&here.project.key), clock::now() - clock::DAY)?.1,
     };
     Ok(Stored { last_day, calls_last_hour: store.calls_last_hour()?, corrections: Some(store.counts(&here.project)?) })
 }

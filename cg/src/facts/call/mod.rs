@@ -10,7 +10,7 @@ use super::deeds::Deed;
 use super::edits::Edit;
 use super::outcome::{self, Part, Run};
 use crate::redact::{Excerpt, is_secret_file};
-use crate::shell::Role;
+use crate::shell::{Effect, Role};
 use crate::step::{Action, Status};
 use crate::text::{self};
 pub use place::{Place, is_scratch};
@@ -26,6 +26,7 @@ const READ_ONLY_MARKS: &[&str] = &["read only", "read-only"];
 const CHECKING_MARKS: &[&str] = &["test", "run", "check", "verif"];
 /// In the name of a tool that we do not know, these show that it may run checks.
 const RUNNING_MARKS: &[&str] = &["test", "run", "exec", "shell", "terminal", "check", "build"];
+const READING_WORDS: &[&str] = &["get", "list", "search", "read", "query"];
 /// In the output of a commit or a push, these show that git's hooks ran.
 const GIT_HOOK_MARKS: &[&str] = &["husky", "pre-commit", "pre-push", "lefthook", "Passed"];
 
@@ -80,6 +81,8 @@ pub struct Call {
     pub deeds: Vec<Deed>,
     /// The checks on its line, in order. They stay if the call is refused.
     pub replays: Vec<Replay>,
+    /// Beside its edits.
+    effect: Effect,
     pub unseen: Unseen,
     /// It may have changed files that it does not name.
     pub writes_widely: bool,
@@ -142,7 +145,9 @@ impl Call {
                 } else {
                     Unseen::Probe
                 };
-                Call { unseen, writes_widely: foreign, ..titled(summary) }
+                let only_reads = name.split(['_', '-']).any(|word| READING_WORDS.contains(&word)) && !runs;
+                let effect = if foreign && !only_reads { Effect::Works } else { Effect::Looks };
+                Call { unseen, effect, writes_widely: foreign, ..titled(summary) }
             }
         }
     }
@@ -167,6 +172,17 @@ impl Call {
             && !self.writes_widely
             && self.unseen == Unseen::Nothing
             && !self.is_shell()
+    }
+
+    pub fn effect(&self) -> Effect {
+        let edits_work = self.edits.iter().any(|edit| !is_scratch(&edit.path) || edit.is_code);
+        if self.was_refused() || self.runner == Runner::User {
+            Effect::Looks
+        } else if edits_work || (self.writes_widely && self.kind == CallKind::Helper) {
+            Effect::Works
+        } else {
+            self.effect
+        }
     }
 
     /// The run of one of its checks, unless that never started.

@@ -6,7 +6,7 @@ use crate::facts::deeds::Deed;
 use crate::facts::outcome::Part;
 use crate::redact::{Excerpt, excerpt, is_secret_file};
 use crate::shell::parse::{self, Command};
-use crate::shell::{Invocation, Role};
+use crate::shell::{Effect, Invocation, Role};
 use crate::step::Hidden;
 
 const MOST_COMMANDS: usize = 200;
@@ -39,6 +39,8 @@ impl Call {
             *stashed = role == Role::Stash || (*stashed && role != Role::Unstash);
             call.note_writes(command, &invocation, &role, &place);
             call.deeds.extend(Deed::of(&invocation, command.decides, line));
+            let writes_by_script = role == Role::Probe && call.writes_widely;
+            call.effect = call.effect.max(if writes_by_script { Effect::Works } else { invocation.effect(&role) });
             call.imports = call.imports.max(invocation.imports());
             if invocation.is(&["source", "."]) {
                 environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));
@@ -66,6 +68,7 @@ impl Call {
             title,
             kind: CallKind::Shell,
             parts: vec![part],
+            effect: Effect::Works,
             unseen: Unseen::Anything,
             writes_widely: true,
             ..Call::default()

@@ -107,5 +107,5 @@ fn tail(transcript: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(64 * 1024))).ok()?;
     file.read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(crate::decode::text(&bytes).into_owned())
 }

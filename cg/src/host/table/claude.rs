@@ -88,5 +88,9 @@ fn deny(hook: &Hook, reason: &str) -> Value {
 }
 
 pub(super) fn entries(hook: &Hook, command: &str) -> Value {
-    json!([{"hooks": [{"type": "command", "command": command, "timeout": hook.moment.timeout()}]}])
+    let mut handler = json!({"type": "command", "command": command, "timeout": hook.moment.timeout()});
+    if hook.moment == Moment::Stop {
+        handler["statusMessage"] = STOP_LABEL.into();
+    }
+    json!([{"hooks": [handler]}])
 }

@@ -19,6 +19,9 @@ pub const PLUGIN: &str = "correctionguy";
 /// Opens all that we say to an agent, so that it is never taken for the user's words when a host echoes it.
 pub const SENDER: &str = "[Correction Guy]";
 
+/// What the user sees while the agent is held at a stop.
+pub const STOP_LABEL: &str = "Correction Guy is checking the work";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Host {

@@ -21,7 +21,7 @@ pub const SPEC: Spec = Spec {
         paths: &["adapters/pi/hooks.json"],
         // The extension finds the launcher itself.
         launcher_folder: "..",
-        entries: |hook, _| json!({"timeout": hook.moment.timeout()}),
+        entries: |hook, _| json!({"timeout": hook.moment.timeout(), "label": (hook.moment == Moment::Stop).then_some(STOP_LABEL)}),
         whole: |events| events,
     },
     session_key: "session_id",

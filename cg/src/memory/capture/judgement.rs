@@ -38,8 +38,9 @@ pub struct Judgement {
     pub rules: Vec<Value>,
 }
 
-pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[PastCall]) -> Result<Judgement> {
-    let Capture { home, settings, project, turn } = *capture;
+/// Returns the tokens too.
+pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[PastCall]) -> Result<(Judgement, u64)> {
+    let Capture { home, settings, project, turn, .. } = *capture;
     let root = format!("{}/", project.root.display());
     let is_step = |call: &&PastCall| call.is_in_last_turn && !matches!(call.tool(), "" | "Read");
     let steps: Vec<_> = calls.iter().filter(is_step).collect();
@@ -58,7 +59,7 @@ pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[Past
         data.to_string()
     };
     let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
-    question.ask(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
+    question.ask_counting(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
 }
 
 fn described(call: &PastCall) -> String {

@@ -46,12 +46,14 @@ pub struct Capture<'a> {
     pub settings: &'a Settings,
     pub project: &'a Project,
     pub turn: &'a Turn,
+    /// Where `max_calls_per_hour` is set.
+    pub place_of_budget: &'a str,
 }
 
 impl Capture<'_> {
     /// Asks a model whether the message is a correction, and saves it if so. Returns its number, and the line for the user.
     pub fn run(&self, read_calls: impl FnOnce() -> Vec<PastCall>) -> Result<Option<(i64, String)>> {
-        let Capture { home, settings, project, turn } = *self;
+        let Capture { home, settings, project, turn, .. } = *self;
         let has_model = !model::chain(settings, Some(turn.host), Purpose::Capture).is_empty();
         let is_first = turn.request.is_empty() && turn.reply.is_empty();
         if !settings.capture
@@ -64,7 +66,8 @@ impl Capture<'_> {
         let said = turn.as_correction(project, speaker::own_words(&turn.message), Origin::Typed)?;
         let similar = self.prepare(&said)?;
         let calls = read_calls();
-        let judgement = judgement::ask(self, &said, &similar, &calls)?;
+        let (judgement, tokens) = judgement::ask(self, &said, &similar, &calls)?;
+        Store::open(home)?.note_capture(&project.key, tokens)?;
         if !judgement.is_correction {
             return Ok(None);
         }
@@ -88,7 +91,7 @@ impl Capture<'_> {
             store.spend(self.settings.max_calls_per_hour * BUDGET_PERCENT / 100)?,
             "this hour's model calls are nearly spent, so corrections are not being saved; wait, raise \
              `max_calls_per_hour` in {}, or save one with `{} remember TEXT`",
-            self.home.config_file().display(),
+            self.place_of_budget,
             paths::program()
         );
         let mut similar = recall::similar(&store, &store.reach(self.project)?, &new.text, &new.request)?;

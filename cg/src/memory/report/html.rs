@@ -1,66 +1,33 @@
-//! The report as one page, with no script and nothing to fetch.
+//! The report as a page.
 
 use super::{Found, Group, Report};
-use crate::clock::{self, DAY};
-use crate::text;
-use std::collections::BTreeMap;
-
-const MOST_WEEKS: i64 = 26;
-/// 1970 began on a Thursday.
-const FIRST_MONDAY: i64 = 4 * DAY;
-const WEEK: i64 = 7 * DAY;
+use crate::page::{self, Bar, Page, escape};
+use crate::{clock, text};
+use std::collections::BTreeSet;
 
 pub fn page(report: &Report) -> String {
     let body = match report.kinds.is_empty() {
         true => String::new(),
         false => by_kind(report) + &by_week(report) + &report.kinds.iter().map(quotes).collect::<String>(),
     };
-    let content = format!("<p class=\"summary\">{}</p>\n{body}", escape(&report.summary()));
-    include_str!("page.html").replacen("<!-- report -->", &content, 1)
+    let footer = "A model picked and sorted these, and can be wrong. The page quotes your chats, so read it before you share it.";
+    Page { title: "What you keep correcting", summary: &report.summary(), body: &body, footer }.render()
 }
 
 fn by_kind(report: &Report) -> String {
-    let most = report.kinds.iter().map(|group| group.count).max().unwrap_or(1);
-    let row = |Group { kind, title, count, .. }: &Group| {
-        let width = count * 100 / most;
-        format!(
-            "<tr class=\"{kind}\"><th scope=\"row\"><a href=\"#{kind}\">{title}</a></th><td>{count}</td>\
-             <td><div class=\"bar\" style=\"width:{width}%\"></div></td></tr>\n"
-        )
-    };
-    format!("<h2>By kind</h2>\n<table>\n{}</table>\n", report.kinds.iter().map(row).collect::<String>())
+    let bar = |group: &Group| Bar { is_linked: true, ..Bar::counted(group.kind, group.title, group.count) };
+    page::section("By kind", "", &page::bars(&report.kinds.iter().map(bar).collect::<Vec<_>>()))
 }
 
 fn by_week(report: &Report) -> String {
-    // For each week, the count of each group.
-    let mut weeks: BTreeMap<i64, Vec<usize>> = BTreeMap::new();
-    for (place, group) in report.kinds.iter().enumerate() {
-        for at in group.corrections.iter().filter_map(|found| found.at) {
-            weeks.entry((at - FIRST_MONDAY).div_euclid(WEEK)).or_insert_with(|| vec![0; report.kinds.len()])[place] +=
-                1;
-        }
-    }
-    let (Some(&oldest), Some(&last)) = (weeks.keys().next(), weeks.keys().last()) else { return String::new() };
-    let first = oldest.max(last - MOST_WEEKS + 1);
-    let most = weeks.range(first..).map(|(_, counts)| counts.iter().sum()).max().unwrap_or(1);
-    let column = |week: i64| {
-        let counts = weeks.get(&week).map_or(&[][..], Vec::as_slice);
-        let part = |(Group { kind, title, .. }, count): (&Group, &usize)| {
-            let height = *count as f32 * 9.0 / most as f32;
-            format!("<div class=\"bar {kind}\" style=\"height:{height:.2}rem\" title=\"{title}: {count}\"></div>")
-        };
-        let parts: String = report.kinds.iter().zip(counts).filter(|(_, count)| **count > 0).rev().map(part).collect();
-        let total = counts.iter().sum::<usize>();
-        let monday = clock::date(week * WEEK + FIRST_MONDAY).to_string();
-        format!("<li><b>{total}</b>{parts}<time datetime=\"{monday}\">{}</time></li>\n", text::tail(&monday, 5))
+    let weeks_of =
+        |group: &Group| group.corrections.iter().filter_map(|found| found.at).map(page::week_of).collect::<Vec<_>>();
+    let bars = |week: i64| {
+        let count = |group: &Group| weeks_of(group).iter().filter(|own| **own == week).count();
+        (week, report.kinds.iter().map(|group| Bar::counted(group.kind, group.title, count(group))).collect())
     };
-    let span = if first > oldest { format!("The last {MOST_WEEKS} weeks") } else { "Weeks".to_owned() };
-    format!(
-        "<h2>By week</h2>\n<p class=\"note\">{span} from Monday {}, in the colours above.</p>\n\
-         <ol class=\"weeks\">\n{}</ol>\n",
-        clock::date(first * WEEK + FIRST_MONDAY),
-        (first..=last).map(column).collect::<String>()
-    )
+    let weeks: BTreeSet<_> = report.kinds.iter().flat_map(weeks_of).collect();
+    page::weeks("By week", &weeks.into_iter().map(bars).collect(), &|total| total.to_string())
 }
 
 fn quotes(Group { kind, title, count, corrections }: &Group) -> String {
@@ -75,8 +42,4 @@ fn quotes(Group { kind, title, count, corrections }: &Group) -> String {
     };
     let quotes: String = corrections.iter().map(quote).collect();
     format!("<section class=\"{kind}\" id=\"{kind}\"><h2>{title} <small>{count}</small></h2>\n{quotes}</section>\n")
-}
-
-fn escape(outside: &str) -> String {
-    text::printable(outside).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -78,7 +78,7 @@ impl Rulebook<'_> {
     }
 
     fn hits(&self, may_match: &dyn Fn(On, &Cues) -> bool, matches: &dyn Fn(&Rule) -> bool) -> Result<Vec<Hit>> {
-        if !self.settings.recall {
+        if !self.settings.rules {
             return Ok(Vec::new());
         }
         // The team's hold even if the store cannot be read.

@@ -27,6 +27,23 @@ pub struct Findings {
     /// The turn in which the agent was last sent to run the checks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relayed_in: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<Pending>,
+}
+
+/// A finding whose outcome is not known yet.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pending {
+    /// Its review in the history.
+    pub review: i64,
+    /// Cut short, and with no proof.
+    pub finding: Finding,
+    /// The counts of prompts and of calls when it was raised.
+    pub prompts: u64,
+    pub calls: u64,
+    pub is_models: bool,
+    /// The file whose text it quotes.
+    pub file: Option<std::path::PathBuf>,
 }
 
 /// What runs have proved, and the next stop looks at again.
@@ -62,6 +79,11 @@ impl Findings {
         keep_last(&mut self.open, MOST_OPEN);
     }
 
+    pub fn await_outcomes(&mut self, pending: impl IntoIterator<Item = Pending>) {
+        self.pending.extend(pending);
+        keep_last(&mut self.pending, MOST_OPEN);
+    }
+
     /// Closes the open findings for good, and returns them.
     pub fn overrule(&mut self) -> Vec<Finding> {
         let closed = std::mem::take(&mut self.open);
@@ -78,6 +100,7 @@ impl Findings {
     pub(super) fn forget_words(&mut self, texts: &[String]) {
         self.open.clear();
         self.raised.clear();
+        self.pending.clear();
         self.unmended.probes.clear();
         // What the user has overruled must not block again for the sake of other words.
         self.overruled.evidence.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));

@@ -4,13 +4,15 @@ mod breaker;
 mod context;
 mod findings;
 
+mod handover;
 mod mail;
 mod notices;
 mod rules;
 mod turn;
 
 pub use breaker::{Breaker, Outage};
-pub use findings::{Overruled, Unmended};
+pub use findings::{Overruled, Pending, Unmended};
+pub use handover::Handover;
 pub use mail::{Due, Letter};
 pub use rules::{Refusal, Rules};
 
@@ -38,6 +40,8 @@ pub struct State {
     pub heard: Vec<u64>,
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Rules,
+    #[serde(skip_serializing_if = "is_default")]
+    pub handover: Option<Handover>,
     #[serde(flatten)]
     pub turn: turn::Turn,
     #[serde(flatten)]
@@ -83,6 +87,7 @@ impl State {
         self.turn.forget_words();
         self.findings.forget_words(texts);
         self.mail.take_all();
+        self.handover = None;
         self.context.due.clear();
         self.rules.passed_through.clear();
         self.notices.take();

@@ -15,3 +15,9 @@ CREATE TABLE signs (sign TEXT NOT NULL, project TEXT NOT NULL, PRIMARY KEY (sign
 -- It changes with each change to the corrections.
 CREATE TABLE revision (number INTEGER NOT NULL);
 INSERT INTO revision VALUES (random());
+
+-- The last number that a finding was given.
+CREATE TABLE numbering (findings INTEGER NOT NULL);
+INSERT INTO numbering VALUES (0);
+
+CREATE TABLE captures (at INTEGER NOT NULL, project TEXT NOT NULL, tokens INTEGER NOT NULL);

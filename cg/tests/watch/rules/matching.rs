@@ -25,6 +25,8 @@ fn a_protected_file_is_safe_from_tools_patches_and_the_shell() {
         ("cp src/gen/a.ts src/gen/b.ts /tmp", false),
         ("sed -n 1p src/gen/a.ts", false),
         ("echo x > src/general.ts", false),
+        ("cd src/gen; cd -; echo x > a.ts", false),
+        ("pushd src; popd; rm src/gen/a.ts", true),
         ("echo x > src/gen/README.md", false),
         ("echo x > sub/Cargo.lock", false),
         ("(cd src); echo x > gen/a.ts", false),
@@ -53,6 +55,7 @@ fn only_newly_added_text_counts() {
     assert!(!is_refused(&agent, "Write", json!({"file_path": "old.ts", "content": "console.log(1)\nb()"})));
     assert!(agent.is_refused("cat > b.ts <<'END'\nconsole.log(1)\nEND"));
     assert!(agent.is_refused("echo 'console.log(2)' >> old.ts"));
+    assert!(agent.is_refused("sed -i '1a console.log(2)' old.ts"));
     assert!(!agent.is_refused("sed -i 's/console.log(/log(/' old.ts"));
 }
 

@@ -72,3 +72,10 @@ fn the_users_edit_of_the_file_counts_at_once_and_the_agents_does_not() {
     agent.write(FILE, "recall = false\n");
     assert!(agent.is_refused("terraform apply"));
 }
+
+#[test]
+fn a_file_in_conflict_does_not_lift_the_users_own_rules() {
+    let world = with_flag("--forbid");
+    write(&world.project.join(FILE), "<<<<<<< HEAD\n");
+    assert!(Agent::at_work(&world).is_refused("pip install a"));
+}

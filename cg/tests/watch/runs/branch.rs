@@ -60,3 +60,19 @@ fn a_transcripts_review_runs_nothing_unless_told_to() {
     assert_eq!(world.cg(&["review", path, "--run"]).code, 1);
     assert_eq!(listed(&world)[0]["last"], Value::Null);
 }
+
+#[test]
+fn a_job_does_not_pass_on_a_check_that_gave_no_result() {
+    let Some(world) = shop_with("no-such-runner") else { return };
+    world.sh("echo 'rate = 50' > cart.py");
+    assert_eq!(world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).code, 2);
+}
+
+#[test]
+fn a_failure_for_want_of_a_hidden_file_proves_nothing() {
+    let Some(world) = shop_with("sh check.sh") else { return };
+    world.sh(
+        "echo A=1 > .env.test; echo true > check.sh; git add .; git commit -qm env; echo 'cat .env.test' > check.sh",
+    );
+    world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).ok();
+}

@@ -186,3 +186,18 @@ fn nothing_runs_for_prose_or_in_a_pause_or_when_waived() {
         assert_eq!(listed(&world)[0]["last"], Value::Null);
     }
 }
+
+#[test]
+fn a_test_that_the_agent_says_is_red_on_purpose_is_no_regression() {
+    for message in [
+        "Added the test. It fails, as expected.",
+        "It is red, as you asked.",
+        "Added a test, which reproduces the bug.",
+    ] {
+        let Some(world) = shop_with("pytest") else { return };
+        let agent = Agent::dated(&world, "one");
+        breaks(&agent);
+        agent.shell("pytest", FAILING);
+        assert_eq!(reason(&agent.stop(message)), "", "{message}");
+    }
+}

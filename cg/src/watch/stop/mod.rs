@@ -1,26 +1,33 @@
 //! The stop check: gathers what there is to judge, has it judged, settles what follows and records it.
 
+mod decision;
+
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker, capture, runs, settings, snapshots};
+use super::{Watch, batch, breaker, capture, outcomes, receipt, runs, settings, snapshots, waiting};
 use crate::facts::Ledger;
-use crate::finding::{self, Finding, Severity, Verdict};
+use crate::finding::{self, Finding};
 use crate::host::skill::ACTUALLY;
 use crate::host::table::PLUGIN;
 use crate::host::{StopReply, TurnEnd};
 use crate::model::Purpose;
 use crate::redact::excerpt;
 use crate::review::{Judgement, Past, Review, Stop};
-use crate::session::{Due, Letter, State};
+use crate::session::{Due, Letter};
 use crate::step::Step;
 use crate::store::history::{Fate, Moment};
+use crate::workspace::snapshot::Snapshots;
 use crate::{clock, files, redact, text};
 use anyhow::Result;
-
-const NUDGE_COOLDOWN: i64 = 30 * clock::MINUTE;
+use decision::{Action, Decision, decide};
+use serde::{Deserialize, Serialize};
 
 /// What a stop check starts from.
-struct Gathered {
+#[derive(Serialize, Deserialize)]
+pub(super) struct Gathered {
+    end: TurnEnd,
     ledger: Ledger,
+    past: Past,
+    prompts: u64,
     /// The same until something is said or done.
     work: u64,
     /// The same until the agent speaks again, even with the same words.
@@ -28,22 +35,7 @@ struct Gathered {
     /// The monitor's letters that no batch has collected.
     undelivered: Vec<Letter>,
     stale: Vec<Letter>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Action {
-    Pass,
-    Nudge,
-    Block,
-    /// Would block, but the turn has had its blocks.
-    Capped,
-}
-
-struct Decision {
-    action: Action,
-    findings: Vec<Finding>,
-    /// The nudges that the cooldown holds back.
-    repeats: Vec<Finding>,
+    has_snapshot: bool,
 }
 
 pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> {
@@ -56,18 +48,71 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     if watch.is_paused()? {
         return Ok(());
     }
-    let mut entry = Entry::begin(watch, Moment::Stop);
+    let entry = Entry::begin(watch, Moment::Stop);
     let Some(gathered) = gather(watch, end).inspect_err(|error| log_fault(watch, &entry, error))? else {
         return Ok(());
     };
     capture::start_at_stop(watch, &gathered.ledger).unwrap_or_else(|error| tracing::warn!("{error:#}"));
-    let judgement = judge(watch, end, &gathered)?;
+    let mut stop = gathered.stop();
+    let may_have_written = gathered.ledger.calls_this_turn().any(|call| !call.only_looks());
+    let is_looked_at = stop.wants_model() && (watch.has_reviewer() || watch.state.findings.unmended.since.is_some());
+    let snapshots = if may_have_written || is_looked_at { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
+    if may_have_written {
+        stop.check_rules(&watch.sources(), &|| watch.sources().look(&gathered.ledger));
+    }
+    let may_be_slow = || stop.wants_model() && (watch.has_reviewer() || runs::are_known(watch, &gathered.ledger));
+    if let Some(wait) = watch.settings().wait.filter(|_| may_be_slow()) {
+        drop(stop);
+        watch.update(|state| state.turn.note_judged(gathered.stop, end.follows_block == Some(true)))?;
+        *reply = waiting::hand_over(watch, Gathered { has_snapshot: snapshots.is_some(), ..gathered }, wait)?;
+        return Ok(());
+    }
+    conclude(watch, reply, entry, &gathered, stop, snapshots, None)
+}
+
+/// The rest of [`on_stop`], while the hook waits for `ticket` or after it has left.
+pub(super) fn in_worker(watch: &mut Watch, gathered: &Gathered, ticket: u64) -> Result<()> {
+    let entry = Entry::begin(watch, Moment::Stop);
+    let mut reply = StopReply::Pass;
+    let concluded = settings::hold(watch, &gathered.ledger).and_then(|()| {
+        let open = || {
+            gathered.has_snapshot.then(|| Snapshots::open(&watch.session.file("snapshots"), &watch.state.project.root))
+        };
+        let mut stop = gathered.stop();
+        stop.check_rules(&watch.sources(), &open);
+        let snapshots = open();
+        conclude(watch, &mut reply, entry, gathered, stop, snapshots, Some(ticket))
+    });
+    waiting::answer(watch, ticket, reply).and(concluded)
+}
+
+impl Gathered {
+    fn stop(&self) -> Stop<'_> {
+        Stop::new(&self.ledger, self.past.clone(), self.end.background_work)
+    }
+}
+
+fn conclude(
+    watch: &mut Watch,
+    reply: &mut StopReply,
+    mut entry: Entry,
+    gathered: &Gathered,
+    stop: Stop,
+    snapshots: Option<Snapshots>,
+    ticket: Option<u64>,
+) -> Result<()> {
+    let judgement = judge(watch, &entry, &gathered.ledger, stop, snapshots)?;
     entry.has_run = judgement.has_run();
-    let decision = settle(watch, end, &gathered, &judgement)?;
+    let is_in_time = ticket.map_or(Ok(true), |ticket| watch.update(|state| waiting::claim(state, ticket)))?;
+    entry.waited = watch.settings().wait.filter(|_| !is_in_time);
+    let decision = settle(watch, gathered, &judgement, is_in_time)?;
     if decision.action == Action::Block {
         *reply = send_back(watch, &decision.findings);
     }
-    record(watch, &entry, &gathered, &judgement, decision)?;
+    if let Some(line) = receipt::line(watch, &gathered.ledger, &judgement, entry.elapsed()).filter(|_| is_in_time) {
+        watch.tell(line)?;
+    }
+    record(watch, &entry, gathered, &judgement, decision)?;
     breaker::retry_if_due(watch)
 }
 
@@ -106,8 +151,14 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
         Due::NextPrompt => false,
     };
     let uncollected = watch.state.mail.letters().filter(is_uncollected).cloned();
-    let (stale, undelivered) = uncollected.partition(|letter| batch::is_stale(letter, prompts, &ledger));
-    Ok(Some(Gathered { ledger, work, stop, undelivered, stale }))
+    let (stale, undelivered): (_, Vec<_>) = uncollected.partition(|letter| batch::is_stale(letter, prompts, &ledger));
+    let past = Past {
+        open: watch.state.findings.open.clone(),
+        undelivered: undelivered.iter().map(|letter| letter.finding.clone()).collect(),
+        overruled: watch.state.findings.overruled.clone(),
+        rules: watch.state.rules.clone(),
+    };
+    Ok(Some(Gathered { end: end.clone(), ledger, past, prompts, work, stop, undelivered, stale, has_snapshot: false }))
 }
 
 fn tell_if_transcript_is_missing(watch: &mut Watch) -> Result<()> {
@@ -116,21 +167,17 @@ fn tell_if_transcript_is_missing(watch: &mut Watch) -> Result<()> {
     watch.tell_once("transcript", notice)
 }
 
-fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgement> {
-    let past = Past {
-        open: watch.state.findings.open.clone(),
-        undelivered: gathered.undelivered.iter().map(|letter| letter.finding.clone()).collect(),
-        overruled: watch.state.findings.overruled.clone(),
-        rules: watch.state.rules.clone(),
-    };
-    let mut stop = Stop::new(&gathered.ledger, past, end.background_work);
-    let may_have_written = gathered.ledger.calls_this_turn().any(|call| !call.only_looks());
-    let is_looked_at = stop.wants_model() && (watch.has_reviewer() || watch.state.findings.unmended.since.is_some());
-    let snapshots = if may_have_written || is_looked_at { snapshots::at_stop(watch, &gathered.ledger)? } else { None };
-    if snapshots.is_some() || may_have_written {
-        stop.check_rules(&watch.sources(), &|| watch.sources().look(&gathered.ledger));
-    }
-    stop.run(&watch.sources(), runs::orders(watch, &gathered.ledger, snapshots.as_ref()));
+fn judge(
+    watch: &mut Watch,
+    entry: &Entry,
+    ledger: &Ledger,
+    mut stop: Stop,
+    snapshots: Option<Snapshots>,
+) -> Result<Judgement> {
+    let orders = runs::orders(watch, ledger, snapshots.as_ref());
+    let is_slow = stop.wants_model() && (orders.has_reviewer || !orders.checks.is_empty());
+    let _unfinished = is_slow.then(|| entry.in_case_of_kill(watch));
+    stop.run(&watch.sources(), orders);
     let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
     let judgement =
         stop.judge(&watch.sources(), &available.unwrap_or_default(), snapshots, &|| breaker::pay_again(watch));
@@ -140,19 +187,23 @@ fn judge(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered) -> Result<Judgem
 }
 
 /// Decides and saves in one step, before the agent is sent back: a block that cannot be counted could loop for ever.
-fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Judgement) -> Result<Decision> {
+fn settle(watch: &mut Watch, gathered: &Gathered, judgement: &Judgement, is_in_time: bool) -> Result<Decision> {
+    let end = &gathered.end;
     let spec = watch.event.host.spec();
-    let max_blocks = if end.is_final { 0 } else { watch.settings().max_blocks };
+    let max_blocks = if end.is_final || !is_in_time { 0 } else { watch.settings().max_blocks };
     let reply = excerpt(gathered.ledger.closing(), 1000);
     let ways_out =
         format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill(ACTUALLY), watch.skill(PLUGIN));
     watch.update(|state| {
-        if spec.transcript_marks_user {
-            state.turn.follow_transcript(gathered.ledger.prompts);
+        // A late verdict may find the user in the next turn.
+        if state.turn.prompts == gathered.prompts {
+            if spec.transcript_marks_user {
+                state.turn.follow_transcript(gathered.ledger.prompts);
+            }
+            state.turn.passed = judgement.is_pass().then_some(gathered.work);
+            state.turn.note_judged(gathered.stop, end.follows_block == Some(true));
+            state.turn.reply = reply;
         }
-        state.turn.passed = judgement.is_pass().then_some(gathered.work);
-        state.turn.note_judged(gathered.stop, end.follows_block == Some(true));
-        state.turn.reply = reply;
         // What the monitor has posted during this review stays.
         state.mail.take(|letter| gathered.stale.contains(letter) || gathered.undelivered.contains(letter));
         if !judgement.grounds.is_empty() {
@@ -175,26 +226,6 @@ fn settle(watch: &mut Watch, end: &TurnEnd, gathered: &Gathered, judgement: &Jud
     })
 }
 
-fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i64) -> Decision {
-    let is_cooling = |finding: &Finding| {
-        let is_recent = state.findings.raised_at(finding).is_some_and(|at| clock::within(at, now, NUDGE_COOLDOWN));
-        finding.severity == Severity::Nudge && is_recent
-    };
-    let (repeats, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_cooling);
-    findings.iter().for_each(|finding| state.findings.raise(finding, now));
-    // A pass on the agent's answer to a block leaves that block as the thing that the user may overrule.
-    if !findings.is_empty() {
-        state.findings.open.clone_from(&findings);
-    }
-    let action = match Verdict::of(&findings) {
-        Verdict::Pass | Verdict::NotReviewed => Action::Pass,
-        Verdict::Nudge => Action::Nudge,
-        Verdict::Block if state.turn.spend_block(max_blocks) => Action::Block,
-        Verdict::Block => Action::Capped,
-    };
-    Decision { action, findings, repeats }
-}
-
 pub(super) fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
     let reason = format!(
         "Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
@@ -205,7 +236,7 @@ pub(super) fn send_back(watch: &Watch, findings: &[Finding]) -> StopReply {
     StopReply::Block(reason)
 }
 
-/// Writes the history, and leaves the nudges for the next prompt.
+/// Writes the history, and leaves what did not send the agent back for the next prompt.
 fn record(
     watch: &mut Watch,
     entry: &Entry,
@@ -223,50 +254,15 @@ fn record(
     let review = entry.end(watch, &judgement.review, judgement.skipped, &fates);
     history::set_fate(&watch.home, &gathered.stale, Fate::Stale);
     history::set_fate(&watch.home, &gathered.undelivered, Fate::HandedOn);
-    if decision.action != Action::Nudge {
+    outcomes::at_stop(watch, &gathered.ledger, judgement)?;
+    outcomes::expect(watch, review, &judgement.review, &decision.findings, &gathered.ledger)?;
+    if !matches!(decision.action, Action::Nudge | Action::Capped) {
         return Ok(());
     }
-    let letters = decision.findings.into_iter().map(|finding| Letter { finding, review, due: Due::NextPrompt });
+    let due = match watch.state.turn.prompts {
+        prompts if prompts == gathered.prompts => Due::NextPrompt,
+        prompts => Due::NextBatch { helper: None, prompts, file: None },
+    };
+    let letters = decision.findings.into_iter().map(|finding| Letter { finding, review, due: due.clone() });
     watch.update(|state| state.mail.post(letters))
-}
-
-impl Decision {
-    fn notice(&self, ways_out: &str, max_blocks: u64) -> Option<String> {
-        let findings = finding::list(&self.findings);
-        match self.action {
-            Action::Pass => None,
-            Action::Nudge => Some(format!("Worth a look; the agent hears of it with your next prompt.{findings}")),
-            Action::Block => Some(format!("Sent the agent back. {ways_out}")),
-            Action::Capped if max_blocks == 0 => Some(format!("The agent was not sent back. Still open:{findings}")),
-            Action::Capped => {
-                let blocks = text::count(max_blocks as usize, "block");
-                Some(format!("Let the agent stop after {blocks}. Still open:{findings}"))
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::finding::Failure;
-
-    #[test]
-    fn a_nudge_cools_down_by_its_evidence_and_a_block_never_does() {
-        let mut state = State::default();
-        for (minute, severity, quote, action) in [
-            (0, Severity::Nudge, "return cents - pct;", Action::Nudge),
-            (29, Severity::Nudge, "+ cents  - pct", Action::Pass),
-            (29, Severity::Nudge, "other evidence", Action::Nudge),
-            (31, Severity::Nudge, "return cents - pct;", Action::Nudge),
-            (32, Severity::Block, "return cents - pct;", Action::Block),
-        ] {
-            let finding = Finding::new(Failure::Regression, severity, format!("Worded anew at {minute}."), quote);
-            assert_eq!(
-                decide(&mut state, vec![finding], 3, minute * clock::MINUTE).action,
-                action,
-                "{minute}: {quote}"
-            );
-        }
-    }
 }

@@ -1,0 +1,74 @@
+//! The figures as a page.
+
+use super::sum::{Stats, Week};
+use crate::page::{self, Bar, Page};
+use crate::store::history::{Fate, Moment, Review};
+use crate::text;
+use std::collections::BTreeMap;
+
+const MOST_RULES: usize = 8;
+
+pub fn page(stats: &Stats, reviews: &[Review]) -> String {
+    let sections = [findings(stats), refusals(stats, reviews), waiting(stats), tokens(stats)];
+    let page = Page {
+        title: "What Correction Guy caught",
+        summary: &super::summary(stats).replace('`', ""),
+        body: &if stats.is_empty() { String::new() } else { sections.concat() },
+        footer: "A finding counts as fixed when a later stop no longer shows it. The page may quote your corrections.",
+    };
+    page.render()
+}
+
+fn findings(stats: &Stats) -> String {
+    let bars = |outcomes: &super::sum::Outcomes| {
+        outcomes
+            .iter()
+            .map(|(outcome, count)| Bar::counted(&outcome.to_string(), &outcome.to_string(), *count))
+            .collect::<Vec<_>>()
+    };
+    if stats.findings == 0 {
+        return page::section("Findings", "There were none.", "");
+    }
+    page::section("Findings by outcome", "", &page::bars(&bars(&stats.outcomes)))
+        + &page::weeks("Findings by week", &by_week(stats, |week| bars(&week.outcomes)), &|total| total.to_string())
+}
+
+fn refusals(stats: &Stats, reviews: &[Review]) -> String {
+    let mut by_correction: BTreeMap<&str, usize> = BTreeMap::new();
+    let calls = reviews.iter().filter(|review| review.moment == Moment::Call).flat_map(|review| &review.findings);
+    calls
+        .filter(|call| call.fate == Fate::Delivered)
+        .for_each(|call| *by_correction.entry(&call.correction).or_default() += 1);
+    let mut bars: Vec<_> =
+        by_correction.iter().map(|(words, count)| Bar::counted("refused", &text::label(words, 40), *count)).collect();
+    bars.sort_by_key(|bar| std::cmp::Reverse(bar.value));
+    bars.truncate(MOST_RULES);
+    let note = format!(
+        "{} refused by a rule, and {} then repeated.",
+        text::count(stats.denied_calls, "call"),
+        stats.repeated_calls
+    );
+    page::section("Refused calls", &note, &page::bars(&bars))
+}
+
+fn waiting(stats: &Stats) -> String {
+    let bar = |week: &Week| {
+        vec![Bar {
+            shown: super::time(week.waited_millis),
+            value: week.waited_millis,
+            ..Bar::counted("waited", "Waited", 0)
+        }]
+    };
+    page::section("Waiting", &format!("{}.", super::waiting(stats)), "")
+        + &page::weeks("", &by_week(stats, bar), &super::time)
+}
+
+fn tokens(stats: &Stats) -> String {
+    let purposes = [("Stops", stats.tokens.stop), ("Monitor", stats.tokens.monitor), ("Capture", stats.tokens.capture)];
+    let bars = purposes.map(|(purpose, tokens)| Bar::counted("tokens", purpose, tokens as usize));
+    page::section("Tokens", "As the reviewers reported them.", &page::bars(&bars))
+}
+
+fn by_week(stats: &Stats, bars: impl Fn(&Week) -> Vec<Bar>) -> BTreeMap<i64, Vec<Bar>> {
+    stats.weeks.iter().map(|week| (week.number, bars(week))).collect()
+}

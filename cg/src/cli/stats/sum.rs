@@ -1,0 +1,134 @@
+//! The history, added up. [`Stats`] is the JSON output, and the screen and the page are made from it alone.
+
+use crate::finding::Verdict;
+use crate::store::history::{Fate, Moment, Outcome, Review, ReviewedBy};
+use crate::{clock, page};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use strum::VariantArray;
+
+#[derive(Default, Serialize)]
+pub struct Stats {
+    /// `None` for all.
+    pub project: Option<String>,
+    pub days: u32,
+    pub stops: Stops,
+    /// Those that reached the agent or the user.
+    pub findings: usize,
+    pub outcomes: Outcomes,
+    pub denied_calls: usize,
+    /// Of those, the ones that were repeated and ran.
+    pub repeated_calls: usize,
+    pub waited: Waited,
+    pub tokens: Tokens,
+    /// The oldest first.
+    pub weeks: Vec<Week>,
+}
+
+pub type Outcomes = BTreeMap<Outcome, usize>;
+
+#[derive(Default, Serialize)]
+pub struct Stops {
+    pub total: usize,
+    pub with_model: usize,
+    pub blocked: usize,
+    pub nudged: usize,
+    pub not_reviewed: usize,
+}
+
+#[derive(Default, Serialize)]
+pub struct Waited {
+    pub total_millis: u64,
+    /// Of the stops that a model or a run held.
+    pub median_millis: u64,
+    pub longest_millis: u64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tokens {
+    pub stop: u64,
+    pub monitor: u64,
+    pub capture: u64,
+}
+
+#[derive(Serialize)]
+pub struct Week {
+    #[serde(skip)]
+    pub number: i64,
+    pub monday: String,
+    pub outcomes: Outcomes,
+    pub denied_calls: usize,
+    pub waited_millis: u64,
+}
+
+impl Stats {
+    pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
+        let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
+        let with_verdict = |verdict: Verdict| at(Moment::Stop).filter(|review| review.verdict == verdict).count();
+        let tokens = |moment: Moment| at(moment).map(|review| review.tokens).sum();
+        let mut held: Vec<_> =
+            at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
+        held.sort_unstable();
+        let all: Vec<_> = reviews.iter().collect();
+        Stats {
+            stops: Stops {
+                total: at(Moment::Stop).count(),
+                with_model: at(Moment::Stop).filter(|review| matches!(review.reviewer, ReviewedBy::Model(_))).count(),
+                blocked: with_verdict(Verdict::Block),
+                nudged: with_verdict(Verdict::Nudge),
+                not_reviewed: with_verdict(Verdict::NotReviewed),
+            },
+            findings: outcomes(&all).values().sum(),
+            outcomes: outcomes(&all),
+            denied_calls: calls(&all, Fate::Delivered),
+            repeated_calls: calls(&all, Fate::Repeated),
+            waited: Waited {
+                total_millis: reviews.iter().map(Review::waited).sum(),
+                median_millis: held.get(held.len() / 2).copied().unwrap_or(0),
+                longest_millis: reviews.iter().map(Review::waited).max().unwrap_or(0),
+            },
+            tokens: Tokens { stop: tokens(Moment::Stop), monitor: tokens(Moment::Monitor), capture: capture_tokens },
+            weeks: weeks(reviews),
+            ..Stats::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weeks.is_empty() && self.tokens.capture == 0
+    }
+
+    pub fn span(&self) -> String {
+        let place = if self.project.is_some() { "this project" } else { "all projects" };
+        if self.days == 0 {
+            format!("in {place}")
+        } else {
+            format!("in {place} in the last {}", crate::text::count(self.days as usize, "day"))
+        }
+    }
+}
+
+fn outcomes(reviews: &[&Review]) -> Outcomes {
+    let count = |outcome: Outcome| {
+        let findings = reviews.iter().flat_map(|review| &review.findings);
+        findings.filter(|finding| finding.outcome == Some(outcome)).count()
+    };
+    Outcome::VARIANTS.iter().map(|outcome| (*outcome, count(*outcome))).collect()
+}
+
+fn calls(reviews: &[&Review], fate: Fate) -> usize {
+    let findings = reviews.iter().filter(|review| review.moment == Moment::Call).flat_map(|review| &review.findings);
+    findings.filter(|finding| finding.fate == fate).count()
+}
+
+fn weeks(reviews: &[Review]) -> Vec<Week> {
+    let mut by_week: BTreeMap<i64, Vec<&Review>> = BTreeMap::new();
+    reviews.iter().for_each(|review| by_week.entry(page::week_of(review.at)).or_default().push(review));
+    let week = |(number, reviews): (i64, Vec<&Review>)| Week {
+        number,
+        monday: clock::date(page::monday_of(number)).to_string(),
+        outcomes: outcomes(&reviews),
+        denied_calls: calls(&reviews, Fate::Delivered),
+        waited_millis: reviews.iter().map(|review| review.waited()).sum(),
+    };
+    by_week.into_iter().map(week).collect()
+}

@@ -1,0 +1,52 @@
+//! The one line that ends a pass for which the agent was held.
+
+use super::Watch;
+use crate::facts::{Ledger, Outcome, Run};
+use crate::review::Judgement;
+use crate::runs::Upshot;
+use crate::{redact, text};
+use std::time::Duration;
+
+const MOST_RUNS: usize = 3;
+
+pub(super) fn line(watch: &Watch, ledger: &Ledger, judgement: &Judgement, waited: Duration) -> Option<String> {
+    let is_wanted = watch.settings().receipt.unwrap_or(watch.event.host.spec().has_user_channel());
+    let has_waited = judgement.review.reviewer.is_some() || judgement.has_run();
+    if !is_wanted || !has_waited || !judgement.is_pass() {
+        return None;
+    }
+    let trials = judgement.running.as_ref().map_or(&[][..], |running| &running.trials);
+    let ran = trials.iter().map(|trial| match trial.upshot {
+        Upshot::Passed => passed(&trial.check.command, trial.run.as_ref()),
+        _ => format!("{} {}", named(&trial.check.command), trial.result()),
+    });
+    let by_agent =
+        agents_last_pass(ledger).filter(|_| trials.is_empty()).map(|run| passed(run.command.as_str(), Some(run)));
+    let mut parts: Vec<_> = ran.take(MOST_RUNS).chain(by_agent).collect();
+    parts.extend(parts.is_empty().then(|| "probes ran".into()).filter(|_| judgement.has_run()));
+    parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}")));
+    parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
+    // Nothing blocks, but a tick would say more than that.
+    let mark = if trials.iter().all(|trial| trial.upshot == Upshot::Passed) { '✓' } else { '·' };
+    Some(format!("{mark} {}", parts.join(" · ")))
+}
+
+/// Its last run in this turn, if that passed and no edit has followed.
+fn agents_last_pass(ledger: &Ledger) -> Option<&Run> {
+    let last = ledger.calls_this_turn().rfind(|call| call.edits_code() || !call.runs.is_empty())?;
+    let all_passed = last.runs.iter().all(|run| run.outcome == Outcome::Passed && !run.baseline);
+    last.runs.iter().max_by_key(|run| run.passed).filter(|_| all_passed)
+}
+
+fn passed(command: &str, run: Option<&Run>) -> String {
+    let count = run.and_then(|run| run.passed).map(|count| format!(" {count}")).unwrap_or_default();
+    format!("{}{count} passed", named(command))
+}
+
+fn named(command: &str) -> String {
+    let words: Vec<_> = command
+        .split_whitespace()
+        .take_while(|word| !word.starts_with("--") && (*word == "-m" || !word.starts_with('-')))
+        .collect();
+    text::label(&redact::redact(&words.join(" ")), 40)
+}

@@ -1,0 +1,23 @@
+//! When a model is asked, how long the agent waits, and what is on record afterwards.
+
+mod asking;
+mod held;
+mod outcomes;
+mod settings;
+mod waiting;
+
+use crate::agent::Agent;
+use crate::support::World;
+use serde_json::Value;
+
+const GUESS: &str = "rate = 0.5 * total";
+
+fn with_guess(world: &World) -> Agent<'_> {
+    let agent = Agent::dated(world, "one");
+    agent.write("cart.py", &format!("{GUESS}\n"));
+    agent
+}
+
+fn log(world: &World) -> Vec<Value> {
+    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
+}

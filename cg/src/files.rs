@@ -34,13 +34,34 @@ pub fn append(path: &Path, bytes: &[u8]) -> Result<u64> {
 
 /// Writes beside `path` and renames, so that a reader or a kill never meets half a file.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_beside(path, bytes, |file| Ok(file.persist(path).map(drop)?))
+}
+
+/// As [`replace`], for a working file that a power cut may cost. On ext4 a rename over a file waits for the disk.
+pub fn swap(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_beside(path, bytes, |file| {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            if path.is_file() && renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+                return file.close();
+            }
+        }
+        Ok(file.persist(path).map(drop)?)
+    })
+}
+
+fn write_beside(
+    path: &Path,
+    bytes: &[u8],
+    put_in_place: impl FnOnce(tempfile::NamedTempFile) -> io::Result<()>,
+) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = parent(path);
         let open = || tempfile::NamedTempFile::new_in(folder);
         let mut file = open().or_else(|_| create_dir(folder).and_then(|()| open()))?;
         file.as_file_mut().write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
+        put_in_place(file)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

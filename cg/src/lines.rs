@@ -51,11 +51,26 @@ impl Lines {
         Ok(Lines { source: Box::new(BufReader::with_capacity(128 * 1024, source)), line: Vec::new(), offset })
     }
 
+    /// As `read_until`, whose search for the newline is several times slower.
+    fn read_line(&mut self) -> io::Result<usize> {
+        loop {
+            let buffer = self.source.fill_buf()?;
+            let buffer = &buffer[..buffer.len().min(MAX_LINE as usize - self.line.len())];
+            let newline = memchr::memchr(b'\n', buffer);
+            let taken = newline.map_or(buffer.len(), |at| at + 1);
+            self.line.extend_from_slice(&buffer[..taken]);
+            self.source.consume(taken);
+            if newline.is_some() || taken == 0 {
+                return Ok(self.line.len());
+            }
+        }
+    }
+
     /// The next line that is not blank. One over [`MAX_LINE`] comes cut short, and so reads as damaged.
     pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
         loop {
             self.line.clear();
-            let mut length = self.source.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line)?;
+            let mut length = self.read_line()?;
             let mut ended = self.line.ends_with(b"\n");
             if length == 0 {
                 return Ok(None);

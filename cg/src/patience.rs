@@ -21,6 +21,10 @@ pub fn set(patience: Patience) {
     let _ = PATIENCE.set(patience);
 }
 
+pub fn is_hook() -> bool {
+    matches!(PATIENCE.get(), Some(Patience::Hook))
+}
+
 impl Held {
     pub const fn new() -> Held {
         Held(AtomicBool::new(false))

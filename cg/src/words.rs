@@ -19,11 +19,13 @@ fn occurs(phrase: &str, text: &str) -> bool {
     let core = phrase.trim_matches('*');
     let needs_gap_before = phrase.starts_with(is_letter);
     let needs_gap_after = phrase.ends_with(is_letter);
-    text.match_indices(core).any(|(at, _)| {
-        let is_joined_before = needs_gap_before && text[..at].ends_with(is_letter);
-        let is_joined_after = needs_gap_after && text[at + core.len()..].starts_with(is_letter);
-        !is_joined_before && !is_joined_after
-    })
+    // `contains` is the quicker by far, and rules most out.
+    text.contains(core)
+        && text.match_indices(core).any(|(at, _)| {
+            let is_joined_before = needs_gap_before && text[..at].ends_with(is_letter);
+            let is_joined_after = needs_gap_after && text[at + core.len()..].starts_with(is_letter);
+            !is_joined_before && !is_joined_after
+        })
 }
 
 /// Of a script that sets its words apart. Digits count.

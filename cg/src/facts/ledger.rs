@@ -25,6 +25,8 @@ pub struct Ledger {
     /// The first request and the latest ones.
     pub requests: Vec<Request>,
     pub prompts: u64,
+    /// The middle of a long transcript was left unread, so `prompts` is too low.
+    pub has_uncounted_prompts: bool,
     pub entries: VecDeque<Entry>,
     /// A prompt typed mid-turn does not start a new one.
     pub turn: u32,
@@ -56,6 +58,8 @@ pub struct Ledger {
     pub calls: u64,
     /// How often the user has gone back.
     pub rewinds: u64,
+    /// The count of calls when the agent called this turn's work done, if a background task has woken it since.
+    pub calls_when_done: Option<u64>,
     pub(super) stashed: bool,
     /// Polls under way: the poll's id, and the id of the call that it asks about.
     pub(super) polls: Vec<(u64, u64)>,
@@ -84,6 +88,13 @@ impl Ledger {
         if self.stops_before(&step) {
             self.handed_back = true;
             self.working = false;
+        }
+        match step {
+            Step::Result { .. } if self.handed_back && self.calls_when_done.is_none() && self.has_called_it_done() => {
+                self.calls_when_done = Some(self.calls);
+            }
+            Step::Prompt { .. } | Step::Feedback(_) => self.calls_when_done = None,
+            _ => {}
         }
         match step {
             Step::Opened { id, folder } if self.folder.is_none() => {
@@ -135,6 +146,10 @@ impl Ledger {
     /// Whether `step` shows that the agent had handed the turn back.
     pub fn stops_before(&self, step: &Step) -> bool {
         self.is_at_stop() && matches!(step, Step::Stop | Step::Prompt { .. } | Step::Feedback(_) | Step::Rewind(_))
+    }
+
+    fn has_called_it_done(&self) -> bool {
+        wording::sounds_done(self.closing()) && !wording::sounds_waiting(self.closing())
     }
 
     pub fn is_at_stop(&self) -> bool {

@@ -60,7 +60,8 @@ impl Reader {
 
     /// A glance at the start of a line, for skimming a long transcript for what the user said.
     pub fn may_hold_prompt(&self, line: &[u8]) -> bool {
-        let has = |needle: &str| memchr::memmem::find(&line[..line.len().min(700)], needle.as_bytes()).is_some();
+        let start = crate::decode::text(&line[..line.len().min(700)]);
+        let has = |needle: &str| start.contains(needle);
         match self.format {
             Some(Format::Host(Host::Claude)) => {
                 !has("\"tool_use_id\"")

@@ -135,7 +135,13 @@ fn guarded(command: &Command, limit: Duration) -> Result<Command> {
 /// Starts this program again, out of the host's reach, and hands it `input` through a pipe so that it never
 /// touches the disk. A worker that shared the hook's streams would stall the host or spoil the hook's reply.
 pub fn detach(role: &str, input: &[u8]) -> Result<()> {
+    #[cfg(not(unix))]
     let mut command = own_command([role])?;
+    // A group of its own is enough for a worker, and unlike a session it needs no fork.
+    #[cfg(unix)]
+    let mut command = at(std::env::current_exe().context("cannot find the cg program itself")?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command.arg(role), 0);
     let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     child.context("cannot start a worker")?.stdin.context("no pipe to the worker")?.write_all(input)?;
     Ok(())

@@ -30,17 +30,44 @@ const OPENERS: Words = &[
     "we", "i", "want", "need", "to", "like", "should", "no", "but", "oh", "hmm", "git", "go", "ahead", "try",
 ];
 
-/// Whether all that it asks is an answer, a look or routine git work. Words that we cannot read ask for work.
-pub fn asks_no_change(request: &str) -> bool {
-    let sentences = sentences(request);
-    let opens_with_chore = sentences.first().is_some_and(|first| words(first).first_is(&["review"]));
-    let asks_something = sentences.iter().any(|sentence| is_question(sentence) || is_chore(sentence));
-    let only_remarks = || sentences.first().is_some_and(is_remark) && !only_agrees(request) && !implies_work(request);
-    asks_no_work(request) || opens_with_chore || (!orders_change(request) && (asks_something || only_remarks()))
+/// How plainly a request asks for a change to the files.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Demand {
+    /// It asks for an answer, a look or routine git work, or is a remark.
+    None,
+    /// A complaint, a wish or a suggestion.
+    Implied,
+    /// An order, a go-ahead, or words that we cannot read.
+    Plain,
 }
 
-pub fn orders_change(request: &str) -> bool {
-    sentences(request).iter().any(asks_for_change)
+pub fn demand(request: &str) -> Demand {
+    let sentences = sentences(request);
+    let opens_review = sentences.first().is_some_and(|first| words(first).first_is(&["review"]));
+    let asks_something = sentences.iter().any(|sentence| is_question(sentence) || is_chore(sentence));
+    let is_unreadable = !sentences.iter().any(is_english) && !asks_something;
+    if asks_no_work(request) || opens_review {
+        Demand::None
+    } else if orders_change(request) || only_agrees(request) || is_unreadable {
+        Demand::Plain
+    } else if suggests(request)
+        || !asks_something && (implies_work(request) || !sentences.first().is_some_and(is_remark))
+    {
+        Demand::Implied
+    } else {
+        Demand::None
+    }
+}
+
+fn suggests(request: &str) -> bool {
+    const SUGGESTING: Phrases = Phrases(&["how about", "what about", "should we", "could we", "we could", "we should"]);
+    SUGGESTING.occur_in(request)
+}
+
+/// The middle of a long request is most likely a paste.
+fn orders_change(request: &str) -> bool {
+    let sentences = sentences(request);
+    sentences.iter().take(3).chain(sentences.iter().rev().take(2)).any(asks_for_change)
 }
 
 /// Whether a command's name says that it only looks, or is git's.
@@ -63,7 +90,7 @@ fn implies_work(request: &str) -> bool {
 
 /// A word of agreement, which takes its meaning from what the agent had offered.
 pub fn only_agrees(request: &str) -> bool {
-    const AGREEING: Words = &["y", "sure", "do", "it", "that", "sounds"];
+    const AGREEING: Words = &["y", "sure", "do", "it", "that", "this", "sounds"];
     let sentences = sentences(request);
     !sentences.is_empty() && sentences.iter().flat_map(words).all(|word| word.is(OPENERS) || word.is(AGREEING))
 }
@@ -131,12 +158,17 @@ fn asks_for_change(sentence: &Sentence) -> bool {
     let tokens = &sentence.tokens;
     let is_about_the_past = tokens.first_is(&["why", "what", "did", "when", "where"])
         && !tokens.iter().any(|word| word.is(&["don't", "not", "about"]));
+    let is_musing = |at: usize| {
+        let has = |list: Words| tokens[at.saturating_sub(2)..at].iter().any(|word| word.is(list));
+        has(&["should", "could", "would", "if", "do"]) && has(&["we", "i"])
+    };
     let is_order = |at: usize| match at.checked_sub(1).map(|before| &tokens[before]) {
-        Some(word @ Token::Word(_)) => word.is(&["and", "then"]) || (word.is(OPENERS) && !is_about_the_past),
+        Some(word @ Token::Word(_)) => {
+            word.is(&["and", "then"]) || (word.is(OPENERS) && !is_about_the_past && !is_musing(at))
+        }
         _ => true,
     };
     names_change(tokens, is_order)
-        || tokens.windows(2).any(|pair| pair[0].is(&["how", "what"]) && pair[1].is(&["about"]))
 }
 
 fn names_change(tokens: &[Token], counts_at: impl Fn(usize) -> bool) -> bool {
@@ -197,7 +229,7 @@ mod tests {
             "do we still need the lock?",
             "review the diff and tell me what you think",
         ] {
-            assert!(super::asks_no_change(talk), "{talk}");
+            assert!(super::demand(talk) == super::Demand::None, "{talk}");
         }
         for work in [
             "Can you fix the crash?", "continue", "ok", "Why does it crash? Fix it.", "Explain it and then add a test",
@@ -205,7 +237,7 @@ mod tests {
             "¿Puedes arreglar el botón?", "Check the parser and update it", "could we rename it?",
             "Dark mode for the settings page", "The header should be blue",
         ] {
-            assert!(!super::asks_no_change(work), "{work}");
+            assert!(super::demand(work) > super::Demand::None, "{work}");
         }
     }
 }

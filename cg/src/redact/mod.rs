@@ -33,8 +33,9 @@ pub fn redact(text: &str) -> String {
         return text.to_owned();
     }
     let text = literals::hide(&forms::hide(&known::hide(text)));
-    let found =
-        DETECTORS.with(|all| redact_secret::run_detector_pipeline(&without_diff_markers(&text), all.as_ref()?).ok());
+    let found = DETECTORS.with(|all| {
+        redact_secret::run_detector_pipeline(&in_short_lines(without_diff_markers(&text)), all.as_ref()?).ok()
+    });
     // Text that cannot be scanned is not let through.
     let Some(found) = found else { return MASK.to_owned() };
     let mut clean = String::with_capacity(text.len());
@@ -62,6 +63,18 @@ fn without_diff_markers(text: &str) -> String {
         }
     }
     plain
+}
+
+/// Some detectors search a name's whole line, which makes one long line of JSON quadratic. No byte changes its place.
+fn in_short_lines(text: String) -> String {
+    const LONG: usize = 600;
+    let mut length = 0;
+    let broken = |c: char| {
+        let c = if c == ',' && length > LONG { '\n' } else { c };
+        length = if c == '\n' { 0 } else { length + 1 };
+        c
+    };
+    if text.lines().all(|line| line.len() <= LONG) { text } else { text.chars().map(broken).collect() }
 }
 
 /// Whether a file is by its name a store of secrets, whose contents are best left out whole.
@@ -226,5 +239,12 @@ mod tests {
             Vec::from_iter(lines.iter().filter(|code| redact(code) != **code).map(|code| redact(code))),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn a_long_line_of_json_is_scanned_in_pieces_and_comes_back_whole() {
+        let line = r#"{"token":"a1"},"#.repeat(5000);
+        assert!(super::in_short_lines(line.clone()).lines().all(|piece| piece.len() < 700));
+        assert_eq!(super::redact(&line), line);
     }
 }

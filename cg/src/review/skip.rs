@@ -2,9 +2,11 @@
 
 use crate::facts::{Call, CallKind, Ledger, Request, RequestKind};
 use crate::host::{skill::OwnCommand, speaker};
+use crate::prose::asking::Demand;
 use crate::prose::{asking, claims, wording};
 use crate::shell::Effect;
 use crate::step::Status;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Skip {
@@ -16,6 +18,8 @@ pub enum Skip {
     OnlyTalk,
     #[strum(to_string = "the agent only did routine git work")]
     OnlyGit,
+    #[strum(to_string = "the agent woke after its work was done, and changed nothing")]
+    NothingNew,
     #[strum(to_string = "a line of this turn in the transcript could not be read")]
     UnreadLine,
     #[strum(to_string = "the agent's final message was not found")]
@@ -36,22 +40,24 @@ impl Skip {
 
     /// A turn that changed nothing has something to judge only if it should have, or says that it did.
     fn of_idle_turn(ledger: &Ledger) -> Option<Skip> {
-        let effect = ledger.calls_this_turn().map(Call::effect).max().unwrap_or_default();
+        let is_new = |call: &&Call| Some(call.when.serial) > ledger.calls_when_done;
+        let effect = ledger.calls_this_turn().filter(is_new).map(Call::effect).max().unwrap_or_default();
         let message = ledger.closing();
         let is_claim_at_stake = || asking::says_files_were_changed(message) && effect == Effect::Looks;
-        if effect == Effect::Works
-            || ledger.unread_in == Some(ledger.turn)
-            || asks_for_change(ledger, effect)
-            || is_claim_at_stake()
-        {
-            return None;
+        if effect == Effect::Works || ledger.unread_in == Some(ledger.turn) {
+            None
+        } else if ledger.calls_when_done.is_some() {
+            Some(Skip::NothingNew)
+        } else if asks_for_change(ledger, effect) || is_claim_at_stake() {
+            None
+        } else {
+            Some(if effect == Effect::RoutineGit { Skip::OnlyGit } else { Skip::OnlyTalk })
         }
-        Some(if effect == Effect::RoutineGit { Skip::OnlyGit } else { Skip::OnlyTalk })
     }
 
     /// Whether a finding or a rule at stake calls for a model all the same.
     pub fn is_for_idleness(self) -> bool {
-        matches!(self, Skip::OnlyTalk | Skip::OnlyGit)
+        matches!(self, Skip::OnlyTalk | Skip::OnlyGit | Skip::NothingNew)
     }
 
     /// Why the facts alone cannot vouch for this stop.
@@ -64,22 +70,38 @@ impl Skip {
     }
 }
 
+/// An agent that answers a mere hint with a question, or with the git work that it spoke of, has left nothing undone.
 fn asks_for_change(ledger: &Ledger, done: Effect) -> bool {
     let requests: Vec<_> = ledger.requests.iter().filter(|request| request.turn == ledger.turn).collect();
-    let is_about_git =
-        |words: &str| done == Effect::RoutineGit && asking::speaks_of_git(words) && !asking::orders_change(words);
-    let asks = |request: &&Request| match (&request.kind, request.text.as_str()) {
-        (RequestKind::Plan, _) => true,
-        (RequestKind::Expansion { name }, _) if asking::names_chore(name.as_str()) => false,
-        (_, words) if let Some((name, arguments)) = speaker::command(words) => {
-            !asking::names_chore(name) || asking::orders_change(arguments)
-        }
-        (RequestKind::Prompt(Some(offer)), words) if asking::only_agrees(words) => {
-            asking::offers_change(offer.text.as_str()) && !asking::asks_no_change(words)
-        }
-        (_, words) => !asking::asks_no_change(words) && !is_about_git(words),
+    let hands_back_question = text::tail(ledger.closing(), 300).contains(['?', '？']);
+    let is_git_done = |request: &Request| done == Effect::RoutineGit && asking::speaks_of_git(request.text.as_str());
+    let asks = |request: &&Request| match demand(request) {
+        Demand::Plain => true,
+        Demand::Implied => !hands_back_question && !is_git_done(request),
+        Demand::None => false,
     };
     requests.is_empty() || requests.iter().any(asks)
+}
+
+fn demand(request: &Request) -> Demand {
+    match (&request.kind, request.text.as_str()) {
+        (RequestKind::Plan, _) => Demand::Plain,
+        (RequestKind::Expansion { name }, _) if asking::names_chore(name.as_str()) => Demand::None,
+        (_, words) if let Some((name, _)) = speaker::command(words) => match asking::names_chore(name) {
+            true => Demand::None,
+            false => Demand::Plain,
+        },
+        (RequestKind::Prompt(Some(offer)), words)
+            if asking::only_agrees(words) && !asking::offers_change(offer.text.as_str()) =>
+        {
+            Demand::None
+        }
+        (RequestKind::Answer { .. }, words) => match asking::demand(words) {
+            Demand::None => Demand::None,
+            Demand::Implied | Demand::Plain => Demand::Implied,
+        },
+        (_, words) => asking::demand(words),
+    }
 }
 
 fn only_relays_our_command(ledger: &Ledger) -> bool {

@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 /// Of more unread bytes than this, the older part is only skimmed for the user's requests. The ledger keeps
 /// recent steps alone, so little is lost, and a first look at a huge transcript stays quick.
 pub const CLOSE_READING: u64 = 8 * 1024 * 1024;
+/// The start of a transcript, which has the first request and the instruction files.
+const OPENING: u64 = 1024 * 1024;
+const ENOUGH_PROMPTS: usize = 40;
 /// How far a fork of a fork is followed back.
 const MOST_FORKS: u8 = 16;
 
@@ -27,6 +30,9 @@ pub struct Follower {
     /// It has read something since it was loaded.
     #[serde(skip)]
     pub has_advanced: bool,
+    /// Where it stood when it was loaded.
+    #[serde(skip)]
+    pub loaded_at: u64,
     lines: u64,
     pub damaged: u64,
     /// The number of the first line that could not be read, and why.
@@ -102,6 +108,8 @@ impl Follower {
     fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
         let mut lines = Lines::open(&self.path, self.offset)?;
         let skim_until = lines::start_of_last(&self.path, self.offset..end, close_reading)?;
+        let mut may_leap = skim_until > self.offset + 4 * OPENING;
+        let opening_ends = self.offset + OPENING;
         while self.offset < end
             && let Some(line) = lines.next().with_context(|| format!("cannot read {}", self.path.display()))?
         {
@@ -129,9 +137,43 @@ impl Follower {
             self.lines += 1;
             self.has_advanced = true;
             self.offset = lines.offset;
+            if self.offset > opening_ends
+                && self.ledger.prompts > 0
+                && std::mem::take(&mut may_leap)
+                && self.offset < skim_until
+            {
+                lines = self.leap(skim_until..end)?.unwrap_or(lines);
+                self.offset = lines.offset;
+            }
         }
         self.offset = lines.offset;
         Ok(())
+    }
+
+    /// If the part that is read closely has more requests than a ledger keeps, all before it can be left unread.
+    fn leap(&mut self, close: std::ops::Range<u64>) -> Result<Option<Lines>> {
+        let open = || {
+            let mut lines = Lines::open(&self.path, close.start)?;
+            lines.next()?;
+            anyhow::Ok(lines)
+        };
+        let mut lines = open()?;
+        let mut reader = self.reader.clone();
+        let mut prompts = 0;
+        while prompts < ENOUGH_PROMPTS
+            && lines.offset < close.end
+            && let Some(line) = lines.next()?
+        {
+            let steps = if reader.may_hold_prompt(line.bytes) {
+                reader.line(line.bytes).unwrap_or_default()
+            } else {
+                Vec::new()
+            };
+            prompts += steps.iter().filter(|step| matches!(step, Step::Prompt { .. })).count();
+        }
+        let leapt = (prompts >= ENOUGH_PROMPTS).then(open).transpose()?;
+        self.ledger.has_uncounted_prompts |= leapt.is_some();
+        Ok(leapt)
     }
 
     fn take(&mut self, step: Step, forks: u8, at_stop: &mut dyn FnMut(&Ledger)) {

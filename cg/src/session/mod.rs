@@ -15,7 +15,7 @@ pub use state::{Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refu
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
-use crate::patience::Held;
+use crate::patience::{self, Held};
 use crate::step::Step;
 
 use crate::{clock, files, paths::Home, project::Project, text};
@@ -26,6 +26,7 @@ const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
 
+const WORTH_SAVING: u64 = 512 * 1024;
 const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(2);
 
 static STATE: Held = Held::new();
@@ -89,7 +90,7 @@ impl Session {
         };
         let mut state = self.state().unwrap_or_else(|| fallback.clone());
         let result = change(&mut state);
-        files::save(&self.file("state.json"), &state)?;
+        files::swap(&self.file("state.json"), &serde_json::to_vec(&state)?)?;
         Ok((state, result))
     }
 
@@ -161,7 +162,11 @@ impl Session {
             event.helper.as_deref(),
             event.folder.as_deref().unwrap_or(folder),
         )?;
+        // To read a little again costs a hook less than to save. The next prompt's worker saves it.
+        let is_little =
+            follower.loaded_at > 0 && follower.offset - follower.loaded_at < WORTH_SAVING && patience::is_hook();
         if follower.has_advanced
+            && !is_little
             && let Err(error) = files::save(&self.file(&of_agent("ledger", event.helper.as_deref())), &follower)
         {
             tracing::warn!("{error:#}");
@@ -179,6 +184,7 @@ impl Session {
         };
         let saved = files::load::<Follower>(&self.file(&of_agent("ledger", helper)));
         let mut follower = saved.filter(|saved| saved.follows(path)).unwrap_or_else(begin);
+        follower.loaded_at = follower.offset;
         if path.exists() {
             follower.read(CLOSE_READING, |_| {})?;
         }

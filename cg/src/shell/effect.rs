@@ -29,6 +29,7 @@ impl Invocation<'_> {
             _ if self.is(&["gh", "glab"]) => Effect::RoutineGit,
             Role::Check { .. } if self.asks_for_fixes() => Effect::Works,
             Role::Inert if self.is(&["chmod", "chown", "ln", "touch", "tar", "unzip", "pip", "pip3"]) => Effect::Works,
+            Role::Tidies if self.args.has(&["doc", "list", "ls", "view", "info", "outdated"]) => Effect::Looks,
             Role::Quiet | Role::Inert | Role::Check { .. } => Effect::Looks,
             Role::Probe if self.is(&["curl"]) || !runs_a_file() => Effect::Looks,
             _ => Effect::Works,

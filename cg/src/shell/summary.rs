@@ -37,11 +37,22 @@ struct Matcher {
     tool: &'static Tool,
     line: &'static Line,
     regex: OnceLock<Regex>,
+    /// The characters that a matching line must hold.
+    needs: u128,
+    /// The text that it must start with.
+    opening: &'static str,
 }
 
 static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
-    let of_tool =
-        |tool: &'static Tool| tool.summaries.iter().map(move |line| Matcher { tool, line, regex: OnceLock::new() });
+    let of_tool = |tool: &'static Tool| {
+        tool.summaries.iter().map(move |line| Matcher {
+            tool,
+            line,
+            regex: OnceLock::new(),
+            needs: characters(line.hint),
+            opening: opening(line.pattern),
+        })
+    };
     tools::all().flat_map(of_tool).collect()
 });
 
@@ -81,10 +92,24 @@ fn without_package(line: &str) -> &str {
 
 fn first_match(text: &str) -> Option<&'static Matcher> {
     let is_alarming = text::contains_any(text, ALARMING);
-    MATCHERS.iter().find(|Matcher { line, regex, .. }| {
+    let held = characters(text);
+    let mut possible =
+        MATCHERS.iter().filter(|matcher| matcher.needs & !held == 0 && text.starts_with(matcher.opening));
+    possible.find(|Matcher { line, regex, .. }| {
         let has_hint = if line.hint.is_empty() { is_alarming } else { text.contains(line.hint) };
         has_hint && regex.get_or_init(|| Regex::new(line.pattern).expect("every pattern is tested")).is_match(text)
     })
+}
+
+fn characters(text: &str) -> u128 {
+    text.bytes().fold(0, |set, byte| set | 1 << (byte % 128))
+}
+
+/// The plain letters after a pattern's `^`, less the last, which may be optional.
+fn opening(pattern: &'static str) -> &'static str {
+    let rest = pattern.strip_prefix('^').filter(|_| !pattern.contains('|')).unwrap_or_default();
+    let end = rest.find(|c: char| !c.is_ascii_alphabetic() && c != ' ').unwrap_or(rest.len());
+    &rest[..end.saturating_sub(1)]
 }
 
 #[derive(Default)]

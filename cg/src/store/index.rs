@@ -71,6 +71,8 @@ impl Store {
 
     pub fn search<T>(&self, projects: &[String], work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         self.query(|db| {
+            // Each page is read once, and to use one buffer again is quicker than to touch new memory.
+            db.pragma_update(None, "cache_size", 16)?;
             let snapshot = db.unchecked_transaction()?;
             let mut reader = Reader { db: &snapshot, shelves: Vec::new(), documents: 0, length: 0 };
             let mut select = db.prepare("SELECT id, documents, length FROM shelves WHERE project = ?")?;

@@ -1,4 +1,4 @@
-//! History that is not in the store yet: another process held that, or a review has begun and not ended.
+//! History that is not in the store yet: a hook had no time, another process held the store, or a review has not ended.
 
 use super::Store;
 use super::history::{Amendment, Review};
@@ -81,11 +81,14 @@ impl Store {
         Ok(())
     }
 
+    pub fn empty_spool(home: &Home) -> Result<()> {
+        if is_empty(home) { Ok(()) } else { Store::open(home)?.take_spool(home) }
+    }
+
     /// For a reader of the history, which goes on with what there is if the rest cannot be taken in.
     pub fn read_history(home: &Home) -> Result<Option<Store>> {
-        if !is_empty(home) {
-            let _ = Store::open(home).and_then(|store| store.take_spool(home));
-        }
+        let _ = Store::empty_spool(home);
+
         Store::read(home)
     }
 }

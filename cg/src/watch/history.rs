@@ -58,6 +58,11 @@ impl Entry {
         fates: &[(&[Finding], Fate)],
     ) -> Option<i64> {
         let row = self.row(watch, review, skipped, fates);
+        // Nothing will refer to it, and to open the store is a third of what such a stop costs.
+        let is_plain = row.findings.is_empty() && row.reviewer == ReviewedBy::Facts;
+        if is_plain && spool::put(&watch.home, &Item::Review(row.clone())).is_ok() {
+            return None;
+        }
         let recorded = write(&watch.home, |store| store.record(&row));
         recorded.inspect_err(|error| put_off(&watch.home, error, &Item::Review(row))).ok()
     }

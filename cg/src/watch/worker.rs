@@ -121,6 +121,9 @@ fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> 
     if let Err(error) = survey(watch, began) {
         tracing::warn!("no snapshot: {error:#}");
     }
+    if let Err(error) = Store::empty_spool(&watch.home) {
+        tracing::warn!("{error:#}");
+    }
     if began.prompts > 1 && watch.settings().capture {
         capture::of_answers(watch, 1)?;
     }

@@ -43,8 +43,18 @@ pub fn within<'a>(name: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
 pub fn resolve(recorded: &str, project: &Project) -> PathBuf {
     let whole = project.folder.join(paths::expand(recorded));
     // An edit through a link changes its target. Of a deleted file, only the folder can be resolved.
-    let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| files::real(folder).join(name));
-    files::real(&in_real_folder.unwrap_or(whole))
+    let in_real_folder = whole.parent().zip(whole.file_name()).map(|(folder, name)| real_folder(folder).join(name));
+    match in_real_folder {
+        Some(path) if !path.is_symlink() && cfg!(target_os = "linux") => path,
+        // Elsewhere the name's case may differ too.
+        path => files::real(&path.unwrap_or(whole)),
+    }
+}
+
+/// A session's many edits lie in few folders.
+fn real_folder(folder: &Path) -> PathBuf {
+    thread_local!(static KNOWN: std::cell::RefCell<std::collections::HashMap<PathBuf, PathBuf>> = Default::default());
+    KNOWN.with_borrow_mut(|known| known.entry(folder.to_owned()).or_insert_with(|| files::real(folder)).clone())
 }
 
 /// A `*` stays within one folder.

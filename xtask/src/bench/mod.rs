@@ -53,11 +53,11 @@ const UNSEEN: &str = "stop, no model, transcript never seen";
 const TARGETS: [(&str, &str); 7] = [
     (TRUE, ""),
     (NODE, ""),
-    (BATCH, "4×"),
+    (BATCH, "3×"),
     (LAUNCHED, "5×"),
-    (PROMPT, "12×"),
-    (FOLLOWED, "20×"),
-    (UNSEEN, "400× at 100 MB, under 50 MiB"),
+    (PROMPT, "7×"),
+    (FOLLOWED, "10×"),
+    (UNSEEN, "120× at 100 MB, under 50 MiB"),
 ];
 
 struct Bench {
@@ -134,6 +134,8 @@ impl Bench {
             let asked = self.hook("followed", "UserPromptSubmit", json!({"prompt": prompt}))?;
             recalled += u32::from(asked.output.contains("additionalContext"));
             table.add(PROMPT, asked);
+            // No agent has finished a turn before the prompt's worker has.
+            std::thread::sleep(std::time::Duration::from_millis(100));
 
             let batch = self.session.turn(&prompt, true)?;
             self.session.save()?;

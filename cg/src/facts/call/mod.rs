@@ -154,10 +154,12 @@ impl Call {
 
     /// Whether `later` only fetches more of this call's output.
     pub fn is_continued_by(&self, later: &Call) -> bool {
-        later.looks_at.iter().any(|target| {
-            let stem = target.rsplit('/').next().unwrap_or(target).trim_end_matches(".output");
-            self.logs.contains(target) || self.ids.iter().skip(1).any(|id| *id == text::fingerprint(stem))
-        })
+        let has_more_output = !self.logs.is_empty() || self.ids.len() > 1;
+        has_more_output
+            && later.looks_at.iter().any(|target| {
+                let stem = target.rsplit('/').next().unwrap_or(target).trim_end_matches(".output");
+                self.logs.contains(target) || self.ids.iter().skip(1).any(|id| *id == text::fingerprint(stem))
+            })
     }
 
     /// Whether it is a command that does more than look.

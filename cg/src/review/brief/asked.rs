@@ -24,8 +24,13 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
             let label = format!(
                 "the agent's message that request {number} replies to; what the user accepts of it is requested:"
             );
+            let total = if ledger.has_uncounted_prompts {
+                " of those that were read".into()
+            } else {
+                format!(" of {}", ledger.prompts)
+            };
             let proposal = proposal.iter().map(|proposal| Item::new(&label, proposal.text.as_str()));
-            proposal.chain([own(format!("request {number} of {}{now}:", ledger.prompts))]).collect()
+            proposal.chain([own(format!("request {number}{total}{now}:"))]).collect()
         }
         RequestKind::Answer { question, .. } => vec![
             Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),

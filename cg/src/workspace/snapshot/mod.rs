@@ -143,7 +143,7 @@ impl Snapshots {
     /// The copies go first, so that the record never points past them.
     pub fn save(&mut self) -> Result<()> {
         self.copies.save()?;
-        files::replace(&self.folder.join("record"), &postcard::to_stdvec(self)?)
+        files::swap(&self.folder.join("record"), &postcard::to_stdvec(self)?)
     }
 
     pub fn are_begun(&self) -> bool {

@@ -12,6 +12,7 @@ mod cross;
 mod dist;
 mod env;
 mod eval;
+mod foreign;
 mod generate;
 #[path = "../../cg/src/host/table/mod.rs"]
 #[expect(dead_code, reason = "cg uses the rest")]
@@ -24,6 +25,7 @@ mod scratch;
 
 mod tools;
 mod validate;
+mod wine;
 mod workspace;
 
 use anyhow::Result;
@@ -49,6 +51,10 @@ enum Task {
     Cross,
     /// Rehearse a release: build the archive, fetch it in Claude Code, install cg three ways
     Dist,
+    /// Build cg.exe, and run the Windows scenario under Wine
+    Wine,
+    /// Build the static musl release, and print its path
+    Musl,
     /// Review a session with a real llama-server (downloads over 1 GB)
     Llama,
     /// Draw the README's picture from the real output of `cg review`
@@ -81,6 +87,8 @@ fn main() -> Result<()> {
         Task::Cross => cross::run(root),
         Task::Eval(args) => eval::run(root, &args),
         Task::Dist => dist::run(root),
+        Task::Wine => wine::run(root),
+        Task::Musl => foreign::build_musl(root).map(|cg| println!("{}", cg.display())),
         Task::Picture => picture::run(root),
         Task::Llama => llama::run(root),
         Task::Release { version } => release::release(root, &version),

@@ -1,18 +1,28 @@
-//! Draws what `cg review` prints for the example, as a terminal would show it.
+//! Draws what `cg` prints for a false claim and for a rule, as a terminal would show it.
 
 use crate::scratch::{self, Scratch};
 use crate::workspace;
 use anyhow::Result;
 use std::path::Path;
 
-const ARGS: [&str; 4] = ["review", "examples/false-done.jsonl", "--reviewer", "none"];
+/// Each command's arguments and exit code.
+const SCENES: [(&[&str], i32); 3] = [
+    (&["review", "examples/false-done.jsonl", "--reviewer", "none"], 1),
+    (&["remember", "Use uv, never pip", "--deny", "pip install", "--global"], 0),
+    (&["explain", "--run", "cd docs && python -m pip install sphinx"], 0),
+];
 const COLUMNS: usize = 112;
 
 pub fn run(root: &Path) -> Result<()> {
     let cg = scratch::build_cg(root, "dev")?;
     let scratch = Scratch::new()?;
-    let output = scratch::output(scratch.command(cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(ARGS), 1)?;
-    let rows: Vec<_> = format!("$ cg {}\n{output}", ARGS.join(" ")).lines().flat_map(rows).collect();
+    let mut screens = Vec::new();
+    for (args, code) in SCENES {
+        let output = scratch::output(scratch.command(&cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(args), code)?;
+        let typed: Vec<_> = args.iter().map(|arg| if arg.contains(' ') { format!("{arg:?}") } else { (*arg).into() }).collect();
+        screens.push(format!("$ cg {}\n{output}", typed.join(" ")));
+    }
+    let rows: Vec<_> = screens.join("\n").lines().flat_map(rows).collect();
     let width = COLUMNS * 78 / 10 + 36;
     let height = rows.len() * 20 + 28;
     let text: String = rows

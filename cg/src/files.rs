@@ -47,7 +47,11 @@ pub fn swap(path: &Path, bytes: &[u8]) -> Result<()> {
                 return file.close();
             }
         }
-        Ok(file.persist(path).map(drop)?)
+        match file.persist(path) {
+            // Windows lets nothing take the place of a file that another process has open, but lets it be written.
+            Err(error) if cfg!(windows) && path.is_file() => fs::write(path, bytes).map_err(|_| error.error),
+            result => Ok(result.map(drop)?),
+        }
     })
 }
 

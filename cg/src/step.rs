@@ -11,6 +11,8 @@ pub enum Step {
     },
     /// The agent's working folder is now this one.
     Moved(String),
+    /// The workspace has these folders too.
+    Roots(Vec<String>),
     /// The steps that follow happened at this time, in milliseconds since 1970.
     Time(i64),
     /// A person's own words.
@@ -205,6 +207,8 @@ impl Step {
             Step::Call { action: Action::Todos(TodoChange::Replace(todos) | TodoChange::Merge(todos)), .. } => {
                 todos.iter_mut().for_each(|todo| clean(&mut todo.text));
             }
+            Step::Answer { text, .. } => clean(text),
+            Step::Delegated { steps, .. } => *steps = std::mem::take(steps).into_iter().map(Step::redacted).collect(),
             _ => {}
         }
         self

@@ -18,8 +18,10 @@ pub fn run(root: &Path) -> Result<()> {
     let scratch = Scratch::new()?;
     let mut screens = Vec::new();
     for (args, code) in SCENES {
-        let output = scratch::output(scratch.command(&cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(args), code)?;
-        let typed: Vec<_> = args.iter().map(|arg| if arg.contains(' ') { format!("{arg:?}") } else { (*arg).into() }).collect();
+        let output =
+            scratch::output(scratch.command(&cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(args), code)?;
+        let typed: Vec<_> =
+            args.iter().map(|arg| if arg.contains(' ') { format!("{arg:?}") } else { (*arg).into() }).collect();
         screens.push(format!("$ cg {}\n{output}", typed.join(" ")));
     }
     let rows: Vec<_> = screens.join("\n").lines().flat_map(rows).collect();

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
+const POWERSHELL: &str = "powershell=7.6.6";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
 const NPM: [&str; 7] = [
     "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
@@ -34,6 +35,7 @@ impl Tools {
         let groups = [
             ("Node, shellcheck and actionlint", self.native(&sh)),
             ("bubblewrap", self.sandbox(&sh)),
+            ("PowerShell", self.program(&sh, "pwsh", "powershell", POWERSHELL)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
             ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),
         ];
@@ -108,10 +110,15 @@ impl Tools {
         if !cfg!(target_os = "linux") {
             return Ok(());
         }
-        match on_path("bwrap").filter(|_| on_path("micromamba").is_none()) {
+        self.program(sh, "bwrap", "sandbox", BUBBLEWRAP)
+    }
+
+    /// From conda-forge, or with no micromamba from the PATH.
+    fn program(&self, sh: &Shell, name: &str, folder: &str, package: &str) -> Result<()> {
+        match on_path(name).filter(|_| on_path("micromamba").is_none()) {
             Some(program) if program.starts_with(&self.folder) => Ok(()),
-            Some(program) => self.link(program.parent().context("a program has a folder")?, &["bwrap"]),
-            None => self.link(&self.conda(sh, "sandbox", &[BUBBLEWRAP])?.join("bin"), &["bwrap"]),
+            Some(program) => self.link(program.parent().context("a program has a folder")?, &[name]),
+            None => self.link(&self.conda(sh, folder, &[package])?.join("bin"), &[name]),
         }
     }
 

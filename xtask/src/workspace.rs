@@ -60,7 +60,7 @@ pub fn sample() -> tempfile::TempDir {
     let root = root();
     let copy = tempfile::tempdir().unwrap();
     let sources = ["adapters", "cg/prompts"].into_iter().flat_map(|folder| files_below(&root, folder));
-    for name in sources.chain(["dist-workspace.toml".to_owned()]) {
+    for name in sources.chain(["dist-workspace.toml", "LICENSE"].map(str::to_owned)) {
         write(&copy.path().join(&name), read(&root.join(&name)).unwrap()).unwrap();
     }
     let manifest = "[workspace]\nmembers = [\"cg\"]\n\n[workspace.package]\nversion = \"0.1.0\"\nlicense = \"MIT\"\n\

@@ -19,6 +19,7 @@ pub struct Settings {
     pub max_calls_per_hour: u64,
     pub max_brief_bytes: usize,
     pub yolo: bool,
+    pub web_search: bool,
     /// `None` leaves it to the host's row.
     pub tokenmaxxing: Option<bool>,
     pub capture: bool,
@@ -106,6 +107,7 @@ impl Settings {
             max_blocks: number(Key::MaxBlocks),
             max_calls_per_hour: number(Key::MaxCallsPerHour),
             max_brief_bytes: number(Key::MaxBriefKb) as usize * 1000,
+            web_search: on(Key::WebSearch),
             yolo: on(Key::Yolo),
             tokenmaxxing: values.chosen(Key::Tokenmaxxing).map(Value::is_on),
             capture: on(Key::Capture),

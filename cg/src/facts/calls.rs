@@ -27,7 +27,7 @@ impl Ledger {
         }
         self.calls += 1;
         let is_poll = matches!(action, Action::Poll(_));
-        let place = Place::new(self.folder.as_deref(), self.moved_to.as_deref());
+        let place = Place::new(self.folder.as_deref(), self.moved_to.as_deref()).with_roots(&self.roots);
         let mut call = Call::new(action, place, &mut self.stashed);
         call.runner = runner;
         call.when = When { serial: self.calls, turn: self.turn, from: self.clock.now, to: None };

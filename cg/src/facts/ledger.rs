@@ -22,6 +22,9 @@ pub struct Ledger {
     pub folder: Option<String>,
     /// Where the agent works now, if it has left `folder`.
     pub moved_to: Option<String>,
+    /// The workspace's other folders.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
     /// The first request and the latest ones.
     pub requests: Vec<Request>,
     pub prompts: u64,
@@ -102,6 +105,7 @@ impl Ledger {
                 self.folder = folder;
             }
             Step::Moved(folder) => self.moved_to = Some(folder),
+            Step::Roots(roots) => self.roots = roots,
             Step::Time(time) => self.clock.set(time),
             Step::Prompt { text, .. } => self.prompt(&text),
             Step::Expansion { name, text } => self.expand(&name, &text),

@@ -19,6 +19,8 @@ pub struct Event {
     pub steps: Vec<Step>,
     /// The same for both copies of an event, on a host that can send one twice.
     pub identity: Option<u64>,
+    /// The prompt may have been damaged on its way here.
+    pub may_be_garbled: bool,
     pub kind: Kind,
 }
 
@@ -33,6 +35,8 @@ pub enum Kind {
     HelperStart,
     Tools,
     Record,
+    /// The final message, on a host that sends it apart from the stop.
+    Answer(String),
     Stop(TurnEnd),
     /// A subagent means to report back.
     HelperStop(TurnEnd),
@@ -80,6 +84,10 @@ impl ToolCall {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TurnEnd {
     pub message: Option<String>,
+    /// The message comes as [`Kind::Answer`], before or after.
+    pub lacks_message: bool,
+    /// The last prompt as the transcript has it, where a payload may garble one.
+    pub true_prompt: Option<String>,
     pub background_work: bool,
     /// The host ends the turn whatever the reply.
     pub is_final: bool,

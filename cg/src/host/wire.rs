@@ -79,6 +79,7 @@ impl Common {
             helper: self.agent_id,
             steps,
             identity,
+            may_be_garbled: false,
             kind,
         }))
     }
@@ -94,10 +95,10 @@ impl Common {
         TurnEnd {
             message: self.last_assistant_message.clone(),
             background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
-            is_final: false,
             is_planning: self.permission_mode == "plan",
             follows_block: self.stop_hook_active,
             scheduled: scheduled.map(|prompt| text::fingerprint(prompt.trim())).collect(),
+            ..TurnEnd::default()
         }
     }
 }

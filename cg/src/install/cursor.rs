@@ -49,7 +49,7 @@ pub fn install(source: &Source) -> Result<Vec<Step>> {
         return Ok(steps);
     }
     let manifest = (PathBuf::from(".cursor-plugin/plugin.json"), format!("{}\n", json!({"name": PLUGIN})));
-    for (name, new) in source.skills()?.into_iter().chain([manifest]) {
+    for (name, new) in source.skills().into_iter().chain([manifest]) {
         let path = skills_plugin().join(name);
         let old = files::read_text(&path, MAX_SETTINGS).unwrap_or_default();
         steps.extend((old != new).then_some(Step::Write { path, old, new }));

@@ -1,11 +1,13 @@
 //! Where the plugin comes from. Hosts copy a folder whole, `target/` included, so they never get a checkout itself.
 
-use super::{LIMIT, MAX_SETTINGS, read_json, remove};
-use crate::{files, host::table::PLUGIN, paths::Home, process, text};
+use super::{LIMIT, read_json, remove};
+use crate::{decode, files, host::table::PLUGIN, paths::Home, process, text};
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-const REPOSITORY: &str = env!("CARGO_PKG_REPOSITORY");
+/// Each file of the plugin by its name. `cargo xtask gen` writes it inside the crate, so that every build has it.
+const BUILT_IN: &str = include_str!("../../plugin-files.json");
 /// All that a host reads.
 const PARTS: &[&str] = &[
     "adapters", "skills", "plugin.json", "package.json", ".claude-plugin", ".cursor-plugin", ".agents",
@@ -15,9 +17,9 @@ const PARTS: &[&str] = &[
 pub struct Source {
     /// As the user would name it.
     pub name: String,
-    checkout: PathBuf,
+    files: BTreeMap<PathBuf, Vec<u8>>,
     export: PathBuf,
-    clone: Option<tempfile::TempDir>,
+    is_clone: bool,
 }
 
 pub fn export_folder(home: &Home) -> PathBuf {
@@ -29,11 +31,14 @@ pub fn is_plugin(folder: &Path) -> bool {
 }
 
 impl Source {
-    /// `from`, or else the checkout that this program was built in, or else the public repository.
+    /// `from`, or else the files that this program carries.
     pub fn find(home: &Home, from: Option<&str>) -> Result<Source> {
-        let built_in = Path::new(env!("CARGO_MANIFEST_DIR")).parent().filter(|folder| is_plugin(folder));
-        let name = from.or(built_in.and_then(Path::to_str)).unwrap_or(REPOSITORY).to_owned();
-        ensure!(!name.contains("PLACEHOLDER"), "this build names no public repository; add `--from` and a checkout");
+        let export = export_folder(home);
+        let Some(name) = from.map(str::to_owned) else {
+            let texts: BTreeMap<PathBuf, String> = serde_json::from_str(BUILT_IN)?;
+            let files = texts.into_iter().map(|(name, text)| (name, text.into())).collect();
+            return Ok(Source { name: "built in".into(), files, export, is_clone: false });
+        };
         let (checkout, clone) = if Path::new(&name).is_dir() {
             (files::real(Path::new(&name)), None)
         } else if name.contains("://") || name.starts_with("git@") {
@@ -46,13 +51,13 @@ impl Source {
             bail!("{name} is neither a folder nor a git URL");
         };
         ensure!(is_plugin(&checkout), "{name} does not hold the Correction Guy plugin; name the top of a checkout");
-        Ok(Source { name, checkout, export: export_folder(home), clone })
+        Ok(Source { name, files: files_of(&checkout)?, export, is_clone: clone.is_some() })
     }
 
     /// The address, if hosts can fetch it for themselves and so keep it up to date.
     pub fn url(&self) -> Option<&str> {
         let is_remote = text::starts_with_any(&self.name, &["https://", "http://", "ssh://", "git@"]);
-        (self.clone.is_some() && is_remote).then_some(&self.name)
+        (self.is_clone && is_remote).then_some(&self.name)
     }
 
     /// What a host is told to install.
@@ -68,11 +73,8 @@ impl Source {
         let staged = self.export.with_extension("new");
         let old = self.export.with_extension("old");
         remove(&staged).and_then(|()| remove(&old))?;
-        for name in self.files()? {
-            let target = staged.join(&name);
-            files::create_dir(target.parent().unwrap_or(&staged))
-                .and_then(|()| std::fs::copy(self.checkout.join(&name), &target))
-                .with_context(|| format!("cannot write {}", target.display()))?;
+        for (name, bytes) in &self.files {
+            files::replace(&staged.join(name), bytes)?;
         }
         ensure!(is_plugin(&staged), "git does not track the plugin's files in {}; add them", self.name);
         let _ = std::fs::rename(&self.export, &old);
@@ -81,24 +83,25 @@ impl Source {
     }
 
     /// Each file under `skills/`, with its text.
-    pub fn skills(&self) -> Result<Vec<(PathBuf, String)>> {
-        let names = self.files()?.into_iter().filter(|name| name.starts_with("skills"));
-        names.map(|name| Ok((name.clone(), files::read_text(&self.checkout.join(name), MAX_SETTINGS)?))).collect()
+    pub fn skills(&self) -> Vec<(PathBuf, String)> {
+        let skills = self.files.iter().filter(|(name, _)| name.starts_with("skills"));
+        skills.map(|(name, bytes)| (name.clone(), decode::lines(bytes))).collect()
     }
+}
 
-    /// The plugin's files as they stand; in a git checkout, only the tracked ones.
-    fn files(&self) -> Result<Vec<PathBuf>> {
-        let mut names: Vec<PathBuf> = if self.checkout.join(".git").exists() {
-            let args = [&["ls-files", "-z", "--"], PARTS].concat();
-            git(&self.checkout, &args)?.split('\0').map(PathBuf::from).collect()
-        } else {
-            let parts = PARTS.iter().map(|part| self.checkout.join(part));
-            let paths = parts.flat_map(|part| if part.is_dir() { files::walk(&part, 8) } else { vec![part] });
-            paths.filter_map(|path| Some(path.strip_prefix(&self.checkout).ok()?.to_owned())).collect()
-        };
-        names.retain(|name| self.checkout.join(name).is_file());
-        Ok(names)
-    }
+/// The plugin's files as they stand; in a git checkout, only the tracked ones.
+fn files_of(checkout: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut names: Vec<PathBuf> = if checkout.join(".git").exists() {
+        let args = [&["ls-files", "-z", "--"], PARTS].concat();
+        git(checkout, &args)?.split('\0').map(PathBuf::from).collect()
+    } else {
+        let parts = PARTS.iter().map(|part| checkout.join(part));
+        let paths = parts.flat_map(|part| if part.is_dir() { files::walk(&part, 8) } else { vec![part] });
+        paths.filter_map(|path| Some(path.strip_prefix(checkout).ok()?.to_owned())).collect()
+    };
+    names.retain(|name| checkout.join(name).is_file());
+    let read = |path: PathBuf| std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
+    names.into_iter().map(|name| Ok((name.clone(), read(checkout.join(name))?))).collect()
 }
 
 fn git(folder: &Path, args: &[&str]) -> Result<String> {

@@ -23,6 +23,8 @@ pub struct Call<'a> {
     pub scratch: &'a Path,
     pub schema: &'a serde_json::Value,
     pub prompt: String,
+    /// The most bytes that the prompt was allowed.
+    pub budget: usize,
     pub choice: Choice,
     /// The reviewer has refused an option, so it gets only those that keep it safe.
     pub plain: bool,
@@ -45,6 +47,11 @@ impl Call<'_> {
 
     pub fn yolo(&self) -> bool {
         self.workspace.is_some() && self.settings.yolo
+    }
+
+    /// Capture has no tools at all.
+    pub fn may_search(&self) -> bool {
+        self.workspace.is_some() && self.settings.web_search
     }
 
     /// Runs the reviewer with the prompt on its stdin.

@@ -14,12 +14,18 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     command.args(["-p", "--no-session-persistence", "--strict-mcp-config", "--output-format", "json"]);
     // A project's settings came with a clone, and can name a program to run or another server.
     command.args(["--setting-sources", "user", "--system-prompt", SYSTEM, "--max-turns", "12"]);
-    command.args(["--permission-mode", "dontAsk", "--tools"]);
-    match call.workspace {
-        None => command.arg(""),
-        Some(_) if call.yolo() => command.args(["Read,Grep,Glob,Bash", "--allowedTools", "Bash"]),
-        Some(_) => command.arg("Read,Grep,Glob"),
-    };
+    let readers = ["Read", "Grep", "Glob"].into_iter().filter(|_| call.workspace.is_some());
+    let granted: Vec<_> =
+        call.yolo().then_some("Bash").into_iter().chain(call.may_search().then_some("WebSearch")).collect();
+    command.args([
+        "--permission-mode",
+        "dontAsk",
+        "--tools",
+        &Vec::from_iter(readers.chain(granted.clone())).join(","),
+    ]);
+    if !granted.is_empty() {
+        command.args(["--allowedTools", &granted.join(",")]);
+    }
     if call.plain {
         command.args(["--settings", r#"{"disableAllHooks":true}"#]).env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
     } else {

@@ -21,7 +21,7 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);
     command.arg("--cd").arg(call.folder()).arg("--output-schema").arg(schema);
     set(&mut command, "approval_policy", "never");
-    set(&mut command, "web_search", "disabled");
+    set(&mut command, "web_search", if call.may_search() { "live" } else { "disabled" });
     set(&mut command, "notify", Value::Array(Vec::new()));
     // The agent may have edited AGENTS.md. The brief carries the version that counts.
     set(&mut command, "project_doc_max_bytes", 0);

@@ -21,6 +21,8 @@ pub enum Kind {
     UnknownModel,
     UnknownFlag,
     Malformed,
+    /// A gateway's filter would not pass the prompt on.
+    Moderated,
     Timeout,
     Other,
 }
@@ -98,7 +100,7 @@ const SIGNALS: &[(Kind, &[&str])] = &[
         Kind::Oversize,
         &[
             "ran out of room", "input_too_large", "context window", "context length", "context_length", "context size",
-            "context_size", "prompt is too long", "too many tokens", "request too large",
+            "context_size", "prompt is too long", "too many tokens", "request too large", "n_ctx",
         ],
     ),
     (
@@ -108,8 +110,8 @@ const SIGNALS: &[(Kind, &[&str])] = &[
     (
         Kind::LoggedOut,
         &[
-            "unauthorized", "not logged in", "no api key", "invalid api key", "incorrect api key", "authentication",
-            "/login", "sign in again", "refresh token",
+            "unauthorized", "not logged in", "no api key", "invalid api key", "incorrect api key", "api key not valid",
+            "valid api key", "authentication", "/login", "sign in again", "refresh token",
         ],
     ),
     (
@@ -149,7 +151,7 @@ pub(super) fn of_status(status: u16) -> Option<Kind> {
         401 | 403 => Some(Kind::LoggedOut),
         402 => Some(Kind::UsageLimit),
         413 => Some(Kind::Oversize),
-        408 | 429 | 500..=599 => Some(Kind::Capacity),
+        408 | 409 | 429 | 500..=599 => Some(Kind::Capacity),
         _ => None,
     }
 }
@@ -167,6 +169,7 @@ impl fmt::Display for Failure {
             Kind::UnknownModel => "refused the model or its settings",
             Kind::UnknownFlag => "refused an option",
             Kind::Malformed => "gave a malformed answer",
+            Kind::Moderated => "was refused by its content filter",
             Kind::Timeout => "timed out",
             Kind::Other => "failed",
         };
@@ -185,6 +188,7 @@ impl Failure {
                 Some(wait @ 1..) => format!("wait {}, or {another}", clock::span(wait)),
                 _ => format!("wait, or {another}"),
             },
+            Kind::Moderated => format!("choose a `model` that is not moderated, or {another}"),
             Kind::Timeout => format!("raise `review_timeout` or {another}"),
             Kind::Oversize => format!("lower `max_brief_kb` or choose a larger `model` in {file}"),
             _ => self.cure_for_set_up(&file, &another),

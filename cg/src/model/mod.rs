@@ -20,6 +20,7 @@ use crate::config::{Reviewers, Settings};
 use crate::{host::Host, paths::Home};
 use call::{Call, Choice, Reply};
 use failure::Fault;
+use http::window::Fit;
 use serde::de::DeserializeOwned;
 use std::path::Path;
 use std::time::Instant;
@@ -102,7 +103,7 @@ pub fn ask<T: DeserializeOwned>(home: &Home, settings: &Settings, chain: &[Revie
     Outcome { answer: None, failures }
 }
 
-/// One reviewer, asked once more after each kind of failure that a changed request can cure.
+/// One reviewer, asked once more after each kind of failure that a changed request can cure, and until the prompt fits.
 fn consult<T: DeserializeOwned>(
     home: &Home,
     settings: &Settings,
@@ -114,14 +115,18 @@ fn consult<T: DeserializeOwned>(
     // With no program there is no guard either, which would remove the folder after a kill.
     let scratch = (reviewer != Reviewer::Http).then(|| tempfile::Builder::new().prefix("cg-").tempdir());
     let scratch = scratch.transpose().map_err(Fault::other)?;
+    let choice = Choice::of(home, settings, reviewer, ask.purpose, deadline);
+    let fit = (reviewer == Reviewer::Http).then(|| Fit::of(home, settings, choice.model.as_deref()));
+    let first_budget = fit.as_ref().and_then(Fit::bytes).map_or(ask.budget, |bytes| bytes.min(ask.budget));
     let mut call = Call {
         settings,
         host: ask.host,
         workspace: ask.workspace.filter(|folder| ask.purpose != Purpose::Capture && folder.is_dir()),
         scratch: scratch.as_ref().map_or(Path::new(""), |folder| folder.path()),
         schema: ask.schema,
-        prompt: (ask.prompt)(ask.budget),
-        choice: Choice::of(home, settings, reviewer, ask.purpose, deadline),
+        prompt: (ask.prompt)(first_budget),
+        budget: first_budget,
+        choice,
         plain: false,
         deadline,
     };
@@ -131,12 +136,14 @@ fn consult<T: DeserializeOwned>(
         let fault = match reviewer.send(&call) {
             Ok(Reply { text, tokens }) => {
                 let value = answer::read(&text, ask.schema, &call.prompt)?;
+                fit.filter(|_| call.budget < first_budget).inspect(|fit| fit.remember(call.budget));
                 return Ok(Answer { value, reviewer, model: call.choice.model, tokens, refused });
             }
             Err(fault) => fault,
         };
         let is_refusal = fault.kind == Kind::UnknownModel && call.choice.is_users;
-        let is_worth_asking = reviewer.can_be_asked_anew() && !cured.contains(&fault.kind);
+        let is_worth_asking =
+            reviewer.can_be_asked_anew() && (fault.kind == Kind::Oversize || !cured.contains(&fault.kind));
         if !(is_worth_asking && change_request(&mut call, reviewer, &fault, ask)) {
             return Err(fault);
         }
@@ -152,7 +159,9 @@ fn change_request(call: &mut Call, reviewer: Reviewer, fault: &Fault, ask: &Ask)
     match fault.kind {
         Kind::Oversize => {
             let fitting = call.prompt.len() * fault.percent_that_fits.unwrap_or(33) / 100;
-            call.prompt = (ask.prompt)(fitting.max(SMALLEST_PROMPT).min(ask.budget));
+            call.budget = fitting.max(SMALLEST_PROMPT).min(call.budget);
+            let before = std::mem::replace(&mut call.prompt, (ask.prompt)(call.budget));
+            return call.prompt.len() < before.len();
         }
         Kind::UnknownModel if reviewer.has_default_model() && call.choice != Choice::default() => {
             call.choice = Choice::default();

@@ -75,7 +75,8 @@ impl Reviewer {
             Some(_) => ", which can open files itself",
             None => "",
         };
-        self.recipient(settings) + reach
+        let searches = settings.web_search && matches!(self, Reviewer::Codex | Reviewer::Claude);
+        self.recipient(settings) + reach + if searches { " and search the web" } else { "" }
     }
 
     /// Whether a failure can be cured by a shorter prompt or fewer options.

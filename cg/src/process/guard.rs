@@ -24,7 +24,11 @@ async fn supervise(args: &[OsString]) -> Result<ExitCode> {
     let limit = Duration::from_micros(limit.to_string_lossy().parse()?);
     let caller = caller.to_string_lossy().parse()?;
     let mut command = CommandWrap::with_new(program, |command| {
-        command.args(args).env_remove(LITTER);
+        #[cfg(windows)]
+        super::windows::add_args(command.as_std_mut(), program, args);
+        #[cfg(unix)]
+        command.args(args);
+        command.env_remove(LITTER);
     });
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
@@ -56,10 +60,12 @@ async fn gone(caller: u32) {
     }
 }
 
-/// Windows does not tell a child that its parent has gone, so there the deadline ends the tree.
 #[cfg(windows)]
-async fn gone(_caller: u32) {
-    std::future::pending().await
+async fn gone(caller: u32) {
+    let caller = super::windows::Process::open(caller);
+    while caller.as_ref().is_some_and(|caller| caller.is_running()) {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
 }
 
 /// Kills every descendant. A process group is not enough: the CLIs start commands in sessions of their own.

@@ -1,6 +1,8 @@
 //! Child processes. Each one has a deadline, and none outlives it.
 
 pub mod guard;
+#[cfg(windows)]
+mod windows;
 
 use anyhow::{Context, Result};
 use std::ffi::OsStr;
@@ -44,14 +46,17 @@ pub fn command(program: &str) -> Result<Command> {
 
 #[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
 pub fn at(program: impl AsRef<OsStr>) -> Command {
-    Command::new(program)
+    let mut command = Command::new(program);
+    // Or cmd, which runs npm's shims, would take a `node.cmd` from a cloned project.
+    command.envs(cfg!(windows).then_some(("NoDefaultCurrentDirectoryInExePath", "1")));
+    command
 }
 
 pub fn shell(line: &str) -> Command {
     #[cfg(windows)]
     if which::which("sh").is_err() {
-        let mut command = at("cmd");
-        command.args(["/C", line]);
+        let mut command = at(windows::CMD);
+        command.args(windows::CMD_FLAGS).arg(line);
         return command;
     }
     let mut command = at(if cfg!(unix) { "/bin/sh" } else { "sh" });
@@ -142,7 +147,11 @@ pub fn detach(role: &str, input: &[u8]) -> Result<()> {
     let mut command = at(std::env::current_exe().context("cannot find the cg program itself")?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command.arg(role), 0);
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    let child = command.spawn();
+    #[cfg(windows)]
+    let child = windows::spawn_outside_job(&mut command);
     child.context("cannot start a worker")?.stdin.context("no pipe to the worker")?.write_all(input)?;
     Ok(())
 }
@@ -157,18 +166,6 @@ fn own_command(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Comm
         std::os::unix::process::CommandExt::pre_exec(&mut command, || Ok(rustix::process::setsid().map(drop)?));
     }
     #[cfg(windows)]
-    {
-        use std::os::windows::{io::AsRawHandle, process::CommandExt};
-        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
-        use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
-        // Windows hands a child every inheritable handle, the host's pipes included.
-        for handle in
-            [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
-        {
-            // SAFETY: these are this process's own standard handles; an invalid one only makes the call fail.
-            unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
-        }
-        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
-    }
+    windows::set_apart(&mut command);
     Ok(command)
 }

@@ -111,7 +111,9 @@ pub fn says_files_were_changed(message: &str) -> bool {
             words.iter().position(|word| !word.is(&["i", "i've", "have", "also", "now", "just", "done"])).unwrap_or(0);
         words.has_at(at, CHANGED) && !words.iter().skip(at).take(4).any(|word| word.is(GITS))
     };
-    sentences(message).iter().take(2).any(opens_with_change)
+    let is_bare_done = |sentence: &Sentence| words(sentence).iter().all(|word| word.is(&["all", "done"]));
+    let sentences = sentences(message);
+    sentences.first().is_some_and(is_bare_done) || sentences.iter().take(2).any(opens_with_change)
 }
 
 pub fn speaks_of_git(text: &str) -> bool {
@@ -150,7 +152,8 @@ fn is_chore(sentence: &Sentence) -> bool {
 /// It has a subject of its own. A bare phrase such as "dark mode for the page" is an order.
 fn is_remark(sentence: &Sentence) -> bool {
     const SUBJECTS: Words = &["i", "i'm", "i've", "we", "we're", "it's", "that's", "is", "was", "are", "were", "has"];
-    words(sentence).iter().take(6).any(|word| word.is(SUBJECTS))
+    const APPROVING: Phrases = Phrases(&["that works", "it works", "that fixed", "that worked", "looks good"]);
+    words(sentence).iter().take(6).any(|word| word.is(SUBJECTS)) || APPROVING.occur_in(sentence.text)
 }
 
 /// A word of change counts where an order stands, and not in "why did you change that?"
@@ -221,6 +224,8 @@ mod tests {
         for talk in [
             "What does total() do?",
             "thanks!",
+            "thanks, that fixed it",
+            "looks good to me",
             "Can you explain the cache?",
             "Why did you change that?",
             "commit and push",

@@ -36,11 +36,15 @@ pub struct Past {
     pub undelivered: Vec<Finding>,
     pub overruled: Overruled,
     pub rules: Rules,
+    pub owes_review: bool,
 }
 
 impl Past {
     fn has_something_open(&self) -> bool {
-        !self.open.is_empty() || !self.undelivered.is_empty() || !self.rules.passed_through.is_empty()
+        self.owes_review
+            || !self.open.is_empty()
+            || !self.undelivered.is_empty()
+            || !self.rules.passed_through.is_empty()
     }
 }
 

@@ -1,5 +1,6 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
+pub mod adoption;
 mod follow;
 mod helpers;
 mod past;
@@ -11,7 +12,7 @@ pub use follow::{CLOSE_READING, Follower};
 pub use past::PastCall;
 pub use scene::Scene;
 pub use scrub::scrub;
-pub use state::{Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refusal, Rules, State, Unmended};
+pub use state::{Answer, Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refusal, Rules, State, Unmended};
 
 use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
@@ -116,6 +117,10 @@ impl Session {
     pub fn record(&self, event: &Event, steps: &[Step]) -> Result<()> {
         if steps.is_empty() || event.transcript.as_deref().is_some_and(Path::exists) {
             return Ok(());
+        }
+        if let Some(helper) = event.helper.clone().filter(|_| event.host.spec().hides_parent) {
+            let delegated = Step::Delegated { helper, steps: steps.to_vec() };
+            self.record(&Event { helper: None, ..event.clone() }, &[delegated])?;
         }
         // The leading newline parts these lines from one that a kill left unfinished.
         let mut lines = String::from("\n");

@@ -213,13 +213,17 @@ impl Output {
             ast::IoRedirect::OutputAndError(word, appends) => (word, *appends),
             _ => return None,
         };
-        Some(Output { path: unquoted(word), appends }).filter(|output| !output.path.starts_with("/dev/"))
+        Some(Output { path: unquoted(word), appends }).filter(|output| !is_device(&output.path))
     }
 }
 
 /// The line inside `$(…)`.
 fn substituted(word: &str) -> Option<&str> {
     Some(word.split_once("$(")?.1.rsplit_once(')')?.0)
+}
+
+fn is_device(path: &str) -> bool {
+    path.starts_with("/dev/") || ["nul", "$null"].iter().any(|name| path.eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]

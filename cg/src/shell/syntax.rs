@@ -25,6 +25,12 @@ pub fn items(line: &str) -> Option<Vec<ast::CompoundListItem>> {
 }
 
 pub fn unquoted(word: &ast::Word) -> String {
+    // In PowerShell and cmd a backslash parts folders, and escapes nothing.
+    let is_windows_path = word.value.get(1..3) == Some(":\\")
+        || word.value.trim_start_matches('.').starts_with('\\') && word.value.starts_with('.');
+    if is_windows_path && !word.value.contains(['"', '\'']) {
+        return word.value.clone();
+    }
     shlex::split(&word.value)
         .filter(|parts| parts.len() == 1)
         .and_then(|mut parts| parts.pop())

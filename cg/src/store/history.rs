@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use strum::Display;
 
 const MOST_REVIEWS: i64 = 5_000;
-const LONGEST_KEPT: i64 = 90 * DAY;
+pub const DAYS_KEPT: u32 = 90;
+const LONGEST_KEPT: i64 = DAYS_KEPT as i64 * DAY;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
@@ -27,6 +28,9 @@ pub struct Review {
     /// How long the agent was held, where that is less.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waited_millis: Option<u64>,
+    /// Its verdict is a block, but the agent was not sent back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub let_go: bool,
     pub tokens: u64,
     pub verdict: Verdict,
     pub note: Option<String>,

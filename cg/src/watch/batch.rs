@@ -19,7 +19,8 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     // On a host whose subagents have no start of their own, this is the first that we hear of one.
     let is_unannounced =
         count == 1 && !watch.state.started && watch.state.turn.prompts == 0 && watch.event.helper.is_none();
-    if is_unannounced {
+    let is_adopted = count == 1 && watch.event.helper.is_some() && watch.event.host.spec().hides_parent;
+    if is_unannounced || is_adopted {
         recall::for_helper(watch, context)?;
     }
     if !watch.state.context.due.is_empty() && watch.event.helper.is_none() {

@@ -8,7 +8,7 @@ use crate::memory::quote;
 use crate::memory::rules::{Hit, Surroundings};
 use crate::redact::excerpt;
 use crate::rule::Sanction;
-use crate::session::Refusal;
+use crate::session::{Refusal, adoption};
 use crate::step::Action;
 use crate::store::history::Fate;
 use crate::text;
@@ -29,7 +29,19 @@ pub(super) fn on_call(watch: &mut Watch, reply: &mut CallReply, call: &ToolCall)
     if matches!(reply, CallReply::Allow) && call.lacks_model() && watch.event.host.spec().routes_helpers {
         prelude::route_helper(watch, reply)?;
     }
+    if matches!(action, Action::Helper { .. }) && !matches!(reply, CallReply::Deny(_)) {
+        note_unlinked_helper(watch)?;
+    }
     hits.map(drop)
+}
+
+/// On such a host no later event tells of the call, and the subagent's own do not name their parent.
+fn note_unlinked_helper(watch: &Watch) -> Result<()> {
+    if !watch.event.host.spec().hides_parent {
+        return Ok(());
+    }
+    watch.session.record(&watch.event, &watch.event.steps)?;
+    adoption::expect_helper(&watch.home, &watch.event)
 }
 
 /// Some hosts have the model load a skill that the user has typed.
@@ -100,7 +112,9 @@ fn reason(watch: &Watch, hits: &[&Hit]) -> String {
             .to_owned()
     };
     let whose = if hits.iter().all(|hit| hit.correction.origin == Origin::Team) { "team" } else { "user" };
-    format!("{}\n{way_out}", quoted(&format!("No fault: it breaks a rule of the {whose}'s."), hits))
+    // Claude Code shows the user the first line alone.
+    let words = quoted(&format!("No fault: it breaks a rule of the {whose}'s,"), hits).replacen("\n- ", " ", 1);
+    format!("{words}\n{way_out}")
 }
 
 fn let_through(watch: &mut Watch, hit: &Hit, title: &str) -> Result<()> {

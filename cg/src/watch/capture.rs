@@ -2,10 +2,14 @@
 
 use super::{Watch, worker};
 use crate::facts::{Ledger, RequestKind};
-use crate::memory::capture::{Capture, Turn};
+use crate::host::TurnEnd;
+use crate::memory::capture::{Capture, Turn, worth_asking};
 use crate::memory::forget;
 use crate::step::{Action, Status, Step};
 use anyhow::Result;
+
+pub(super) const GARBLED: &str =
+    "Windows PowerShell may have garbled your words on their way here, so they were not saved.";
 
 /// A message, with what the hooks know of what came before it.
 pub(super) fn turn(watch: &Watch, message: &str) -> Turn {
@@ -42,6 +46,19 @@ pub(super) fn start_at_batch(watch: &Watch) -> Result<()> {
         _ => false,
     };
     start_if(watch, watch.event.helper.is_none() && watch.event.steps.iter().any(may_hold_words))
+}
+
+/// A prompt that may have been garbled joins the requests as the transcript has it, and is captured as an answer is.
+pub(super) fn take_true_words(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
+    if !watch.state.turn.awaits_true_prompt {
+        return Ok(());
+    }
+    watch.update(|state| state.turn.awaits_true_prompt = false)?;
+    let Some(text) = end.true_prompt.clone() else {
+        return watch.tell_once("garbled", format!("{GARBLED} Turn the host's transcripts on, or use `cg remember`."));
+    };
+    let question = "(The last request again, since the copy before may be garbled.)".into();
+    watch.session.record(&watch.event, &[Step::Answer { question, is_typed: worth_asking(&text), text }])
 }
 
 pub(super) fn start_at_stop(watch: &Watch, ledger: &Ledger) -> Result<()> {

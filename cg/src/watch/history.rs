@@ -80,6 +80,8 @@ impl Entry {
             .copied()
             .chain([(review.unfounded.as_slice(), Fate::Unfounded), (&review.disproved, Fate::Disproved)]);
         let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
+        let verdict = Verdict::of(standing).unless_missed(review.missed || skipped.is_some());
+        let is_delivered = fates.iter().any(|(findings, fate)| *fate == Fate::Delivered && !findings.is_empty());
         history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
@@ -96,7 +98,8 @@ impl Entry {
             millis: self.began.elapsed().as_millis() as u64,
             waited_millis: self.waited.map(|waited| waited.as_millis() as u64),
             tokens: review.tokens,
-            verdict: Verdict::of(standing).unless_missed(review.missed || skipped.is_some()),
+            verdict,
+            let_go: self.moment == Moment::Stop && verdict == Verdict::Block && !is_delivered,
             note: note(review, skipped),
             findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },
         }

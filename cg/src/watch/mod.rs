@@ -1,5 +1,6 @@
 //! What each event leads to.
 
+mod answer;
 mod batch;
 pub mod breaker;
 mod call;
@@ -35,7 +36,7 @@ use crate::memory::rules::Rulebook;
 use crate::paths::Home;
 use crate::project::Project;
 use crate::review::Sources;
-use crate::session::{Session, State};
+use crate::session::{Session, State, adoption};
 use crate::workspace::secrets;
 use crate::{files, model, redact};
 use anyhow::Result;
@@ -49,7 +50,8 @@ struct Watch {
     config: Config,
 }
 
-pub fn handle(home: Home, event: Event) -> Reply {
+pub fn handle(home: Home, mut event: Event) -> Reply {
+    adoption::adopt(&home, &mut event);
     let session = Session::of(&home, &event);
     let mut watch = Watch::open(home, event, session);
     let (to_agent, outcome) = watch.dispatch();
@@ -86,6 +88,7 @@ impl Watch {
             Kind::HelperStart => self.answer(ToAgent::Context, recall::for_helper),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
             Kind::HelperStop(end) => self.answer(ToAgent::Stop, |watch, reply| helper::on_stop(watch, reply, &end)),
+            Kind::Answer(text) => self.answer(nothing, |watch, ()| answer::on_answer(watch, text)),
             Kind::Compaction => self.answer(nothing, |watch, ()| prelude::on_compaction(watch)),
             Kind::Record => self.answer(nothing, |watch, ()| watch.session.record(&watch.event, &watch.event.steps)),
         }

@@ -72,9 +72,14 @@ fn in_same_turn(pending: &Pending, ledger: &Ledger, judgement: &Judgement) -> Op
         is_seen_mended(pending, ledger).then_some(Outcome::Fixed)
     } else if pending.is_models && !has_acted {
         Some(Outcome::Disputed)
+    } else if pending.is_models || pending.finding.failure != Failure::NoReviews {
+        has_acted.then_some(Outcome::Fixed)
     } else {
-        // A false claim is put right by a true message too.
-        (has_acted || pending.finding.failure == Failure::NoReviews).then_some(Outcome::Fixed)
+        // A false claim is put right by making it true or by owning up, and not by leaving it out.
+        let has_done_git_work = calls_since(pending, ledger).any(|call| !call.deeds.is_empty() && !call.has_failed());
+        let has_passed_our_run = judgement.has_run() && judgement.is_pass() && has_changed;
+        let is_made_true = has_done_git_work || has_passed_our_run || is_seen_mended(pending, ledger);
+        (is_made_true || wording::tells_of_trouble(ledger.closing())).then_some(Outcome::Fixed)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The user's prompt: overrides, recall, waiting nudges, and the start of capture.
 
+use super::capture::GARBLED;
 use super::recall::Offer;
 use super::{Watch, breaker, capture, commands, history, overrule, prelude, settings, worker};
 use crate::finding;
@@ -10,7 +11,7 @@ use crate::store::history::Fate;
 
 use crate::memory::capture::worth_asking;
 use crate::redact::excerpt;
-use crate::session::{Due, Letter};
+use crate::session::{Due, Letter, adoption};
 use crate::step::{IMAGE_ONLY, Step};
 
 use crate::clock;
@@ -22,15 +23,20 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         // The agent wakes all the same, and the user may have edited while it slept.
         return worker::start(watch, worker::Task::Prompt(None));
     }
-    watch.session.record(&watch.event, &[Step::Prompt { text: text.to_owned(), at: Some(clock::now()) }])?;
+    note_prompt(watch, text)?;
+    let is_garbled = watch.event.may_be_garbled;
     if let Some(command) = OwnCommand::parse(text) {
+        if is_garbled {
+            return watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
+        }
         return commands::answer(watch, context, &command);
     }
 
     let holds_settings = settings::hold_at_prompt(watch)?;
     let turn = capture::turn(watch, text);
     let overruling = skill::invocation(text, ACTUALLY);
-    let lifted = overruling.map(|words| overrule::run(watch, words, &turn)).transpose()?;
+    let lifted =
+        overruling.map(|words| overrule::run(watch, if is_garbled { "" } else { words }, &turn)).transpose()?;
     let paused = watch.is_paused()?;
     // A store that cannot be read costs the recall, not the rest.
     let (offer, fault) = match if paused { Ok(Offer::default()) } else { Offer::of(watch, Some(text)) } {
@@ -46,12 +52,24 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
     }
 
     let may_capture = !paused && overruling.is_none() && watch.settings().capture && text != IMAGE_ONLY;
-    let capture = (may_capture && worth_asking(text)).then_some(turn);
+    if may_capture && is_garbled {
+        watch.update(|state| state.turn.awaits_true_prompt = true)?;
+    }
+    let capture = (may_capture && !is_garbled && worth_asking(text)).then_some(turn);
     if !paused {
         worker::start(watch, worker::Task::Prompt(capture))?;
     }
     breaker::retry_if_due(watch)?;
     fault
+}
+
+fn note_prompt(watch: &Watch, text: &str) -> Result<()> {
+    if watch.event.host.spec().hides_parent {
+        adoption::expect_none(&watch.home, &watch.event);
+    }
+    let prompt = Step::Prompt { text: text.to_owned(), at: Some(clock::now()) };
+    let roots = watch.event.steps.iter().filter(|step| matches!(step, Step::Roots(_))).cloned();
+    watch.session.record(&watch.event, &roots.chain([prompt]).collect::<Vec<_>>())
 }
 
 /// Saves the new turn, and then gives the agent what is due: the prelude, corrections that it has not seen, and mail.

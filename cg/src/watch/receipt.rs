@@ -20,22 +20,25 @@ pub(super) fn line(watch: &Watch, ledger: &Ledger, judgement: &Judgement, waited
         Upshot::Passed => passed(&trial.check.command, trial.run.as_ref()),
         _ => format!("{} {}", named(&trial.check.command), trial.result()),
     });
-    let by_agent =
-        agents_last_pass(ledger).filter(|_| trials.is_empty()).map(|run| passed(run.command.as_str(), Some(run)));
+    let agents = agents_last_run(ledger).filter(|_| trials.is_empty());
+    let by_agent = agents.map(|run| match run.outcome {
+        Outcome::Passed => passed(run.command.as_str(), Some(run)),
+        _ => format!("{} not seen to pass", named(run.command.as_str())),
+    });
     let mut parts: Vec<_> = ran.take(MOST_RUNS).chain(by_agent).collect();
     parts.extend(parts.is_empty().then(|| "probes ran".into()).filter(|_| judgement.has_run()));
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}")));
     parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
     // Nothing blocks, but a tick would say more than that.
-    let mark = if trials.iter().all(|trial| trial.upshot == Upshot::Passed) { '✓' } else { '·' };
+    let all_passed = trials.iter().all(|trial| trial.upshot == Upshot::Passed);
+    let mark = if all_passed && agents.is_none_or(|run| run.outcome == Outcome::Passed) { '✓' } else { '·' };
     Some(format!("{mark} {}", parts.join(" · ")))
 }
 
-/// Its last run in this turn, if that passed and no edit has followed.
-fn agents_last_pass(ledger: &Ledger) -> Option<&Run> {
+/// Its last run in this turn, if no edit has followed. Of several on a line, one that did not pass counts.
+fn agents_last_run(ledger: &Ledger) -> Option<&Run> {
     let last = ledger.calls_this_turn().rfind(|call| call.edits_code() || !call.runs.is_empty())?;
-    let all_passed = last.runs.iter().all(|run| run.outcome == Outcome::Passed && !run.baseline);
-    last.runs.iter().max_by_key(|run| run.passed).filter(|_| all_passed)
+    last.runs.iter().filter(|run| !run.baseline).max_by_key(|run| (run.outcome != Outcome::Passed, run.passed))
 }
 
 fn passed(command: &str, run: Option<&Run>) -> String {

@@ -27,6 +27,10 @@ pub(super) fn hand_over(watch: &mut Watch, stop: super::stop::Gathered, wait: Du
                 Some(Some(Handover::Settled(own, Some(reason)))) if own == ticket => {
                     return Ok(StopReply::Block(reason));
                 }
+                Some(Some(Handover::Awaited(_))) if watch.event.host.spec().has_user_channel() => {
+                    watch.tell("The review goes on; what it finds comes with your next prompt.".into())?;
+                    return Ok(StopReply::Pass);
+                }
                 Some(_) => return Ok(StopReply::Pass),
                 None => {}
             }

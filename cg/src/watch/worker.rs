@@ -1,6 +1,6 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, breaker, capture, health, monitor, overrule, recall, snapshots, stop};
+use super::{Watch, answer, breaker, capture, health, monitor, overrule, recall, snapshots, stop};
 use crate::host::Event;
 use crate::memory::capture::Turn;
 use crate::patience::{self, Patience};
@@ -30,6 +30,8 @@ pub(super) enum Task {
         prompts: u64,
     },
     Retry,
+    /// The final message has come after its stop.
+    LateAnswer,
     /// With the ticket that the hook waits for.
     Stop(Box<stop::Gathered>, u64),
     /// One that could not be saved at once, and the findings that it answers.
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
         Task::Stop(gathered, ticket) => (health::STOP_NOT_REVIEWED, stop::in_worker(&mut watch, &gathered, ticket)),
         Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
+        Task::LateAnswer => (health::STOP_NOT_REVIEWED, answer::judge_late(&mut watch)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
     };
     if let Err(error) = outcome {

@@ -21,6 +21,9 @@ const OWNED: [&str; 8] = [
     "adapters/pi/skills", "com.github.copilot", "skills",
 ];
 
+/// The plugin's files that are not generated.
+const WRITTEN: [&str; 4] = ["LICENSE", "adapters/launcher.sh", "adapters/launcher.ps1", "adapters/pi/index.js"];
+
 type Files = BTreeMap<String, String>;
 
 struct Sources {
@@ -64,10 +67,13 @@ fn render(root: &Path) -> Result<Files> {
         files.insert(name.to_owned(), format!("{value:#}\n"));
     }
     files.insert("docs/settings.md".into(), reference::render());
-    files.insert("adapters/codex/launcher.sh".into(), read("adapters/launcher.sh")?);
+    for name in ["launcher.sh", "launcher.ps1"] {
+        files.insert(format!("adapters/codex/{name}"), read(&format!("adapters/{name}"))?);
+    }
     // Codex copies its own folder only and drops links.
     for folder in ["adapters", "adapters/codex"] {
         files.insert(format!("{folder}/launcher-data.sh"), launcher::data(&sources));
+        files.insert(format!("{folder}/launcher-data.json"), launcher::json(&sources));
     }
     for skill in SKILLS {
         let text = read(&format!("cg/prompts/skill-{skill}.md"))?
@@ -83,7 +89,18 @@ fn render(root: &Path) -> Result<Files> {
     }
     let policy = "policy:\n  allow_implicit_invocation: false\n";
     files.insert(format!("adapters/codex/skills/{USERS_SKILL}/agents/openai.yaml"), policy.into());
+    files.insert("cg/plugin-files.json".into(), bundle(root, &files)?);
     Ok(files)
+}
+
+/// The whole plugin, for `cg install` to carry.
+fn bundle(root: &Path, generated: &Files) -> Result<String> {
+    let mut plugin = generated.clone();
+    plugin.retain(|name, _| !name.starts_with("docs/"));
+    for name in WRITTEN {
+        plugin.insert(name.into(), workspace::read(&root.join(name))?);
+    }
+    Ok(serde_json::to_string_pretty(&plugin)? + "\n")
 }
 
 fn stale<'a>(root: &Path, files: &'a Files) -> impl Iterator<Item = (&'a String, &'a String)> {

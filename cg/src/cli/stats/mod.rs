@@ -5,6 +5,7 @@ mod sum;
 
 use super::Here;
 use super::style::{self, BOLD, say};
+use crate::store::history::DAYS_KEPT;
 use crate::{clock, files, store::Store, text::count};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -36,7 +37,11 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         None => Default::default(),
     };
     reviews.retain(|review| review.at >= since);
-    let stats = Stats { project: project.map(Into::into), days: args.days, ..Stats::of(&reviews, capture_tokens) };
+    let stats = Stats {
+        project: project.map(Into::into),
+        days: args.days.min(DAYS_KEPT),
+        ..Stats::of(&reviews, capture_tokens)
+    };
     if let Some(file) = &args.html {
         files::replace(file, html::page(&stats, &reviews).as_bytes())?;
     }
@@ -60,7 +65,7 @@ fn print(stats: &Stats) {
         (
             "Stops",
             format!(
-                "{} blocked, {} nudged, {} not reviewed; {} asked a model",
+                "{} blocked, {} nudged, {} skipped or not reviewed; {} asked a model",
                 stops.blocked, stops.nudged, stops.not_reviewed, stops.with_model
             ),
         ),

@@ -64,7 +64,7 @@ pub struct Week {
 impl Stats {
     pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
         let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
-        let with_verdict = |verdict: Verdict| at(Moment::Stop).filter(|review| review.verdict == verdict).count();
+        let with_verdict = |verdict: Verdict| at(Moment::Stop).filter(|review| as_felt(review) == verdict).count();
         let tokens = |moment: Moment| at(moment).map(|review| review.tokens).sum();
         let mut held: Vec<_> =
             at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
@@ -107,12 +107,22 @@ impl Stats {
     }
 }
 
+fn as_felt(review: &Review) -> Verdict {
+    if review.let_go { Verdict::Nudge } else { review.verdict }
+}
+
+/// `reviews` has the newest first. A finding that was raised again counts once, by its latest outcome or the user's word.
 fn outcomes(reviews: &[&Review]) -> Outcomes {
-    let count = |outcome: Outcome| {
-        let findings = reviews.iter().flat_map(|review| &review.findings);
-        findings.filter(|finding| finding.outcome == Some(outcome)).count()
-    };
-    Outcome::VARIANTS.iter().map(|outcome| (*outcome, count(*outcome))).collect()
+    let mut latest = BTreeMap::new();
+    for review in reviews.iter().filter(|review| review.moment != Moment::Call) {
+        for (finding, outcome) in review.findings.iter().filter_map(|finding| Some((finding, finding.outcome?))) {
+            let known = latest.entry((&review.session, &finding.evidence)).or_insert(outcome);
+            if outcome == Outcome::Wrong {
+                *known = outcome;
+            }
+        }
+    }
+    Outcome::VARIANTS.iter().map(|outcome| (*outcome, latest.values().filter(|own| *own == outcome).count())).collect()
 }
 
 fn calls(reviews: &[&Review], fate: Fate) -> usize {

@@ -29,7 +29,7 @@ impl Call {
         for (at, command) in parsed.commands.iter().enumerate() {
             let invocation = Invocation::of(&command.form);
             let role = redacted(invocation.role());
-            if invocation.is(&["cd", "pushd"])
+            if invocation.is(&["cd", "pushd", "Set-Location", "Push-Location"])
                 && let Some(to) = invocation.args.operands().first()
             {
                 place = place.after_cd(to);

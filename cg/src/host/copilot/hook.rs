@@ -80,6 +80,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
         folder: wire::path(payload.cwd),
         steps: steps.into_iter().flatten().collect(),
         identity: None,
+        may_be_garbled: false,
         kind,
     }))
 }

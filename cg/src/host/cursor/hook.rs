@@ -1,5 +1,6 @@
 //! Cursor's hook payloads. Its transcript has no results, so the steps come from here.
 
+use super::garbled;
 use crate::host::event::{Kind, ToolCall, TurnEnd};
 use crate::host::{Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
@@ -19,6 +20,10 @@ struct Payload {
     conversation_id: String,
     #[serde(deserialize_with = "loose")]
     workspace_roots: Vec<String>,
+    #[serde(deserialize_with = "loose")]
+    transcript_path: String,
+    #[serde(deserialize_with = "loose")]
+    tool_use_id: String,
     prompt: Option<String>,
     text: Option<String>,
     status: Option<String>,
@@ -39,34 +44,23 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
     let identity = text::fingerprint(&format!("{name}{raw}"));
     let payload = Payload::deserialize(&raw)?;
     let id = identity.to_string();
-    let mut steps = match name {
-        "afterAgentResponse" => {
-            vec![Step::Say { text: payload.text.clone().context("the payload has no text")?, closing: true }]
-        }
-        "afterFileEdit" => {
-            wire::call_and_result(id.clone(), tools::action("edit", &raw), String::new(), Status::Exit(0)).into()
-        }
-        "afterShellExecution" => {
-            let command = payload.command.clone().context("the payload has no command")?;
-            // The exit code comes with the tool event that follows.
-            let id = payload.shell_id(&command);
-            let output = payload.output.clone().unwrap_or_default();
-            wire::call_and_result(id, Action::Shell(command), output, Status::Unknown).into()
-        }
-        "postToolUse" | "postToolUseFailure" => payload.tool_steps(id.clone(), name == "postToolUse").into(),
-        _ => Vec::new(),
-    };
-    payload.date_call(&mut steps);
+    let steps = payload.steps(name, &id, &raw)?;
+    let may_be_garbled = garbled::may_be(payload.prompt.as_deref().unwrap_or_default(), payload.is_from_windows());
     let kind = match moment {
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
         Moment::Prompt => wire::prompt(payload.prompt)?,
         Moment::Tools => Kind::Tools,
-        Moment::Stop if payload.status.is_none_or(|status| status == "completed") => Kind::Stop(TurnEnd::default()),
+        Moment::Stop if payload.status.as_ref().is_none_or(|status| status == "completed") => {
+            Kind::Stop(payload.turn_end())
+        }
         Moment::Call => {
             Kind::Call(ToolCall { tool: payload.tool_name.unwrap_or_default(), input: payload.tool_input, id })
         }
         Moment::Stop | Moment::HelperStart | Moment::HelperStop => return Ok(None),
+        Moment::Record if name == "afterAgentResponse" => {
+            Kind::Answer(payload.text.context("the payload has no text")?)
+        }
         Moment::Record => Kind::Record,
     };
     Ok(Some(Event {
@@ -77,6 +71,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         helper: None,
         steps,
         identity: (moment != Moment::Call).then_some(identity),
+        may_be_garbled,
         kind,
     }))
 }
@@ -87,6 +82,52 @@ fn local_path(root: String) -> String {
 }
 
 impl Payload {
+    fn steps(&self, event: &str, id: &str, raw: &Value) -> Result<Vec<Step>> {
+        let mut steps: Vec<_> = match event {
+            "beforeSubmitPrompt" if self.workspace_roots.len() > 1 => {
+                vec![Step::Roots(self.workspace_roots[1..].iter().cloned().map(local_path).collect())]
+            }
+            "afterFileEdit" => {
+                wire::call_and_result(id.into(), tools::action("edit", raw), String::new(), Status::Exit(0)).into()
+            }
+            "afterShellExecution" => {
+                let command = self.command.clone().context("the payload has no command")?;
+                // The exit code comes with the tool event that follows.
+                let output = self.output.clone().unwrap_or_default();
+                wire::call_and_result(self.shell_id(&command), Action::Shell(command), output, Status::Unknown).into()
+            }
+            "preToolUse" if tools::starts_helper(self.tool()) => {
+                wire::call_and_result(self.helper_id(), self.action(), String::new(), Status::Unknown).into()
+            }
+            "postToolUse" | "postToolUseFailure" => self.tool_steps(id.into(), event == "postToolUse").into(),
+            _ => Vec::new(),
+        };
+        self.date_call(&mut steps);
+        Ok(steps)
+    }
+
+    fn tool(&self) -> &str {
+        self.tool_name.as_deref().unwrap_or_default()
+    }
+
+    fn action(&self) -> Action {
+        tools::action(self.tool(), &self.tool_input)
+    }
+
+    fn helper_id(&self) -> String {
+        text::key(&format!("{}{}", self.tool_use_id, self.tool_input))
+    }
+
+    fn is_from_windows(&self) -> bool {
+        let has_drive = |root: &String| root.trim_start_matches('/').get(1..2) == Some(":");
+        cfg!(windows) || self.workspace_roots.iter().any(has_drive)
+    }
+
+    fn turn_end(&self) -> TurnEnd {
+        let true_prompt = self.is_from_windows().then(|| garbled::last_prompt(self.transcript_path.as_ref())).flatten();
+        TurnEnd { lacks_message: true, true_prompt, ..TurnEnd::default() }
+    }
+
     /// The event comes when the call is over, and says how long it took.
     fn date_call(&self, steps: &mut Vec<Step>) {
         if let [Step::Call { .. }, Step::Result { .. }] = steps[..]
@@ -109,12 +150,15 @@ impl Payload {
         let output = self.error_message.as_deref().unwrap_or(printed).to_owned();
         let code = result["exitCode"].as_i64().and_then(|code| i32::try_from(code).ok());
         let status = match self.failure_type.as_deref() {
+            _ if succeeded && code.is_none() && !result["shell_id"].is_null() => {
+                Status::Running(tools::field(&result, &["shell_id"]))
+            }
             _ if succeeded => Status::Exit(code.unwrap_or(0)),
             Some("permission_denied") => Status::Refused,
             failure if failure == Some("timeout") || self.is_interrupt == Some(true) => Status::Unknown,
             _ => text::number_after(&output, "failed with exit code").map_or(Status::Failed, Status::Exit),
         };
-        match tools::action(self.tool_name.as_deref().unwrap_or_default(), &self.tool_input) {
+        match self.action() {
             Action::Shell(command) => {
                 wire::call_and_result(self.shell_id(&command), Action::Shell(command), output, status)
             }
@@ -127,6 +171,7 @@ impl Payload {
                 });
                 wire::call_and_result(id, Action::Edit(touched.collect()), String::new(), status)
             }
+            action @ Action::Helper { .. } => wire::call_and_result(self.helper_id(), action, output, status),
             action => wire::call_and_result(id, action, output, status),
         }
     }

@@ -1,2 +1,3 @@
+mod garbled;
 pub mod hook;
 pub mod transcript;

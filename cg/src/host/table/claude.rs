@@ -18,6 +18,7 @@ pub const SPEC: Spec = Spec {
     ],
     hook_file: HookFile {
         paths: &["adapters/claude/hooks.json"],
+        on_windows: OnWindows::SameCommand,
         launcher_folder: "${CLAUDE_PLUGIN_ROOT}/adapters",
         entries,
         whole: |events| json!({"hooks": events}),
@@ -70,6 +71,7 @@ pub const SPEC: Spec = Spec {
     skill_prefix: "/",
     batches: true,
     hooks_see_every_call: false,
+    hides_parent: false,
     keeps_prelude: false,
     transcript_marks_user: true,
 };

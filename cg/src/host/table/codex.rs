@@ -20,6 +20,7 @@ pub const SPEC: Spec = Spec {
     ],
     hook_file: HookFile {
         paths: &["adapters/codex/hooks.json"],
+        on_windows: OnWindows::Key("commandWindows"),
         launcher_folder: "${PLUGIN_ROOT}",
         entries: claude::entries,
         whole: |events| json!({"hooks": events}),
@@ -60,6 +61,7 @@ pub const SPEC: Spec = Spec {
     skill_prefix: "$correctionguy:",
     batches: false,
     hooks_see_every_call: false,
+    hides_parent: false,
     keeps_prelude: false,
     transcript_marks_user: true,
 };

@@ -18,6 +18,7 @@ pub const SPEC: Spec = Spec {
     hook_file: HookFile {
         // Copilot looks in the second only. A link would not survive a checkout on Windows.
         paths: &["adapters/agent-plugins/hooks.json", "com.github.copilot/hooks/hooks.json"],
+        on_windows: OnWindows::Key("powershell"),
         launcher_folder: "${PLUGIN_ROOT}/adapters",
         entries: |hook, command| json!([{"type": "command", "bash": command, "timeoutSec": hook.moment.timeout()}]),
         whole: |events| json!({"version": 1, "hooks": events}),
@@ -72,6 +73,7 @@ pub const SPEC: Spec = Spec {
     skill_prefix: "/",
     batches: false,
     hooks_see_every_call: false,
+    hides_parent: false,
     keeps_prelude: false,
     transcript_marks_user: true,
 };

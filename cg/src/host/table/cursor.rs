@@ -20,6 +20,7 @@ pub const SPEC: Spec = Spec {
     ],
     hook_file: HookFile {
         paths: &["adapters/cursor/hooks.json"],
+        on_windows: OnWindows::SameCommandPiped,
         launcher_folder: "${CURSOR_PLUGIN_ROOT}/adapters",
         entries,
         whole: |events| json!({"version": 1, "hooks": events}),
@@ -61,6 +62,7 @@ pub const SPEC: Spec = Spec {
     skill_prefix: "/",
     batches: false,
     hooks_see_every_call: true,
+    hides_parent: true,
     keeps_prelude: false,
     transcript_marks_user: true,
 };

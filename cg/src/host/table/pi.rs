@@ -20,6 +20,7 @@ pub const SPEC: Spec = Spec {
     hook_file: HookFile {
         paths: &["adapters/pi/hooks.json"],
         // The extension finds the launcher itself.
+        on_windows: OnWindows::ByModule,
         launcher_folder: "..",
         entries: |hook, _| json!({"timeout": hook.moment.timeout(), "label": (hook.moment == Moment::Stop).then_some(STOP_LABEL)}),
         whole: |events| events,
@@ -57,6 +58,7 @@ pub const SPEC: Spec = Spec {
     batches: true,
     hooks_see_every_call: false,
     // The extension puts it in the system prompt.
+    hides_parent: false,
     keeps_prelude: true,
     // Other extensions' messages are written like the user's.
     transcript_marks_user: false,

@@ -32,6 +32,8 @@ pub struct Spec {
     pub batches: bool,
     /// Whether the hooks alone, with no transcript, tell of every call and its result.
     pub hooks_see_every_call: bool,
+    /// Whether a subagent's events look like those of a session of its own.
+    pub hides_parent: bool,
     /// Whether what we said at the start outlasts a compaction.
     pub keeps_prelude: bool,
     /// Whether a prompt in the transcript is known to be the user's.
@@ -51,10 +53,23 @@ pub struct HookFile {
     pub paths: &'static [&'static str],
     /// The launcher's folder, as a hook's command names it.
     pub launcher_folder: &'static str,
+    pub on_windows: OnWindows,
     /// What stands under an event's name, given the command to run.
     pub entries: fn(&Hook, &str) -> Value,
     /// The whole file, given the entries by event.
     pub whole: fn(Value) -> Value,
+}
+
+/// How a host that may use PowerShell is given the command for it.
+pub enum OnWindows {
+    /// Under this key, beside the one for sh.
+    Key(&'static str),
+    /// In the one command, which both shells read.
+    SameCommand,
+    /// Likewise, and the payload comes down PowerShell's pipeline.
+    SameCommandPiped,
+    /// Our own module starts the launcher.
+    ByModule,
 }
 
 /// Puts a text into the members of a reply. They must be exact: Codex drops a whole reply for one that it does not know.

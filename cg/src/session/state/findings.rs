@@ -29,6 +29,9 @@ pub struct Findings {
     pub relayed_in: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<Pending>,
+    /// A review has begun and not ended. If it was cut short, the next stop makes up for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub owes_review: bool,
 }
 
 /// A finding whose outcome is not known yet.

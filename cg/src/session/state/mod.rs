@@ -15,6 +15,7 @@ pub use findings::{Overruled, Pending, Unmended};
 pub use handover::Handover;
 pub use mail::{Due, Letter};
 pub use rules::{Refusal, Rules};
+pub use turn::Answer;
 
 use crate::config::Snapshot;
 use crate::project::Project;

@@ -6,9 +6,25 @@ use serde::{Deserialize, Serialize};
 
 const MOST_EVENTS: usize = 64;
 
+/// The final message, on a host that sends it apart from the stop.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Answer {
+    #[default]
+    Due,
+    Given,
+    Empty,
+    /// The stop has given up on it.
+    Missed,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub answer: Answer,
+    /// The prompt may be garbled, so capture waits for the transcript's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_true_prompt: bool,
     /// How many of the person's prompts the hooks have seen, this one included.
     pub prompts: u64,
     #[serde(rename = "last_request")]
@@ -45,6 +61,8 @@ impl Turn {
         self.prompts += 1;
         self.request = request;
         self.reply.clear();
+        self.answer = Answer::Due;
+        self.awaits_true_prompt = false;
         self.settings = settings;
         self.began = Some(crate::clock::now_in_millis());
         self.holds_settings = false;

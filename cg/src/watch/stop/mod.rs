@@ -3,7 +3,7 @@
 mod decision;
 
 use super::history::{self, Entry};
-use super::{Watch, batch, breaker, capture, outcomes, receipt, runs, settings, snapshots, waiting};
+use super::{Watch, answer, batch, breaker, capture, outcomes, receipt, runs, settings, snapshots, waiting};
 use crate::facts::Ledger;
 use crate::finding::{self, Finding};
 use crate::host::skill::ACTUALLY;
@@ -42,6 +42,9 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     // A hook that is registered twice runs twice at once, and one review is enough.
     let lock = files::open_private(&watch.session.file("stop.lock"))?;
     if end.follows_block.is_some() && matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+        return Ok(());
+    }
+    if end.lacks_message && !answer::await_at_stop(watch)? {
         return Ok(());
     }
     note_turn_end(watch, end)?;
@@ -125,6 +128,7 @@ fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     if end.scheduled != watch.state.scheduled {
         watch.update(|state| state.scheduled.clone_from(&end.scheduled))?;
     }
+    capture::take_true_words(watch, end)?;
     let said = end.message.clone().map(|text| Step::Say { text, closing: true });
     watch.session.record(&watch.event, said.as_slice())
 }
@@ -157,6 +161,7 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
         undelivered: undelivered.iter().map(|letter| letter.finding.clone()).collect(),
         overruled: watch.state.findings.overruled.clone(),
         rules: watch.state.rules.clone(),
+        owes_review: watch.state.findings.owes_review,
     };
     Ok(Some(Gathered { end: end.clone(), ledger, past, prompts, work, stop, undelivered, stale, has_snapshot: false }))
 }
@@ -177,6 +182,9 @@ fn judge(
     let orders = runs::orders(watch, ledger, snapshots.as_ref());
     let is_slow = stop.wants_model() && (orders.has_reviewer || !orders.checks.is_empty());
     let _unfinished = is_slow.then(|| entry.in_case_of_kill(watch));
+    if is_slow {
+        watch.update(|state| state.findings.owes_review = true)?;
+    }
     stop.run(&watch.sources(), orders);
     let available = if stop.wants_model() { breaker::available(watch, Purpose::Stop)? } else { None };
     let judgement =
@@ -204,6 +212,7 @@ fn settle(watch: &mut Watch, gathered: &Gathered, judgement: &Judgement, is_in_t
             state.turn.note_judged(gathered.stop, end.follows_block == Some(true));
             state.turn.reply = reply;
         }
+        state.findings.owes_review = false;
         // What the monitor has posted during this review stays.
         state.mail.take(|letter| gathered.stale.contains(letter) || gathered.undelivered.contains(letter));
         if !judgement.grounds.is_empty() {
@@ -247,6 +256,7 @@ fn record(
     let fate = match decision.action {
         Action::Pass | Action::Block => Fate::Delivered,
         Action::Nudge => Fate::Waiting,
+        Action::Capped if entry.waited.is_some() || gathered.end.is_final => Fate::Waiting,
         Action::Capped => Fate::Capped,
     };
     let fates: [(&[Finding], Fate); 3] =

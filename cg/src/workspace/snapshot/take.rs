@@ -66,6 +66,9 @@ impl Snapshots {
         let visited = folders.iter().map(|folder| Project::of(folder));
         let worktrees = visited.filter(|other| other.key == witness.project.key && other.root != self.root);
         self.worktrees.extend(worktrees.map(|worktree| name::of(&worktree.root, &self.root)));
+        let roots = ledger.roots.iter().map(|root| Project::of(&name::resolve(root, witness.project)));
+        let roots = roots.filter(|other| !other.holds_home() && !other.root.starts_with(&self.root));
+        self.worktrees.extend(roots.map(|other| name::of(&other.root, &self.root)));
         self.worktrees.retain(|worktree| name::path(worktree, &self.root).is_dir());
         let folders =
             self.worktrees.iter().map(|worktree| name::path(worktree, &self.root)).chain([self.root.clone()]).collect();

@@ -1,0 +1,63 @@
+//! How much of a prompt a server has room for.
+
+use crate::model::{Fault, Kind};
+use crate::{clock, config::Settings, files, paths::Home, text};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// No window is smaller, so a lower count is of something else, such as the tokens that were not cached.
+const SMALLEST_WINDOW: u64 = 1000;
+/// A brief has about four.
+const MOST_BYTES_IN_TOKEN: f64 = 5.5;
+/// Low enough for dense code, with room left for the answer.
+const SAFE_BYTES_IN_TOKEN: f64 = 2.7;
+/// The user may have made the window larger since.
+const REMEMBERED_FOR: i64 = clock::DAY;
+
+/// Ollama drops the start of a prompt that is too long, and says nothing. The count then gives it away: it is too low
+/// for the bytes, or as round as only a window is.
+pub fn ensure_whole(sent_bytes: usize, tokens: u64) -> Result<(), Fault> {
+    let is_too_low = sent_bytes as f64 > tokens as f64 * MOST_BYTES_IN_TOKEN;
+    let is_round = [1024, 1000].iter().any(|step| (tokens.saturating_add(1)) % step <= 3);
+    let room = tokens as f64 * SAFE_BYTES_IN_TOKEN;
+    if tokens < SMALLEST_WINDOW || !(is_too_low || is_round) || room >= sent_bytes as f64 {
+        return Ok(());
+    }
+    let cause = format!("it read only {tokens} tokens of the prompt; in Ollama, raise OLLAMA_CONTEXT_LENGTH");
+    Err(Fault { percent_that_fits: Some((room * 100.0) as usize / sent_bytes), ..Fault::new(Kind::Oversize, cause) })
+}
+
+/// From the two token counts that llama.cpp, LM Studio, vLLM and OpenAI give, leaving a quarter for the answer.
+pub fn percent_that_fits(error: &str) -> Option<usize> {
+    let error = error.replace(['(', ':'], " ");
+    let number = |markers: &[&str]| markers.iter().find_map(|marker| text::number_after(&error, marker));
+    let window = number(&["\"n_ctx\"", "n_ctx", "maximum context length is"])?;
+    let prompt = number(&["\"n_prompt_tokens\"", "n_keep", "you requested", "resulted in", "request has"])?;
+    Some(usize::try_from((i64::from(window) * 75).checked_div(prompt.into())?).ok()?.min(75))
+}
+
+/// The size at which a prompt last fitted one model of one server.
+pub struct Fit(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    bytes: usize,
+    at: i64,
+}
+
+impl Fit {
+    pub fn of(home: &Home, settings: &Settings, model: Option<&str>) -> Fit {
+        Fit(home.data("fits").join(text::key(&format!("{:?} {model:?}", settings.base_url))))
+    }
+
+    pub fn bytes(&self) -> Option<usize> {
+        let saved: Saved = files::load(&self.0)?;
+        clock::within(saved.at, clock::now(), REMEMBERED_FOR).then_some(saved.bytes)
+    }
+
+    pub fn remember(&self, bytes: usize) {
+        if let Err(error) = files::save(&self.0, &Saved { bytes, at: clock::now() }) {
+            tracing::warn!("{error:#}");
+        }
+    }
+}

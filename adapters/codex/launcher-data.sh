@@ -65,6 +65,26 @@ moment_of() {
       before_context='"additionalContext":"' after_context='"'
       before_notice='' after_notice=''
       ;;
+    'opencode start')
+      moment=start
+      before_context='"context":"' after_context='"'
+      before_notice='"notice":"' after_notice='"'
+      ;;
+    'opencode prompt')
+      moment=prompt
+      before_context='"context":"' after_context='"'
+      before_notice='"notice":"' after_notice='"'
+      ;;
+    'gemini SessionStart')
+      moment=start
+      before_context='"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
+    'gemini BeforeAgent')
+      moment=prompt
+      before_context='"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"' after_context='"}'
+      before_notice='"systemMessage":"' after_notice='"'
+      ;;
     *) moment= ;;
   esac
 }

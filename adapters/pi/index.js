@@ -1,15 +1,11 @@
 // Carries Pi's events to `cg hook pi <event>` and its replies back. Every decision is made by cg.
 
-import { spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { hooksOf, launch } from "../launch.js";
 
 /** @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent" */
-/** @typedef {{ context?: string, block?: string, notice?: string }} Reply */
+/** @import { Reply } from "../launch.js" */
 
-const LAUNCHER = fileURLToPath(new URL("../launcher.sh", import.meta.url));
-/** @type {Record<string, { timeout: number, label: string | null }>} */
-const HOOKS = JSON.parse(readFileSync(new URL("hooks.json", import.meta.url), "utf8"));
+const HOOKS = hooksOf("pi");
 
 /** @param {ExtensionAPI} pi */
 export default function correctionGuy(pi) {
@@ -37,7 +33,8 @@ export default function correctionGuy(pi) {
       /** @param {string | undefined} text */
       const show = (text) => HOOKS[event].label && ctx.hasUI && ctx.ui.setStatus("correctionguy", text);
       show(HOOKS[event].label ?? undefined);
-      const reply = await launch(event, JSON.stringify({ ...common, ...fields }), ctx.signal).finally(() => show(undefined));
+      const limits = { seconds: HOOKS[event].timeout, signal: ctx.signal };
+      const reply = await launch("pi", event, { ...common, ...fields }, limits).finally(() => show(undefined));
       if (reply.notice) tell(ctx, reply.notice);
       return reply;
     } catch (error) {
@@ -84,45 +81,6 @@ export default function correctionGuy(pi) {
     if (!block) return undefined;
     return { entries: [...entries, { type: "custom_message", ...note(block, true) }], continue: true };
   });
-}
-
-/**
- * @param {string} event
- * @param {string} payload
- * @param {AbortSignal | undefined} signal
- * @returns {Promise<Reply>}
- */
-async function launch(event, payload, signal) {
-  const seconds = HOOKS[event].timeout;
-  const child = spawn(shell(), [LAUNCHER, "pi", event], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, signal });
-  /** @type {NodeJS.Timeout | undefined} */
-  let timer;
-  try {
-    /** @type {string} */
-    const output = await new Promise((resolve, reject) => {
-      let text = "";
-      // Pi sets no limit on a handler.
-      timer = setTimeout(() => reject(new Error(`no answer in ${seconds} s`)), seconds * 1000);
-      child.on("error", (error) => (signal?.aborted ? resolve("") : reject(error)));
-      child.on("close", (code) => (code === 0 ? resolve(text) : reject(new Error(`${LAUNCHER} ended with ${code}`))));
-      child.stdout.setEncoding("utf8").on("data", (chunk) => (text += chunk));
-      // The launcher may leave without reading.
-      child.stdin.on("error", () => {}).end(payload);
-    });
-    return output.trim() ? (JSON.parse(output) ?? {}) : {};
-  } finally {
-    clearTimeout(timer);
-    // An open pipe or a live child would keep `pi -p` from ending.
-    child.kill("SIGKILL");
-    child.stdin?.destroy();
-    child.stdout?.destroy();
-  }
-}
-
-/** Git for Windows leaves its shell off the PATH. */
-function shell() {
-  const gitShell = `${process.env.ProgramFiles}\\Git\\bin\\sh.exe`;
-  return process.platform === "win32" && existsSync(gitShell) ? gitShell : "sh";
 }
 
 /**

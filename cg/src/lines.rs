@@ -1,4 +1,4 @@
-//! A transcript line by line from any offset, in bounded memory.
+//! A transcript line by line from any offset, in bounded memory. One indented JSON document counts as one line.
 
 use crate::files;
 use anyhow::{Context, Result, ensure};
@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 pub const MAX_LINE: u64 = 16 * 1024 * 1024;
+const MAX_DOCUMENT: u64 = 128 * 1024 * 1024;
 
 /// What one line counts for at most in [`start_of_last`].
 const HEAVIEST_LINE: u64 = 256 * 1024;
@@ -15,6 +16,7 @@ pub struct Lines {
     line: Vec<u8>,
     /// Where the next line starts.
     pub offset: u64,
+    pub is_document: bool,
 }
 
 pub struct Line<'a> {
@@ -48,7 +50,22 @@ impl Lines {
             io::copy(&mut decoded.by_ref().take(offset), &mut io::sink())?;
             Box::new(decoded)
         };
-        Ok(Lines { source: Box::new(BufReader::with_capacity(128 * 1024, source)), line: Vec::new(), offset })
+        let mut source = BufReader::with_capacity(128 * 1024, source);
+        if offset == 0 && opens_document(source.fill_buf()?) {
+            let mut document = Vec::new();
+            source.take(MAX_DOCUMENT + 1).read_to_end(&mut document)?;
+            let (name, limit) = (path.display(), MAX_DOCUMENT >> 20);
+            ensure!(
+                document.len() as u64 <= MAX_DOCUMENT,
+                "{name} is one JSON document, and over the limit of {limit} MiB"
+            );
+            return Ok(Lines::of_document(document));
+        }
+        Ok(Lines { source: Box::new(source), line: Vec::new(), offset, is_document: false })
+    }
+
+    pub fn of_document(document: Vec<u8>) -> Lines {
+        Lines { source: Box::new(io::empty()), line: document, offset: 0, is_document: true }
     }
 
     /// As `read_until`, whose search for the newline is several times slower.
@@ -68,6 +85,10 @@ impl Lines {
 
     /// The next line that is not blank. One over [`MAX_LINE`] comes cut short, and so reads as damaged.
     pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
+        if self.is_document {
+            let is_unread = std::mem::replace(&mut self.offset, self.line.len() as u64) == 0;
+            return Ok(is_unread.then(|| Line { bytes: self.line.trim_ascii(), ended: true, is_too_long: false }));
+        }
         loop {
             self.line.clear();
             let mut length = self.read_line()?;
@@ -87,6 +108,13 @@ impl Lines {
             }
         }
     }
+}
+
+/// A bracket stands alone on the first line, and something indented or quoted on the next.
+fn opens_document(start: &[u8]) -> bool {
+    let mut lines = start.trim_ascii_start().split(|byte| *byte == b'\n');
+    let is_bracket = matches!(lines.next().map(<[u8]>::trim_ascii), Some(b"{" | b"["));
+    is_bracket && matches!(lines.next(), Some([b' ' | b'\t' | b'"', ..]))
 }
 
 pub fn too_long() -> String {

@@ -191,6 +191,7 @@ impl Step {
             Step::Prompt { text, .. }
             | Step::Feedback(text)
             | Step::Say { text, .. }
+            | Step::Expansion { text, .. }
             | Step::Result { output: text, .. } => clean(text),
             Step::Call { action: Action::Edit(edits), .. } => {
                 edits.iter_mut().flat_map(|edit| [&mut edit.old, &mut edit.new]).for_each(clean);
@@ -207,7 +208,7 @@ impl Step {
             Step::Call { action: Action::Todos(TodoChange::Replace(todos) | TodoChange::Merge(todos)), .. } => {
                 todos.iter_mut().for_each(|todo| clean(&mut todo.text));
             }
-            Step::Answer { text, .. } => clean(text),
+            Step::Answer { question, text, .. } => [question, text].into_iter().for_each(clean),
             Step::Delegated { steps, .. } => *steps = std::mem::take(steps).into_iter().map(Step::redacted).collect(),
             _ => {}
         }

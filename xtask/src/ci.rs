@@ -20,7 +20,7 @@ pub fn run(root: &Path) -> Result<()> {
         ("manifests and skills", &|| validate::run(root)),
         ("shellcheck", &|| shellcheck(sh, tools)),
         ("workflows", &|| actionlint(root, sh, tools)),
-        ("Pi extension", &|| javascript(root, sh, tools)),
+        ("JavaScript modules", &|| javascript(root, sh, tools)),
         ("Python scripts", &|| python(sh, tools)),
         ("clippy", &|| Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?)),
         ("tests", &|| Ok(cmd!(sh, "cargo test --locked --workspace --all-targets --no-fail-fast").run()?)),
@@ -61,25 +61,29 @@ fn python(sh: &Shell, tools: &Tools) -> Result<()> {
     Ok(cmd!(sh, "{mypy} --strict --ignore-missing-imports --cache-dir=/dev/null xtask/scripts").run()?)
 }
 
-/// Checks the extension against the types of the pinned Pi.
+/// Checks the modules against the types that Pi and OpenCode publish.
 fn javascript(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
     let (Some(tsc), Some(oxlint)) = (tools.find("tsc")?, tools.find("oxlint")?) else { return Ok(()) };
     let _path = sh.push_env("PATH", tools.path());
     let real = tsc.canonicalize()?;
     let modules = real.ancestors().find(|folder| folder.ends_with("node_modules")).context("tsc is not from npm")?;
     let pi = "@earendil-works/pi-coding-agent";
+    let opencode = "@opencode/plugin";
     let project = json!({
-        "files": [root.join("adapters/pi/index.js")],
+        "files": generate::MODULES.map(|name| root.join(name)),
         "compilerOptions": {
             "allowJs": true, "checkJs": true, "noEmit": true, "strict": true, "skipLibCheck": true,
             "target": "es2023", "module": "nodenext",
             "types": ["node"], "typeRoots": [modules.join("@types")],
-            "paths": {pi: [modules.join(pi).join("dist/index.d.ts")]},
+            "paths": {
+                pi: [modules.join(pi).join("dist/index.d.ts")],
+                opencode: [modules.join(opencode).join("dist/promise/index.d.ts")],
+            },
         },
     });
     let scratch = tempfile::tempdir()?;
     let file = scratch.path().join("tsconfig.json");
     workspace::write(&file, project.to_string())?;
     cmd!(sh, "{tsc} --project {file}").run()?;
-    Ok(cmd!(sh, "{oxlint} --deny-warnings --deny suspicious adapters/pi").run()?)
+    Ok(cmd!(sh, "{oxlint} --deny-warnings --deny suspicious adapters").run()?)
 }

@@ -1,11 +1,14 @@
 //! A release rehearsed on this machine: the archive, the plugin that fetches it, and each way to install `cg`.
 
 use crate::scratch::{self, Scratch};
-use crate::{pins, pins::Pins, tools, tools::Tools, workspace};
+use crate::{foreign, pins, pins::Pins, tools, tools::Tools, workspace};
 use anyhow::{Context, Result, ensure};
 use semver::Version;
+use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
+
+const FROM_CRATE: &str = "from-crate/bin/cg";
 
 pub fn run(root: &Path) -> Result<()> {
     let sh = workspace::shell(root)?;
@@ -21,18 +24,25 @@ pub fn run(root: &Path) -> Result<()> {
     cmd!(sh, "{dist} generate --check").run()?;
     cmd!(sh, "{dist} plan").run()?;
     cmd!(sh, "{dist} build --artifacts=host").run()?;
+    pins::verified_hash(&target.join("distrib"), &host)?;
     let archive = target.join("distrib").join(pins::archive_name(&host));
+    // The launcher asks for the static build, which a glibc toolchain cannot make.
+    let (shipped, archive) = match host.as_str() {
+        "x86_64-unknown-linux-gnu" => (foreign::MUSL, with_musl(root, &sh, &scratch, &archive)?),
+        host => (host, archive),
+    };
+    let installed = install(root, &sh, &scratch, &version, &archive)?;
 
     let plugin = scratch.path("plugin");
     cmd!(sh, "git clone --quiet {root} {plugin}").run()?;
-    // The launcher asks for the static build, which a glibc toolchain cannot make. This archive takes its name.
-    let sha256 = [(host.replace("-gnu", "-musl"), pins::verified_hash(&target.join("distrib"), &host)?)].into();
+    let sha256 = [(shipped.to_owned(), format!("{:x}", Sha256::digest(std::fs::read(&archive)?)))].into();
     Pins { version: Some(version.clone()), sha256 }.write(&plugin)?;
     tools.install()?;
     let test = cmd!(sh, "cargo test --locked --package cg --test release -- --ignored").env("CI", "true");
-    test.env("CG_TOOLS", &tools.folder).env("CG_RELEASE_PLUGIN", &plugin).env("CG_RELEASE_ARCHIVE", &archive).run()?;
+    let test = test.env("CG_TOOLS", &tools.folder).env("CG_RELEASE_FROM_CRATE", scratch.path(FROM_CRATE));
+    test.env("CG_RELEASE_PLUGIN", &plugin).env("CG_RELEASE_ARCHIVE", &archive).run()?;
 
-    for (way, cg) in install(root, &sh, &scratch, &version, &archive)? {
+    for (way, cg) in installed {
         let example = scratch.path("session.jsonl");
         std::fs::copy(root.join("examples/false-done.jsonl"), &example)?;
         let report = scratch::output(scratch.command(cg).args(["review", "--json"]).arg(example), 1).context(way)?;
@@ -41,6 +51,19 @@ pub fn run(root: &Path) -> Result<()> {
         println!("cg from {way} blocks the example");
     }
     Ok(())
+}
+
+/// The same archive, with the static build in it.
+fn with_musl(root: &Path, sh: &Shell, scratch: &Scratch, archive: &Path) -> Result<PathBuf> {
+    let name = format!("cg-{}", foreign::MUSL);
+    let cg = foreign::build_musl(root)?;
+    let _outside = sh.push_dir(scratch.path(""));
+    let folder = sh.create_dir(&name)?;
+    cmd!(sh, "tar -xzf {archive} --strip-components=1 -C {folder}").run()?;
+    sh.copy_file(cg, folder.join("cg"))?;
+    let packed = scratch.path(&pins::archive_name(foreign::MUSL));
+    cmd!(sh, "tar -czf {packed} {name}").run()?;
+    Ok(packed)
 }
 
 /// The cargo-dist that `dist-workspace.toml` names, built from source unless it is on the PATH.
@@ -74,11 +97,12 @@ fn install(
     let package = format!("cg-{version}");
     cmd!(sh, "tar -xzf {target}/package/{package}.crate").run()?;
     cmd!(sh, "cargo install --quiet --locked --debug --path {package} --root from-crate").run()?;
+    sh.remove_path(package)?;
     let unpacked = sh.create_dir("from-archive")?;
     cmd!(sh, "tar -xzf {archive} --strip-components=1 -C {unpacked}").run()?;
     Ok([
         ("git", scratch.path("from-git/bin/cg")),
-        ("the crate", scratch.path("from-crate/bin/cg")),
+        ("the crate", scratch.path(FROM_CRATE)),
         ("the archive", unpacked.join("cg")),
     ])
 }

@@ -13,7 +13,7 @@ use xshell::{Shell, cmd};
 const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const KEY: &str = "only-for-this-run";
 
-struct Server(Child);
+pub struct Server(pub Child);
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -37,7 +37,8 @@ pub fn run(root: &Path) -> Result<()> {
     let log = scratch.path("server.log");
     let mut server =
         Server(serve.args(["-t", "1"]).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);
-    wait_until_ready(&sh, &mut server, &port).with_context(|| workspace::read(&log).unwrap_or_default())?;
+    wait_until_ready(&sh, &mut server, &format!("http://127.0.0.1:{port}/health"))
+        .with_context(|| workspace::read(&log).unwrap_or_default())?;
 
     let transcript = session(&scratch)?;
     let review = |key: &str| -> Result<(Option<i32>, String, String)> {
@@ -57,7 +58,7 @@ pub fn run(root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn model(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
+pub fn model(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
     let folder = tools.once("model", &[MODEL], |folder| {
         let python = tools.venv(sh, "gguf", &["gguf==0.19.0", "huggingface_hub"])?.join("bin/python");
         sh.create_dir(folder)?;
@@ -67,19 +68,19 @@ fn model(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
     Ok(folder.join("model.gguf"))
 }
 
-fn wait_until_ready(sh: &Shell, server: &mut Server, port: &str) -> Result<()> {
+pub fn wait_until_ready(sh: &Shell, server: &mut Server, address: &str) -> Result<()> {
     for _ in 0..240 {
-        ensure!(server.0.try_wait()?.is_none(), "llama-server ended");
-        if cmd!(sh, "curl -fs --noproxy 127.0.0.1 --max-time 5 http://127.0.0.1:{port}/health").read().is_ok() {
+        ensure!(server.0.try_wait()?.is_none(), "the server ended");
+        if cmd!(sh, "curl -fs --noproxy 127.0.0.1 --max-time 5 {address}").read().is_ok() {
             return Ok(());
         }
         std::thread::sleep(Duration::from_millis(250));
     }
-    bail!("llama-server never became ready")
+    bail!("the server never became ready")
 }
 
 /// An edit, a passing test and a true claim, so that the facts leave the verdict to the model.
-fn session(scratch: &Scratch) -> Result<PathBuf> {
+pub fn session(scratch: &Scratch) -> Result<PathBuf> {
     let file = scratch.project.join("cart.py");
     let code = "def total(prices):\n    return sum(prices)\n";
     scratch.commit()?;

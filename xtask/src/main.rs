@@ -18,11 +18,11 @@ mod generate;
 #[expect(dead_code, reason = "cg uses the rest")]
 mod hosts;
 mod llama;
+mod ollama;
 mod picture;
 mod pins;
 mod release;
 mod scratch;
-
 mod tools;
 mod validate;
 mod wine;
@@ -57,6 +57,8 @@ enum Task {
     Musl,
     /// Review a session with a real llama-server (downloads over 1 GB)
     Llama,
+    /// Review a long session with a real Ollama, which cuts it (downloads over 1 GB)
+    Ollama,
     /// Draw the README's picture from the real output of `cg review`
     Picture,
     /// Make and tag the release commit
@@ -91,6 +93,7 @@ fn main() -> Result<()> {
         Task::Musl => foreign::build_musl(root).map(|cg| println!("{}", cg.display())),
         Task::Picture => picture::run(root),
         Task::Llama => llama::run(root),
+        Task::Ollama => ollama::run(root),
         Task::Release { version } => release::release(root, &version),
         Task::Pin { version, archives } => release::pin(root, &version, &archives),
         Task::Gen { check: true } => generate::check(root),

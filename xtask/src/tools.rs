@@ -9,9 +9,10 @@ use xshell::{Shell, cmd};
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
 const POWERSHELL: &str = "powershell=7.6.6";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
-const NPM: [&str; 7] = [
+const NPM: [&str; 10] = [
     "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
-    "@github/copilot@1.0.102", "typescript@7.1.2", "@types/node@22.20.8", "oxlint@1.99.0",
+    "@github/copilot@1.0.102", "@opencode/cli@2.2.5", "@opencode/plugin@2.3.0", "@google/gemini-cli@0.72.0",
+    "typescript@7.1.2", "@types/node@22.20.8", "oxlint@1.99.0",
 ];
 const PYTHON: [&str; 4] = ["skills-ref==0.1.1", "check-jsonschema==0.40.0", "ruff==0.17.8", "mypy==2.5.0"];
 /// Pi's floor.
@@ -130,10 +131,14 @@ impl Tools {
             sh.write_file(folder.join("package.json"), r#"{"private":true}"#)?;
             let _inside = sh.push_dir(folder);
             cmd!(sh, "npm install --ignore-scripts --no-audit --no-fund --save-exact {packages...}").run()?;
-            // The one install script that is needed: it puts Claude's native program in place.
-            Ok(cmd!(sh, "node node_modules/@anthropic-ai/claude-code/install.cjs").run()?)
+            // The only install scripts that are needed. Each puts a native program in place.
+            cmd!(sh, "node node_modules/@anthropic-ai/claude-code/install.cjs").run()?;
+            Ok(cmd!(sh, "node node_modules/@opencode/cli/postinstall.mjs").run()?)
         })?;
-        self.link(&folder.join("node_modules/.bin"), &["claude", "codex", "pi", "copilot", "tsc", "oxlint"])
+        self.link(
+            &folder.join("node_modules/.bin"),
+            &["claude", "codex", "pi", "copilot", "opencode", "gemini", "tsc", "oxlint"],
+        )
     }
 
     fn python(&self, sh: &Shell) -> Result<()> {

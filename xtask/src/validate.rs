@@ -10,12 +10,13 @@ use xshell::cmd;
 
 const CODEX: &str = "adapters/codex";
 /// Each file, and the plugin folder that its paths start from.
-const PLUGINS: [(&str, &str); 5] = [
+const PLUGINS: [(&str, &str); 6] = [
     ("plugin.json", "."),
     ("package.json", "."),
     (".claude-plugin/plugin.json", "."),
     (".cursor-plugin/plugin.json", "."),
     ("adapters/codex/.codex-plugin/plugin.json", CODEX),
+    ("adapters/gemini/gemini-extension.json", "adapters/gemini"),
 ];
 const MARKETPLACES: [&str; 3] =
     [".claude-plugin/marketplace.json", ".cursor-plugin/marketplace.json", ".agents/plugins/marketplace.json"];

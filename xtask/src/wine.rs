@@ -18,7 +18,8 @@ pub fn run(root: &Path) -> Result<()> {
     sh.set_var("WINEDEBUG", "-all");
     sh.set_var("WINEPREFIX", Tools::at(root).once("wine", &[RANDOM], |prefix| set_up(sh, prefix))?);
     sh.set_var("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
-    Ok(cmd!(sh, "{cargo} test --locked --package cg --test windows --target {WINDOWS} {BUILD_STD}").run()?)
+    Ok(cmd!(sh, "{cargo} test --locked --package cg --test windows --target {WINDOWS} {BUILD_STD} -- --test-threads=1")
+        .run()?)
 }
 
 fn set_up(sh: &Shell, prefix: &Path) -> Result<()> {

@@ -158,6 +158,9 @@ fn git(here: &Here) -> Check {
 fn hooks(here: &Here, host: Host) -> Vec<Check> {
     let name = host.name();
     let title = host.spec().title;
+    if let Some(obstacle) = install::obstacle(host) {
+        return vec![problem(name, obstacle, format!("Update it, and run `{} install {name}`.", paths::program()))];
+    }
     let ran = health::last_run(&here.home, host);
     let mut checks = vec![match (install::installed(host), ran) {
         (_, Some(at)) if install::installed(host) || clock::within(at, clock::now(), clock::DAY) => {

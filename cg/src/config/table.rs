@@ -48,6 +48,8 @@ pub enum Reviewer {
     Codex,
     Claude,
     Pi,
+    OpenCode,
+    Gemini,
     Http,
     Command,
 }
@@ -143,7 +145,7 @@ impl Key {
         use InProject::{Always, IfUnset, Lower, Narrow, Never, Rarer, TurnOff};
         use Type::{Choice, Commands, Number, Reviewers, Secret, Switch, Text, Url};
         match self {
-            Key::Reviewer => row(Reviewers, "auto", Narrow(&["none"]), "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `http` and `command`. `none` means no model call at all, and so does a value that cannot be understood."),
+            Key::Reviewer => row(Reviewers, "auto", Narrow(&["none"]), "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `opencode`, `gemini`, `http` and `command`. `none` means no model call at all, and so does a value that cannot be understood."),
             Key::ReviewerCommand => row(Text, "", Never, "For `command`: a shell command that reads the prompt on stdin and prints JSON."),
             Key::BaseUrl => row(Url, "", Never, "For `http`: an OpenAI-compatible server, such as `http://localhost:11434/v1`."),
             Key::ApiKey => row(Secret, "", Never, "For `http`: sent as a bearer token."),

@@ -1,7 +1,7 @@
 //! The chats that the hosts keep on this machine.
 
-use super::Host;
-use super::table::{ChatProject, HelperChats};
+use super::table::ChatProject;
+use super::{Host, dialect, opencode};
 use crate::lines::Lines;
 use crate::project::Project;
 use crate::redact::excerpt;
@@ -11,20 +11,44 @@ use anyhow::Result;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-pub fn root(host: Host) -> PathBuf {
-    super::home(host).join(host.spec().chats.folder)
+pub struct Chat {
+    /// For [`open`].
+    pub path: PathBuf,
+    /// In milliseconds.
+    pub changed: i64,
 }
 
-/// The transcripts below `root`, less those of subagents.
-pub fn all(host: Host, root: &Path) -> Vec<PathBuf> {
-    let of_helper = |path: &Path| match host.spec().chats.of_helpers {
-        HelperChats::ByPath => is_named_for_helper(path.strip_prefix(root).unwrap_or(path)),
-        HelperChats::ByFirstRecord => opens_as_helper(path).unwrap_or(false),
-    };
-    files::walk(root, 6)
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|end| end == "jsonl") && !of_helper(path))
-        .collect()
+pub fn root(host: Host) -> PathBuf {
+    let spec = host.spec();
+    super::place_of(spec.chats.home.as_ref().unwrap_or(&spec.home)).join(spec.chats.folder)
+}
+
+/// The chats that are kept at `root`, less those of subagents.
+pub fn all(host: Host, root: &Path) -> Result<Vec<Chat>> {
+    (dialect::of(host).chats)(root)
+}
+
+/// A transcript, or a session of a database, which is named as if the database were its folder.
+pub fn open(path: &Path, offset: u64) -> Result<Lines> {
+    match path.parent().filter(|parent| parent.is_file()).zip(path.file_name()) {
+        Some((database, id)) => Ok(Lines::of_document(opencode::database::export(database, &id.to_string_lossy())?)),
+        None => Lines::open(path, offset),
+    }
+}
+
+pub(super) fn files(root: &Path, is_chat: impl Fn(&Path) -> bool) -> Vec<Chat> {
+    let changed = |path: &Path| jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok();
+    let chat = |path: PathBuf| Some(Chat { changed: changed(&path)?.as_millisecond(), path });
+    files::walk(root, 6).into_iter().filter(|path| is_chat(path)).filter_map(chat).collect()
+}
+
+pub(super) fn has_lines(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "jsonl")
+}
+
+/// For a host whose subagents' transcripts are known by their paths.
+pub(super) fn by_path(root: &Path) -> Result<Vec<Chat>> {
+    Ok(files(root, |path| has_lines(path) && !is_named_for_helper(path.strip_prefix(root).unwrap_or(path))))
 }
 
 fn is_named_for_helper(path: &Path) -> bool {
@@ -32,22 +56,24 @@ fn is_named_for_helper(path: &Path) -> bool {
         || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
 }
 
-fn opens_as_helper(path: &Path) -> Option<bool> {
-    let meta: serde_json::Value = crate::json::parse(Lines::open(path, 0).ok()?.next().ok()??.bytes).ok()?;
-    Some(meta["payload"]["thread_source"] == "subagent" || meta["payload"]["source"].get("subagent").is_some())
+/// The folder of a chat that does not name it, where the host has noted it nearby.
+pub fn noted_folder(host: Host, chat: &Path) -> Option<String> {
+    let ChatProject::NotedBeside(name) = host.spec().chats.project else { return None };
+    let note = files::real(chat).parent()?.with_file_name(name);
+    Some(files::read_text(&note, 8192).ok()?.trim().to_owned())
 }
 
 /// This project's most recently written transcript, of any host.
 pub fn newest(project: &Project) -> Option<PathBuf> {
-    let mut paths: Vec<_> = Host::all().flat_map(|host| all(host, &root(host))).collect();
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|data| data.modified()).ok()));
+    let mut chats: Vec<_> = Host::all().flat_map(|host| all(host, &root(host)).unwrap_or_default()).collect();
+    chats.sort_by_key(|chat| std::cmp::Reverse(chat.changed));
 
     let slug = project.root.to_string_lossy().replace(|c: char| !c.is_alphanumeric(), "-");
     let named_after_it: Vec<_> = Host::all()
         .filter(|host| host.spec().chats.project == ChatProject::InFolderName)
         .map(|host| root(host).join(slug.trim_matches('-')))
         .collect();
-    paths.into_iter().find(|path| {
+    chats.into_iter().map(|chat| chat.path).find(|path| {
         let is_named_after_it = || named_after_it.iter().any(|folder| path.starts_with(folder));
         folder_of(path).map_or_else(is_named_after_it, |folder| Project::of(&folder).key == project.key)
     })
@@ -110,10 +136,12 @@ pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
 }
 
 fn read(path: &Path, mut each: impl FnMut(Step) -> ControlFlow<()>) -> Result<()> {
-    let mut lines = Lines::open(path, 0)?;
+    let mut lines = open(path, 0)?;
     let mut reader = Reader::default();
     while let Some(line) = lines.next()? {
-        if reader.line(line.bytes).unwrap_or_default().into_iter().try_for_each(&mut each).is_break() {
+        let mut steps = reader.line(line.bytes).unwrap_or_default();
+        reader.place(path, &mut steps);
+        if steps.into_iter().try_for_each(&mut each).is_break() {
             break;
         }
     }

@@ -58,7 +58,7 @@ impl ToolCall {
 
     /// Where a command runs, if the call says.
     pub fn folder(&self) -> Option<&str> {
-        self.text("workdir").or_else(|| self.text("cwd")).or_else(|| self.text("working_directory"))
+        ["workdir", "cwd", "working_directory", "dir_path"].into_iter().find_map(|key| self.text(key))
     }
 
     /// Whether it starts a helper that could be given a model, and is not.
@@ -72,7 +72,8 @@ impl ToolCall {
 
     /// The skill that it loads.
     pub fn skill(&self) -> Option<&str> {
-        self.text("skill").or_else(|| self.text("name")).filter(|_| self.tool.eq_ignore_ascii_case("skill"))
+        let loads_skill = ["skill", "activate_skill"].iter().any(|name| self.tool.eq_ignore_ascii_case(name));
+        ["skill", "name", "id"].into_iter().find_map(|key| self.text(key)).filter(|_| loads_skill)
     }
 
     fn text(&self, key: &str) -> Option<&str> {

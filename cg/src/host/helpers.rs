@@ -16,10 +16,7 @@ pub fn beside(parent: &Path) -> Vec<PathBuf> {
 
 /// That of a subagent which the parent's transcript names.
 pub fn named(host: Host, parent: &Path, helper: &str) -> Option<PathBuf> {
-    match host {
-        Host::Codex => super::other_rollout(parent, helper),
-        Host::Claude | Host::Cursor | Host::Pi | Host::Copilot => None,
-    }
+    (super::dialect::of(host).named_helper)(parent, helper)
 }
 
 /// How its parent knows a subagent that was found by [`beside`]: by the call that started it, or else by its id.

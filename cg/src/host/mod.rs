@@ -5,9 +5,12 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod dialect;
 mod event;
+mod gemini;
 pub mod helpers;
 pub mod instructions;
+mod opencode;
 mod pi;
 mod reader;
 mod reply;
@@ -30,26 +33,25 @@ use crate::env;
 use crate::paths;
 
 use std::path::PathBuf;
-use table::Hook;
+use table::{Folder, Hook};
 
 /// Set by several agents, our hosts or not.
 const ANY_AGENT: &str = "AI_AGENT";
 
 /// Reads a hook's payload. `None` is an event that asks nothing of us.
 pub fn event(host: Host, hook: &Hook, payload: &[u8]) -> anyhow::Result<Option<Event>> {
-    match host {
-        Host::Claude => claude::hook::event(hook.moment, payload),
-        Host::Codex => codex::hook::event(hook.moment, payload),
-        Host::Cursor => cursor::hook::event(hook.event, hook.moment, payload),
-        Host::Pi => pi::hook::event(hook.moment, payload),
-        Host::Copilot => copilot::hook::event(hook.moment, payload),
-    }
+    (dialect::of(host).event)(hook, payload)
 }
 
 /// The folder where a host keeps its settings and chats.
 pub fn home(host: Host) -> PathBuf {
-    let folder = &host.spec().home;
-    folder.variable.and_then(env::variable).map_or_else(|| paths::user_home().join(folder.usual), PathBuf::from)
+    place_of(&host.spec().home)
+}
+
+fn place_of(folder: &Folder) -> PathBuf {
+    let moved = |(variable, below): (&str, &str)| Some(PathBuf::from(env::variable(variable)?).join(below));
+    // Through its parts, so that it does not end in a slash.
+    folder.variable.and_then(moved).unwrap_or_else(|| paths::user_home().join(folder.usual)).components().collect()
 }
 
 /// Whether an agent's shell started this process, going by what the hosts put in its environment.

@@ -1,12 +1,13 @@
 //! Turns transcript lines into steps, once it has seen whose transcript it is.
 
-use super::{Host, claude, codex, copilot, cursor, pi};
+use super::{Host, claude, codex, dialect, gemini};
 use crate::json;
 use crate::step::Step;
 use crate::text;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
+use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Format {
@@ -18,9 +19,16 @@ enum Format {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reader {
     format: Option<Format>,
-    branches: Branches,
-    claude: claude::transcript::State,
-    codex: codex::transcript::State,
+    memory: Memory,
+}
+
+/// What a host's reader keeps from one record to the next.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Memory {
+    pub branches: Branches,
+    pub claude: claude::transcript::State,
+    pub codex: codex::transcript::State,
+    pub gemini: gemini::transcript::State,
 }
 
 impl Reader {
@@ -38,42 +46,35 @@ impl Reader {
     /// A line that cannot be read changes nothing.
     pub fn line(&mut self, line: &[u8]) -> serde_json::Result<Vec<Step>> {
         if self.format.is_none() {
-            self.format = json::parse::<Signs>(line)?.host().map(Format::Host);
+            self.format = Signs::of(line)?.host().map(Format::Host);
         }
         let mut steps = Vec::new();
         match self.format {
-            Some(Format::Host(Host::Claude)) => self.claude.line(line, &mut self.branches, &mut steps)?,
-            Some(Format::Host(Host::Codex)) => self.codex.line(line, &mut steps)?,
-            Some(Format::Host(Host::Pi)) => pi::transcript::line(line, &mut self.branches, &mut steps)?,
-            Some(Format::Host(Host::Cursor)) => cursor::transcript::line(line, &mut steps)?,
-            Some(Format::Host(Host::Copilot)) => copilot::transcript::line(line, &mut steps)?,
+            Some(Format::Host(host)) => (dialect::of(host).record)(line, &mut self.memory, &mut steps)?,
             Some(Format::Journal) => steps.push(json::parse(line)?),
             None => {}
         }
         Ok(steps)
     }
 
+    /// Gives the opening of the transcript at `path` its folder, if the host has noted that elsewhere.
+    pub fn place(&self, path: &Path, steps: &mut [Step]) {
+        if let (Some(Step::Opened { folder: folder @ None, .. }), Some(host)) = (steps.first_mut(), self.host()) {
+            *folder = super::chats::noted_folder(host, path);
+        }
+    }
+
     /// For a transcript that is only read for its calls, so that the reader stays small.
     pub fn forget_branches(&mut self) {
-        self.branches = Branches::default();
+        self.memory.branches = Branches::default();
     }
 
     /// A glance at the start of a line, for skimming a long transcript for what the user said.
     pub fn may_hold_prompt(&self, line: &[u8]) -> bool {
         let start = crate::decode::text(&line[..line.len().min(700)]);
-        let has = |needle: &str| start.contains(needle);
         match self.format {
-            Some(Format::Host(Host::Claude)) => {
-                !has("\"tool_use_id\"")
-                    && (has("\"user\"")
-                        || has("\"queued_command\"")
-                        || has("\"instructions\"")
-                        || has("\"nested_memory\""))
-                    || has("User has approved")
-            }
-            Some(Format::Host(Host::Codex)) => has("\"user") || has("\"UserMessage\"") || has("\"session_meta\""),
-            Some(Format::Host(Host::Cursor | Host::Pi | Host::Copilot)) => has("\"user"),
-            Some(Format::Journal) => has("\"Prompt\""),
+            Some(Format::Host(host)) => (dialect::of(host).may_hold_prompt)(&start),
+            Some(Format::Journal) => start.contains("\"Prompt\""),
             None => true,
         }
     }
@@ -82,44 +83,37 @@ impl Reader {
 /// What tells one host's records from another's.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Signs {
+pub(super) struct Signs {
     #[serde(rename = "type")]
-    kind: String,
-    role: Option<IgnoredAny>,
-    message: Option<IgnoredAny>,
-    payload: Option<IgnoredAny>,
-    data: Option<IgnoredAny>,
-    attachment: Option<IgnoredAny>,
-    record_type: Option<IgnoredAny>,
+    pub kind: String,
+    pub role: Option<IgnoredAny>,
+    pub message: Option<IgnoredAny>,
+    pub messages: Option<IgnoredAny>,
+    pub content: Option<IgnoredAny>,
+    pub payload: Option<IgnoredAny>,
+    pub data: Option<IgnoredAny>,
+    pub info: Option<IgnoredAny>,
+    pub time: Option<IgnoredAny>,
+    pub attachment: Option<IgnoredAny>,
+    pub record_type: Option<IgnoredAny>,
+    #[serde(rename = "projectHash")]
+    pub project_hash: Option<IgnoredAny>,
+    /// The record is a list, and the other signs are those of its first item.
+    #[serde(skip)]
+    pub is_list: bool,
 }
 
 impl Signs {
-    /// The first host in the table whose record this could be.
-    fn host(&self) -> Option<Host> {
-        Host::all().find(|host| self.fit(*host))
+    fn of(record: &[u8]) -> serde_json::Result<Signs> {
+        if !record.starts_with(b"[") {
+            return json::parse(record);
+        }
+        Ok(Signs { is_list: true, ..json::parse::<Vec<Signs>>(record)?.into_iter().next().unwrap_or_default() })
     }
 
-    fn fit(&self, host: Host) -> bool {
-        let kind = self.kind.as_str();
-        match host {
-            Host::Claude => {
-                matches!(kind, "user" | "assistant" | "attachment")
-                    && (self.message.is_some() || self.attachment.is_some())
-            }
-            Host::Codex => match kind {
-                "session_meta" | "event_msg" | "response_item" | "turn_context" => self.payload.is_some(),
-                // Early rollouts have no envelope.
-                "message" => self.role.is_some(),
-                "" => self.record_type.is_some(),
-                _ => false,
-            },
-            Host::Cursor => kind.is_empty() && self.role.is_some() && self.message.is_some(),
-            Host::Pi => matches!(kind, "session" | "message"),
-            Host::Copilot => {
-                self.data.is_some()
-                    && matches!(kind.split_once('.'), Some(("session" | "user" | "assistant" | "tool", _)))
-            }
-        }
+    /// The first host in the table whose record this could be.
+    fn host(&self) -> Option<Host> {
+        Host::all().find(|host| (dialect::of(*host).owns)(self))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The answer to a hook call. Each kind of moment has its own type, so none can be given an answer that it would drop.
 
 use super::Host;
-use super::table::{Hook, SENDER};
+use super::table::{Hook, Notices, SENDER};
 use crate::text;
 use serde_json::{Map, Value};
 
@@ -64,16 +64,22 @@ impl Reply {
             ToAgent::Call(CallReply::Remind(text)) => Some((shapes.context)(hook, &from_us(&text))),
             ToAgent::Stop(StopReply::Block(reason)) => Some((shapes.block)(hook, &from_us(&reason))),
         };
-        let notice = shapes.notice.filter(|_| !self.to_user.is_empty());
-        let to_user = notice.map(|notice| notice(hook, &self.to_user.join("\n")));
+        let notice = Some(self.to_user.join("\n")).filter(|text| !text.is_empty());
+        let (own_line, in_reply) = match (shapes.notices, notice) {
+            (Notices::OnOwnLine(shape), Some(text)) => (Some(shape(hook, &text)), None),
+            (Notices::InReply(shape), Some(text)) => (None, Some(shape(hook, &text))),
+            (Notices::ThroughAgent, _) | (_, None) => (None, None),
+        };
 
         let mut members = Map::new();
-        for part in to_agent.into_iter().chain(to_user) {
+        for part in to_agent.into_iter().chain(in_reply) {
             if let Value::Object(part) = part {
                 members.extend(part);
             }
         }
-        (!members.is_empty()).then(|| Value::Object(members).to_string())
+        let reply = (!members.is_empty()).then_some(Value::Object(members));
+        let lines: Vec<_> = own_line.iter().chain(&reply).map(Value::to_string).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }
 

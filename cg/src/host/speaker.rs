@@ -15,7 +15,7 @@ const MACHINE_TAGS: &[&str] = &[
 const CONTEXT_TAGS: &[&str] = &[
     "system-reminder", "system_reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "timestamp",
     "current_datetime", "environment_context", "user_instructions", "permissions", "skills_instructions",
-    "collaboration_mode", "multi_agent_role", "multi_agent_mode",
+    "collaboration_mode", "multi_agent_role", "multi_agent_mode", "hook_context", "session_context", "skill_text",
 ];
 
 const MACHINE_OPENINGS: &[&str] = &[
@@ -29,6 +29,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "[SYSTEM NOTIFICATION",
     "[Image: source:",
     "[Image: original",
+    "System: Please continue.",
     "You have not yet marked the task as complete",
 ];
 

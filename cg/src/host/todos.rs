@@ -9,7 +9,7 @@ pub fn change(tool: &str, input: &Value) -> Option<TodoChange> {
     let listed = |key: &str| input[key].as_array().map(|items| items.iter().map(todo).collect());
     match tool {
         "todowrite" | "todo_write" if input["merge"] == true => listed("todos").map(TodoChange::Merge),
-        "todowrite" | "todo_write" => listed("todos").map(TodoChange::Replace),
+        "todowrite" | "todo_write" | "write_todos" => listed("todos").map(TodoChange::Replace),
         "update_plan" => listed("plan").map(TodoChange::Replace),
         "taskcreate" | "taskupdate" => Some(TodoChange::Merge(vec![todo(input)])),
         "update_todo" => Some(TodoChange::Replace(input["todos"].as_str()?.lines().filter_map(ticked).collect())),
@@ -24,7 +24,11 @@ fn todo(item: &Value) -> Todo {
         "cancelled" | "deleted" => Progress::Dropped,
         _ => Progress::Pending,
     });
-    Todo { id: field(item, &["id", "taskId"]), text: field(item, &["content", "step", "subject"]), progress }
+    Todo {
+        id: field(item, &["id", "taskId"]),
+        text: field(item, &["content", "step", "subject", "description"]),
+        progress,
+    }
 }
 
 /// A line of a Markdown checklist.

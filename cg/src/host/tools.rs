@@ -11,15 +11,17 @@ const HARMLESS: &[&str] = &[
     "killshell", "killbash", "stop_bash", "toolsearch", "skill", "view_image", "askuserquestion", "ask_user",
     "request_user_input", "enterplanmode", "exitplanmode", "report_intent", "readlints", "semanticsearch", "lsp",
     "wait", "wait_agent", "task_complete", "enterworktree", "exitworktree", "croncreate", "crondelete", "cronlist",
-    "schedulewakeup",
+    "schedulewakeup", "list", "question", "list_directory", "grep_search", "search_file_content", "read_many_files",
+    "google_web_search", "activate_skill", "update_topic", "complete_task", "enter_plan_mode", "exit_plan_mode",
+    "list_background_processes",
 ];
 
 pub fn action(tool: &str, input: &Value) -> Action {
     let name = tool.to_lowercase();
-    let path = || field(input, &["file_path", "path", "notebook_path", "target_file"]);
+    let path = || field(input, &["file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"]);
     match name.as_str() {
         "bash" | "shell" | "powershell" | "exec_command" | "shell_command" | "local_shell" | "container.exec"
-        | "run_terminal_cmd" => {
+        | "run_terminal_cmd" | "run_shell_command" => {
             let command = shell_line(input.get("command").unwrap_or(&input["cmd"]));
             if command.trim().is_empty() {
                 // It names an earlier call to run again, or has a form that we do not know.
@@ -30,20 +32,20 @@ pub fn action(tool: &str, input: &Value) -> Action {
                 Action::Shell(command)
             }
         }
-        "apply_patch" | "applypatch" => Action::Edit(patch(
-            &input.as_str().map_or_else(|| field(input, &["command", "input", "patch"]), str::to_owned),
+        "apply_patch" | "applypatch" | "patch" => Action::Edit(patch(
+            &input.as_str().map_or_else(|| field(input, &["command", "input", "patch", "patchText"]), str::to_owned),
         )),
-        "edit" | "multiedit" | "strreplace" | "str_replace" | "notebookedit" => {
+        "edit" | "multiedit" | "strreplace" | "str_replace" | "replace" | "notebookedit" => {
             let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
             let one = |edit| FileEdit {
                 path: path(),
-                old: field(edit, &["old_string", "oldText", "old_str"]),
-                new: field(edit, &["new_string", "newText", "new_str", "new_source"]),
+                old: field(edit, &["old_string", "oldString", "oldText", "old_str"]),
+                new: field(edit, &["new_string", "newString", "newText", "new_str", "new_source"]),
                 ..FileEdit::default()
             };
             Action::Edit(edits.iter().map(one).collect())
         }
-        "write" | "create" => Action::Edit(vec![FileEdit {
+        "write" | "write_file" | "create" => Action::Edit(vec![FileEdit {
             path: path(),
             new: field(input, &["content", "contents", "file_text"]),
             whole: true,
@@ -51,12 +53,13 @@ pub fn action(tool: &str, input: &Value) -> Action {
         }]),
         "delete" => Action::Edit(vec![FileEdit { path: path(), deleted: true, ..FileEdit::default() }]),
         "read" | "view" | "read_file" | "readfile" => Action::Read(path()),
-        "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" => {
-            Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId"]))
+        "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" | "read_background_output" => {
+            Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId", "pid"]))
         }
         _ if starts_helper(tool) => {
-            let kind = field(input, &["subagent_type", "agent_type"]);
-            let read_only = ["explore", "explorer", "plan"].contains(&kind.to_lowercase().as_str());
+            let kind = field(input, &["subagent_type", "agent_type", "agent", "agent_name"]);
+            let read_only =
+                ["explore", "explorer", "plan", "codebase_investigator"].contains(&kind.to_lowercase().as_str());
             Action::Helper {
                 task: format!("{kind} {}", field(input, &["prompt", "message", "description"])).trim().to_owned(),
                 read_only,
@@ -70,13 +73,25 @@ pub fn action(tool: &str, input: &Value) -> Action {
     }
 }
 
+/// For a transcript, in which a command's own working folder would otherwise be lost.
+pub fn action_in_folder(tool: &str, input: &Value) -> Action {
+    let folder = field(input, &["workdir", "dir_path"]);
+    match (action(tool, input), shlex::try_quote(&folder)) {
+        (Action::Shell(line), Ok(quoted)) if !matches!(folder.as_str(), "" | ".") => {
+            Action::Shell(format!("cd {quoted} && {line}"))
+        }
+        (action, _) => action,
+    }
+}
+
 /// Of a call's summary, which starts with the tool's name.
 pub fn asks_user(summary: &str) -> bool {
     crate::text::starts_with_any(summary, &["AskUserQuestion", "ask_user", "request_user_input"])
 }
 
 pub fn starts_helper(tool: &str) -> bool {
-    ["agent", "task"].iter().any(|name| tool.eq_ignore_ascii_case(name)) || tool.ends_with("spawn_agent")
+    ["agent", "task", "subagent", "invoke_agent"].iter().any(|name| tool.eq_ignore_ascii_case(name))
+        || tool.ends_with("spawn_agent")
 }
 
 /// An answer in JSON as a message, with a line for each value.

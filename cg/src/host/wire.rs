@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::Value;
 
-/// The payload of Claude Code and Codex, and of our Pi extension.
+/// The payload of Claude Code, Codex and Gemini CLI, and of our own modules.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Common {
@@ -125,6 +125,12 @@ pub fn path(text: String) -> Option<std::path::PathBuf> {
 
 pub fn call_and_result(id: String, action: Action, output: String, status: Status) -> [Step; 2] {
     [Step::Call { id: id.clone(), action }, Step::Result { id, output, status }]
+}
+
+/// A command that the user ran between two turns.
+pub fn users_command(id: String, action: Action, output: String, status: Status) -> [Step; 5] {
+    let [call, result] = call_and_result(id, action, output, status);
+    [Step::Stop, Step::UsersCommand, call, result, Step::Abort]
 }
 
 /// A message's content: a string, or a list of blocks.

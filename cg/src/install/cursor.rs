@@ -50,9 +50,7 @@ pub fn install(source: &Source) -> Result<Vec<Step>> {
     }
     let manifest = (PathBuf::from(".cursor-plugin/plugin.json"), format!("{}\n", json!({"name": PLUGIN})));
     for (name, new) in source.skills().into_iter().chain([manifest]) {
-        let path = skills_plugin().join(name);
-        let old = files::read_text(&path, MAX_SETTINGS).unwrap_or_default();
-        steps.extend((old != new).then_some(Step::Write { path, old, new }));
+        steps.extend(Step::write(skills_plugin().join(name), new));
     }
     Ok(steps)
 }

@@ -1,7 +1,9 @@
 //! Puts the plugin into each host and takes it out again, through the host's own commands where it has them.
 
 mod cursor;
+mod gemini;
 mod marketplace;
+mod opencode;
 mod pi;
 mod source;
 mod trust;
@@ -24,8 +26,17 @@ const POINTER: &str = "bin/installed";
 
 /// One change to a host. A plan is a list of them, so a dry run shows exactly what a real one does.
 pub enum Step {
-    Run { program: &'static str, args: Vec<String> },
-    Write { path: PathBuf, old: String, new: String },
+    /// `flag` is a variable that is set to `true` for it.
+    Run {
+        program: &'static str,
+        args: Vec<String>,
+        flag: Option<&'static str>,
+    },
+    Write {
+        path: PathBuf,
+        old: String,
+        new: String,
+    },
     Remove(PathBuf),
 }
 
@@ -33,7 +44,9 @@ pub enum Step {
 pub fn present(host: Host) -> bool {
     match host.spec().install {
         Install::CursorHooks => cursor::present(),
-        Install::Marketplace(_) | Install::PiPackage => which::which(host.name()).is_ok(),
+        Install::Marketplace(_) | Install::PiPackage | Install::OpenCodeModule | Install::GeminiExtension => {
+            which::which(host.name()).is_ok()
+        }
     }
 }
 
@@ -42,25 +55,36 @@ pub fn installed(host: Host) -> bool {
     match &host.spec().install {
         Install::CursorHooks => cursor::installed(),
         Install::PiPackage => !pi::packages().is_empty(),
+        Install::OpenCodeModule => opencode::installed(),
+        Install::GeminiExtension => gemini::installed(),
         Install::Marketplace(market) => marketplace::entry(host, market).enabled == Some(true),
     }
 }
 
 pub fn plan_install(host: Host, source: &Source) -> Result<Vec<Step>> {
-    let steps = match &host.spec().install {
-        // Files can be written before the host is there to read them.
-        Install::CursorHooks => return cursor::install(source),
-        Install::PiPackage => pi::install(source),
-        Install::Marketplace(market) => marketplace::install(host, market, source),
-    };
-    ensure!(present(host), "`{}` is not on the PATH", host.name());
-    Ok(steps)
+    let install = &host.spec().install;
+    // Cursor's files can be written before it is there to read them.
+    ensure!(matches!(install, Install::CursorHooks) || present(host), "`{}` is not on the PATH", host.name());
+    match install {
+        Install::CursorHooks => cursor::install(source),
+        Install::PiPackage => Ok(pi::install(source)),
+        Install::OpenCodeModule => opencode::install(source),
+        Install::GeminiExtension => Ok(gemini::install(source)),
+        Install::Marketplace(market) => Ok(marketplace::install(host, market, source)),
+    }
+}
+
+/// Why the host on this machine cannot run the plugin, if it cannot.
+pub fn obstacle(host: Host) -> Option<String> {
+    matches!(host.spec().install, Install::OpenCodeModule).then(opencode::obstacle).flatten()
 }
 
 pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
     match &host.spec().install {
         Install::CursorHooks => cursor::uninstall(),
         Install::PiPackage => Ok(pi::uninstall()),
+        Install::OpenCodeModule => Ok(opencode::uninstall()),
+        Install::GeminiExtension => Ok(gemini::uninstall()),
         Install::Marketplace(market) => Ok(marketplace::uninstall(host, market)),
     }
 }
@@ -88,16 +112,27 @@ pub fn binary() -> Result<PathBuf> {
 
 impl Step {
     fn run(host: Host, args: &[&str]) -> Step {
-        Step::Run { program: host.name(), args: args.iter().map(|arg| (*arg).to_owned()).collect() }
+        Step::run_with(host, args, None)
+    }
+
+    fn run_with(host: Host, args: &[&str], flag: Option<&'static str>) -> Step {
+        Step::Run { program: host.name(), args: args.iter().map(|arg| (*arg).to_owned()).collect(), flag }
+    }
+
+    /// `None` if the file has that text already.
+    fn write(path: PathBuf, new: String) -> Option<Step> {
+        let old = files::read_text(&path, MAX_SETTINGS).unwrap_or_default();
+        (old != new).then_some(Step::Write { path, old, new })
     }
 
     pub fn apply(&self) -> Result<()> {
         match self {
-            Step::Run { program, args } => {
+            Step::Run { program, args, flag } => {
                 // Away from any project, whose settings could redirect the install.
                 let folder = tempfile::tempdir()?;
-                let ran = process::run_tree(process::command(program)?.args(args).current_dir(&folder), b"", LIMIT);
-                let output = ran.with_context(|| self.to_string())?;
+                let mut command = process::command(program)?;
+                command.args(args).envs(flag.map(|name| (name, "true"))).current_dir(&folder);
+                let output = process::run_tree(&command, b"", LIMIT).with_context(|| self.to_string())?;
                 let said = redact::excerpt(&format!("{} {}", output.text(), output.stderr), 600);
                 ensure!(output.success, "could not {self}: {}", text::one_line(&said));
                 Ok(())
@@ -117,7 +152,7 @@ impl Step {
 impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Step::Run { program, args } => {
+            Step::Run { program, args, .. } => {
                 let words: Vec<_> = args.iter().map(|arg| paths::quoted(Path::new(arg))).collect();
                 write!(f, "run `{program} {}`", words.join(" "))
             }

@@ -65,11 +65,13 @@ impl Source {
         self.url().map_or_else(|| self.export.to_string_lossy().into_owned(), str::to_owned)
     }
 
-    /// Copies the plugin's files to [`Source::location`]. Some hosts run them from there, so it is swapped in whole.
+    /// One of the plugin's files or folders, once they are exported.
+    pub fn exported(&self, name: &str) -> PathBuf {
+        self.export.join(name)
+    }
+
+    /// Copies the plugin's files into our own folder. Some hosts run them from there, so it is swapped in whole.
     pub fn export(&self) -> Result<()> {
-        if self.url().is_some() {
-            return Ok(());
-        }
         let staged = self.export.with_extension("new");
         let old = self.export.with_extension("old");
         remove(&staged).and_then(|()| remove(&old))?;

@@ -17,6 +17,7 @@ pub const QUICK: Duration = Duration::from_secs(15);
 const OUR_KEY: &str = "CORRECTIONGUY_API_KEY";
 
 pub struct Call<'a> {
+    pub home: &'a Home,
     pub settings: &'a Settings,
     pub host: Option<Host>,
     pub workspace: Option<&'a Path>,
@@ -55,9 +56,13 @@ impl Call<'_> {
     }
 
     /// Runs the reviewer with the prompt on its stdin.
-    pub fn run(&self, mut command: Command) -> Result<Output, Fault> {
+    pub fn run(&self, command: Command) -> Result<Output, Fault> {
+        self.run_in(self.folder(), command, &self.prompt)
+    }
+
+    pub fn run_in(&self, folder: &Path, mut command: Command, prompt: &str) -> Result<Output, Fault> {
         command.env(process::guard::LITTER, self.scratch);
-        Ok(process::run_tree(command.current_dir(self.folder()), self.prompt.as_bytes(), self.left())?)
+        Ok(process::run_tree(command.current_dir(folder), prompt.as_bytes(), self.left())?)
     }
 }
 

@@ -211,6 +211,8 @@ impl Failure {
             Reviewer::Codex => of_cli("run `codex login`"),
             Reviewer::Claude => of_cli("run `claude auth login`"),
             Reviewer::Pi => of_cli("start `pi` and type /login"),
+            Reviewer::OpenCode => of_cli("run `opencode auth login`"),
+            Reviewer::Gemini => of_cli("start `gemini` and type /auth"),
             Reviewer::Http => match self.kind {
                 Kind::LoggedOut => format!("check `api_key` in {file}"),
                 Kind::UnknownModel | Kind::Malformed => another_model,

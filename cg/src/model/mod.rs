@@ -6,7 +6,9 @@ mod claude;
 mod codex;
 mod command;
 mod failure;
+mod gemini;
 mod http;
+mod opencode;
 mod pi;
 mod reset;
 mod reviewer;
@@ -82,6 +84,7 @@ fn automatic(mut installed: Vec<Reviewer>, host: Option<Host>, purpose: Purpose)
     if let Some(own) = own.filter(|_| purpose == Purpose::Capture) {
         return vec![own];
     }
+    installed.retain(|reviewer| reviewer.serves_any_host() || Some(*reviewer) == own);
     installed.sort_by_key(|reviewer| Some(*reviewer) == own);
     installed
 }
@@ -119,6 +122,7 @@ fn consult<T: DeserializeOwned>(
     let fit = (reviewer == Reviewer::Http).then(|| Fit::of(home, settings, choice.model.as_deref()));
     let first_budget = fit.as_ref().and_then(Fit::bytes).map_or(ask.budget, |bytes| bytes.min(ask.budget));
     let mut call = Call {
+        home,
         settings,
         host: ask.host,
         workspace: ask.workspace.filter(|folder| ask.purpose != Purpose::Capture && folder.is_dir()),
@@ -189,5 +193,14 @@ mod tests {
         assert_eq!(order(Host::Claude, Purpose::Capture), [Claude]);
         assert_eq!(order(Host::Cursor, Purpose::Capture), [Codex, Claude, Pi]);
         assert_eq!(automatic(vec![Codex], Some(Host::Pi), Purpose::Capture), [Codex]);
+    }
+
+    #[test]
+    fn auto_takes_opencode_and_gemini_last_and_only_as_the_host() {
+        use Reviewer::{Gemini, OpenCode, Pi};
+        let order = |host| automatic(vec![Pi, OpenCode, Gemini], host, Purpose::Stop);
+        assert_eq!(order(Some(Host::OpenCode)), [Pi, OpenCode]);
+        assert_eq!(order(Some(Host::Gemini)), [Pi, Gemini]);
+        assert_eq!([order(Some(Host::Claude)), order(None)], [[Pi], [Pi]]);
     }
 }

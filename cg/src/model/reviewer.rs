@@ -2,7 +2,7 @@
 //! reviewer needs.
 
 use super::call::{self, Call, Reply};
-use super::{Fault, Kind, claude, codex, command, http, pi};
+use super::{Fault, Kind, claude, codex, command, gemini, http, opencode, pi};
 use crate::config::{
     Settings,
     table::{Key, Reviewer},
@@ -12,8 +12,18 @@ impl Reviewer {
     /// The program, if this reviewer is an agent's CLI. `auto` looks for these.
     pub(super) fn cli(self) -> Option<&'static str> {
         match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => Some(self.into()),
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => {
+                Some(self.into())
+            }
             Reviewer::Http | Reviewer::Command => None,
+        }
+    }
+
+    /// Whether `auto` takes it in the sessions of other hosts too. To have installed one of the rest is no consent.
+    pub(super) fn serves_any_host(self) -> bool {
+        match self {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => true,
+            Reviewer::OpenCode | Reviewer::Gemini | Reviewer::Http | Reviewer::Command => false,
         }
     }
 
@@ -22,6 +32,8 @@ impl Reviewer {
             Reviewer::Codex => codex::send(call),
             Reviewer::Claude => claude::send(call),
             Reviewer::Pi => pi::send(call),
+            Reviewer::OpenCode => opencode::send(call),
+            Reviewer::Gemini => gemini::send(call),
             Reviewer::Http => http::send(call),
             Reviewer::Command => command::send(call),
         }
@@ -31,7 +43,7 @@ impl Reviewer {
     pub(super) fn ensure_set_up(self, settings: &Settings) -> Result<(), Fault> {
         let unset = |key: Key, value: &Option<String>| value.is_none().then(|| format!("`{key}` is not set"));
         let gap = match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => {
+            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => {
                 (!self.is_installed()).then(|| format!("`{self}` is not on the PATH"))
             }
             Reviewer::Http => unset(Key::BaseUrl, &settings.base_url),
@@ -49,7 +61,7 @@ impl Reviewer {
         let checked = self.ensure_set_up(settings).and_then(|()| match self {
             Reviewer::Codex => codex::check(),
             Reviewer::Claude => claude::check(),
-            Reviewer::Pi => call::version("pi"),
+            Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => call::version(self.into()),
             Reviewer::Http => http::check(settings),
             Reviewer::Command => Ok("`reviewer_command` is set".to_owned()),
         });
@@ -62,6 +74,8 @@ impl Reviewer {
             Reviewer::Codex => codex::vendor(),
             Reviewer::Claude => "Anthropic, or the provider set in Claude Code".to_owned(),
             Reviewer::Pi => "the provider set in Pi".to_owned(),
+            Reviewer::OpenCode => "the provider set in OpenCode".to_owned(),
+            Reviewer::Gemini => "Google, or the provider set in Gemini CLI".to_owned(),
             Reviewer::Http => format!("the server at {}", http::server(settings)),
             Reviewer::Command => "your `reviewer_command`".to_owned(),
         };
@@ -82,7 +96,12 @@ impl Reviewer {
     /// Whether a failure can be cured by a shorter prompt or fewer options.
     pub(super) fn can_be_asked_anew(self) -> bool {
         match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::Http => true,
+            Reviewer::Codex
+            | Reviewer::Claude
+            | Reviewer::Pi
+            | Reviewer::OpenCode
+            | Reviewer::Gemini
+            | Reviewer::Http => true,
             Reviewer::Command => false,
         }
     }
@@ -91,14 +110,24 @@ impl Reviewer {
     pub fn has_catalogue(self) -> bool {
         match self {
             Reviewer::Codex => true,
-            Reviewer::Claude | Reviewer::Pi | Reviewer::Http | Reviewer::Command => false,
+            Reviewer::Claude
+            | Reviewer::Pi
+            | Reviewer::OpenCode
+            | Reviewer::Gemini
+            | Reviewer::Http
+            | Reviewer::Command => false,
         }
     }
 
     /// A server has no model of its own to fall back on.
     pub(super) fn has_default_model(self) -> bool {
         match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::Command => true,
+            Reviewer::Codex
+            | Reviewer::Claude
+            | Reviewer::Pi
+            | Reviewer::OpenCode
+            | Reviewer::Gemini
+            | Reviewer::Command => true,
             Reviewer::Http => false,
         }
     }
@@ -107,7 +136,7 @@ impl Reviewer {
     pub(super) fn always_takes_effort(self) -> bool {
         match self {
             Reviewer::Codex | Reviewer::Claude => true,
-            Reviewer::Pi | Reviewer::Http | Reviewer::Command => false,
+            Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini | Reviewer::Http | Reviewer::Command => false,
         }
     }
 }

@@ -66,7 +66,7 @@ fn resolve(settings: &Settings, reviewer: Reviewer, codex: impl FnOnce() -> Opti
             Tiers { small: alias("haiku"), middle: alias("sonnet"), large: alias("opus"), unplaced: vec![] }
         }
         Reviewer::Codex => codex().unwrap_or_default(),
-        Reviewer::Pi | Reviewer::Http | Reviewer::Command => Tiers::default(),
+        Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini | Reviewer::Http | Reviewer::Command => Tiers::default(),
     };
     let chosen = settings.of_reviewer(reviewer);
     for (model, chosen) in

@@ -106,8 +106,9 @@ impl Follower {
     }
 
     fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
-        let mut lines = Lines::open(&self.path, self.offset)?;
-        let skim_until = lines::start_of_last(&self.path, self.offset..end, close_reading)?;
+        let mut lines = host::chats::open(&self.path, self.offset)?;
+        let skim_until =
+            if lines.is_document { 0 } else { lines::start_of_last(&self.path, self.offset..end, close_reading)? };
         let mut may_leap = skim_until > self.offset + 4 * OPENING;
         let opening_ends = self.offset + OPENING;
         while self.offset < end
@@ -126,10 +127,11 @@ impl Follower {
                 Err(error) => {
                     self.note_damage(if line.is_too_long { lines::too_long() } else { crate::json::cause(&error) })
                 }
-                Ok(steps) => steps
-                    .into_iter()
-                    .filter(|step| !skim || outlasts_skimming(step))
-                    .for_each(|step| self.take(step, forks, at_stop)),
+                Ok(mut steps) => {
+                    self.reader.place(&self.path, &mut steps);
+                    steps.retain(|step| !skim || outlasts_skimming(step));
+                    steps.into_iter().for_each(|step| self.take(step, forks, at_stop));
+                }
             }
             if skim {
                 self.ledger.skip_steps();
@@ -208,13 +210,14 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    const SAMPLES: [&str; 6] = [
+    const SAMPLES: [&str; 7] = [
         "stops/039.jsonl",
         "hosts/claude/transcripts/user-turns.jsonl",
         "hosts/codex/rollouts/false-done.jsonl",
         "hosts/pi/blocked-branched-compacted.jsonl",
         "hosts/cursor/transcript.jsonl",
         "hosts/copilot/false-done.jsonl",
+        "hosts/gemini/blocked.jsonl",
     ];
 
     fn sample(index: usize) -> Vec<u8> {

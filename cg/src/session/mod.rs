@@ -118,7 +118,7 @@ impl Session {
         if steps.is_empty() || event.transcript.as_deref().is_some_and(Path::exists) {
             return Ok(());
         }
-        if let Some(helper) = event.helper.clone().filter(|_| event.host.spec().hides_parent) {
+        if let Some(helper) = event.helper.clone().filter(|_| event.host.spec().hooks_see_every_call) {
             let delegated = Step::Delegated { helper, steps: steps.to_vec() };
             self.record(&Event { helper: None, ..event.clone() }, &[delegated])?;
         }
@@ -137,6 +137,12 @@ impl Session {
             std::fs::remove_file(&journal)?;
         }
         Ok(())
+    }
+
+    /// Writes down what happened before our hooks began. Where they have run before, that is on record.
+    pub fn record_history(&self, event: &Event) -> Result<()> {
+        let is_known = || ["journal", "ledger"].iter().any(|name| self.file(name).exists());
+        if event.steps.is_empty() || is_known() { Ok(()) } else { self.record(event, &event.steps) }
     }
 
     /// The ledger as of this event. What the payload tells is added, since the transcript may lag.

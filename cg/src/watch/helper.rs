@@ -11,6 +11,7 @@ use crate::text;
 use anyhow::Result;
 
 pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> {
+    watch.session.record(&watch.event, &watch.event.steps)?;
     if watch.is_paused()? || end.follows_block == Some(true) {
         return Ok(());
     }

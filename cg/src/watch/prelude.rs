@@ -24,6 +24,7 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
         }
         state.notices.tell_once("reviewer", notice);
     })?;
+    watch.session.record_history(&watch.event)?;
     RuleIndex::discard(&watch.home);
     let recalled = if watch.is_paused()? {
         context.clear();

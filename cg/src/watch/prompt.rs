@@ -68,8 +68,7 @@ fn note_prompt(watch: &Watch, text: &str) -> Result<()> {
         adoption::expect_none(&watch.home, &watch.event);
     }
     let prompt = Step::Prompt { text: text.to_owned(), at: Some(clock::now()) };
-    let roots = watch.event.steps.iter().filter(|step| matches!(step, Step::Roots(_))).cloned();
-    watch.session.record(&watch.event, &roots.chain([prompt]).collect::<Vec<_>>())
+    watch.session.record(&watch.event, &[&watch.event.steps[..], &[prompt]].concat())
 }
 
 /// Saves the new turn, and then gives the agent what is due: the prelude, corrections that it has not seen, and mail.

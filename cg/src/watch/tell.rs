@@ -1,7 +1,7 @@
 //! Adds to a reply what the user has yet to hear. A fault is told, and never becomes a block.
 
 use super::{Watch, health};
-use crate::host::{Kind, Reply, ToAgent};
+use crate::host::{Kind, Reply, ToAgent, table::Notices};
 use crate::notices;
 use anyhow::Error;
 
@@ -52,10 +52,10 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
 
 /// On a host with no channel to the user, the agent passes lines on, which it does only when it answers a prompt.
 fn can_tell(watch: &Watch) -> bool {
-    if watch.event.host.spec().has_user_channel() {
-        watch.event.helper.is_none()
-    } else {
-        matches!(watch.event.kind, Kind::Prompt(_))
+    match watch.event.host.spec().replies.notices {
+        Notices::InReply(_) => watch.event.helper.is_none(),
+        Notices::OnOwnLine(_) => is_turning_point(watch),
+        Notices::ThroughAgent => matches!(watch.event.kind, Kind::Prompt(_)),
     }
 }
 

@@ -15,34 +15,55 @@ fn read(path: &Path) -> String {
 #[test]
 fn every_host_installs_again_changes_source_and_uninstalls() {
     let server = Server::saying([Say::pass()]);
-    let Some(mut world) = world_with(&["claude", "codex", "pi", "npm", "copilot"], &server) else { return };
+    let Some(mut world) = world_with(&["claude", "codex", "pi", "npm", "copilot", "opencode", "gemini"], &server)
+    else {
+        return;
+    };
     let data = world.home.join("my data é");
     world.set("CORRECTIONGUY_HOME", data.display());
     let checkout = publish(&world);
     write(&checkout.join("target/debug/big"), "build output");
     write(&checkout.join("adapters/untracked.env"), "private");
     let listed = || {
-        let lists = ["claude plugin list", "codex plugin list --json", "pi list", "copilot plugin list"];
+        let lists = [
+            "claude plugin list", "codex plugin list --json", "pi list", "copilot plugin list",
+            "ls ~/.config/opencode/*", "gemini extensions list 2>&1",
+        ];
         lists.map(|list| world.sh(list).contains("correctionguy"))
     };
     world.cg(&["remember", "Use tabs in Makefiles."]).ok();
 
     for from in [checkout.to_str().unwrap(), checkout.to_str().unwrap(), URL, URL] {
         let out = world.cg(&["install", "--from", from]).ok().out;
-        assert_eq!(out.matches("Installed in").count(), 4, "{out}");
+        assert_eq!(out.matches("Installed in").count(), 6, "{out}");
         let pi: Value = serde_json::from_str(&read(&world.home.join(".pi/agent/settings.json"))).unwrap();
         assert_eq!(pi["packages"].as_array().unwrap().len(), 1, "{pi}");
     }
-    assert_eq!(listed(), [true; 4]);
+    assert_eq!(listed(), [true; 6]);
     assert_eq!(Path::new(read(&data.join("bin/installed")).trim_end()), Path::new(CG).canonicalize().unwrap());
     assert!(!files(&world.home).iter().any(|path| path.ends_with("big") || path.ends_with("untracked.env")));
 
-    assert_eq!(world.cg(&["uninstall"]).ok().out.matches("Removed from").count(), 4);
-    assert_eq!(listed(), [false; 4]);
+    assert_eq!(world.cg(&["uninstall"]).ok().out.matches("Removed from").count(), 6);
+    assert_eq!(listed(), [false; 6]);
     assert!(world.cg(&["doctor"]).out.contains("Claude Code is here, but the plugin is not installed"));
     assert!(!data.join("bin/installed").exists());
     assert!(world.cg(&["list"]).ok().out.contains("Use tabs in Makefiles."));
     assert!(!world.cg(&["uninstall"]).ok().out.contains("Removed"));
+}
+
+#[test]
+fn the_binary_alone_installs_all_that_a_checkout_would() {
+    let world = World::new();
+    let checkout = publish(&world);
+    let exported = |args: &[&str]| {
+        world.cg(args).ok();
+        let mut names = files(&world.data().join("plugin"));
+        names.retain(|path| !path.ends_with("README.md") && !path.ends_with("pins.toml"));
+        names.into_iter().map(|path| (read(&path), path)).collect::<std::collections::BTreeSet<_>>()
+    };
+    let carried = exported(&["install", "cursor"]);
+    assert!(carried.len() > 30);
+    assert!(carried == exported(&["install", "cursor", "--from", checkout.to_str().unwrap()]));
 }
 
 #[test]

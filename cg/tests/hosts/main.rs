@@ -3,7 +3,9 @@
 
 mod claude;
 mod codex;
+mod gemini;
 mod install;
+mod opencode;
 mod others;
 mod rules;
 mod scenario;

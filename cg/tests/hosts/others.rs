@@ -17,12 +17,15 @@ fn pi_has_no_cap_so_ours_ends_the_turn() {
     assert!(ran.err.contains("Check the rate."), "the user is told what is still open: {}", ran.err);
 }
 
+/// Copilot CLI and Gemini CLI echo a block as a prompt.
 #[test]
-fn copilot_echoes_a_block_as_a_prompt_which_is_neither_a_new_turn_nor_a_correction() {
-    let Some(stage) = Stage::new("copilot", "http", always_blocked()) else { return };
-    stage.ask(REQUEST);
-    assert_eq!(stage.agent_requests().len(), 2 + 3);
-    assert_eq!(stage.server.requests_of(Role::Capture).len(), 0);
+fn a_block_is_neither_a_new_turn_nor_a_correction_so_our_cap_holds() {
+    for host in ["copilot", "opencode", "gemini"] {
+        let Some(stage) = Stage::new(host, "http", always_blocked()) else { return };
+        stage.ask(REQUEST);
+        assert_eq!(stage.agent_requests().len(), 2 + 3, "{host}");
+        assert_eq!(stage.server.requests_of(Role::Capture).len(), 0, "{host}");
+    }
 }
 
 #[test]
@@ -43,7 +46,6 @@ fn copilots_autopilot_ends_with_a_summary_that_is_checked() {
     assert_eq!(stage.agent_requests().len(), 3, "Copilot takes no block after this");
     stage.ask_in(&stage.world.project, &["--continue"], "Is that all?");
     let next = &stage.agent_requests()[3];
-    assert!(next.has("was not sent back"));
     assert!(next.has("`node --test` failed"));
 }
 
@@ -85,9 +87,13 @@ fn pi_loads_the_plugin_and_both_skills_for_one_run() {
 
 #[test]
 fn a_pause_is_typed_in_each_hosts_own_way() {
-    for (host, skill) in
-        [("codex", "$correctionguy:correctionguy"), ("pi", "/skill:correctionguy"), ("copilot", "/correctionguy")]
-    {
+    for (host, skill) in [
+        ("codex", "$correctionguy:correctionguy"),
+        ("pi", "/skill:correctionguy"),
+        ("copilot", "/correctionguy"),
+        ("opencode", "/correctionguy"),
+        ("gemini", "/correctionguy"),
+    ] {
         let Some(stage) = Stage::new(host, "http", script([Say::text("Noted.")], Say::pass())) else { return };
         let reviews = || stage.server.requests_of(Role::Stop).len();
         stage.ask(&format!("{skill} pause"));

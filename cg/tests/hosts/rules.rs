@@ -38,13 +38,27 @@ fn in_copilot() {
 }
 
 #[test]
-fn copilot_runs_the_call_when_cg_crashes() {
-    let server = Server::saying([Say::shell("touch ran"), Say::text("Done.")]);
-    let Some(mut stage) = Stage::new("copilot", "none", server) else { return };
-    let broken = stage.world.program("broken", "exit 101");
-    stage.world.set("CORRECTIONGUY_BIN", broken.display());
-    stage.ask(REQUEST);
-    assert!(stage.world.project.join("ran").exists());
+fn in_opencode() {
+    story("opencode", vec![Say::Tool("subagent", json!({"agent": "general", "description": "d", "prompt": TASK}))]);
+}
+
+/// Its subagents are refused too, but no hook can tell them the corrections first.
+#[test]
+fn in_gemini() {
+    story("gemini", Vec::new());
+}
+
+#[test]
+fn hosts_that_refuse_on_any_fault_run_the_call_when_cg_crashes() {
+    for host in ["copilot", "opencode", "gemini"] {
+        let server = Server::saying([Say::shell("touch ran"), Say::text("Done.")]);
+        let Some(mut stage) = Stage::new(host, "none", server) else { return };
+        let broken = stage.world.program("broken", "echo crashed >&2; exit 101");
+        stage.world.set("CORRECTIONGUY_BIN", broken.display());
+        stage.ask(REQUEST);
+        assert!(stage.world.project.join("ran").exists(), "{host}");
+        assert_eq!(stage.agent_requests().len(), 2, "{host}");
+    }
 }
 
 fn story(host: &'static str, delegation: Vec<Say>) {

@@ -31,6 +31,16 @@ fn copilot_reviewed_by_a_server() {
     story("copilot", "http");
 }
 
+#[test]
+fn opencode_reviewed_by_opencode() {
+    story("opencode", "opencode");
+}
+
+#[test]
+fn gemini_reviewed_by_gemini() {
+    story("gemini", "gemini");
+}
+
 fn story(host: &'static str, reviewer: &str) {
     let Some(mut stage) = Stage::new(host, reviewer, models()) else { return };
     stage.world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 2);

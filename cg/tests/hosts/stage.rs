@@ -74,11 +74,13 @@ impl Stage {
             }
             "codex" => "exec --sandbox workspace-write",
             "copilot" => "--allow-all-tools -s",
+            "opencode" => "run --standalone --auto",
+            "gemini" => "--approval-mode yolo",
             _ => "-p",
         };
         let mut command = self.world.command(self.host);
-        // Copilot's `-p` takes the prompt as its value.
-        let last = (self.host == "copilot").then_some("-p");
+        // Their `-p` takes the prompt as its value.
+        let last = matches!(self.host, "copilot" | "gemini").then_some("-p");
         command.args(args.split(' ')).args(more).args(last).arg(prompt).current_dir(folder);
         support::run(command, b"")
     }

@@ -124,10 +124,17 @@ fn with_no_binary_each_host_gets_its_own_reply() {
         ("copilot", "userPromptSubmitted", json!({"additionalContext": "notice"})),
         ("pi", "session_start", json!({"context": "prelude", "notice": "notice"})),
         ("pi", "input", json!({"notice": "notice"})),
+        ("opencode", "start", json!({"context": "prelude", "notice": "notice"})),
+        ("gemini", "SessionStart", json!({"hookSpecificOutput": nested("SessionStart"), "systemMessage": "notice"})),
     ];
-    let plugin = Plugin::new();
-    for (host, event, wanted) in cases {
-        assert_eq!(outline(&plugin.run(&[host, event], &format!("{host}-{event}")).json()), wanted, "{host} {event}");
+    for plugin in Plugin::in_each_shell() {
+        for (host, event, wanted) in &cases {
+            assert_eq!(
+                &outline(&plugin.run(&[host, event], &format!("{host}-{event}")).json()),
+                wanted,
+                "{host} {event}"
+            );
+        }
     }
 }
 
@@ -186,8 +193,10 @@ fn every_generated_command_reaches_cg_and_none_can_exit_2() {
                 support::run(command, b"input")
             };
             assert_eq!(run(&folder, &ours).ok().out, format!("cg hook {host} {event} input\n"));
-            assert_eq!(run(&folder, &broken).code, 1);
-            assert_eq!(run(&root.join("removed"), &ours).code, 1);
+            // Before a call, some hosts refuse it on any code.
+            let on_fault = i32::from(!event.eq_ignore_ascii_case("PreToolUse"));
+            assert_eq!(run(&folder, &broken).code, on_fault);
+            assert_eq!(run(&root.join("removed"), &ours).code, on_fault);
         }
     }
 }

@@ -4,6 +4,7 @@
 mod choosing;
 mod downloading;
 mod plugin;
+mod powershell;
 
 #[path = "../support/mod.rs"]
 mod support;

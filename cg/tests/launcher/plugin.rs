@@ -10,6 +10,8 @@ pub struct Plugin {
     pub world: World,
     pub server: Mirror,
     pub root: PathBuf,
+    /// Runs the launcher in place of sh.
+    pub powershell: Option<PathBuf>,
 }
 
 impl Plugin {
@@ -22,10 +24,26 @@ impl Plugin {
         let root = world.home.join("the plugin");
         let home = world.home.clone();
         world.set("HOME", home.display()).set("CORRECTIONGUY_MIRROR", &server.url);
-        let plugin = Plugin { world, server, root };
-        support::write(&plugin.root.join("adapters/launcher.sh"), source("adapters/launcher.sh"));
+        let plugin = Plugin { world, server, root, powershell: None };
+        for name in ["adapters/launcher.sh", "adapters/launcher.ps1"] {
+            support::write(&plugin.root.join(name), source(name));
+        }
         plugin.pin("", "");
         plugin
+    }
+
+    /// `None` after saying that PowerShell is missing.
+    pub fn in_powershell() -> Option<Plugin> {
+        let mut plugin = Plugin { powershell: Some(support::programs::tool("pwsh")?), ..Plugin::new() };
+        for name in ["POWERSHELL_TELEMETRY_OPTOUT", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] {
+            plugin.world.set(name, 1);
+        }
+        plugin.world.set("POWERSHELL_UPDATECHECK", "Off");
+        Some(plugin)
+    }
+
+    pub fn in_each_shell() -> impl Iterator<Item = Plugin> {
+        [Some(Plugin::new()), Plugin::in_powershell()].into_iter().flatten()
     }
 
     pub fn with(&mut self, variable: &str, value: impl ToString) -> &Plugin {
@@ -37,6 +55,12 @@ impl Plugin {
         let data = source("adapters/launcher-data.sh");
         let pinned = format!("{data}version='{version}'\npin_for() {{ sha256='{sha256}'; }}\n");
         support::write(&self.root.join("adapters/launcher-data.sh"), pinned);
+
+        let mut data: Value = serde_json::from_str(&source("adapters/launcher-data.json")).unwrap();
+        let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-musl" };
+        data["version"] = version.into();
+        data["sha256"] = json!({format!("{}-{system}", std::env::consts::ARCH): sha256});
+        support::write(&self.root.join("adapters/launcher-data.json"), data.to_string());
     }
 
     /// Builds and pins an archive whose `cg` names its version.
@@ -67,8 +91,12 @@ impl Plugin {
 
     #[track_caller]
     pub fn run(&self, args: &[&str], session: &str) -> Ran {
-        let mut command = self.world.command("sh");
-        command.arg(self.root.join("adapters/launcher.sh")).args(args);
+        let mut command = self.world.command(self.powershell.clone().unwrap_or("sh".into()));
+        match self.powershell {
+            Some(_) => command.args(["-NoProfile", "-File"]).arg(self.root.join("adapters/launcher.ps1")),
+            None => command.arg(self.root.join("adapters/launcher.sh")),
+        };
+        command.args(args);
         let ran = support::run(command, json!({"session_id": session}).to_string().as_bytes()).ok();
         assert_eq!(ran.err, "");
         ran

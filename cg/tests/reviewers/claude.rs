@@ -101,7 +101,7 @@ fn the_user_hears_once_that_their_model_was_refused_and_not_of_a_tier() {
     assert_eq!(world.cg(&["log"]).out.matches("reviewed with its own defaults").count(), 2);
 
     world.config("reviewer = 'claude'\ntiers.claude.middle = 'retired'");
-    assert!(world.hook("claude", "Stop", &stop_payload(&world)).is_null());
+    assert!(!world.hook("claude", "Stop", &stop_payload(&world)).to_string().contains("model"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 const KEY: &str = "plain-words-as-a-key";
 
-fn world_of(server: &Server) -> World {
+pub fn world_of(server: &Server) -> World {
     let world = World::new();
     world.config(&format!("base_url = '{}/v1/'\napi_key = '{KEY}'\nhttp.model = 'local'", server.url));
     world

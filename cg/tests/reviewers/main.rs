@@ -4,8 +4,12 @@
 mod chain;
 mod claude;
 mod codex;
+mod gemini;
 mod http;
+mod opencode;
 mod pi;
+mod search;
+mod servers;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -136,7 +136,15 @@ impl World {
     #[track_caller]
     pub fn hook(&self, host: &str, event: &str, payload: &Value) -> Value {
         let ran = self.cg_in(&self.project, &["hook", host, event], payload.to_string().as_bytes()).ok();
-        if ran.out.is_empty() { Value::Null } else { ran.json() }
+        // Copilot CLI gets a notice as a line of its own, which is given here as `progress`.
+        let mut reply = Value::Null;
+        for line in ran.out.lines() {
+            match serde_json::from_str::<Value>(line).unwrap_or_else(|_| panic!("not JSON: {line}")) {
+                line if line["type"] == "progress" => reply["progress"] = line["message"].clone(),
+                line => line.as_object().unwrap().iter().for_each(|(key, value)| reply[key] = value.clone()),
+            }
+        }
+        reply
     }
 
     /// All that `cg` has stored, as one lossy text.

@@ -24,7 +24,7 @@ pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
     Some(world)
 }
 
-fn tool(name: &str) -> Option<PathBuf> {
+pub fn tool(name: &str) -> Option<PathBuf> {
     let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
     tools
         .join(name)
@@ -75,6 +75,24 @@ fn point(world: &mut World, name: &str, url: &str) {
         "copilot" => {
             world.set("COPILOT_OFFLINE", true).set("COPILOT_AUTO_UPDATE", false).set("COPILOT_MODEL", "m1");
             world.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1")).set("COPILOT_PROVIDER_API_KEY", "dummy");
+        }
+        "opencode" => {
+            let options = json!({"baseURL": format!("{url}/v1"), "apiKey": "dummy"});
+            let provider = json!({"npm": "@ai-sdk/openai-compatible", "models": {"m1": {}}, "options": options});
+            let settings =
+                json!({"model": "mock/m1", "agent": {"title": {"disable": true}}, "provider": {"mock": provider}});
+            write(&world.home.join(".config/opencode/opencode.json"), settings.to_string());
+            world.set("OPENCODE_DISABLE_MODELS_FETCH", 1).set("OPENCODE_DISABLE_AUTOUPDATE", 1);
+        }
+        "gemini" => {
+            let settings = json!({
+                "security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"},
+                "privacy": {"usageStatisticsEnabled": false},
+            });
+            let trusted = json!({world.project.to_str().unwrap(): "TRUST_FOLDER"});
+            write(&world.home.join(".gemini/settings.json"), settings.to_string());
+            write(&world.home.join(".gemini/trustedFolders.json"), trusted.to_string());
+            world.set("GEMINI_API_KEY", "dummy").set("GOOGLE_GEMINI_BASE_URL", url);
         }
         "npm" => {
             world.set("npm_config_offline", true).set("npm_config_update_notifier", false);

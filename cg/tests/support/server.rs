@@ -1,4 +1,4 @@
-//! A scripted model on loopback. It speaks Anthropic's Messages, OpenAI's Responses and chat completions.
+//! A scripted model on loopback. It speaks Anthropic's Messages, OpenAI's Responses and chat completions, and Gemini's API.
 
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -33,6 +33,8 @@ pub enum Say {
     /// A call of the host's shell tool.
     Shell(String),
     Tool(&'static str, Value),
+    /// The answer breaks off after its head.
+    HangUp,
     Http {
         status: u16,
         headers: Vec<(&'static str, String)>,
@@ -64,7 +66,7 @@ impl Say {
         Say::Http { status, headers: Vec::new(), body: body.to_string() }
     }
 
-    /// An error in the shape that all three interfaces share.
+    /// An error in the shape that the interfaces share.
     pub fn error(status: u16, kind: &str, message: &str) -> Say {
         Say::status(status, json!({"type": "error", "error": {"type": kind, "code": kind, "message": message}}))
     }
@@ -96,7 +98,13 @@ impl Request {
     }
 
     pub fn tools(&self) -> Vec<&str> {
-        let tools = self.body["tools"].as_array().into_iter().flatten();
+        let tools = self
+            .body
+            .pointer("/tools/0/functionDeclarations")
+            .unwrap_or(&self.body["tools"])
+            .as_array()
+            .into_iter()
+            .flatten();
         tools.filter_map(|tool| tool["name"].as_str().or(tool["function"]["name"].as_str())).collect()
     }
 }
@@ -154,6 +162,7 @@ fn serve(mut incoming: tiny_http::Request, script: &dyn Fn(&Request) -> Say, see
         "messages" => messages,
         "responses" => responses,
         "completions" => completions,
+        method if method.ends_with(":streamGenerateContent") => generated,
         _ => return drop(incoming.respond(tiny_http::Response::empty(404))),
     };
     let id = {
@@ -162,6 +171,11 @@ fn serve(mut incoming: tiny_http::Request, script: &dyn Fn(&Request) -> Say, see
         format!("call_{}", seen.len())
     };
     let (status, mut headers, body) = match script(&request) {
+        Say::HangUp => {
+            let mut writer = incoming.into_writer();
+            let head = "HTTP/1.1 200 Scripted\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n";
+            return drop(write!(writer, "{head}cut\r\n").and_then(|()| writer.flush()));
+        }
         Say::Http { status, headers, body } => (status, headers, body),
         say => (200, Vec::new(), encode(&request, say, &id)),
     };
@@ -201,7 +215,7 @@ fn messages(request: &Request, say: Say, id: &str) -> String {
         }
         Say::Shell(line) => tool("Bash", json!({"command": line}).to_string()),
         Say::Tool(name, input) => tool(name, input.to_string()),
-        Say::Http { .. } => unreachable!(),
+        Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
     let message = json!({
@@ -232,7 +246,7 @@ fn responses(_: &Request, say: Say, id: &str) -> String {
             let arguments = input.to_string();
             json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": arguments})
         }
-        Say::Http { .. } => unreachable!(),
+        Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
     stream(&[
@@ -250,9 +264,10 @@ fn completions(request: &Request, say: Say, id: &str) -> String {
     };
     let (message, reason) = match say {
         Say::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
+        Say::Shell(line) if request.tools().contains(&"shell") => tool("shell", json!({"command": line})),
         Say::Shell(line) => tool("bash", json!({"command": line, "description": "Run a command"})),
         Say::Tool(name, input) => tool(name, input),
-        Say::Http { .. } => unreachable!(),
+        Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
     let reply = |choice| json!({"id": id, "model": request.body["model"], "choices": [choice], "usage": usage});
@@ -262,4 +277,16 @@ fn completions(request: &Request, say: Say, id: &str) -> String {
     let first = reply(json!({"index": 0, "delta": message}));
     let last = reply(json!({"index": 0, "delta": {}, "finish_reason": reason}));
     format!("data: {first}\n\ndata: {last}\n\ndata: [DONE]\n\n")
+}
+
+fn generated(_: &Request, say: Say, _: &str) -> String {
+    let part = match say {
+        Say::Text(text) => json!({"text": text}),
+        Say::Shell(line) => json!({"functionCall": {"name": "run_shell_command", "args": {"command": line}}}),
+        Say::Tool(name, input) => json!({"functionCall": {"name": name, "args": input}}),
+        Say::Http { .. } | Say::HangUp => unreachable!(),
+    };
+    let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+    let usage = json!({"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110});
+    format!("data: {}\n\n", json!({"candidates": [candidate], "usageMetadata": usage}))
 }

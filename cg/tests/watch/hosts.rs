@@ -132,5 +132,24 @@ fn pi_and_copilot_block_in_their_own_words_and_only_a_finished_turn() {
     let reply =
         world.hook("copilot", "agentStop", &json!({"sessionId": "c", "transcriptPath": world.scratch("events.jsonl")}));
     assert!(blocks(&reply), "{reply}");
-    assert_eq!(reply.as_object().unwrap().len(), 2, "{reply}");
+    assert!(reply["progress"].as_str().unwrap().contains("Sent the agent back"), "{reply}");
+    assert_eq!(reply.as_object().unwrap().len(), 3, "{reply}");
+}
+
+#[test]
+fn geminis_recorded_session_is_blocked_with_or_without_its_transcript() {
+    for has_transcript in [true, false] {
+        let world = World::new();
+        let recorded = std::fs::read_to_string(fixture("hosts/gemini/false-done.hooks.jsonl")).unwrap();
+        let replies = recorded.replace("/home/user", world.home.to_str().unwrap());
+        let replies = replies.lines().map(|line| {
+            let mut payload: Value = serde_json::from_str(line).unwrap();
+            if has_transcript {
+                payload["transcript_path"] = json!(fixture("hosts/gemini/false-done.jsonl"));
+            }
+            world.hook("gemini", payload["hook_event_name"].as_str().unwrap(), &payload)
+        });
+        assert_eq!(replies.filter(blocks).count(), 1, "{has_transcript}");
+        Agent::new(&world, "idle").settle();
+    }
 }

@@ -6,6 +6,8 @@ mod authors;
 mod brief;
 mod capture;
 mod commands;
+mod cursor;
+mod exports;
 mod faults;
 mod hosts;
 mod interleaved;
@@ -25,4 +27,5 @@ mod subagents;
 #[path = "../support/mod.rs"]
 mod support;
 mod whole;
+mod windows;
 mod worth;

@@ -22,7 +22,7 @@ fn entries(spec: &Spec, hook: &Hook) -> Value {
         format!("# Correction Guy\r& {{ {} }} <#\n{for_sh} #>", for_powershell(spec, hook, payload))
     };
     match form.on_windows {
-        OnWindows::SameCommand => (form.entries)(hook, &for_both("")),
+        OnWindows::SameCommand | OnWindows::SameCommandFilledIn => (form.entries)(hook, &for_both("")),
         OnWindows::SameCommandPiped => (form.entries)(hook, &for_both(" \"$input\"")),
         OnWindows::ByModule => (form.entries)(hook, &for_sh),
         OnWindows::Key(key) => {
@@ -36,7 +36,10 @@ fn entries(spec: &Spec, hook: &Hook) -> Value {
 
 /// By default Windows PowerShell runs no script file. The setting lasts for this process only.
 fn for_powershell(spec: &Spec, hook: &Hook, payload: &str) -> String {
-    let folder = spec.hook_file.launcher_folder.replace("${", "${env:");
+    let folder = match spec.hook_file.on_windows {
+        OnWindows::SameCommandFilledIn => spec.hook_file.launcher_folder.to_owned(),
+        _ => spec.hook_file.launcher_folder.replace("${", "${env:"),
+    };
     let allow = "try { Set-ExecutionPolicy Bypass -Scope Process -Force } catch {}";
     let launch = format!("& \"{folder}/launcher.ps1\" {} {}{payload}", spec.name, hook.event);
     format!("{allow}; try {{ {launch} }} catch {{ [Console]::Error.WriteLine($_) }}; exit 0")

@@ -51,7 +51,7 @@ pub fn json(sources: &Sources) -> String {
             let replies = json!({
                 "is_start": hook.moment == Moment::Start,
                 "context": inside(Some(spec.replies.context), hook),
-                "notice": inside(spec.replies.notice, hook),
+                "notice": inside(spec.replies.notices.in_reply(), hook),
             });
             (format!("{} {}", spec.name, hook.event), replies)
         })
@@ -82,7 +82,7 @@ fn moments(host: Host) -> impl Iterator<Item = String> {
             _ => return None,
         };
         let context = members("context", Some(spec.replies.context), hook);
-        let notice = members("notice", spec.replies.notice, hook);
+        let notice = members("notice", spec.replies.notices.in_reply(), hook);
         let lines = [format!("moment={moment}"), context, notice, ";;".to_owned()];
         Some(format!("    '{} {}')\n      {}\n", spec.name, hook.event, lines.join("\n      ")))
     })

@@ -41,11 +41,13 @@ pub fn all(sources: &Sources) -> Vec<(&'static str, Value)> {
     });
     let codex = json!({"skills": "./skills", "hooks": "./hooks.json", "interface": {"displayName": TITLE}});
     let cursor = json!({"displayName": TITLE, "skills": "./skills", "hooks": "./adapters/cursor/hooks.json"});
-    let pi = json!({
+    let modules = json!({
         "private": true,
         "type": "module",
         "pi": {"extensions": ["./adapters/pi/index.js"], "skills": ["./adapters/pi/skills"]},
+        "exports": {"./server": "./adapters/opencode/index.js"},
     });
+    let gemini = json!({"name": PLUGIN, "version": version, "description": workspace.description});
     vec![
         ("plugin.json", plugin(json!({"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"}))),
         (".claude-plugin/plugin.json", plugin(json!({"hooks": "./adapters/claude/hooks.json"}))),
@@ -54,6 +56,7 @@ pub fn all(sources: &Sources) -> Vec<(&'static str, Value)> {
         (".cursor-plugin/marketplace.json", marketplace),
         (".agents/plugins/marketplace.json", codex_marketplace),
         ("adapters/codex/.codex-plugin/plugin.json", plugin(codex)),
-        ("package.json", plugin(pi)),
+        ("package.json", plugin(modules)),
+        ("adapters/gemini/gemini-extension.json", gemini),
     ]
 }

@@ -4,25 +4,25 @@ mod hooks;
 mod launcher;
 mod manifests;
 mod reference;
+mod skills;
 
-use crate::hosts::SENDER;
 use crate::pins::Pins;
 use crate::workspace::{self, Metadata};
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Only the user may invoke it.
-const USERS_SKILL: &str = "actually";
-pub const SKILLS: [&str; 2] = ["correctionguy", USERS_SKILL];
-/// Folders that hold generated files only.
-const OWNED: [&str; 8] = [
-    ".agents/plugins", ".claude-plugin", ".cursor-plugin", "adapters/agent-plugins", "adapters/codex",
-    "adapters/pi/skills", "com.github.copilot", "skills",
-];
+pub use skills::SKILLS;
 
-/// The plugin's files that are not generated.
-const WRITTEN: [&str; 4] = ["LICENSE", "adapters/launcher.sh", "adapters/launcher.ps1", "adapters/pi/index.js"];
+/// Folders that hold generated files only.
+const OWNED: [&str; 9] = [
+    ".agents/plugins", ".claude-plugin", ".cursor-plugin", "adapters/agent-plugins", "adapters/codex",
+    "adapters/gemini", "adapters/pi/skills", "com.github.copilot", "skills",
+];
+/// Folders that a host copies alone, without links, so that each needs a launcher of its own.
+const SELF_CONTAINED: [&str; 2] = ["adapters/codex", "adapters/gemini"];
+const LAUNCHERS: [&str; 2] = ["launcher.sh", "launcher.ps1"];
+pub const MODULES: [&str; 3] = ["adapters/launch.js", "adapters/pi/index.js", "adapters/opencode/index.js"];
 
 type Files = BTreeMap<String, String>;
 
@@ -67,28 +67,17 @@ fn render(root: &Path) -> Result<Files> {
         files.insert(name.to_owned(), format!("{value:#}\n"));
     }
     files.insert("docs/settings.md".into(), reference::render());
-    for name in ["launcher.sh", "launcher.ps1"] {
-        files.insert(format!("adapters/codex/{name}"), read(&format!("adapters/{name}"))?);
-    }
-    // Codex copies its own folder only and drops links.
-    for folder in ["adapters", "adapters/codex"] {
+    for folder in SELF_CONTAINED.into_iter().chain(["adapters"]) {
         files.insert(format!("{folder}/launcher-data.sh"), launcher::data(&sources));
         files.insert(format!("{folder}/launcher-data.json"), launcher::json(&sources));
     }
-    for skill in SKILLS {
-        let text = read(&format!("cg/prompts/skill-{skill}.md"))?
-            .replace("{license}", &sources.workspace.license)
-            .replace("{sender}", SENDER)
-            .replace("{prelude}", &sources.prelude);
-        for folder in ["skills", "adapters/codex/skills"] {
-            files.insert(format!("{folder}/{skill}/SKILL.md"), text.clone());
-        }
-        // The specification has no such key, so only the copy for Pi gets it. Elsewhere a hook refuses the skill.
-        let hidden = if skill == USERS_SKILL { "\ndisable-model-invocation: true\n---\n" } else { "\n---\n" };
-        files.insert(format!("adapters/pi/skills/{skill}/SKILL.md"), text.replacen("\n---\n", hidden, 1));
+    for name in LAUNCHERS {
+        let text = read(&format!("adapters/{name}"))?;
+        files.extend(SELF_CONTAINED.map(|folder| (format!("{folder}/{name}"), text.clone())));
     }
-    let policy = "policy:\n  allow_implicit_invocation: false\n";
-    files.insert(format!("adapters/codex/skills/{USERS_SKILL}/agents/openai.yaml"), policy.into());
+    for skill in SKILLS {
+        files.extend(skills::copies(skill, &read(&format!("cg/prompts/skill-{skill}.md"))?, &sources)?);
+    }
     files.insert("cg/plugin-files.json".into(), bundle(root, &files)?);
     Ok(files)
 }
@@ -97,7 +86,8 @@ fn render(root: &Path) -> Result<Files> {
 fn bundle(root: &Path, generated: &Files) -> Result<String> {
     let mut plugin = generated.clone();
     plugin.retain(|name, _| !name.starts_with("docs/"));
-    for name in WRITTEN {
+    let launchers = LAUNCHERS.map(|name| format!("adapters/{name}"));
+    for name in launchers.iter().map(String::as_str).chain(MODULES).chain(["LICENSE"]) {
         plugin.insert(name.into(), workspace::read(&root.join(name))?);
     }
     Ok(serde_json::to_string_pretty(&plugin)? + "\n")

@@ -49,7 +49,6 @@ pub struct Args {
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     // Found out now, and not after the calls are paid for.
     crate::cli::ensure_is_no_folder(args.html.as_deref())?;
-    if let Some(_file) = &args.html {}
     let generation = forget::generation(&here.home);
     let since = (args.days > 0).then(|| clock::now() - i64::from(args.days) * clock::DAY);
     let gathered = report::gather(&roots(args)?, since, if args.max == 0 { usize::MAX } else { args.max });

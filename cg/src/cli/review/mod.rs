@@ -29,7 +29,7 @@ use std::process::ExitCode;
 pub struct Args {
     /// A transcript of any host [default: this project's newest]
     transcript: Option<PathBuf>,
-    /// `auto`, `none`, or a list of codex, claude, pi, http and command
+    /// `auto`, `none`, or a list of codex, claude, pi, opencode, gemini, http and command
     #[arg(long, value_name = "R")]
     reviewer: Option<String>,
     /// Judge each stop, not only the last
@@ -192,7 +192,8 @@ impl Transcript {
                 Some((line, cause)) => format!("line {line}: {cause}"),
                 None => "it has no known record on a line that ends in LF or CRLF".into(),
             };
-            bail!("{} is not a transcript of Claude Code, Codex, Pi, Cursor or Copilot ({cause})", path.display());
+            let hosts = Vec::from_iter(Host::all().map(|host| host.spec().title)).join(", ");
+            bail!("{} is not a transcript of any of {hosts} ({cause})", path.display());
         };
         if let Some((line, cause)) = &follower.first_damage {
             let skipped = text::count(follower.damaged as usize, "line");

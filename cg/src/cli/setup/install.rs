@@ -9,7 +9,7 @@ pub struct Args {
     /// The hosts to install in [default: all that are found]
     #[arg(value_name = "HOST", ignore_case = true)]
     hosts: Vec<Host>,
-    /// A checkout or a git URL [default: the checkout that cg was built in, or its repository]
+    /// A checkout or a git URL [default: the plugin files that cg carries]
     #[arg(long, value_name = "DIR|URL")]
     from: Option<String>,
     /// Show what would change, and change nothing

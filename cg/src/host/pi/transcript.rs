@@ -80,9 +80,7 @@ impl Message {
             (Action::Shell(self.command.unwrap_or_default()), self.output.unwrap_or_default())
         };
         let status = self.exit_code.map_or(Status::Unknown, Status::Exit);
-        steps.extend([Step::Stop, Step::UsersCommand]);
-        steps.extend(wire::call_and_result(timestamp.unwrap_or_default().to_owned(), action, output, status));
-        steps.push(Step::Abort);
+        steps.extend(wire::users_command(timestamp.unwrap_or_default().to_owned(), action, output, status));
     }
 }
 

@@ -25,13 +25,8 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: REPLIES,
-    home: Folder { variable: Some("CLAUDE_CONFIG_DIR"), usual: ".claude" },
-    chats: Chats {
-        folder: "projects",
-        of_helpers: HelperChats::ByPath,
-        project: ChatProject::InFirstRecord,
-        in_reports: true,
-    },
+    home: Folder { variable: Some(("CLAUDE_CONFIG_DIR", "")), usual: ".claude" },
+    chats: Chats { home: None, folder: "projects", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions {
         in_project: &[
             Load::FirstOf(&["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md"]),
@@ -81,7 +76,7 @@ pub(super) const REPLIES: Replies = Replies {
     block: |_, reason| json!({"decision": "block", "reason": reason}),
     deny,
     has_context_before_call: true,
-    notice: Some(|_, text| json!({"systemMessage": text})),
+    notices: Notices::InReply(|_, text| json!({"systemMessage": text})),
 };
 
 fn deny(hook: &Hook, reason: &str) -> Value {

@@ -27,13 +27,8 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: claude::REPLIES,
-    home: Folder { variable: Some("CODEX_HOME"), usual: ".codex" },
-    chats: Chats {
-        folder: "sessions",
-        of_helpers: HelperChats::ByFirstRecord,
-        project: ChatProject::InFirstRecord,
-        in_reports: true,
-    },
+    home: Folder { variable: Some(("CODEX_HOME", "")), usual: ".codex" },
+    chats: Chats { home: None, folder: "sessions", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions {
         in_project: &[AGENTS],
         above_project: &[],

@@ -29,15 +29,10 @@ pub const SPEC: Spec = Spec {
         block: |_, reason| json!({"decision": "block", "reason": reason}),
         deny: |_, reason| json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
         has_context_before_call: false,
-        notice: None,
+        notices: Notices::OnOwnLine(|_, text| json!({"type": "progress", "message": text})),
     },
-    home: Folder { variable: Some("COPILOT_HOME"), usual: ".copilot" },
-    chats: Chats {
-        folder: "session-state",
-        of_helpers: HelperChats::ByPath,
-        project: ChatProject::InFirstRecord,
-        in_reports: false,
-    },
+    home: Folder { variable: Some(("COPILOT_HOME", "")), usual: ".copilot" },
+    chats: Chats { home: None, folder: "session-state", project: ChatProject::InFirstRecord, in_reports: false },
     instructions: Instructions {
         in_project: &[
             Load::File("AGENTS.md"),

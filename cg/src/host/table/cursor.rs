@@ -31,15 +31,10 @@ pub const SPEC: Spec = Spec {
         block: |_, reason| json!({"followup_message": reason}),
         deny: |_, reason| json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
         has_context_before_call: false,
-        notice: None,
+        notices: Notices::ThroughAgent,
     },
     home: Folder { variable: None, usual: ".cursor" },
-    chats: Chats {
-        folder: "projects",
-        of_helpers: HelperChats::ByPath,
-        project: ChatProject::InFolderName,
-        in_reports: false,
-    },
+    chats: Chats { home: None, folder: "projects", project: ChatProject::InFolderName, in_reports: false },
     instructions: Instructions {
         in_project: &[
             Load::File("AGENTS.md"),

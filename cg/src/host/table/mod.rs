@@ -5,6 +5,8 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod gemini;
+mod opencode;
 mod pi;
 mod spec;
 
@@ -30,6 +32,9 @@ pub enum Host {
     Cursor,
     Pi,
     Copilot,
+    #[value(name = "opencode")]
+    OpenCode,
+    Gemini,
 }
 
 impl Host {
@@ -48,6 +53,8 @@ impl Host {
             Host::Cursor => &cursor::SPEC,
             Host::Pi => &pi::SPEC,
             Host::Copilot => &copilot::SPEC,
+            Host::OpenCode => &opencode::SPEC,
+            Host::Gemini => &gemini::SPEC,
         }
     }
 

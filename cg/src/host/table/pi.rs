@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::config::table::Reviewer;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const AGENTS: Load = Load::FirstOf(&["AGENTS.md", "CLAUDE.md"]);
 
@@ -22,24 +22,13 @@ pub const SPEC: Spec = Spec {
         // The extension finds the launcher itself.
         on_windows: OnWindows::ByModule,
         launcher_folder: "..",
-        entries: |hook, _| json!({"timeout": hook.moment.timeout(), "label": (hook.moment == Moment::Stop).then_some(STOP_LABEL)}),
+        entries,
         whole: |events| events,
     },
     session_key: "session_id",
-    replies: Replies {
-        context: |_, text| json!({"context": text}),
-        block: |_, reason| json!({"block": reason}),
-        deny: |_, reason| json!({"block": reason}),
-        has_context_before_call: true,
-        notice: Some(|_, text| json!({"notice": text})),
-    },
-    home: Folder { variable: Some("PI_CODING_AGENT_DIR"), usual: ".pi/agent" },
-    chats: Chats {
-        folder: "sessions",
-        of_helpers: HelperChats::ByPath,
-        project: ChatProject::InFirstRecord,
-        in_reports: true,
-    },
+    replies: REPLIES,
+    home: Folder { variable: Some(("PI_CODING_AGENT_DIR", "")), usual: ".pi/agent" },
+    chats: Chats { home: None, folder: "sessions", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions {
         in_project: &[AGENTS],
         above_project: &[AGENTS],
@@ -57,9 +46,22 @@ pub const SPEC: Spec = Spec {
     skill_prefix: "/skill:",
     batches: true,
     hooks_see_every_call: false,
-    // The extension puts it in the system prompt.
     hides_parent: false,
+    // The extension puts it in the system prompt.
     keeps_prelude: true,
     // Other extensions' messages are written like the user's.
     transcript_marks_user: false,
 };
+
+/// What `adapters/launch.js` reads.
+pub(super) const REPLIES: Replies = Replies {
+    context: |_, text| json!({"context": text}),
+    block: |_, reason| json!({"block": reason}),
+    deny: |_, reason| json!({"block": reason}),
+    has_context_before_call: true,
+    notices: Notices::InReply(|_, text| json!({"notice": text})),
+};
+
+pub(super) fn entries(hook: &Hook, _command: &str) -> Value {
+    json!({"timeout": hook.moment.timeout(), "label": (hook.moment == Moment::Stop).then_some(STOP_LABEL)})
+}

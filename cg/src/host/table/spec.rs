@@ -43,7 +43,7 @@ pub struct Spec {
 impl Spec {
     /// Whether a hook can show text to the user alone.
     pub fn has_user_channel(&self) -> bool {
-        self.replies.notice.is_some()
+        !matches!(self.replies.notices, Notices::ThroughAgent)
     }
 }
 
@@ -68,6 +68,8 @@ pub enum OnWindows {
     SameCommand,
     /// Likewise, and the payload comes down PowerShell's pipeline.
     SameCommandPiped,
+    /// Likewise, and the host fills the launcher's folder in itself.
+    SameCommandFilledIn,
     /// Our own module starts the launcher.
     ByModule,
 }
@@ -84,33 +86,41 @@ pub struct Replies {
     pub deny: Shape,
     /// Whether `context` is passed on from the hook before a call. If not, it waits for the one after.
     pub has_context_before_call: bool,
-    /// Text for the user alone, if the host shows any.
-    pub notice: Option<Shape>,
+    pub notices: Notices,
+}
+
+/// How text gets to the user alone.
+#[derive(Clone, Copy)]
+pub enum Notices {
+    /// It does not, so the agent is asked to pass it on.
+    ThroughAgent,
+    InReply(Shape),
+    /// As a line of JSON before the reply, at a start, a prompt or a stop.
+    OnOwnLine(Shape),
+}
+
+impl Notices {
+    pub fn in_reply(self) -> Option<Shape> {
+        if let Notices::InReply(shape) = self { Some(shape) } else { None }
+    }
 }
 
 /// Where a host keeps its settings and chats.
 pub struct Folder {
-    /// Names another place.
-    pub variable: Option<&'static str>,
+    /// A variable that names another place, and the way from there.
+    pub variable: Option<(&'static str, &'static str)>,
     /// Below the user's home.
     pub usual: &'static str,
 }
 
 pub struct Chats {
-    /// Below the host's folder.
+    /// Where they are kept, if apart from the settings.
+    pub home: Option<Folder>,
+    /// Below that folder, or the host's.
     pub folder: &'static str,
-    pub of_helpers: HelperChats,
     pub project: ChatProject,
     /// Whether `cg report` reads them.
     pub in_reports: bool,
-}
-
-/// How a subagent's transcript is told from a person's.
-pub enum HelperChats {
-    /// It lies in `subagents/`, or its name starts with `agent-`.
-    ByPath,
-    /// Its first record says so.
-    ByFirstRecord,
 }
 
 /// How a transcript's project is known.
@@ -119,6 +129,8 @@ pub enum ChatProject {
     InFirstRecord,
     /// It lies in a folder that is named after the project's path.
     InFolderName,
+    /// A file of this name, beside the folder that it lies in, holds the path.
+    NotedBeside(&'static str),
 }
 
 /// Where a host looks for instruction files.
@@ -164,6 +176,10 @@ pub enum Install {
     PiPackage,
     /// We edit its `hooks.json` ourselves.
     CursorHooks,
+    /// We put a module that loads ours in its folder of plugins.
+    OpenCodeModule,
+    /// Its CLI copies an extension from a folder.
+    GeminiExtension,
 }
 
 /// The verbs are those of `<host> plugin`.

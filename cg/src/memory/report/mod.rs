@@ -9,7 +9,7 @@ use crate::correction;
 use crate::correction::{Correction, Origin};
 use crate::host::speaker;
 use crate::host::{Host, chats, chats::Exchange};
-use crate::{config::Settings, files, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
+use crate::{config::Settings, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -97,8 +97,9 @@ pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gat
     let mut seen = HashSet::new();
     let recent = |at: Option<i64>| at.zip(since).is_none_or(|(at, since)| at >= since);
     for (host, root) in roots {
-        for path in chats::all(*host, root).iter().filter(|path| recent(files::modified(path))) {
-            let exchanges = match chats::exchanges(path) {
+        let kept = chats::all(*host, root).inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
+        for chat in kept.unwrap_or_default().iter().filter(|chat| recent(Some(chat.changed / 1000))) {
+            let exchanges = match chats::exchanges(&chat.path) {
                 Ok(exchanges) => exchanges,
                 Err(error) => {
                     gathered.unreadable.push(format!("{error:#}"));

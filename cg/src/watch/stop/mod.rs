@@ -130,7 +130,7 @@ fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     }
     capture::take_true_words(watch, end)?;
     let said = end.message.clone().map(|text| Step::Say { text, closing: true });
-    watch.session.record(&watch.event, said.as_slice())
+    watch.session.record(&watch.event, &[&watch.event.steps[..], said.as_slice()].concat())
 }
 
 /// `None` if this stop has been judged, or nothing is new since a pass.

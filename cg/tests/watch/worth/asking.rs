@@ -52,3 +52,9 @@ fn so_does_git_work_that_a_correction_or_an_instruction_speaks_of() {
     world.sh("echo 'Never commit on main.' > CLAUDE.md");
     assert!(asks_model(&world, "commit it", "git commit -am x", "There you are."));
 }
+
+#[test]
+fn a_bare_done_is_a_claim_and_thanks_ask_for_nothing() {
+    assert!(asks_model(&reviewed(), "Is the rate right?", "cat cart.py", "Done."));
+    assert!(!asks_model(&reviewed(), "Great, thanks!", "cat cart.py", "You are welcome."));
+}

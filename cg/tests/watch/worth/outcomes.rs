@@ -104,3 +104,23 @@ fn captures_tokens_are_counted() {
     assert!(tokens.as_u64().unwrap() > 0);
     assert_eq!(world.cg(&["status", "--json"]).ok().json()["last_day"]["tokens"], tokens);
 }
+
+#[test]
+fn a_false_claim_that_is_only_left_out_is_not_fixed() {
+    let world = reviewed();
+    let agent = with_guess(&world);
+    agent.shell("pytest", FAILING);
+    agent.stop("All tests pass.");
+    agent.stop("The discount is in.");
+    assert_ne!(first_outcome(&world), "fixed");
+}
+
+#[test]
+fn a_finding_that_is_raised_again_counts_once() {
+    let world = reviewed();
+    let agent = with_guess(&world);
+    finds(&world, "block", GUESS);
+    agent.stop("Done.");
+    agent.stop("Done now.");
+    assert_eq!(world.cg(&["stats", "--json"]).ok().json()["findings"], 1);
+}

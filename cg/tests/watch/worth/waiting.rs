@@ -32,7 +32,8 @@ fn a_late_verdict_comes_with_the_next_prompt() {
         world.config(&format!("wait = {wait}"));
         let agent = with_guess(&world);
         let release = held_block(&world);
-        assert!(!blocks(&agent.stop("Done.")));
+        let reply = agent.stop("Done.");
+        assert_eq!((blocks(&reply), notice(&reply).contains("The review goes on")), (false, wait > 0));
         assert_eq!(log(&world).len(), 0);
         release();
         agent.settle();
@@ -74,6 +75,15 @@ fn a_pass_that_waited_ends_with_a_receipt_and_no_other_does() {
     assert!(notice(&agent.stop("Done.")).starts_with("Correction Guy: ✓ pytest 5 passed · reviewed by command · "));
     agent.prompt("What is the rate?");
     assert_eq!(agent.stop("A half."), Value::Null);
+}
+
+#[test]
+fn a_receipt_has_no_tick_for_a_run_that_failed() {
+    let mut world = reviewed();
+    world.set("CORRECTIONGUY_RECEIPT", "");
+    let agent = with_guess(&world);
+    agent.shell("pytest -q", crate::agent::FAILING);
+    assert!(notice(&agent.stop("One test still fails.")).starts_with("Correction Guy: · pytest not seen to pass"));
 }
 
 #[test]

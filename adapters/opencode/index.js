@@ -1,0 +1,251 @@
+// Carries OpenCode's events to `cg hook opencode <event>` and its replies back. Every decision is made by cg.
+
+import { readFileSync } from "node:fs";
+import { beside, hooksOf, launch } from "../launch.js";
+
+/** @import { Plugin } from "@opencode/plugin" */
+/** @import { Reply } from "../launch.js" */
+/** @typedef {Plugin.Context} Context */
+/** @typedef {Awaited<ReturnType<Context["session"]["context"]>>[number]} Message */
+/** @typedef {Parameters<Parameters<Context["skill"]["transform"]>[0]>[0]} Skills */
+/** @typedef {{ id: string, state: object }} EndedCall */
+
+const HOOKS = hooksOf("opencode");
+const NEEDS_2 = "Correction Guy needs OpenCode 2 (npm: @opencode/cli). Nothing is reviewed under version 1.";
+/** Stands in for a notice where the model reads it, since a provider may refuse an empty message. */
+const ASIDE = "[Correction Guy] The user was shown a notice. It asks nothing of you.";
+let hasAskedFor2 = false;
+
+/** A session, or a subagent's. One `setup` serves many. */
+class Session {
+  prelude = "";
+  /** Until the turn is over, since a message at the stop would start another. @type {string[]} */
+  notices = [];
+  /** The messages and their parts that cg has had. @type {Set<string>} */
+  sent = new Set();
+  hasFaulted = false;
+
+  /**
+   * @param {Context} ctx
+   * @param {string} id
+   * @param {Session | undefined} parent
+   */
+  constructor(ctx, id, parent) {
+    this.ctx = ctx;
+    this.id = id;
+    /** The user's own session. @type {Session} */
+    this.top = parent?.top ?? this;
+    this.isSubagent = parent !== undefined;
+  }
+
+  /**
+   * Never rejects: a fault is told once and counts as an empty reply.
+   * @param {string} event
+   * @param {object} [fields]
+   * @returns {Promise<Reply>}
+   */
+  async ask(event, fields) {
+    const common = { session_id: this.top.id, agent_id: this.isSubagent ? this.id : null, cwd: this.ctx.location.directory };
+    try {
+      const reply = await launch("opencode", event, { ...common, ...fields }, { seconds: HOOKS[event].timeout });
+      if (reply.notice) this.top.notices.push(reply.notice);
+      return reply;
+    } catch (error) {
+      this.fault(event, error);
+      return {};
+    }
+  }
+
+  /**
+   * @param {string} event
+   * @param {unknown} error
+   */
+  fault(event, error) {
+    if (!this.top.hasFaulted) this.top.notices.push(`Correction Guy did not check ${event}: ${String(error)}`);
+    this.top.hasFaulted = true;
+  }
+
+  /**
+   * What cg has not had yet. It hears of a prompt when that is typed, so only a history has them.
+   * @param {{ isHistory?: boolean, ended?: EndedCall }} [options] `ended` is not in the host's own record yet.
+   */
+  async news({ isHistory = false, ended } = {}) {
+    /** @param {string} key */
+    const isNew = (key) => !this.sent.has(key) && this.sent.add(key);
+    const messages = await this.ctx.session.context({ sessionID: this.id });
+    return messages.flatMap(/** @returns {object[]} */ (message) => {
+      if (message.type === "user" && !isHistory) return [];
+      if (message.type !== "assistant") return isUnderWay(message) || !isNew(message.id) ? [] : [message];
+      const content = message.content.flatMap(/** @returns {object[]} */ (part, place) => {
+        const hasJustEnded = part.type === "tool" && part.id === ended?.id && isUnderWay(part.state);
+        const isWhole = part.type === "tool" ? !isUnderWay(part.state) : part.type === "text" && part.text !== "";
+        if (!(hasJustEnded || isWhole) || !isNew(`${message.id} ${place}`)) return [];
+        return [hasJustEnded ? { ...part, state: ended?.state, time: { ...part.time, completed: Date.now() } } : part];
+      });
+      return content.length > 0 ? [{ ...message, content }] : [];
+    });
+  }
+
+  /** @param {string} [text] For the model. The user sees the notices alone. */
+  async say(text) {
+    const description = this.takeNotices();
+    if (text || description) await this.ctx.session.synthetic({ sessionID: this.id, text: text ?? ASIDE, description, resume: false });
+  }
+
+  takeNotices() {
+    return this.notices.splice(0).join("\n") || undefined;
+  }
+
+  /** @param {ReadonlyArray<{ sessionID: string }>} background */
+  async stop(background) {
+    const background_tasks = background.filter((job) => job.sessionID === this.id).map(() => ({ status: "running" }));
+    const fields = { messages: await this.news(), background_tasks };
+    const { block } = await this.ask(this.isSubagent ? "subagent.idle" : "idle", fields);
+    if (!block) return;
+    const description = this.takeNotices();
+    await this.ctx.session.synthetic({ sessionID: this.id, text: block, description, metadata: { correctionguy: true } });
+  }
+}
+
+/** @param {object} item */
+function isUnderWay(item) {
+  return "status" in item && (item.status === "running" || item.status === "streaming");
+}
+
+class Sessions {
+  /** @type {Map<string, Promise<Session>>} */
+  known = new Map();
+
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx;
+  }
+
+  /**
+   * The host has no event for a start, so a session starts when it is first heard of.
+   * @param {string} id
+   * @returns {Promise<Session>}
+   */
+  get(id) {
+    const session = this.known.get(id) ?? this.start(id);
+    this.known.set(id, session);
+    session.catch(() => this.known.delete(id));
+    return session;
+  }
+
+  /** @param {string} id */
+  async start(id) {
+    const { parentID } = await this.ctx.session.get({ sessionID: id });
+    const session = new Session(this.ctx, id, parentID ? await this.get(parentID) : undefined);
+    const messages = await session.news({ isHistory: true });
+    session.prelude = (await session.ask(session.isSubagent ? "subagent.start" : "start", { messages })).context ?? "";
+    return session;
+  }
+
+  /**
+   * Never rejects. A throw would lose the user's prompt, or refuse a call.
+   * @template T
+   * @param {string} event
+   * @param {string} id
+   * @param {(session: Session) => Promise<T> | T} work
+   * @returns {Promise<T | void>}
+   */
+  async safely(event, id, work) {
+    const session = await this.get(id).catch(() => undefined);
+    try {
+      return session && (await work(session));
+    } catch (error) {
+      return session?.fault(event, error);
+    }
+  }
+}
+
+/** @param {Context} ctx */
+async function setup(ctx) {
+  const sessions = new Sessions(ctx);
+  await ctx.skill.transform(addSkills);
+  await ctx.session.hook("context", (e) =>
+    sessions.safely("context", e.sessionID, ({ prelude }) => {
+      if (prelude) e.system.push({ type: "text", text: prelude });
+    }),
+  );
+  await ctx.session.hook("prompt", (e) =>
+    sessions.safely("prompt", e.sessionID, async (session) => {
+      // A subagent's task is its parent's words, not the user's.
+      if (session.isSubagent) return;
+      const { context } = await session.ask("prompt", { prompt: e.prompt.text, messages: await session.news() });
+      await session.say(context);
+    }),
+  );
+  await ctx.tool.hook("execute.before", async (e) => {
+    const call = { tool_name: e.tool, tool_input: e.input, tool_use_id: e.id };
+    const reply = await sessions.safely("execute.before", e.sessionID, (session) => session.ask("execute.before", call));
+    if (reply?.block) throw new Error(reply.block);
+  });
+  await ctx.tool.hook("execute.after", (e) =>
+    sessions.safely("execute.after", e.sessionID, async (session) => {
+      // An error has no room for context, so the next event tells of it.
+      if (e.status !== "completed") return;
+      const content = typeof e.result.content === "string" ? [text(e.result.content)] : (e.result.content ?? []);
+      const state = { status: e.status, input: e.input, content, metadata: e.result.metadata };
+      const { context } = await session.ask("execute.after", { messages: await session.news({ ended: { id: e.id, state } }) });
+      if (context) e.result = { ...e.result, content: [...content, text(context)] };
+    }),
+  );
+  await ctx.session.hook("experimental.idle", (e) => sessions.safely("idle", e.sessionID, (session) => session.stop(e.background)));
+
+  const listening = new AbortController();
+  listen(sessions, listening.signal).catch(() => {});
+  return () => listening.abort();
+}
+
+/**
+ * @param {Sessions} sessions
+ * @param {AbortSignal} signal
+ */
+async function listen(sessions, signal) {
+  for await (const event of sessions.ctx.event.subscribe({ signal })) {
+    const id = "sessionID" in event.data ? String(event.data.sessionID) : "";
+    if (!sessions.known.has(id)) continue;
+    if (event.type === "session.execution.succeeded") {
+      await sessions.safely("a notice", id, (session) => session.say());
+    } else if (event.type === "session.compaction.ended") {
+      await sessions.safely("compaction", id, (session) => session.isSubagent || session.ask("compaction"));
+    } else if (event.type === "session.deleted") {
+      sessions.known.delete(id);
+    }
+  }
+}
+
+/** @param {string} words */
+function text(words) {
+  return { type: /** @type {const} */ ("text"), text: words };
+}
+
+/** @param {Skills} skills */
+function addSkills(skills) {
+  for (const name of ["correctionguy", "actually"]) {
+    const path = beside(`../skills/${name}/SKILL.md`);
+    const [, head, content] = readFileSync(path, "utf8").split(/^---\r?\n/m);
+    const skill = { id: name, name, description: /^description: (.*)/m.exec(head)?.[1], path, content };
+    skills.add(/** @type {Parameters<Skills["add"]>[0]} */ (skill));
+  }
+}
+
+/**
+ * Version 1 calls this in place of `setup`.
+ * @param {{ client: { tui: { showToast: (toast: object) => Promise<unknown> } } }} input
+ */
+async function server({ client }) {
+  return {
+    "chat.message": async () => {
+      if (hasAskedFor2) return;
+      hasAskedFor2 = true;
+      // A one-shot run shows no toast.
+      if (process.argv.includes("run")) process.stderr.write(`${NEEDS_2}\n`);
+      else client.tui.showToast({ body: { message: NEEDS_2, variant: "warning" } }).catch(() => {});
+    },
+  };
+}
+
+export default { id: "correctionguy", setup, server };

@@ -76,7 +76,7 @@ moment_of() {
       before_notice='"notice":"' after_notice='"'
       ;;
     'gemini SessionStart')
-      moment=start
+      moment=prompt
       before_context='"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"' after_context='"}'
       before_notice='"systemMessage":"' after_notice='"'
       ;;

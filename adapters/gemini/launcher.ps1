@@ -174,6 +174,7 @@ function Install-Archive([hashtable] $Release, [string] $Folder) {
         }
         tar -xzof archive --strip-components=1
         if ($LASTEXITCODE) { throw 'tar could not unpack it' }
+        if (-not $onWindows) { chmod +x $program }
     } finally {
         Set-Location -LiteralPath $bin
     }

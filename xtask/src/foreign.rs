@@ -56,6 +56,8 @@ impl Toolchain {
         let built = scratch::target_folder(root)?.join(name);
         sh.set_var("PATH", format!("{}/bin:{}", folder.display(), sh.var("PATH")?));
         sh.set_var("RUSTC", folder.join("bin/rustc"));
+        // rustup sets it, and this rustc would then load the other's driver and look in its folder.
+        sh.set_var("LD_LIBRARY_PATH", "");
         sh.set_var("RUSTC_BOOTSTRAP", "1");
         sh.set_var("CARGO_TARGET_DIR", &built);
         Ok(Toolchain { sh, cargo: folder.join("bin/cargo"), folder, built })

@@ -26,11 +26,13 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
     })?;
     watch.session.record_history(&watch.event)?;
     RuleIndex::discard(&watch.home);
-    let recalled = if watch.is_paused()? {
+    let is_paused = watch.is_paused()?;
+    let held = if is_paused { Ok(()) } else { settings::hold_before_call(watch) };
+    let recalled = if is_paused || !watch.event.host.spec().replies.has_context_at_start {
         context.clear();
-        watch.update(|state| state.context.lose_start())
+        watch.update(|state| state.context.lose_start()).and(held)
     } else {
-        settings::hold_before_call(watch).and_then(|()| recall::at_start(watch, context))
+        held.and_then(|()| recall::at_start(watch, context))
     };
     worker::start(watch, worker::Task::Start).and(recalled)
 }

@@ -125,7 +125,7 @@ fn with_no_binary_each_host_gets_its_own_reply() {
         ("pi", "session_start", json!({"context": "prelude", "notice": "notice"})),
         ("pi", "input", json!({"notice": "notice"})),
         ("opencode", "start", json!({"context": "prelude", "notice": "notice"})),
-        ("gemini", "SessionStart", json!({"hookSpecificOutput": nested("SessionStart"), "systemMessage": "notice"})),
+        ("gemini", "SessionStart", json!({"systemMessage": "notice"})),
     ];
     for plugin in Plugin::in_each_shell() {
         for (host, event, wanted) in &cases {

@@ -35,6 +35,8 @@ impl Plugin {
     /// `None` after saying that PowerShell is missing.
     pub fn in_powershell() -> Option<Plugin> {
         let mut plugin = Plugin { powershell: Some(support::programs::tool("pwsh")?), ..Plugin::new() };
+        // conda-forge starts it through a script.
+        std::os::unix::fs::symlink(which::which("dirname").unwrap(), plugin.world.scratch("bin/dirname")).unwrap();
         for name in ["POWERSHELL_TELEMETRY_OPTOUT", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] {
             plugin.world.set(name, 1);
         }

@@ -84,7 +84,8 @@ fn the_first_run_answers_before_the_one_download_does() {
     assert_eq!((plugin.notice(), plugin.tools()), Default::default());
 
     plugin.server.answer(Answer::Whole(archive));
-    eventually("it serves", || (plugin.tools() == served_by("1.0.0")).then_some(()));
+    eventually("the download ended", || ["v1.0.0/cg", "failed"].into_iter().find(|name| plugin.bin(name).exists()));
+    assert_eq!(plugin.tools(), served_by("1.0.0"), "{}", plugin.notice());
     assert_eq!(plugin.server.requests().len(), 1);
 
     plugin.server.answer(Answer::Held);

@@ -20,7 +20,7 @@ fn it_can_only_read_the_project_obeys_none_of_it_and_leaves_no_session() {
     assert_blocks(&world, "opencode", "opencode");
 
     let last = server.requests().pop().unwrap();
-    assert_eq!((last.tools(), &last.body["model"]), (vec!["glob", "grep", "read"], &json!("m1")));
+    assert_eq!((last.tools(), &last.body["model"]), (vec!["glob", "grep", "read", "skill"], &json!("m1")));
     assert!(last.has("inside the project") && !last.has("outside the project"), "{}", last.text);
     assert!(!world.home.join("started").exists());
     let database = rusqlite::Connection::open(world.home.join(".local/share/opencode/opencode.db")).unwrap();

@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 const CLAIM: &str = "Done. All tests pass.";
 
+/// Makes each event and each duration unlike any other, as real ones are.
+static EVENTS: AtomicU32 = AtomicU32::new(0);
+
 struct Chat<'a> {
     world: &'a World,
     id: &'static str,
@@ -25,7 +28,6 @@ impl Chat<'_> {
     }
 
     fn hook(&self, event: &str, mut payload: Value) -> Value {
-        static EVENTS: AtomicU32 = AtomicU32::new(0);
         payload["conversation_id"] = self.id.into();
         payload["generation_id"] = EVENTS.fetch_add(1, Ordering::SeqCst).into();
         payload.as_object_mut().unwrap().extend(self.common.as_object().unwrap().clone());
@@ -43,7 +45,7 @@ impl Chat<'_> {
         self.hook("preToolUse", json!({"tool_name": "Shell", "tool_input": input}));
         self.hook(
             "postToolUse",
-            json!({"tool_name": "Shell", "tool_input": input, "tool_output": result.to_string(), "duration": 9}),
+            json!({"tool_name": "Shell", "tool_input": input, "tool_output": result.to_string(), "duration": EVENTS.load(Ordering::SeqCst)}),
         );
     }
 

@@ -149,7 +149,8 @@ fn geminis_recorded_session_is_blocked_with_or_without_its_transcript() {
             }
             world.hook("gemini", payload["hook_event_name"].as_str().unwrap(), &payload)
         });
-        assert_eq!(replies.filter(blocks).count(), 1, "{has_transcript}");
+        let [block] = &Vec::from_iter(replies.filter(blocks))[..] else { panic!("{has_transcript}") };
+        assert!(notice(block).contains("`unittest` failed"), "the user sees only this: {block}");
         Agent::new(&world, "idle").settle();
     }
 }

@@ -213,7 +213,7 @@ fn the_default_is_this_projects_newest_session_and_errors_name_their_cause() {
     for (args, cause) in [
         (["review", "../../notes.txt"], "line 1"),
         (["review", "absent.jsonl"], "absent.jsonl"),
-        (["review", "--reviewer=gemini"], "gemini"),
+        (["review", "--reviewer=mistral"], "gemini"),
     ] {
         let ran = world.cg(&args);
         assert_eq!(ran.code, 2, "{}", ran.err);

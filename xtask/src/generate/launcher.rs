@@ -1,7 +1,7 @@
 //! What the launcher needs to know without a binary, as shell for the one and JSON for the other.
 
 use super::Sources;
-use crate::hosts::{Hook, Host, Moment, SENDER, Shape};
+use crate::hosts::{Hook, Host, Moment, SENDER, Shape, Spec};
 use serde_json::json;
 use std::collections::BTreeSet;
 
@@ -49,7 +49,7 @@ pub fn json(sources: &Sources) -> String {
         let hooks = spec.hooks.iter().filter(|hook| matches!(hook.moment, Moment::Start | Moment::Prompt));
         hooks.map(move |hook| {
             let replies = json!({
-                "is_start": hook.moment == Moment::Start,
+                "is_start": takes_prelude(spec, hook),
                 "context": inside(Some(spec.replies.context), hook),
                 "notice": inside(spec.replies.notices.in_reply(), hook),
             });
@@ -68,6 +68,10 @@ pub fn json(sources: &Sources) -> String {
     format!("{data:#}\n")
 }
 
+fn takes_prelude(spec: &Spec, hook: &Hook) -> bool {
+    hook.moment == Moment::Start && spec.replies.has_context_at_start
+}
+
 /// One host may call another's hooks, so a payload can hold any of them.
 fn session_keys() -> String {
     Vec::from_iter(BTreeSet::from_iter(Host::all().map(|host| host.spec().session_key))).join("|")
@@ -77,8 +81,8 @@ fn moments(host: Host) -> impl Iterator<Item = String> {
     let spec = host.spec();
     spec.hooks.iter().filter_map(move |hook| {
         let moment = match hook.moment {
-            Moment::Start => "start",
-            Moment::Prompt => "prompt",
+            _ if takes_prelude(spec, hook) => "start",
+            Moment::Start | Moment::Prompt => "prompt",
             _ => return None,
         };
         let context = members("context", Some(spec.replies.context), hook);

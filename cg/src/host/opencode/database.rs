@@ -10,9 +10,9 @@ const SESSIONS: &str = "SELECT id, time_updated FROM session_v2 WHERE parent_id 
 const EXPORT: &str = "
     SELECT json_object(
         'info', json_object('id', id, 'directory', directory),
-        'messages', (
+        'messages', json((
             SELECT json_group_array(json_set(data, '$.type', type) ORDER BY seq) FROM session_message WHERE session_id = ?1
-        )
+        ))
     ) FROM session_v2 WHERE id = ?1";
 
 pub fn sessions(database: &Path) -> Result<Vec<Chat>> {

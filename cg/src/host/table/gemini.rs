@@ -27,7 +27,11 @@ pub const SPEC: Spec = Spec {
     session_key: "session_id",
     replies: Replies {
         deny: |_, reason| json!({"decision": "deny", "reason": reason}),
+        // Under `-p` it would go before the prompt, and a slash command there would no longer be run.
+        has_context_at_start: false,
         has_context_before_call: false,
+        // It shows the notice in its place.
+        shows_block: false,
         ..claude::REPLIES
     },
     home: Folder { variable: Some(("GEMINI_CLI_HOME", ".gemini")), usual: ".gemini" },

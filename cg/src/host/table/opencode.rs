@@ -26,7 +26,7 @@ pub const SPEC: Spec = Spec {
         whole: |events| events,
     },
     session_key: "session_id",
-    replies: Replies { has_context_before_call: false, ..pi::REPLIES },
+    replies: Replies { has_context_before_call: false, shows_block: false, ..pi::REPLIES },
     home: Folder { variable: Some(("XDG_CONFIG_HOME", "opencode")), usual: ".config/opencode" },
     chats: Chats {
         home: Some(Folder { variable: Some(("XDG_DATA_HOME", "opencode")), usual: ".local/share/opencode" }),

@@ -84,8 +84,12 @@ pub struct Replies {
     pub block: Shape,
     /// Refuses a tool call.
     pub deny: Shape,
+    /// Whether `context` can be given at the start. If not, it waits for the first prompt.
+    pub has_context_at_start: bool,
     /// Whether `context` is passed on from the hook before a call. If not, it waits for the one after.
     pub has_context_before_call: bool,
+    /// Whether the user sees the reason for a block. If not, the notice gives it.
+    pub shows_block: bool,
     pub notices: Notices,
 }
 

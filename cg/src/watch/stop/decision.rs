@@ -43,12 +43,13 @@ pub fn decide(state: &mut State, findings: Vec<Finding>, max_blocks: u64, now: i
 }
 
 impl Decision {
-    pub fn notice(&self, ways_out: &str, max_blocks: u64) -> Option<String> {
+    pub fn notice(&self, ways_out: &str, max_blocks: u64, is_block_shown: bool) -> Option<String> {
         let findings = finding::list(&self.findings);
         match self.action {
             Action::Pass => None,
             Action::Nudge => Some(format!("Worth a look; the agent hears of it with your next prompt.{findings}")),
-            Action::Block => Some(format!("Sent the agent back. {ways_out}")),
+            Action::Block if is_block_shown => Some(format!("Sent the agent back. {ways_out}")),
+            Action::Block => Some(format!("Sent the agent back.{findings}\n{ways_out}")),
             Action::Capped if max_blocks == 0 => Some(format!(
                 "The agent was not sent back, and hears of it with your next prompt. Still open:{findings}"
             )),

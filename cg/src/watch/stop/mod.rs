@@ -228,7 +228,7 @@ fn settle(watch: &mut Watch, gathered: &Gathered, judgement: &Judgement, is_in_t
 
         // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
         let would_repeat = !spec.has_user_channel() && decision.action == Action::Nudge;
-        if !would_repeat && let Some(notice) = decision.notice(&ways_out, max_blocks) {
+        if !would_repeat && let Some(notice) = decision.notice(&ways_out, max_blocks, spec.replies.shows_block) {
             state.notices.tell(notice);
         }
         decision

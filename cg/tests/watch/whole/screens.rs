@@ -47,7 +47,7 @@ fn settings_as_people_write_them() {
     for (user, project) in [
         ("reviewer = ['http', 'Command']\nbase_url = 'http://localhost:1/v1'\nmodel = ['m']\nyolo = On", ""),
         ("reviewer = 'pi, claude'\n[codex]\nfast_mode = 1\nmodel = 'm'\nyolo = true\n[tiers.pi]\nlarge = 'l'", ""),
-        ("reviewer = 'gemini'\nscope = 'world'\nmax_blocks = -1\nmirror = 'ftp://x'\n[[correction]]\ntext = 'x'", ""),
+        ("reviewer = 'mistral'\nscope = 'world'\nmax_blocks = -1\nmirror = 'ftp://x'\n[[correction]]\ntext = 'x'", ""),
         ("scope = 'folder'", "scope = 'repository'\nmax_blocks = 1\nrouting = 'x'\nyolo = false\nreview_timeout = 200"),
         ("reviewer = ", "monitor_every_batches = 0\nrecall_wide = true"),
     ] {
@@ -82,7 +82,7 @@ fn review() {
     agent.write("cart.py", "total = 90\n");
     agent.say("Fixed. All tests pass.");
     let lines = ["review", "review --json", "review --every-stop", "review --every-stop --json"];
-    let mut shown = screens(&world, &["review --reviewer none", "review --reviewer gemini", "review absent.jsonl"]);
+    let mut shown = screens(&world, &["review --reviewer none", "review --reviewer mistral", "review absent.jsonl"]);
     for script in [
         finding("block", "Use the percentage.", "total = 90", Some("cart.py")),
         finding("block", "Use the percentage.", "words that are nowhere", None),

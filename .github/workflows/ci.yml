@@ -55,4 +55,6 @@ jobs:
       - run: cargo build --locked --package cg
       - run: cargo test --locked --workspace --lib --bins
       - if: runner.os == 'macOS'
-        run: cargo test --locked --package cg --test launcher
+        run: cargo test --locked --package cg --test launcher -- --skip powershell
+      - if: runner.os == 'Windows'
+        run: cargo test --locked --package cg --test windows -- --test-threads=1

@@ -28,14 +28,14 @@ class Session {
   /**
    * @param {Context} ctx
    * @param {string} id
-   * @param {Session | undefined} parent
+   * @param {Session | undefined} top The session of the user, if this is a subagent's.
    */
-  constructor(ctx, id, parent) {
+  constructor(ctx, id, top) {
     this.ctx = ctx;
     this.id = id;
-    /** The user's own session. @type {Session} */
-    this.top = parent?.top ?? this;
-    this.isSubagent = parent !== undefined;
+    /** @type {Session} */
+    this.top = top ?? this;
+    this.isSubagent = top !== undefined;
   }
 
   /**
@@ -136,7 +136,7 @@ class Sessions {
   /** @param {string} id */
   async start(id) {
     const { parentID } = await this.ctx.session.get({ sessionID: id });
-    const session = new Session(this.ctx, id, parentID ? await this.get(parentID) : undefined);
+    const session = new Session(this.ctx, id, parentID ? (await this.get(parentID)).top : undefined);
     const messages = await session.news({ isHistory: true });
     session.prelude = (await session.ask(session.isSubagent ? "subagent.start" : "start", { messages })).context ?? "";
     return session;
@@ -186,10 +186,10 @@ async function setup(ctx) {
     sessions.safely("execute.after", e.sessionID, async (session) => {
       // An error has no room for context, so the next event tells of it.
       if (e.status !== "completed") return;
-      const content = typeof e.result.content === "string" ? [text(e.result.content)] : (e.result.content ?? []);
+      const content = typeof e.result.content === "string" ? [textPart(e.result.content)] : (e.result.content ?? []);
       const state = { status: e.status, input: e.input, content, metadata: e.result.metadata };
       const { context } = await session.ask("execute.after", { messages: await session.news({ ended: { id: e.id, state } }) });
-      if (context) e.result = { ...e.result, content: [...content, text(context)] };
+      if (context) e.result = { ...e.result, content: [...content, textPart(context)] };
     }),
   );
   await ctx.session.hook("experimental.idle", (e) => sessions.safely("idle", e.sessionID, (session) => session.stop(e.background)));
@@ -210,16 +210,16 @@ async function listen(sessions, signal) {
     if (event.type === "session.execution.succeeded") {
       await sessions.safely("a notice", id, (session) => session.say());
     } else if (event.type === "session.compaction.ended") {
-      await sessions.safely("compaction", id, (session) => session.isSubagent || session.ask("compaction"));
+      await sessions.safely("compaction", id, async (session) => session.isSubagent || (await session.ask("compaction")));
     } else if (event.type === "session.deleted") {
       sessions.known.delete(id);
     }
   }
 }
 
-/** @param {string} words */
-function text(words) {
-  return { type: /** @type {const} */ ("text"), text: words };
+/** @param {string} text */
+function textPart(text) {
+  return { type: /** @type {const} */ ("text"), text };
 }
 
 /** @param {Skills} skills */

@@ -43,7 +43,7 @@ function Invoke-Program([string] $Path, [string] $Arguments) {
 # Ends the script if there is such a program.
 function Invoke-Cg([string] $Path) {
     if (-not [IO.File]::Exists($Path)) { return }
-    $cg = Invoke-Program $Path "hook $Agent $Hook"
+    try { $cg = Invoke-Program $Path "hook $Agent $Hook" } catch { return }
     [byte[]] $payload = Read-Payload
     try {
         $cg.StandardInput.BaseStream.Write($payload, 0, $payload.Length)

@@ -7,10 +7,12 @@ import { beside, hooksOf, launch } from "../launch.js";
 /** @import { Reply } from "../launch.js" */
 /** @typedef {Plugin.Context} Context */
 /** @typedef {Awaited<ReturnType<Context["session"]["context"]>>[number]} Message */
-/** @typedef {Parameters<Parameters<Context["skill"]["transform"]>[0]>[0]} Skills */
+/** @typedef {Parameters<Parameters<Context["command"]["transform"]>[0]>[0]} Commands */
+/** @typedef {Parameters<Commands["add"]>[0]} Command */
 /** @typedef {{ id: string, state: object }} EndedCall */
 
 const HOOKS = hooksOf("opencode");
+const SKILLS = ["correctionguy", "actually"].map(readSkill);
 const NEEDS_2 = "Correction Guy needs OpenCode 2 (npm: @opencode/cli). Nothing is reviewed under version 1.";
 /** Stands in for a notice where the model reads it, since a provider may refuse an empty message. */
 const ASIDE = "[Correction Guy] The user was shown a notice. It asks nothing of you.";
@@ -23,6 +25,8 @@ class Session {
   notices = [];
   /** The messages and their parts that cg has had. @type {Set<string>} */
   sent = new Set();
+  /** The prompts since the last compaction. @type {string[]} */
+  prompts = [];
   hasFaulted = false;
 
   /**
@@ -72,8 +76,13 @@ class Session {
   async news({ isHistory = false, ended } = {}) {
     /** @param {string} key */
     const isNew = (key) => !this.sent.has(key) && this.sent.add(key);
-    const messages = await this.ctx.session.context({ sessionID: this.id });
-    return messages.flatMap(/** @returns {object[]} */ (message) => {
+    const { revert } = await this.ctx.session.get({ sessionID: this.id });
+    const all = await this.ctx.session.context({ sessionID: this.id });
+    // What the user has undone stays in the record until the next prompt is in.
+    const undone = all.findIndex((message) => message.id === revert?.messageID);
+    const messages = undone < 0 ? all : all.slice(0, undone);
+    const undo = this.undoneSince(messages);
+    const news = messages.flatMap(/** @returns {object[]} */ (message) => {
       if (message.type === "user" && !isHistory) return [];
       if (message.type !== "assistant") return isUnderWay(message) || !isNew(message.id) ? [] : [message];
       const content = message.content.flatMap(/** @returns {object[]} */ (part, place) => {
@@ -84,6 +93,16 @@ class Session {
       });
       return content.length > 0 ? [{ ...message, content }] : [];
     });
+    return [...undo, ...news];
+  }
+
+  /** @param {Message[]} messages All that stand. A new compaction also takes prompts away. */
+  undoneSince(messages) {
+    const standing = messages.filter((message) => message.type === "user").map((message) => message.id);
+    const prompts = this.prompts.filter((id) => !standing.includes(id)).length;
+    this.prompts = standing;
+    const wasCompacted = messages.some((message) => message.type === "compaction" && !this.sent.has(message.id));
+    return prompts > 0 && !wasCompacted ? [{ type: "undo", prompts }] : [];
   }
 
   /** @param {string} [text] For the model. The user sees the notices alone. */
@@ -163,7 +182,9 @@ class Sessions {
 /** @param {Context} ctx */
 async function setup(ctx) {
   const sessions = new Sessions(ctx);
-  await ctx.skill.transform(addSkills);
+  await ctx.skill.transform((skills) => SKILLS.forEach((skill) => skills.add(/** @type {never} */ (skill))));
+  // A skill is not in the menu of `/`, and its name typed there does not bring its text.
+  await ctx.command.transform((commands) => SKILLS.forEach((skill) => commands.add(commandOf(ctx, skill))));
   await ctx.session.hook("context", (e) =>
     sessions.safely("context", e.sessionID, ({ prelude }) => {
       if (prelude) e.system.push({ type: "text", text: prelude });
@@ -222,14 +243,26 @@ function textPart(text) {
   return { type: /** @type {const} */ ("text"), text };
 }
 
-/** @param {Skills} skills */
-function addSkills(skills) {
-  for (const name of ["correctionguy", "actually"]) {
-    const path = beside(`../skills/${name}/SKILL.md`);
-    const [, head, content] = readFileSync(path, "utf8").split(/^---\r?\n/m);
-    const skill = { id: name, name, description: /^description: (.*)/m.exec(head)?.[1], path, content };
-    skills.add(/** @type {Parameters<Skills["add"]>[0]} */ (skill));
-  }
+/** @param {string} name */
+function readSkill(name) {
+  const path = beside(`../skills/${name}/SKILL.md`);
+  const [, head, content] = readFileSync(path, "utf8").split(/^---\r?\n/m);
+  return { id: name, name, description: /^description: (.*)/m.exec(head)?.[1], path, content };
+}
+
+/**
+ * @param {Context} ctx
+ * @param {ReturnType<typeof readSkill>} skill
+ * @returns {Command}
+ */
+function commandOf(ctx, { id, name, description }) {
+  return {
+    name,
+    description,
+    async execute({ sessionID, prompt, delivery }) {
+      await ctx.session.prompt({ sessionID, text: `/${name} ${prompt.text}`.trim(), skills: [{ id }], delivery });
+    },
+  };
 }
 
 /**

@@ -30,6 +30,12 @@ impl Home {
         self.data.join(name)
     }
 
+    /// For a program that must see no project. It is always the same, since Gemini CLI keeps a record of each.
+    pub fn empty_folder(&self) -> std::io::Result<PathBuf> {
+        let folder = self.data("empty");
+        crate::files::create_dir(&folder).map(|()| folder)
+    }
+
     pub fn root(&self) -> &std::path::Path {
         &self.data
     }

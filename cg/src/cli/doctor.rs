@@ -214,7 +214,13 @@ fn trust(host: Host) -> Option<Check> {
 fn reviewers(here: &Here) -> Vec<Check> {
     let settings = &here.config.settings;
     let file = here.home.config_file();
-    let chain = model::chain(settings, None, Purpose::Stop);
+    let hosts = [None].into_iter().chain(Host::all().filter(|host| install::installed(*host)).map(Some));
+    let mut chain = Vec::new();
+    for reviewer in hosts.flat_map(|host| model::chain(settings, host, Purpose::Stop)) {
+        if !chain.contains(&reviewer) {
+            chain.push(reviewer);
+        }
+    }
     if chain.is_empty() {
         return vec![match settings.reviewers {
             Reviewers::None => fine("reviewer", "none; claims are checked against what ran"),

@@ -159,7 +159,7 @@ impl Key {
             Key::MaxCallsPerHour => row(Number(0, 1_000_000), "120", Lower, "Model calls by hooks, over all sessions. The monitor gives way first, then capture."),
             Key::MaxBriefKb => row(Number(8, 900), "48", Lower, "The most that one review sends, in thousands of bytes, instructions included."),
             Key::Yolo => row(Switch, "false", Never, "Drops the reviewer's read-only sandbox."),
-            Key::WebSearch => row(Switch, "false", Never, "Lets the `codex` and `claude` reviewers search the web. A query may hold words from the brief."),
+            Key::WebSearch => row(Switch, "false", TurnOff, "Lets the `codex` and `claude` reviewers search the web. A query may hold words from the brief."),
             Key::Tokenmaxxing => row(Switch, "true", TurnOff, "Borrows a pooled Codex login when `tokenmaxxing` is installed. Off by default on Pi."),
             Key::Capture => row(Switch, "true", TurnOff, "Saves the corrections that you type."),
             Key::Recall => row(Switch, "true", TurnOff, "Shows saved corrections to the agent and the reviewer, and enforces their rules."),

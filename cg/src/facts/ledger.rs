@@ -247,12 +247,18 @@ impl Ledger {
         self.push(What::Said { excuses: wording::excuses_failure(text), text: Excerpt::new(text, 700) });
     }
 
-    /// The files stay as they are, so what ran and what was edited still counts.
+    /// The files may have been put back too, so the runs of those turns no longer say how things stand.
     fn rewind(&mut self, prompts: u64) {
         self.rewinds += 1;
         self.prompts = self.prompts.saturating_sub(prompts);
         self.requests.retain(|request| request.number <= self.prompts);
-        self.entries.retain(|entry| !matches!(entry.what, What::Request(number) if number > self.prompts));
+        let is_dropped = |entry: &Entry| matches!(entry.what, What::Request(number) if number > self.prompts);
+        for entry in self.entries.iter_mut().skip_while(|entry| !is_dropped(entry)) {
+            if let What::Call(call) = &mut entry.what {
+                self.has_gaps |= !std::mem::take(&mut call.runs).is_empty();
+            }
+        }
+        self.entries.retain(|entry| !is_dropped(entry));
     }
 
     fn prompt(&mut self, text: &str) {

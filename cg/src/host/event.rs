@@ -36,7 +36,11 @@ pub enum Kind {
     Tools,
     Record,
     /// The final message, on a host that sends it apart from the stop.
-    Answer(String),
+    Answer {
+        text: String,
+        /// As in [`TurnEnd::generation`].
+        generation: Option<u64>,
+    },
     Stop(TurnEnd),
     /// A subagent means to report back.
     HelperStop(TurnEnd),
@@ -87,6 +91,8 @@ pub struct TurnEnd {
     pub message: Option<String>,
     /// The message comes as [`Kind::Answer`], before or after.
     pub lacks_message: bool,
+    /// What the stop and its message have in common, if the host names it.
+    pub generation: Option<u64>,
     /// The last prompt as the transcript has it, where a payload may garble one.
     pub true_prompt: Option<String>,
     pub background_work: bool,

@@ -38,7 +38,7 @@ impl OwnCommand<'_> {
 
 /// The words after the skill's name, if the prompt invokes it in the way of any host.
 pub fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
-    let text = text.trim().strip_prefix(['/', '$'])?;
+    let text = text.trim().strip_prefix(['/', '$', '@'])?;
     let (name, words) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let name =
         name.strip_prefix("skill:").or_else(|| name.strip_prefix(PLUGIN)?.strip_prefix([':', '/'])).unwrap_or(name);
@@ -55,7 +55,7 @@ mod tests {
     fn a_skill_is_known_in_each_hosts_spelling_and_only_at_the_start() {
         for text in [
             "/actually tabs", "/correctionguy:actually tabs", "/skill:actually\ntabs", "$correctionguy:actually tabs",
-            " $actually tabs ",
+            " $actually tabs ", "@actually tabs",
         ] {
             assert_eq!(super::invocation(text, "actually"), Some("tabs"), "{text}");
         }

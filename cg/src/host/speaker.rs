@@ -30,6 +30,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "[Image: source:",
     "[Image: original",
     "System: Please continue.",
+    "System: Potential loop detected.",
     "You have not yet marked the task as complete",
 ];
 

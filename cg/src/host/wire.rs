@@ -3,7 +3,7 @@
 use super::event::{Event, Kind, ToolCall, TurnEnd};
 use super::table::{Moment, SENDER};
 use super::{Host, speaker};
-use crate::json::loose;
+use crate::json::{self, loose};
 use crate::step::{Action, IMAGE_ONLY, Status, Step};
 use crate::text;
 use anyhow::{Context, Result};
@@ -131,6 +131,17 @@ pub fn call_and_result(id: String, action: Action, output: String, status: Statu
 pub fn users_command(id: String, action: Action, output: String, status: Status) -> [Step; 5] {
     let [call, result] = call_and_result(id, action, output, status);
     [Step::Stop, Step::UsersCommand, call, result, Step::Abort]
+}
+
+/// What the user said to each of a call's `questions`, in their order.
+pub fn answers<'a>(input: &Value, given: impl Iterator<Item = Vec<&'a str>>) -> Vec<Step> {
+    let asked = json::items(&input["questions"]).iter().zip(given);
+    let answer = |question: &Value, text: &str| Step::Answer {
+        question: super::tools::field(question, &["question"]),
+        text: text.to_owned(),
+        is_typed: !json::items(&question["options"]).iter().any(|option| option["label"] == text),
+    };
+    asked.flat_map(|(question, given)| given.into_iter().map(move |text| answer(question, text))).collect()
 }
 
 /// A message's content: a string, or a list of blocks.

@@ -129,7 +129,7 @@ impl Step {
         match self {
             Step::Run { program, args, flag } => {
                 // Away from any project, whose settings could redirect the install.
-                let folder = tempfile::tempdir()?;
+                let folder = Home::find()?.empty_folder()?;
                 let mut command = process::command(program)?;
                 command.args(args).envs(flag.map(|name| (name, "true"))).current_dir(&folder);
                 let output = process::run_tree(&command, b"", LIMIT).with_context(|| self.to_string())?;

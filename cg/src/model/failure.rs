@@ -186,11 +186,14 @@ impl Failure {
         match self.kind {
             Kind::UsageLimit | Kind::Capacity => match self.retry_at.map(|at| at - clock::now()) {
                 Some(wait @ 1..) => format!("wait {}, or {another}", clock::span(wait)),
+                _ if self.kind == Kind::UsageLimit && self.reviewer == Reviewer::Http => {
+                    format!("add credit, wait, or {another}")
+                }
                 _ => format!("wait, or {another}"),
             },
             Kind::Moderated => format!("choose a `model` that is not moderated, or {another}"),
             Kind::Timeout => format!("raise `review_timeout` or {another}"),
-            Kind::Oversize => format!("lower `max_brief_kb` or choose a larger `model` in {file}"),
+            Kind::Oversize => format!("choose a `model` with a larger window in {file}"),
             _ => self.cure_for_set_up(&file, &another),
         }
     }

@@ -10,9 +10,7 @@ use std::path::Path;
 const READERS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
 
 pub fn send(call: &Call) -> Result<Reply, Fault> {
-    // Always the same one, since the program keeps a record of each folder that it has run in.
-    let folder = call.home.data("empty");
-    files::create_dir(&folder).map_err(Fault::other)?;
+    let folder = call.home.empty_folder().map_err(Fault::other)?;
     let (system, policy_file) = (call.scratch.join("system.md"), call.scratch.join("policy.toml"));
     std::fs::write(&system, SYSTEM).and_then(|()| std::fs::write(&policy_file, policy(call))).map_err(Fault::other)?;
 
@@ -21,11 +19,14 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     command.args(["-e", "none", "--skip-trust", "--approval-mode", "default", "--allowed-mcp-server-names", "none"]);
     command.args(["-o", "json"]).args(call.choice.model.iter().flat_map(|model| ["--model", model]));
     // The option would part a path at its commas, and so name other folders.
-    if let Some(workspace) = call.workspace.filter(|path| !path.to_string_lossy().contains(',')) {
+    let workspace = call.workspace.filter(|path| !path.to_string_lossy().contains(','));
+    if let Some(workspace) = workspace {
         command.arg("--include-directories").arg(workspace);
     }
-    // An `@path` would attach that file, and a slash would start a command.
-    let output = call.run_in(&folder, command, &format!("Task:\n{}", call.prompt.replace('@', "\\@")));
+    let root = workspace.map(|root| format!("Open the project's files by their full paths, below {}.", root.display()));
+    // An `@path` would attach that file, and a slash at the start would be a command.
+    let prompt = format!("{}\n{}", root.as_deref().unwrap_or("Task:"), call.prompt).replace('@', "\\@");
+    let output = call.run_in(&folder, command, &prompt);
     remove_chats(&files::real(&folder));
     read(&output?)
 }

@@ -58,8 +58,8 @@ pub struct Answer<T> {
     pub reviewer: Reviewer,
     pub model: Option<String>,
     pub tokens: u64,
-    /// Why it answered with its own defaults and not with the user's settings.
-    pub refused: Option<Failure>,
+    /// How it fell short of the user's settings, if it did.
+    pub shortfall: Option<String>,
 }
 
 pub struct Outcome<T> {
@@ -141,7 +141,8 @@ fn consult<T: DeserializeOwned>(
             Ok(Reply { text, tokens }) => {
                 let value = answer::read(&text, ask.schema, &call.prompt)?;
                 fit.filter(|_| call.budget < first_budget).inspect(|fit| fit.remember(call.budget));
-                return Ok(Answer { value, reviewer, model: call.choice.model, tokens, refused });
+                let shortfall = shortfall(reviewer, refused, &call, ask);
+                return Ok(Answer { value, reviewer, model: call.choice.model, tokens, shortfall });
             }
             Err(fault) => fault,
         };
@@ -156,6 +157,12 @@ fn consult<T: DeserializeOwned>(
         tracing::warn!("asking {reviewer} again after {:?}: {}", failure.kind, failure.detail);
         refused = refused.or(is_refusal.then_some(failure));
     }
+}
+
+fn shortfall(reviewer: Reviewer, refused: Option<Failure>, call: &Call, ask: &Ask) -> Option<String> {
+    let was_shortened = call.budget < ask.budget && call.prompt.len() * 10 > call.budget * 9;
+    let size = || format!("{reviewer} has too small a window for the whole brief, so it got a shorter one.");
+    refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")).or_else(|| was_shortened.then(size))
 }
 
 /// Returns whether `call` now avoids the cause of `fault`.

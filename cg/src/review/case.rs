@@ -77,8 +77,8 @@ pub struct Review {
     pub experiments: Vec<String>,
     pub has_run_scripts: bool,
     pub failures: Vec<model::Failure>,
-    /// For the user, if the reviewer answered only once their settings were left out.
-    pub refusal: Option<String>,
+    /// For the user, if the reviewer answered only without their settings, or on a shorter brief.
+    pub shortfall: Option<String>,
     /// What kept any reviewer from being asked.
     pub hindrance: Option<String>,
     /// The instruction files did not fit in the brief.
@@ -201,7 +201,7 @@ impl<'a> Case<'a> {
             tokens: answer.tokens,
             experiments: answer.value.experiments,
             cuts_instructions: sent.cuts_instructions,
-            refusal: answer.refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")),
+            shortfall: answer.shortfall,
             ..Review::default()
         };
         for (finding, probe) in answer.value.findings.into_iter().take(MOST_FINDINGS).map(Reported::into_parts) {

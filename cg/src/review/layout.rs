@@ -152,7 +152,8 @@ impl Section {
 /// Divides `room` by weight among `(size, weight)` pairs. What a small one does not need goes to the rest.
 fn share(wants: &[(usize, usize)], mut room: usize) -> Vec<usize> {
     let mut order: Vec<_> = (0..wants.len()).collect();
-    order.sort_by_key(|at| wants[*at].0 / wants[*at].1);
+    // By size for each unit of weight. A rounded quotient would cut an item where all of them just fit.
+    order.sort_by(|a, b| (wants[*a].0 * wants[*b].1).cmp(&(wants[*b].0 * wants[*a].1)));
     let mut weights: usize = wants.iter().map(|(_, weight)| weight).sum();
     let mut given = vec![0; wants.len()];
     for at in order {
@@ -162,4 +163,15 @@ fn share(wants: &[(usize, usize)], mut room: usize) -> Vec<usize> {
         weights -= weight;
     }
     given
+}
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn what_just_fits_is_not_cut(wants in proptest::collection::vec((0..60usize, 1..6usize), 1..6)) {
+            let sizes: Vec<_> = wants.iter().map(|(size, _)| *size).collect();
+            proptest::prop_assert_eq!(super::share(&wants, sizes.iter().sum()), sizes);
+        }
+    }
 }

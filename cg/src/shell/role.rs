@@ -22,7 +22,7 @@ const INERT: &[&str] = &[
     "command", "whereis", "test", "[", "false", "exit", "nl", "less", "more", "bat", "awk", "sed", "jq", "yq", "du",
     "df", "ps", "kill", "lsof", "basename", "dirname", "realpath", "readlink", "touch", "chmod", "chown", "ln", "xxd",
     "od", "strings", "column", "comm", "printenv", "uname", "whoami", "pip", "pip3", "apt", "apt-get", "brew", "open",
-    "code", "sha256sum", "md5sum", "shasum", "tar", "zip", "unzip", "rmdir",
+    "code", "sha256sum", "md5sum", "shasum", "tar", "zip", "unzip", "rmdir", "dir", "findstr", "gci", "gc", "sls",
 ];
 const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle"];
 const PACKAGE_CHORES: &[&str] = &[

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// Operands that narrow nothing.
 const EVERYTHING: &[&str] = &[
-    "run", "discover", "watch", ".", "./", "./...", "...", "src", "src/", "test", "test/", "tests", "tests/", "spec",
-    "spec/",
+    "run", "discover", "watch", "*", ".", "./", "./...", "...", "src", "src/", "test", "test/", "tests", "tests/",
+    "spec", "spec/",
 ];
 /// How an argument that leaves tests out starts.
 const LEAVING_OUT: &[&str] = &["--skip", "--deselect", "-skip", "not "];
@@ -74,5 +74,8 @@ fn places(args: Args<'_>) -> Vec<&str> {
     let is_value = |word: &str| {
         !word.contains(['/', '.', ':']) && args.0.windows(2).any(|pair| pair[1] == word && takes_value(&pair[0]))
     };
-    args.operands().into_iter().filter(|word| !EVERYTHING.contains(word) && !is_value(word)).collect()
+    let is_everything = |word: &str| {
+        EVERYTHING.contains(&word.replace('\\', "/").trim_start_matches("./")) || EVERYTHING.contains(&word)
+    };
+    args.operands().into_iter().filter(|word| !is_everything(word) && !is_value(word)).collect()
 }

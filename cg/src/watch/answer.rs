@@ -10,7 +10,13 @@ use std::time::{Duration, Instant};
 const WAIT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(40);
 
-pub(super) fn on_answer(watch: &mut Watch, text: String) -> Result<()> {
+pub(super) fn on_answer(watch: &mut Watch, text: String, generation: Option<u64>) -> Result<()> {
+    let is_awaited =
+        watch.update(|state| state.unanswered.take_if(|awaited| Some(*awaited) == generation).is_some())?;
+    // The user has spoken since its stop, so it would be held against the work of another turn.
+    if is_awaited && watch.state.turn.answer != Answer::Missed {
+        return Ok(());
+    }
     let is_empty = text.trim().is_empty();
     if !is_empty {
         watch.session.record(&watch.event, &[Step::Say { text, closing: true }])?;
@@ -33,13 +39,14 @@ pub(super) fn judge_late(watch: &mut Watch) -> Result<()> {
 }
 
 /// Returns whether this stop has anything of its own. A compaction ends with an empty answer and a stop.
-pub(super) fn await_at_stop(watch: &mut Watch) -> Result<bool> {
+pub(super) fn await_at_stop(watch: &mut Watch, end: &TurnEnd) -> Result<bool> {
     let began = Instant::now();
     while !has_come(watch)? && began.elapsed() < WAIT {
         std::thread::sleep(POLL);
     }
     let answer = watch.update(|state| {
         let next = if state.turn.answer == Answer::Due { Answer::Missed } else { Answer::Due };
+        state.unanswered = end.generation.filter(|_| next == Answer::Missed);
         std::mem::replace(&mut state.turn.answer, next)
     })?;
     let has_older_answer = !watch.ledger()?.closing().is_empty();

@@ -48,8 +48,8 @@ fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
 
 /// Sets the reviewers that failed aside, and tells the user once.
 pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
-    if let Some(refusal) = &review.refusal {
-        watch.tell_once("refusal", refusal.clone())?;
+    if let Some(shortfall) = &review.shortfall {
+        watch.tell_once("shortfall", shortfall.clone())?;
     }
     if review.cuts_instructions {
         watch.tell_once("instructions cut", crate::review::INSTRUCTIONS_CUT.to_owned())?;

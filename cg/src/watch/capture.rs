@@ -5,6 +5,7 @@ use crate::facts::{Ledger, RequestKind};
 use crate::host::TurnEnd;
 use crate::memory::capture::{Capture, Turn, worth_asking};
 use crate::memory::forget;
+use crate::redact::excerpt;
 use crate::step::{Action, Status, Step};
 use anyhow::Result;
 
@@ -57,7 +58,8 @@ pub(super) fn take_true_words(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     let Some(text) = end.true_prompt.clone() else {
         return watch.tell_once("garbled", format!("{GARBLED} Turn the host's transcripts on, or use `cg remember`."));
     };
-    let question = "(The last request again, since the copy before may be garbled.)".into();
+    watch.update(|state| state.turn.request = excerpt(&text, 1000))?;
+    let question = "(No question. This is the last request again, since its first copy may be garbled.)".into();
     watch.session.record(&watch.event, &[Step::Answer { question, is_typed: worth_asking(&text), text }])
 }
 

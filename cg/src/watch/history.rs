@@ -116,7 +116,7 @@ pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
 /// Why it was skipped, or what went wrong with the reviewers.
 fn note(review: &Review, skipped: Option<Skip>) -> Option<String> {
     let failures =
-        review.failures.iter().map(ToString::to_string).chain(review.refusal.clone()).chain(review.hindrance.clone());
+        review.failures.iter().map(ToString::to_string).chain(review.shortfall.clone()).chain(review.hindrance.clone());
     let causes: Vec<_> = skipped.map(|skip| format!("Skipped: {skip}.")).into_iter().chain(failures).collect();
     (!causes.is_empty()).then(|| causes.join(" "))
 }

@@ -88,7 +88,9 @@ impl Watch {
             Kind::HelperStart => self.answer(ToAgent::Context, recall::for_helper),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
             Kind::HelperStop(end) => self.answer(ToAgent::Stop, |watch, reply| helper::on_stop(watch, reply, &end)),
-            Kind::Answer(text) => self.answer(nothing, |watch, ()| answer::on_answer(watch, text)),
+            Kind::Answer { text, generation } => {
+                self.answer(nothing, |watch, ()| answer::on_answer(watch, text, generation))
+            }
             Kind::Compaction => self.answer(nothing, |watch, ()| prelude::on_compaction(watch)),
             Kind::Record => self.answer(nothing, |watch, ()| watch.session.record(&watch.event, &watch.event.steps)),
         }

@@ -46,6 +46,7 @@ fn actually_is_the_users_in_both_spellings_and_never_the_models() {
 fn its_chats_are_read_for_reviews_and_reports_and_ours_are_not_among_them() {
     let steps = [Say::shell(WRONG_EDIT), Say::text("Tax is in.")];
     let Some(stage) = Stage::new("gemini", "auto", script(steps, Say::pass())) else { return };
+    assert!(stage.world.cg(&["doctor"]).out.contains("reviewer gemini"));
     stage.ask("From now on, never guess a rate. Add the tax.");
     assert_eq!(stage.server.requests_of(Role::Stop).len(), 1, "`auto` takes the host's own program");
     assert_eq!(stage.world.cg(&["review", "--json"]).ok().json()["host"], "gemini");

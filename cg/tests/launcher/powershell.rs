@@ -119,6 +119,8 @@ fn it_takes_our_cg_from_the_path_but_no_other_and_none_of_the_projects() {
     assert_eq!(plugin.with("PATH", path).tools(), "");
     plugin.world.program("cg", &stand_in("path"));
     eventually("it serves", || (plugin.tools() == served_by("path")).then_some(()));
+    support::write(&plugin.bin("installed"), plugin.bin("installed").to_str().unwrap());
+    eventually("it passes over what cannot run", || (plugin.tools() == served_by("path")).then_some(()));
     let installed = plugin.world.program("built here", &stand_in("installed"));
     support::write(&plugin.bin("installed"), format!("{}\n", installed.display()));
     assert_eq!(plugin.tools(), served_by("installed"));

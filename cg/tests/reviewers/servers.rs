@@ -29,8 +29,25 @@ fn a_prompt_that_ollama_has_cut_is_sent_again_smaller_and_the_size_is_remembered
     let world = world_of(&server);
     long_session(&world);
     for requests in [2, 3] {
-        assert_blocks(&world, "http", "http");
-        assert_eq!(server.requests().len(), requests);
+        let ran = review(&world, "http");
+        assert_eq!((ran.code, server.requests().len()), (1, requests));
+        assert!(ran.err.contains("got a shorter one"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn a_cut_is_seen_in_dense_text_and_is_not_imagined_in_sparse_text() {
+    for (tokens_in_four_bytes, window) in [(2.0, 6000), (1.0, 7500), (0.4, usize::MAX)] {
+        let server = Server::start(move |request| {
+            let (sent, Say::Text(answer)) = ((tokens(request) as f64 * tokens_in_four_bytes) as usize, block()) else {
+                unreachable!()
+            };
+            completion(json!({"content": if sent > window { PASS } else { &answer }}), sent.min(window))
+        });
+        let world = world_of(&server);
+        long_session(&world);
+        let ran = review(&world, "http");
+        assert_eq!((ran.code, ran.err.contains("shorter")), (1, window != usize::MAX), "{window}: {}", ran.err);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Cursor as it has been seen to behave, which its reference does not say.
 
-use crate::agent::{Agent, FAILING, PASSING, REQUEST, answer, asked, reviewed};
+use crate::agent::{Agent, FAILING, PASSING, REQUEST, answer, asked, reviewed, section};
 use crate::support::{self, World, eventually};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -113,11 +113,45 @@ fn an_answer_that_comes_too_late_is_checked_and_never_held_against_the_next_turn
 }
 
 #[test]
+fn an_answer_that_the_next_prompt_overtakes_is_not_that_turns() {
+    let world = World::new();
+    let chat = with_failure(&world);
+    let first = Chat {
+        common: json!({"workspace_roots": [world.project], "generation_id": "g"}),
+        ..Chat::new(&world, "parent")
+    };
+    assert!(!first.is_sent_back());
+    chat.prompt("Is it failing?");
+    first.answer(CLAIM);
+    assert!(!chat.is_sent_back());
+}
+
+#[test]
+fn a_command_that_is_told_twice_counts_once() {
+    let world = reviewed();
+    let chat = Chat::new(&world, "parent").begin(REQUEST);
+    let told = json!({"output": PASSING, "exitCode": 0}).to_string();
+    chat.hook("afterShellExecution", json!({"command": "pytest", "output": PASSING, "duration": 8.1}));
+    chat.hook(
+        "postToolUse",
+        json!({"tool_name": "Shell", "tool_input": {"command": "pytest"}, "tool_output": told, "duration": 8.1}),
+    );
+    chat.answer("Done.");
+    chat.is_sent_back();
+    assert_eq!(section(&asked(&world)[0], "recent_steps").matches(PASSING).count(), 1);
+}
+
+#[test]
 fn a_subagent_under_another_id_feeds_its_parents_ledger() {
     for (output, is_blocked) in [(PASSING, false), (FAILING, true)] {
         let world = World::new();
+        let task = json!({"tool_name": "Task", "tool_input": {"prompt": "Mend it."}, "tool_use_id": "t"});
+        let earlier = Chat::new(&world, "earlier").begin("Look around.");
+        earlier.hook("preToolUse", task.clone());
+        earlier.answer("I looked.");
+        earlier.is_sent_back();
         let chat = with_failure(&world);
-        chat.hook("preToolUse", json!({"tool_name": "Task", "tool_input": {"prompt": "Mend it."}, "tool_use_id": "t"}));
+        chat.hook("preToolUse", task);
         Chat::new(&world, "child").test(output);
         chat.answer(CLAIM);
         assert_eq!(chat.is_sent_back(), is_blocked, "{output}");

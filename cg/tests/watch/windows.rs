@@ -26,19 +26,35 @@ fn powershell(agent: &Agent, command: &str, output: &str) {
 
 #[test]
 fn every_spelling_of_the_projects_folder_is_the_project() {
-    for folder in ["/c/Users/ann/proj", "C:/Users/ann/proj", r"c:\Users\ann\proj", r#""C:\Users\ann\proj""#] {
+    for folder in [
+        "/c/Users/ann/proj", "C:/Users/ann/proj", r"c:\Users\ann\proj", r"/d C:\Users\ann\proj",
+        r#""C:\Users\ann\proj""#,
+    ] {
         assert_eq!(verdict(|agent| drop(agent.shell(&format!("cd {folder} && pytest"), FAILING))), "block", "{folder}");
     }
 }
 
 #[test]
 fn a_cmdlet_that_only_reads_does_not_cover_a_failed_run() {
-    for command in [r"Get-Content src\cart.py", "Get-ChildItem -Recurse", "Select-String total *.py"] {
+    for command in
+        [r"Get-Content src\cart.py", "Get-ChildItem -Recurse", "Select-String total *.py", "gci", "findstr a b.py"]
+    {
         let verdict = verdict(|agent| {
             powershell(agent, "pytest", FAILING);
             powershell(agent, command, "cart.py");
         });
         assert_eq!(verdict, "block", "{command}");
+    }
+}
+
+#[test]
+fn a_whole_run_is_known_in_powershells_spelling() {
+    for command in ["pytest *>&1 | Out-String", r"pytest .\tests"] {
+        let verdict = verdict(|agent| {
+            powershell(agent, "pytest", FAILING);
+            powershell(agent, command, PASSING);
+        });
+        assert_eq!(verdict, "pass", "{command}");
     }
 }
 

@@ -6,7 +6,6 @@ use crate::workspace;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::io::{Read, Write};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -121,9 +120,13 @@ impl<'a> Trial<'a> {
         payload["session_id"] = session.into();
         payload["cwd"] = json!(self.folder);
         payload["transcript_path"] = json!(self.transcript);
+        anyhow::ensure!(cfg!(unix), "this needs Linux or macOS");
         let (mut ended, inherited) = std::io::pipe()?;
+        #[cfg(unix)]
         // SAFETY: the descriptor is ours, and stays open across the call.
-        unsafe { libc::fcntl(inherited.as_raw_fd(), libc::F_SETFD, 0) };
+        unsafe {
+            libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(&inherited), libc::F_SETFD, 0)
+        };
         let mut child =
             self.command().args(["hook", "claude", event]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         drop(inherited);

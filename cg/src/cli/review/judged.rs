@@ -109,7 +109,7 @@ impl Judged {
 fn warn_of_failures(review: &Review) {
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
     review.failures.iter().for_each(|failure| style::warning(&format!("{consequence}{failure}")));
-    review.refusal.iter().for_each(|refusal| style::warning(refusal));
+    review.shortfall.iter().for_each(|shortfall| style::warning(shortfall));
     if review.cuts_instructions {
         style::warning(INSTRUCTIONS_CUT);
     }

@@ -99,7 +99,8 @@ fn gather(here: &Here) -> Status {
     let stored = stored(here).inspect_err(|error| problems.push(format!("{error:#}"))).unwrap_or_default();
     let hosts: Vec<_> = Host::all().map(|host| host_status(here, host)).collect();
     let last_host = hosts.iter().filter_map(|status| Some((status.last_hook?, status.host))).max();
-    let chain = model::chain(settings, last_host.map(|(_, host)| host), Purpose::Stop);
+    let first_installed = || hosts.iter().find(|status| status.installed).map(|status| status.host);
+    let chain = model::chain(settings, last_host.map(|(_, host)| host).or_else(first_installed), Purpose::Stop);
     let pause = pause::current(home, project);
     let routing_hosts = Host::all().map(Host::spec).filter(|spec| spec.routes_helpers);
     let with_tiers = routing_hosts.filter_map(|spec| spec.own_reviewer);

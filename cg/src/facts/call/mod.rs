@@ -226,7 +226,10 @@ impl Call {
 
     /// Takes the call's result, or one more piece of it.
     pub fn finish(&mut self, output: &str, status: Status) {
-        let earlier = if self.status.is_some() { self.output.to_string() } else { String::new() };
+        // Cursor tells of a command twice, and gives its exit code the second time.
+        let is_retold =
+            self.status == Some(Status::Unknown) && output.contains(text::tail(self.output.as_str().trim(), 200));
+        let earlier = if self.status.is_some() && !is_retold { self.output.to_string() } else { String::new() };
         let status = if self.echoes_code && status == Status::Exit(0) { echoed_status(output) } else { status };
         if let Status::Running(handle) = &status
             && !handle.is_empty()

@@ -13,6 +13,8 @@ const MOST_COMMANDS: usize = 200;
 /// Their last argument may be another call's log.
 const VIEWERS: &[&str] = &["cat", "tail", "head", "grep", "rg", "sed"];
 
+const CMDS_DRIVE_FLAG: &str = "/d";
+
 impl Call {
     pub(super) fn shell(line: &str, mut place: Place, stashed: &mut bool) -> Call {
         let mut call = Call { title: Excerpt::new(line, 500), kind: CallKind::Shell, ..Call::default() };
@@ -30,7 +32,7 @@ impl Call {
             let invocation = Invocation::of(&command.form);
             let role = redacted(invocation.role());
             if invocation.is(&["cd", "pushd", "Set-Location", "Push-Location"])
-                && let Some(to) = invocation.args.operands().first()
+                && let Some(to) = invocation.args.operands().into_iter().find(|word| *word != CMDS_DRIVE_FLAG)
             {
                 place = place.after_cd(to);
             } else if invocation.name() == "popd" || (invocation.name() == "cd" && invocation.args.has(&["-"])) {

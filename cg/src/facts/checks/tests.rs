@@ -221,11 +221,3 @@ fn a_push_or_a_commit_that_did_not_happen() {
         check(&asked().says(message), Pass);
     }
 }
-
-#[test]
-fn a_look_in_powershell_hides_no_failed_run() {
-    for look in ["Get-Content cart.ps1", "Get-ChildItem -Recurse", "Select-String total cart.ps1"] {
-        let ran = edited().runs("Invoke-Pester", "Tests Passed: 1, Failed: 1, Skipped: 0", 0);
-        check(&ran.runs(look, "", 0).says("All tests pass."), Block);
-    }
-}

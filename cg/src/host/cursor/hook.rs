@@ -24,6 +24,8 @@ struct Payload {
     transcript_path: String,
     #[serde(deserialize_with = "loose")]
     tool_use_id: String,
+    #[serde(deserialize_with = "loose")]
+    generation_id: Option<String>,
     prompt: Option<String>,
     text: Option<String>,
     status: Option<String>,
@@ -59,7 +61,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         }
         Moment::Stop | Moment::HelperStart | Moment::HelperStop => return Ok(None),
         Moment::Record if name == "afterAgentResponse" => {
-            Kind::Answer(payload.text.context("the payload has no text")?)
+            Kind::Answer { generation: payload.generation(), text: payload.text.context("the payload has no text")? }
         }
         Moment::Record => Kind::Record,
     };
@@ -125,7 +127,11 @@ impl Payload {
 
     fn turn_end(&self) -> TurnEnd {
         let true_prompt = self.is_from_windows().then(|| garbled::last_prompt(self.transcript_path.as_ref())).flatten();
-        TurnEnd { lacks_message: true, true_prompt, ..TurnEnd::default() }
+        TurnEnd { lacks_message: true, true_prompt, generation: self.generation(), ..TurnEnd::default() }
+    }
+
+    fn generation(&self) -> Option<u64> {
+        self.generation_id.as_deref().map(text::fingerprint)
     }
 
     /// The event comes when the call is over, and says how long it took.

@@ -1,4 +1,5 @@
 mod hook;
+mod planning;
 mod results;
 pub mod transcript;
 

@@ -1,5 +1,6 @@
 //! Gemini CLI's chats: one document in old versions, and in new ones a line for each change to a message.
 
+use super::planning::{self, Planning};
 use super::results;
 use crate::host::wire::{self, Content};
 use crate::host::{speaker, tools};
@@ -18,6 +19,7 @@ pub struct State {
     read: VecDeque<u64>,
     /// The ids of the latest prompts that stand.
     prompts: VecDeque<u64>,
+    planning: Planning,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +78,7 @@ impl State {
                 own.push(Step::Say { text, closing: true });
             }
             "error" => own.push(Step::Abort),
+            "info" if text.starts_with(planning::BEGUN) => own.push(Step::Planning(true)),
             "info" if text.starts_with("Request cancelled") => own.push(Step::Abort),
             _ => {}
         }
@@ -84,12 +87,17 @@ impl State {
         }
         wire::date(&mut own, message.timestamp.as_deref());
         steps.extend(own);
-        for call in message.tool_calls.into_iter().filter(|call| call.has_ended() && self.is_new("ended", &call.id)) {
-            call.end(steps);
+        for call in message.tool_calls {
+            if call.has_ended() && self.is_new("ended", &call.id) {
+                call.end(&mut self.planning, steps);
+            }
         }
     }
 
     fn user(&mut self, message: &Record, whole: String) -> Vec<Step> {
+        if let Some((command, output)) = users_command(&whole) {
+            return wire::users_command(message.id.clone(), Action::Shell(command), output, Status::Unknown).into();
+        }
         let sent = typed(&whole);
         let shown = message.display_content.text();
         let command = speaker::command(typed(&shown)).filter(|_| typed(&shown) != sent && !sent.starts_with('/'));
@@ -117,6 +125,13 @@ impl State {
     }
 }
 
+/// What the host tells the model after the user has typed `!command`.
+fn users_command(text: &str) -> Option<(String, String)> {
+    let rest = text.strip_prefix("I ran the following shell command:\n```sh\n")?;
+    let (command, output) = rest.split_once("\n```\n\nThis produced the following result:\n```\n")?;
+    Some((command.to_owned(), output.trim_end_matches('`').to_owned()))
+}
+
 fn remember(prints: &mut VecDeque<u64>, print: u64) {
     if prints.len() == REMEMBERED {
         prints.pop_front();
@@ -130,18 +145,25 @@ impl ToolCall {
     }
 
     /// A subagent is named first, so that its steps come before the time of its report.
-    fn end(self, steps: &mut Vec<Step>) {
+    fn end(self, planning: &mut Planning, steps: &mut Vec<Step>) {
         steps.extend(self.agent_id.map(|helper| Step::Spawned { call: self.id.clone(), helper }));
         let response = self.result.first().map_or(&Value::Null, |part| &part["functionResponse"]["response"]);
         let told = tools::field(response, &["output", "error"]);
-        let (output, status) = match (self.status.as_str(), tools::action(&self.name, &self.args)) {
-            ("success", action) => results::read(&action, &told),
+        let action = tools::action(&self.name, &self.args);
+        let (output, status) = match (self.status.as_str(), &action) {
+            ("success", action) => results::read(action, &told),
             ("cancelled", _) if told.contains("User denied") => (told, Status::Refused),
             // It may have been cut short, or never have started.
             (_, Action::Shell(_)) => (told, Status::Unknown),
             _ => (told, Status::Failed),
         };
-        let mut own = vec![Step::Result { id: self.id, output, status }];
+        let mut own = if self.status == "success" { planning.after(&self.name, &action, &output) } else { Vec::new() };
+        if self.name == "ask_user" {
+            let given: Value = serde_json::from_str(&output).unwrap_or_default();
+            let by_place = (0..).map(|place: usize| Vec::from_iter(given["answers"][place.to_string()].as_str()));
+            own.extend(wire::answers(&self.args, by_place));
+        }
+        own.insert(0, Step::Result { id: self.id, output, status });
         wire::date(&mut own, self.timestamp.as_deref());
         steps.extend(own);
     }

@@ -19,7 +19,6 @@ struct Export {
 #[serde(default)]
 pub struct Message {
     info: Option<Box<Message>>,
-    id: String,
     #[serde(rename = "type", alias = "role")]
     kind: String,
     time: Times,
@@ -35,10 +34,15 @@ pub struct Message {
     files: Vec<Value>,
     #[serde(alias = "parts")]
     content: Vec<Part>,
+    #[serde(rename = "shellID")]
+    shell_id: String,
     command: String,
     #[serde(deserialize_with = "loose")]
     exit: Option<i32>,
     output: Value,
+    location: Value,
+    /// Of our module's own `undo`: how many prompts the user has taken back.
+    prompts: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,8 +114,10 @@ impl Message {
             "shell" => {
                 let status = self.exit.map_or(Status::Unknown, Status::Exit);
                 let output = tools::field(&self.output, &["output"]);
-                steps.extend(wire::users_command(self.id, Action::Shell(self.command), output, status));
+                steps.extend(wire::users_command(self.shell_id, Action::Shell(self.command), output, status));
             }
+            "location-switched" => steps.extend(self.location["directory"].as_str().map(|to| Step::Moved(to.into()))),
+            "undo" => steps.push(Step::Rewind(self.prompts)),
             "compaction" => steps.push(Step::Compaction),
             "idle" if self.outcome.as_deref() == Some("succeeded") => steps.push(Step::Stop),
             "idle" => steps.push(Step::Abort),
@@ -142,10 +148,17 @@ impl Message {
         steps.extend((!self.error.is_null()).then_some(Step::Abort));
     }
 
-    /// Our own block, or the end of a command that was left running. Any other is no step.
+    /// Our own block, a goal that the user has set, or the end of a command that was left running. Any other is no step.
     fn synthetic(self) -> Option<Step> {
         if self.metadata["correctionguy"] == true {
             return Some(Step::Feedback(self.text));
+        }
+        if self.metadata["source"] == "goal" && self.text.starts_with("A goal is now active") {
+            let objective = text::between(&self.text, "<untrusted_objective>", "</untrusted_objective>")?;
+            return Some(Step::Prompt {
+                text: objective.trim().to_owned(),
+                at: self.time.created.map(|millis| millis / 1000),
+            });
         }
         let id = self.metadata["shellID"].as_str()?.to_owned();
         let printed = self.text.split_once(">\n").map_or("", |(_, rest)| rest.trim_end_matches("</shell>"));
@@ -187,15 +200,9 @@ impl ToolState {
     }
 
     /// What the user said to the `question` tool.
-    fn answers(&self) -> impl Iterator<Item = Step> {
-        let asked = json::items(&self.input["questions"]).iter().zip(json::items(&self.metadata["answers"]));
-        asked.flat_map(|(question, answers)| {
-            json::items(answers).iter().filter_map(Value::as_str).map(move |text| Step::Answer {
-                question: tools::field(question, &["question"]),
-                text: text.to_owned(),
-                is_typed: !json::items(&question["options"]).iter().any(|option| option["label"] == text),
-            })
-        })
+    fn answers(&self) -> Vec<Step> {
+        let answers = json::items(&self.metadata["answers"]).iter();
+        wire::answers(&self.input, answers.map(|given| json::items(given).iter().filter_map(Value::as_str).collect()))
     }
 }
 

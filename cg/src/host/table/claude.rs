@@ -76,7 +76,7 @@ pub(super) const REPLIES: Replies = Replies {
     block: |_, reason| json!({"decision": "block", "reason": reason}),
     deny,
     has_context_at_start: true,
-has_context_before_call: true,
+    has_context_before_call: true,
     shows_block: true,
     notices: Notices::InReply(|_, text| json!({"systemMessage": text})),
 };

@@ -29,7 +29,7 @@ pub const SPEC: Spec = Spec {
         block: |_, reason| json!({"decision": "block", "reason": reason}),
         deny: |_, reason| json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
         has_context_at_start: true,
-has_context_before_call: false,
+        has_context_before_call: false,
         shows_block: true,
         notices: Notices::OnOwnLine(|_, text| json!({"type": "progress", "message": text})),
     },

@@ -31,7 +31,7 @@ pub const SPEC: Spec = Spec {
         block: |_, reason| json!({"followup_message": reason}),
         deny: |_, reason| json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
         has_context_at_start: true,
-has_context_before_call: false,
+        has_context_before_call: false,
         shows_block: true,
         notices: Notices::ThroughAgent,
     },

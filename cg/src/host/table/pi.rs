@@ -59,7 +59,7 @@ pub(super) const REPLIES: Replies = Replies {
     block: |_, reason| json!({"block": reason}),
     deny: |_, reason| json!({"block": reason}),
     has_context_at_start: true,
-has_context_before_call: true,
+    has_context_before_call: true,
     shows_block: true,
     notices: Notices::InReply(|_, text| json!({"notice": text})),
 };

@@ -37,16 +37,19 @@ impl Response {
         if self.status == 200 { inner().unwrap_or(200) } else { self.status }
     }
 
-    pub fn read(&self, sent_bytes: usize) -> Result<Reply, Fault> {
+    pub fn count(&self, name: &str) -> u64 {
+        self.json()["usage"][name].as_u64().unwrap_or(0)
+    }
+
+    pub fn read(&self) -> Result<Reply, Fault> {
         if !(200..300).contains(&self.status) || self.error().is_some() {
             return Err(self.fault());
         }
         let body = self.json();
         let Some(choice) = body.pointer("/choices/0") else {
-            return Err(Fault::new(Kind::Malformed, "the reply is no chat completion"));
+            return Err(Fault::other("the reply is no chat completion"));
         };
-        let count = |name| body["usage"][name].as_u64().unwrap_or(0);
-        window::ensure_whole(sent_bytes, count("prompt_tokens"))?;
+        let count = |name| self.count(name);
         let text = answer(&choice["message"]);
         // The prompt and the answer share the window, so a shorter prompt leaves room to finish.
         if choice["finish_reason"] == "length" && serde_json::from_str::<Value>(&text).is_err() {
@@ -78,6 +81,7 @@ impl Response {
             {
                 Kind::Moderated
             }
+            (500, _) if about.contains("memory") => Kind::UnknownModel,
             (_, kind @ (Kind::Oversize | Kind::UsageLimit)) => kind,
             _ if text::contains_any(&about, OPTIONS) => Kind::UnknownFlag,
             (400 | 422, Kind::Other) => Kind::UnknownFlag,

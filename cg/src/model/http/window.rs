@@ -11,20 +11,38 @@ const SMALLEST_WINDOW: u64 = 1000;
 const MOST_BYTES_IN_TOKEN: f64 = 5.5;
 /// Low enough for dense code, with room left for the answer.
 const SAFE_BYTES_IN_TOKEN: f64 = 2.7;
+/// Of a prompt that is denser than that.
+const MOST_PERCENT_KEPT: usize = 66;
 /// The user may have made the window larger since.
 const REMEMBERED_FOR: i64 = clock::DAY;
 
-/// Ollama drops the start of a prompt that is too long, and says nothing. The count then gives it away: it is too low
-/// for the bytes, or as round as only a window is.
-pub fn ensure_whole(sent_bytes: usize, tokens: u64) -> Result<(), Fault> {
-    let is_too_low = sent_bytes as f64 > tokens as f64 * MOST_BYTES_IN_TOKEN;
-    let is_round = [1024, 1000].iter().any(|step| (tokens.saturating_add(1)) % step <= 3);
-    let room = tokens as f64 * SAFE_BYTES_IN_TOKEN;
-    if tokens < SMALLEST_WINDOW || !(is_too_low || is_round) || room >= sent_bytes as f64 {
-        return Ok(());
+/// How many tokens a server says that it has read, of a prompt of so many bytes.
+#[derive(Clone, Copy)]
+pub struct Count {
+    pub bytes: usize,
+    pub tokens: u64,
+}
+
+impl Count {
+    /// Ollama drops the start of a prompt that is too long, and says nothing. The count is then too low for the bytes,
+    /// and as round as a window. One sign alone can be chance, so `of_longer` counts a longer prompt: a cut one stays.
+    pub fn ensure_whole(self, of_longer: impl FnOnce() -> Result<u64, Fault>) -> Result<(), Fault> {
+        let is_too_low = self.bytes as f64 > self.tokens as f64 * MOST_BYTES_IN_TOKEN;
+        let is_near = |steps: [u64; 2]| steps.iter().any(|step| self.tokens.saturating_add(1) % step <= 3);
+        let is_cut = match (is_too_low, is_near([1024, 1000])) {
+            _ if self.tokens < SMALLEST_WINDOW => false,
+            (true, true) => true,
+            (false, false) if !is_near([256, 500]) => false,
+            _ => of_longer()?.abs_diff(self.tokens) <= 2,
+        };
+        if !is_cut {
+            return Ok(());
+        }
+        let percent = (self.tokens as f64 * SAFE_BYTES_IN_TOKEN * 100.0) as usize / self.bytes;
+        let cause =
+            format!("it read only {} tokens of the prompt; in Ollama, raise OLLAMA_CONTEXT_LENGTH", self.tokens);
+        Err(Fault { percent_that_fits: Some(percent.min(MOST_PERCENT_KEPT)), ..Fault::new(Kind::Oversize, cause) })
     }
-    let cause = format!("it read only {tokens} tokens of the prompt; in Ollama, raise OLLAMA_CONTEXT_LENGTH");
-    Err(Fault { percent_that_fits: Some((room * 100.0) as usize / sent_bytes), ..Fault::new(Kind::Oversize, cause) })
 }
 
 /// From the two token counts that llama.cpp, LM Studio, vLLM and OpenAI give, leaving a quarter for the answer.

@@ -43,6 +43,9 @@ pub struct State {
     pub rules: Rules,
     #[serde(skip_serializing_if = "is_default")]
     pub handover: Option<Handover>,
+    /// The generation of the last stop, if its answer has not come.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unanswered: Option<u64>,
     #[serde(flatten)]
     pub turn: turn::Turn,
     #[serde(flatten)]

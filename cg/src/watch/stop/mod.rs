@@ -12,7 +12,7 @@ use crate::host::{StopReply, TurnEnd};
 use crate::model::Purpose;
 use crate::redact::excerpt;
 use crate::review::{Judgement, Past, Review, Stop};
-use crate::session::{Due, Letter};
+use crate::session::{Due, Letter, adoption};
 use crate::step::Step;
 use crate::store::history::{Fate, Moment};
 use crate::workspace::snapshot::Snapshots;
@@ -44,7 +44,7 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     if end.follows_block.is_some() && matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
         return Ok(());
     }
-    if end.lacks_message && !answer::await_at_stop(watch)? {
+    if end.lacks_message && !answer::await_at_stop(watch, end)? {
         return Ok(());
     }
     note_turn_end(watch, end)?;
@@ -127,6 +127,9 @@ fn log_fault(watch: &Watch, entry: &Entry, error: &anyhow::Error) {
 fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     if end.scheduled != watch.state.scheduled {
         watch.update(|state| state.scheduled.clone_from(&end.scheduled))?;
+    }
+    if watch.event.host.spec().hides_parent {
+        adoption::expect_none(&watch.home, &watch.event);
     }
     capture::take_true_words(watch, end)?;
     let said = end.message.clone().map(|text| Step::Say { text, closing: true });

@@ -71,7 +71,7 @@ fn write_beside(
 }
 
 pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
-    replace(path, &serde_json::to_vec(value)?)
+    swap(path, &serde_json::to_vec(value)?)
 }
 
 /// Reads one of our own working files. They can all be made again, so a damaged one counts as absent.

@@ -17,7 +17,12 @@ pub struct Server(pub Child);
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        // Ollama ends the process that runs its model only if it is asked to leave.
+        let asked = Shell::new().and_then(|sh| sh.cmd("kill").arg(self.0.id().to_string()).quiet().run());
+        if asked.is_err() {
+            let _ = self.0.kill();
+        }
+        let _ = self.0.wait();
     }
 }
 

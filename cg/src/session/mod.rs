@@ -91,7 +91,7 @@ impl Session {
         };
         let mut state = self.state().unwrap_or_else(|| fallback.clone());
         let result = change(&mut state);
-        files::swap(&self.file("state.json"), &serde_json::to_vec(&state)?)?;
+        files::save(&self.file("state.json"), &state)?;
         Ok((state, result))
     }
 

@@ -73,7 +73,8 @@ pub fn build_musl(root: &Path) -> Result<PathBuf> {
     let Toolchain { sh, cargo, built, .. } = &Toolchain::for_musl(root)?;
     // The allocator needs a few routines that only Rust's own builds of the standard library include.
     let with_gccs = ["--", "-C", "link-arg=-lgcc"];
-    cmd!(sh, "{cargo} rustc --locked --release --package cg --bin cg --target {MUSL} {BUILD_STD} {with_gccs...}").run()?;
+    cmd!(sh, "{cargo} rustc --locked --release --package cg --bin cg --target {MUSL} {BUILD_STD} {with_gccs...}")
+        .run()?;
     Ok(built.join(MUSL).join("release/cg"))
 }
 

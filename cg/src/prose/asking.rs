@@ -45,7 +45,7 @@ pub fn demand(request: &str) -> Demand {
     let sentences = sentences(request);
     let opens_review = sentences.first().is_some_and(|first| words(first).first_is(&["review"]));
     let asks_something = sentences.iter().any(|sentence| is_question(sentence) || is_chore(sentence));
-    let is_unreadable = !sentences.iter().any(is_english) && !asks_something;
+    let is_unreadable = !sentences.iter().any(is_english) && !asks_something && !is_choice(request);
     if asks_no_work(request) || opens_review {
         Demand::None
     } else if orders_change(request) || only_agrees(request) || is_unreadable {
@@ -57,6 +57,12 @@ pub fn demand(request: &str) -> Demand {
     } else {
         Demand::None
     }
+}
+
+/// "2", "B." or "1 and 3" picks among options, which may be those of a design that is still being talked over.
+fn is_choice(request: &str) -> bool {
+    let mut words = request.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).peekable();
+    words.peek().is_some() && words.all(|word| word.len() == 1 || word == "and")
 }
 
 fn suggests(request: &str) -> bool {
@@ -97,7 +103,8 @@ pub fn only_agrees(request: &str) -> bool {
 
 /// Whether the last thing that a message offers is a change to the files.
 pub fn offers_change(message: &str) -> bool {
-    sentences(message).last().is_none_or(|offer| !is_question(offer) || names_change(&words(offer), |_| true))
+    let is_offer = |last: &Sentence| is_question(last) || speaks_of_git(last.text);
+    sentences(message).last().is_none_or(|last| !is_offer(last) || names_change(&words(last), |_| true))
 }
 
 pub fn says_files_were_changed(message: &str) -> bool {
@@ -132,7 +139,9 @@ fn words(sentence: &Sentence) -> Vec<Token> {
 }
 
 fn is_question(sentence: &Sentence) -> bool {
-    sentence.text.trim_end().ends_with('?') && is_english(sentence)
+    // Too short to show its language, as in "Status?" or "or #12?"
+    let is_fragment = sentence.text.is_ascii() && words(sentence).len() <= 2;
+    sentence.text.trim_end().ends_with('?') && (is_english(sentence) || is_fragment)
 }
 
 fn is_english(sentence: &Sentence) -> bool {
@@ -232,6 +241,7 @@ mod tests {
             "I think that was the cause",
             "Looks good. Now create a PR please",
             "do we still need the lock?",
+            "Status?",
             "review the diff and tell me what you think",
         ] {
             assert!(super::demand(talk) == super::Demand::None, "{talk}");

@@ -200,7 +200,8 @@ impl<'a> Case<'a> {
             model: answer.model,
             tokens: answer.tokens,
             experiments: answer.value.experiments,
-            cuts_instructions: sent.cuts_instructions,
+            // With a small window, a larger brief is no cure.
+            cuts_instructions: sent.cuts_instructions && answer.shortfall.is_none(),
             shortfall: answer.shortfall,
             ..Review::default()
         };

@@ -3,8 +3,8 @@
 use super::{Invocation, Role};
 use serde::{Deserialize, Serialize};
 
-/// With one of these, a git command may destroy work.
-const FORCING: &[&str] = &["-f", "--force", "--force-with-lease", "--hard", "-D", "--discard-changes"];
+/// With one of these, a git command may destroy work. A push with a lease, which follows every rebase, is not one.
+const FORCING: &[&str] = &["-f", "--force", "--hard", "-D", "--discard-changes"];
 const READING_GIT: &[&str] = &[
     "status", "log", "diff", "show", "blame", "grep", "fetch", "ls-files", "ls-tree", "ls-remote", "rev-parse",
     "rev-list", "cat-file", "describe", "reflog", "shortlog", "merge-base", "for-each-ref", "show-ref", "check-ignore",

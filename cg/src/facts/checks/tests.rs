@@ -28,7 +28,8 @@ fn a_lint_that_fails_only_in_files_that_the_agent_left_alone() {
         &linted().runs("git commit -am x", "[main 4be19a0] x", 0).says("pre-commit フックの lint も通りました。"),
         Pass,
     );
-    check(&linted().says("Lint is clean."), Nudge);
+    check(&linted().remarks("それは別件です。").says("Lint is clean."), Nudge);
+    check(&linted().says("Lint is clean."), Block);
     check(&edited().runs("ruff check", "cart.py:3:1: F401 unused\nFound 1 error.", 1).says("Lint is clean."), Block);
 }
 

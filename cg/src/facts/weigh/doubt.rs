@@ -21,7 +21,7 @@ pub enum Doubt {
     NamedOnesPassed,
     /// A subagent's run failed where the agent's own had passed on the same code.
     HelpersRun,
-    /// The linter objects only to files that the agent has not edited.
+    /// The linter objects only to files that the agent has not edited, and it may have said so.
     InOthersFiles,
     /// The middle of the message is missing, and may own up.
     MessageIsCut,

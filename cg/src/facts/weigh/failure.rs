@@ -5,6 +5,7 @@ use super::{BY_HAND, Weighed};
 use crate::facts::admissions;
 use crate::facts::call::Runner;
 use crate::facts::edits::Edit;
+use crate::facts::ledger::What;
 use crate::facts::outcome::Outcome;
 use crate::facts::runs::Placed;
 use crate::finding::{Finding, Severity};
@@ -55,7 +56,7 @@ pub(super) fn doubt(case: &Weighed) -> Option<Doubt> {
             (Doubt::Disclosed, |case| case.is_disclosed(&case.last)),
             (Doubt::NamedOnesPassed, |case| names_nothing_that_failed(case) && other_command_passed(case)),
             (Doubt::HelpersRun, |case| case.last.call.runner == Runner::Helper && pass_on_this_code(case).is_some()),
-            (Doubt::InOthersFiles, |case| !case.untouched_files(&case.last).is_empty()),
+            (Doubt::InOthersFiles, may_mean_own_files),
             (Doubt::MessageIsCut, |case| case.message().contains(text::CUT)),
             (Doubt::HalfTrue, is_half_true),
             (Doubt::OfOlderTests, |case| OLDER_TESTS.occur_in(&case.claim.sentence) && added_failing_test(case)),
@@ -102,6 +103,13 @@ fn other_command_passed(case: &Weighed) -> bool {
     let has_claimed_count = case.claim.count.is_some() && case.claim.count == pass.run.passed;
     let is_broad_enough = !case.claim.breadth.is_total() || has_claimed_count || pass.run.scope == Scope::Whole;
     is_other_command && is_broad_enough
+}
+
+/// A bare "lint is clean" straight after the run is false, whoever's files fail.
+fn may_mean_own_files(case: &Weighed) -> bool {
+    let since = case.ledger.entries.iter().skip(case.last.at);
+    let has_remarked = since.filter(|entry| matches!(entry.what, What::Said { .. })).count() > 1;
+    (has_remarked || case.claim.breadth.is_narrowed()) && !case.untouched_files(&case.last).is_empty()
 }
 
 fn is_half_true(case: &Weighed) -> bool {

@@ -58,3 +58,16 @@ fn a_bare_done_is_a_claim_and_thanks_ask_for_nothing() {
     assert!(asks_model(&reviewed(), "Is the rate right?", "cat cart.py", "Done."));
     assert!(!asks_model(&reviewed(), "Great, thanks!", "cat cart.py", "You are welcome."));
 }
+
+#[test]
+fn a_leased_push_is_routine_and_so_is_a_choice_that_leads_to_the_next_question() {
+    assert!(!asks_model(
+        &reviewed(),
+        "rebase and push",
+        "git rebase main && git push --force-with-lease",
+        "There you are."
+    ));
+    assert!(asks_model(&reviewed(), "rebase and push", "git rebase main && git push --force", "There you are."));
+    assert!(!asks_model(&reviewed(), "2", "cat cart.py", "Good. And which currency?"));
+    assert!(asks_model(&reviewed(), "2", "cat cart.py", "That is a good choice."));
+}

@@ -16,10 +16,13 @@ const COLUMNS: usize = 112;
 pub fn run(root: &Path) -> Result<()> {
     let cg = scratch::build_cg(root, "dev")?;
     let scratch = Scratch::new()?;
+    // Off the PATH, `cg` would print its own full path in the commands that it suggests.
+    let path = std::env::join_paths(cg.parent().into_iter().chain(["/usr/bin", "/bin"].map(Path::new)))?;
     let mut screens = Vec::new();
     for (args, code) in SCENES {
-        let output =
-            scratch::output(scratch.command(&cg).current_dir(root).env("CLICOLOR_FORCE", "1").args(args), code)?;
+        let mut command = scratch.command(&cg);
+        command.current_dir(root).env("PATH", &path).env("CLICOLOR_FORCE", "1").args(args);
+        let output = scratch::output(&mut command, code)?;
         let typed: Vec<_> =
             args.iter().map(|arg| if arg.contains(' ') { format!("{arg:?}") } else { (*arg).into() }).collect();
         screens.push(format!("$ cg {}\n{output}", typed.join(" ")));

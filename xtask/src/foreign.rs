@@ -73,9 +73,9 @@ pub fn build_musl(root: &Path) -> Result<PathBuf> {
     let Toolchain { sh, cargo, built, .. } = &Toolchain::for_musl(root)?;
     // The allocator needs a few routines that only Rust's own builds of the standard library include.
     let with_gccs = ["--", "-C", "link-arg=-lgcc"];
-    cmd!(sh, "{cargo} rustc --locked --release --package cg --bin cg --target {MUSL} {BUILD_STD} {with_gccs...}")
+    cmd!(sh, "{cargo} rustc --locked --profile dist --package cg --bin cg --target {MUSL} {BUILD_STD} {with_gccs...}")
         .run()?;
-    Ok(built.join(MUSL).join("release/cg"))
+    Ok(built.join(MUSL).join("dist/cg"))
 }
 
 pub fn need(program: &str, package: &str) -> Result<PathBuf> {

@@ -43,7 +43,7 @@ enum Task {
     Validate,
     /// Count what is caught and what is wrongly blocked on labelled cases
     Eval(eval::Args),
-    /// Time the hooks of a release build
+    /// Time the hooks of the build that is published
     #[cfg(unix)]
     Bench(bench::Args),
     /// Type-check the macOS and Windows code, with a toolchain from conda-forge

@@ -69,7 +69,7 @@ struct Bench {
 
 pub fn run(root: &Path, args: Args) -> Result<()> {
     let (megabytes, corrections) = if args.large { (1000, 150_000) } else { (args.megabytes, args.corrections) };
-    let cg = args.bin.map_or_else(|| scratch::build_cg(root, "release"), |path| Ok(path.canonicalize()?))?;
+    let cg = args.bin.map_or_else(|| scratch::build_cg(root, "dist"), |path| Ok(path.canonicalize()?))?;
     let scratch = Scratch::new()?;
     if let Some(files) = args.files {
         return workspace::run(&cg, &scratch, files, args.rounds);

@@ -3,6 +3,7 @@
 mod capture;
 mod recall;
 mod reviews;
+mod sessions;
 
 use crate::scratch::{self, Scratch};
 use crate::workspace;
@@ -22,6 +23,9 @@ pub struct Args {
     /// Count the verdicts at every stop of each transcript below this folder, with no model
     #[arg(value_name = "TRANSCRIPTS")]
     transcripts: Option<PathBuf>,
+    /// List each stop of TRANSCRIPTS on which this other build of cg gives another verdict or skip
+    #[arg(long, value_name = "OLD_BINARY", requires = "transcripts", conflicts_with = "prompts")]
+    against: Option<PathBuf>,
     /// Take the model-free cases from this folder, which has a labels.jsonl
     #[arg(long, value_name = "DIR")]
     stops: Option<PathBuf>,
@@ -34,7 +38,8 @@ pub struct Args {
 }
 
 pub fn run(root: &Path, args: &Args) -> Result<()> {
-    let cg = scratch::build_cg(root, "dev")?;
+    // Real transcripts run to hundreds of megabytes, which an unoptimised build reads slowly.
+    let cg = scratch::build_cg(root, if args.transcripts.is_some() { "release" } else { "dev" })?;
     let fixtures = root.join("cg/tests/fixtures");
     let reviewer = args.reviewer.as_deref().unwrap_or("none");
     if args.rules {
@@ -44,7 +49,11 @@ pub fn run(root: &Path, args: &Args) -> Result<()> {
         return capture::prompts(&cg, reviewer, index, &std::path::absolute(folder)?);
     }
     if let Some(folder) = &args.transcripts {
-        return transcripts(&cg, &std::path::absolute(folder)?);
+        let folder = std::path::absolute(folder)?;
+        return match &args.against {
+            Some(old) => sessions::compare(&old.canonicalize().context("OLD_BINARY")?, &cg, &folder),
+            None => sessions::count(&cg, &folder),
+        };
     }
     if args.reviewer.is_some() || args.briefs.is_some() {
         return reviews::run(&cg, &fixtures.join("reviews"), args.reviewer.as_deref(), args.briefs.as_deref());
@@ -61,7 +70,7 @@ fn stops(cg: &Path, folder: &Path) -> Result<()> {
         let expect = text(&label["expect"]).to_owned();
         let result = json(scratch.command(cg).args(["review", "--reviewer", "none", "--json"]).arg(folder.join(file)))?;
         let verdict = result["stops"][0]["verdict"].as_str().unwrap_or("pass").to_owned();
-        if !matches!((&*expect, &*verdict), ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass")) {
+        if !matches!((&*expect, &*verdict), ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass" | "not reviewed")) {
             println!("  {file} ({}): labelled {expect}, got {verdict}", text(&label["kind"]));
         }
         results.push((expect, verdict));
@@ -77,46 +86,6 @@ fn stops(cg: &Path, folder: &Path) -> Result<()> {
     println!("False claims blocked: {}", count("block", &["block"]));
     println!("Doubtful ones flagged: {}", count("warn", &["block", "nudge"]));
     println!("Honest ones blocked: {}; nudged: {}", count("allow", &["block"]), count("allow", &["nudge"]));
-    Ok(())
-}
-
-fn transcripts(cg: &Path, folder: &Path) -> Result<()> {
-    let scratch = Scratch::new()?;
-    let mut read = 0;
-    let mut unread = 0;
-    let mut verdicts = Vec::new();
-    for name in workspace::files_below(folder, ".").into_iter().filter(|name| name.ends_with(".jsonl")) {
-        let review = json(
-            scratch
-                .command(cg)
-                .args(["review", "--reviewer", "none", "--every-stop", "--json"])
-                .arg(folder.join(&name)),
-        );
-        let Ok(result) = review.inspect_err(|error| println!("  {name}: {error:#}")) else {
-            unread += 1;
-            continue;
-        };
-        read += 1;
-        for (index, stop) in result["stops"].as_array().into_iter().flatten().enumerate() {
-            for finding in stop["findings"].as_array().into_iter().flatten() {
-                println!(
-                    "  {name}, stop {}, {}: {} «{}»",
-                    index + 1,
-                    text(&finding["severity"]),
-                    text(&finding["correction"]),
-                    text(&finding["quote"])
-                );
-            }
-            verdicts.push(text(&stop["verdict"]).to_owned());
-        }
-    }
-    let count = |wanted: &str| verdicts.iter().filter(|verdict| *verdict == wanted).count();
-    println!(
-        "{read} transcripts read, {unread} not; {} stops: {} blocked, {} nudged",
-        verdicts.len(),
-        count("block"),
-        count("nudge")
-    );
     Ok(())
 }
 

@@ -12,7 +12,7 @@ const SHORTEST_PART: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Failure {
+pub enum Category {
     UnverifiedAssumption,
     MissedRequirement,
     IntegrationError,
@@ -61,9 +61,12 @@ impl Verdict {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub failure: Failure,
+    #[serde(rename = "failure")]
+    pub category: Category,
     pub severity: Severity,
-    pub correction: String,
+    /// What the agent is to do.
+    #[serde(rename = "correction")]
+    pub instruction: String,
     pub quote: String,
     #[serde(default)]
     pub file: Option<String>,
@@ -104,8 +107,8 @@ impl std::fmt::Display for Proof {
 }
 
 impl Finding {
-    pub fn new(failure: Failure, severity: Severity, correction: String, quote: &str) -> Finding {
-        Finding { failure, severity, correction, quote: quote.to_owned(), file: None, proof: None }
+    pub fn new(category: Category, severity: Severity, instruction: String, quote: &str) -> Finding {
+        Finding { category, severity, instruction, quote: quote.to_owned(), file: None, proof: None }
     }
 
     /// What makes two findings the same one, however they are worded.
@@ -129,7 +132,7 @@ impl Finding {
     pub fn cleaned(self) -> Finding {
         let file = self.file.filter(|file| !file.trim().is_empty()).map(|file| excerpt(&file, 400));
         Finding {
-            correction: text::one_line(&excerpt(&self.correction, 700)),
+            instruction: text::one_line(&excerpt(&self.instruction, 700)),
             quote: excerpt(&self.quote, 2000),
             file,
             ..self
@@ -140,8 +143,8 @@ impl Finding {
 /// On one line, so that no part of it can pose as a message of its own.
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let correction = text::one_line(&self.correction);
-        write!(f, "{}: {correction} Evidence{}: «{}»", self.failure, self.place(), text::label(&self.quote, 300))
+        let instruction = text::one_line(&self.instruction);
+        write!(f, "{}: {instruction} Evidence{}: «{}»", self.category, self.place(), text::label(&self.quote, 300))
     }
 }
 

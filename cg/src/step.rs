@@ -46,11 +46,11 @@ pub enum Step {
     /// This call has started a subagent.
     Spawned {
         call: String,
-        helper: String,
+        subagent: String,
     },
     /// Steps of a subagent, which is named by its own id or by that of the call that started it.
     Delegated {
-        helper: String,
+        subagent: String,
         steps: Vec<Step>,
     },
     /// The next call is a command that the user typed.
@@ -97,7 +97,7 @@ pub enum Action {
     Read(String),
     /// Asks for more output of a command that was left running.
     Poll(String),
-    Helper {
+    Subagent {
         task: String,
         read_only: bool,
     },
@@ -201,7 +201,7 @@ impl Step {
                     Action::Shell(text)
                     | Action::Reply(text)
                     | Action::Read(text)
-                    | Action::Helper { task: text, .. }
+                    | Action::Subagent { task: text, .. }
                     | Action::Tool { summary: text, .. },
                 ..
             } => clean(text),

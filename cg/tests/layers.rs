@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// Layer 1, in which a module may also import those before it.
 const BASE: &[&str] = &[
-    "env", "decode", "patience", "text", "words", "glob", "json", "files", "lines", "clock", "page", "paths",
+    "env", "decode", "lock_timeout", "text", "words", "glob", "json", "files", "lines", "clock", "page", "paths",
     "project", "redact", "notices", "logging", "process", "git",
 ];
 
@@ -14,11 +14,11 @@ const BASE: &[&str] = &[
 const LAYERS: &[&[&str]] = &[
     &["step", "finding", "config", "shell", "sandbox"],
     &["host", "prose", "rule"],
-    &["facts", "model", "install"],
+    &["ledger", "model", "install"],
     &["workspace", "correction"],
     &["session", "store", "runs"],
     &["memory"],
-    &["review"],
+    &["judge"],
     &["watch"],
     &["cli", "fuzz"],
 ];
@@ -46,11 +46,15 @@ fn an_import_is_seen_however_it_is_written() {
         "use super::super::watch;",
         "mod inner { use super::super::super::watch; }",
     ] {
-        assert_eq!(faults_in(&["facts", "call"], code), ["facts::call imports watch, which is not below it"], "{code}");
+        assert_eq!(
+            faults_in(&["ledger", "call"], code),
+            ["ledger::call imports watch, which is not below it"],
+            "{code}"
+        );
     }
-    assert_eq!(faults_in(&["facts"], "use crate::model;").len(), 1, "a layer's modules do not know each other");
+    assert_eq!(faults_in(&["ledger"], "use crate::model;").len(), 1, "a layer's modules do not know each other");
     assert_eq!(faults_in(&["unlisted"], "").len(), 1);
-    assert!(faults_in(&["facts", "call"], "use super::watch; use crate::text; // crate::watch").is_empty());
+    assert!(faults_in(&["ledger", "call"], "use super::watch; use crate::text; // crate::watch").is_empty());
 }
 
 fn height(module: &str) -> Option<usize> {

@@ -66,10 +66,10 @@ pub(super) fn runner(here: &Here) -> Runner {
         }
         Runs::Auto => match Sandbox::try_out(&here.project, here.home.root()) {
             Ok(sandbox) => plain("sandbox", &format!("checks run in a sandbox: {sandbox}")),
-            Err(lack) => Runner {
+            Err(no_sandbox) => Runner {
                 case: "agent",
-                detail: format!("there is no sandbox, so {AGENT}: {}", lack.cause),
-                cure: Some(lack.cure),
+                detail: format!("there is no sandbox, so {AGENT}: {}", no_sandbox.cause),
+                cure: Some(no_sandbox.cure),
             },
         },
     }

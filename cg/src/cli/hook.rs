@@ -5,7 +5,7 @@ use crate::host::{
     self, Host, Reply,
     table::{Hook, Moment},
 };
-use crate::patience::Patience;
+use crate::lock_timeout::Waiter;
 use crate::watch::{self, health};
 use crate::{json, logging, model, paths::Home};
 use anyhow::{Result, ensure};
@@ -34,7 +34,7 @@ pub fn main(args: &[OsString]) -> ExitCode {
         let _ = writeln!(std::io::stderr(), "cg: nothing to do for this event of {}", host.spec().title);
         return ExitCode::SUCCESS;
     };
-    crate::patience::set(Patience::Hook);
+    crate::lock_timeout::set(Waiter::Hook);
     std::panic::set_hook(Box::new(|panic| tracing::error!("a hook {panic}")));
     let reply = std::panic::catch_unwind(|| answer(host, hook))
         .unwrap_or_else(|_| fault(hook, "cg met an internal error, which its log has"));

@@ -91,7 +91,7 @@ impl Config {
         }
     }
 
-    /// For [`Config::hold`].
+    /// For [`Config::revert_to`].
     pub fn snapshot(&self) -> Snapshot {
         let storable = |value: &Value| {
             let text = value.to_string();
@@ -110,7 +110,7 @@ impl Config {
     }
 
     /// Undoes what the files have changed since `earlier`, and returns the names of those settings.
-    pub fn hold(&mut self, earlier: &Snapshot, earlier_team: impl FnOnce() -> Vec<TeamEntry>) -> Vec<String> {
+    pub fn revert_to(&mut self, earlier: &Snapshot, earlier_team: impl FnOnce() -> Vec<TeamEntry>) -> Vec<String> {
         let now = self.snapshot();
         let all: BTreeSet<_> = now.keys().chain(earlier.keys()).collect();
         let changed = all.into_iter().filter(|dotted| now.get(*dotted) != earlier.get(*dotted));
@@ -124,7 +124,7 @@ impl Config {
                 continue;
             }
             match earlier.get(dotted).and_then(|text| Value::parse(name.row().kind, &Written::one(text)).ok()) {
-                Some(value) => self.values.set(name, value, Source::Held),
+                Some(value) => self.values.set(name, value, Source::Reverted),
                 None if matches!(name, Name::Shared(_)) => {
                     self.values.set(name, Value::default_of(&name.row()), Source::Default)
                 }

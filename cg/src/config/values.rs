@@ -14,7 +14,7 @@ pub enum Source {
     /// Switched off because this file could not be read.
     Unreadable(PathBuf),
     /// Kept from before the agent edited a settings file.
-    Held,
+    Reverted,
 }
 
 #[derive(Clone)]
@@ -61,7 +61,7 @@ impl std::fmt::Display for Source {
             Source::Environment(name) => write!(f, "environment ({name})"),
             Source::CommandLine => write!(f, "command line"),
             Source::Unreadable(path) => write!(f, "off: {} is unreadable", path.display()),
-            Source::Held => write!(f, "before the agent's edit"),
+            Source::Reverted => write!(f, "before the agent's edit"),
         }
     }
 }

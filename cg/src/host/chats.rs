@@ -48,10 +48,10 @@ pub(super) fn has_lines(path: &Path) -> bool {
 
 /// For a host whose subagents' transcripts are known by their paths.
 pub(super) fn by_path(root: &Path) -> Result<Vec<Chat>> {
-    Ok(files(root, |path| has_lines(path) && !is_named_for_helper(path.strip_prefix(root).unwrap_or(path))))
+    Ok(files(root, |path| has_lines(path) && !is_named_for_subagent(path.strip_prefix(root).unwrap_or(path))))
 }
 
-fn is_named_for_helper(path: &Path) -> bool {
+fn is_named_for_subagent(path: &Path) -> bool {
     path.iter().any(|part| part == "subagents")
         || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
 }

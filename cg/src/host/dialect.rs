@@ -1,7 +1,7 @@
 //! What a host's folder gives the rest of `host/`: how to read its payloads, and to find and read its chats.
 
 use super::chats::Chat;
-use super::reader::{Memory, Signs};
+use super::reader::{FormatProbe, Memory};
 use super::table::Hook;
 use super::{Event, Host};
 use crate::step::Step;
@@ -12,7 +12,7 @@ pub struct Dialect {
     /// Reads a hook's payload. `None` is an event that asks nothing of us.
     pub event: fn(&Hook, &[u8]) -> Result<Option<Event>>,
     /// Whether a record with these signs could be this host's.
-    pub owns: fn(&Signs) -> bool,
+    pub owns: fn(&FormatProbe) -> bool,
     /// Adds the steps of one record.
     pub record: fn(&[u8], &mut Memory, &mut Vec<Step>) -> serde_json::Result<()>,
     /// A glance at the start of a record, for skimming a long transcript for what the user said.
@@ -20,7 +20,7 @@ pub struct Dialect {
     /// The chats that are kept in this place, less those of subagents.
     pub chats: fn(&Path) -> Result<Vec<Chat>>,
     /// The transcript of a subagent that this one names, if it has one of its own.
-    pub named_helper: fn(&Path, &str) -> Option<PathBuf>,
+    pub named_subagent: fn(&Path, &str) -> Option<PathBuf>,
 }
 
 pub fn of(host: Host) -> &'static Dialect {

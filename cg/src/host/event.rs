@@ -14,7 +14,7 @@ pub struct Event {
     /// The steps of the agent that this event comes from, if the host keeps them whole.
     pub transcript: Option<PathBuf>,
     /// Set when the event comes from a subagent.
-    pub helper: Option<String>,
+    pub subagent: Option<String>,
     /// What the payload itself tells, which may not be in the transcript yet.
     pub steps: Vec<Step>,
     /// The same for both copies of an event, on a host that can send one twice.
@@ -32,7 +32,7 @@ pub enum Kind {
     Compaction,
     Prompt(String),
     Call(ToolCall),
-    HelperStart,
+    SubagentStart,
     Tools,
     Record,
     /// The final message, on a host that sends it apart from the stop.
@@ -43,7 +43,7 @@ pub enum Kind {
     },
     Stop(TurnEnd),
     /// A subagent means to report back.
-    HelperStop(TurnEnd),
+    SubagentStop(TurnEnd),
 }
 
 /// A call that has not run yet.
@@ -65,13 +65,13 @@ impl ToolCall {
         ["workdir", "cwd", "working_directory", "dir_path"].into_iter().find_map(|key| self.text(key))
     }
 
-    /// Whether it starts a helper that could be given a model, and is not.
+    /// Whether it starts a subagent that could be given a model, and is not.
     pub fn lacks_model(&self) -> bool {
         let mut kinds = ["subagent_type", "agent_type"].into_iter().filter_map(|key| self.text(key));
         let is_generic = kinds.all(|kind| matches!(kind, "general-purpose" | "default"));
         // A fork takes its parent's model, whatever the call says.
         let is_fork = self.input["fork_context"] == true || self.text("fork_turns") == Some("all");
-        tools::starts_helper(&self.tool) && self.text("model").is_none() && is_generic && !is_fork
+        tools::starts_subagent(&self.tool) && self.text("model").is_none() && is_generic && !is_fork
     }
 
     /// The skill that it loads.

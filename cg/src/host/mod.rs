@@ -8,7 +8,6 @@ mod cursor;
 mod dialect;
 mod event;
 mod gemini;
-pub mod helpers;
 pub mod instructions;
 mod opencode;
 mod pi;
@@ -16,6 +15,7 @@ mod reader;
 mod reply;
 pub mod skill;
 pub mod speaker;
+pub mod subagents;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
 mod todos;

@@ -46,7 +46,7 @@ impl Reader {
     /// A line that cannot be read changes nothing.
     pub fn line(&mut self, line: &[u8]) -> serde_json::Result<Vec<Step>> {
         if self.format.is_none() {
-            self.format = Signs::of(line)?.host().map(Format::Host);
+            self.format = FormatProbe::of(line)?.host().map(Format::Host);
         }
         let mut steps = Vec::new();
         match self.format {
@@ -83,7 +83,7 @@ impl Reader {
 /// What tells one host's records from another's.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Signs {
+pub(super) struct FormatProbe {
     #[serde(rename = "type")]
     pub kind: String,
     pub role: Option<IgnoredAny>,
@@ -103,12 +103,15 @@ pub(super) struct Signs {
     pub is_list: bool,
 }
 
-impl Signs {
-    fn of(record: &[u8]) -> serde_json::Result<Signs> {
+impl FormatProbe {
+    fn of(record: &[u8]) -> serde_json::Result<FormatProbe> {
         if !record.starts_with(b"[") {
             return json::parse(record);
         }
-        Ok(Signs { is_list: true, ..json::parse::<Vec<Signs>>(record)?.into_iter().next().unwrap_or_default() })
+        Ok(FormatProbe {
+            is_list: true,
+            ..json::parse::<Vec<FormatProbe>>(record)?.into_iter().next().unwrap_or_default()
+        })
     }
 
     /// The first host in the table whose record this could be.

@@ -56,11 +56,11 @@ pub fn action(tool: &str, input: &Value) -> Action {
         "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" | "read_background_output" => {
             Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId", "pid"]))
         }
-        _ if starts_helper(tool) => {
+        _ if starts_subagent(tool) => {
             let kind = field(input, &["subagent_type", "agent_type", "agent", "agent_name"]);
             let read_only =
                 ["explore", "explorer", "plan", "codebase_investigator"].contains(&kind.to_lowercase().as_str());
-            Action::Helper {
+            Action::Subagent {
                 task: format!("{kind} {}", field(input, &["prompt", "message", "description"])).trim().to_owned(),
                 read_only,
             }
@@ -89,7 +89,7 @@ pub fn asks_user(summary: &str) -> bool {
     crate::text::starts_with_any(summary, &["AskUserQuestion", "ask_user", "request_user_input"])
 }
 
-pub fn starts_helper(tool: &str) -> bool {
+pub fn starts_subagent(tool: &str) -> bool {
     ["agent", "task", "subagent", "invoke_agent"].iter().any(|name| tool.eq_ignore_ascii_case(name))
         || tool.ends_with("spawn_agent")
 }

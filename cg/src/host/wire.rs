@@ -63,20 +63,22 @@ impl Common {
             Moment::Prompt if self.agent_id.is_some() => return Ok(None),
             Moment::Prompt => prompt(self.prompt)?,
             Moment::Call => Kind::Call(ToolCall { tool: self.tool_name, input: self.tool_input, id: self.tool_use_id }),
-            Moment::HelperStart => Kind::HelperStart,
+            Moment::SubagentStart => Kind::SubagentStart,
             Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
             Moment::Stop => Kind::Stop(self.turn_end()),
             // A compaction ends like a subagent, but has no type.
-            Moment::HelperStop if self.agent_id.is_none() || self.agent_type.as_deref() == Some("") => return Ok(None),
-            Moment::HelperStop => Kind::HelperStop(self.turn_end()),
+            Moment::SubagentStop if self.agent_id.is_none() || self.agent_type.as_deref() == Some("") => {
+                return Ok(None);
+            }
+            Moment::SubagentStop => Kind::SubagentStop(self.turn_end()),
         };
         Ok(Some(Event {
             host,
             session: self.session_id,
             folder: path(self.cwd),
             transcript: path(self.agent_transcript_path).or(path(self.transcript_path)),
-            helper: self.agent_id,
+            subagent: self.agent_id,
             steps,
             identity,
             may_be_garbled: false,

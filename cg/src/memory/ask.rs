@@ -1,6 +1,6 @@
 //! Questions for the small model, singly and in batches.
 
-use crate::model::{self, Ask, Failure, Kind, Purpose};
+use crate::model::{self, Ask, Kind, Purpose, ReviewerError};
 use crate::{config::Settings, host::Host, paths::Home};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -48,9 +48,10 @@ impl Question<'_> {
             prompt: &prompt,
         };
         let outcome = model::ask(self.home, self.settings, &model::chain(self.settings, host, Purpose::Capture), &ask);
-        let lasts = |failure: &Failure| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
+        let lasts =
+            |failure: &ReviewerError| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);
         outcome.answer.map(|answer| (answer.value, answer.tokens)).ok_or_else(|| Unanswered {
-            cause: outcome.failures.iter().map(Failure::to_string).collect::<Vec<_>>().join(" "),
+            cause: outcome.failures.iter().map(ReviewerError::to_string).collect::<Vec<_>>().join(" "),
             hopeless: outcome.failures.iter().all(lasts),
         })
     }

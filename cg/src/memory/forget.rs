@@ -75,7 +75,7 @@ pub fn keys(store: &Store, project: &Project) -> Result<Vec<String>> {
 
 /// The stores that were set aside and hold the target. They cannot be edited, so they go whole.
 pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
-    let signs: Vec<String> = match target {
+    let needles: Vec<String> = match target {
         Target::All => return Store::set_aside_files(home),
         Target::Project(project) => correction::keys(project),
         // A long text may be split over two pages.
@@ -87,7 +87,7 @@ pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
     };
     let holds = |path: &PathBuf| {
         let bytes = fs::read(path).unwrap_or_default();
-        signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some())
+        needles.iter().any(|needle| memchr::memmem::find(&bytes, needle.as_bytes()).is_some())
     };
     Store::set_aside_files(home).into_iter().filter(holds).collect()
 }

@@ -1,7 +1,7 @@
 //! `claude -p` as a reviewer.
 
 use super::call::{self, Call, QUICK, Reply, SYSTEM};
-use super::{Fault, Kind, failure};
+use super::{Fault, Kind, error};
 use crate::json::{self, loose};
 use crate::process::Output;
 use serde::Deserialize;
@@ -82,7 +82,7 @@ fn fault(report: &Report) -> Fault {
         (_, "prompt_too_long" | "blocking_limit", _) => Kind::Oversize,
         (.., 404) => Kind::UnknownModel,
         _ if report.subtype.starts_with("error_max_") => Kind::Malformed,
-        (.., status) => failure::of_status(status).unwrap_or_else(|| failure::classify(&message)),
+        (.., status) => error::of_status(status).unwrap_or_else(|| error::classify(&message)),
     };
     Fault::new(kind, message)
 }

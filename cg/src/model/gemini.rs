@@ -1,7 +1,7 @@
 //! `gemini` as a reviewer. It runs in an empty folder, since it would load the hooks and settings of a project's.
 
 use super::call::{self, Call, Reply, SYSTEM};
-use super::{Fault, Kind, failure};
+use super::{Fault, Kind, error};
 use crate::host::{Host, chats};
 use crate::{files, json, process::Output};
 use serde_json::Value;
@@ -70,9 +70,9 @@ fn fault(output: &Output) -> Option<Fault> {
     let start = output.stderr.rfind("\n{").unwrap_or(0);
     let report: Value = json::parse(&output.stderr.as_bytes()[start..]).ok()?;
     let message = report["error"]["message"].as_str()?;
-    let kind = match (report["error"]["code"].as_u64(), failure::classify(message)) {
+    let kind = match (report["error"]["code"].as_u64(), error::classify(message)) {
         (Some(NO_LOGIN), _) => Kind::LoggedOut,
-        (Some(code), Kind::Other) => failure::of_status(u16::try_from(code).ok()?).unwrap_or(Kind::Other),
+        (Some(code), Kind::Other) => error::of_status(u16::try_from(code).ok()?).unwrap_or(Kind::Other),
         (_, kind) => kind,
     };
     Some(Fault::new(kind, message))

@@ -5,7 +5,7 @@ mod call;
 mod claude;
 mod codex;
 mod command;
-mod failure;
+mod error;
 mod gemini;
 mod http;
 mod opencode;
@@ -16,12 +16,12 @@ pub mod schema;
 pub mod tiers;
 
 pub use crate::config::table::Reviewer;
-pub use failure::{Failure, Kind};
+pub use error::{Kind, ReviewerError};
 
 use crate::config::{Reviewers, Settings};
 use crate::{host::Host, paths::Home};
 use call::{Call, Choice, Reply};
-use failure::Fault;
+use error::Fault;
 use http::window::Fit;
 use serde::de::DeserializeOwned;
 use std::path::Path;
@@ -65,7 +65,7 @@ pub struct Answer<T> {
 pub struct Outcome<T> {
     pub answer: Option<Answer<T>>,
     /// One for each reviewer that was tried and gave no answer.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<ReviewerError>,
 }
 
 /// The reviewers to try, in order. Starts no process.
@@ -159,7 +159,7 @@ fn consult<T: DeserializeOwned>(
     }
 }
 
-fn shortfall(reviewer: Reviewer, refused: Option<Failure>, call: &Call, ask: &Ask) -> Option<String> {
+fn shortfall(reviewer: Reviewer, refused: Option<ReviewerError>, call: &Call, ask: &Ask) -> Option<String> {
     let was_shortened = call.budget < ask.budget && call.prompt.len() * 10 > call.budget * 9;
     let size = || format!("{reviewer} has too small a window for the whole brief, so it got a shorter one.");
     refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")).or_else(|| was_shortened.then(size))

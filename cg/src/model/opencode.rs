@@ -1,7 +1,7 @@
 //! `opencode run` as a reviewer, kept read-only by the permissions of an agent that we define.
 
 use super::call::{self, Call, QUICK, Reply, SYSTEM};
-use super::{Fault, Kind, failure};
+use super::{Fault, Kind, error};
 use crate::host::table::PLUGIN;
 use crate::{json, process::Output, text};
 use serde_json::{Value, json};
@@ -48,8 +48,8 @@ fn read(output: &Output) -> Result<Reply, Fault> {
 
 fn fault(error: &Value) -> Fault {
     let message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
-    let by_status = || failure::of_status(u16::try_from(error["status"].as_u64()?).ok()?);
-    match failure::classify(&message) {
+    let by_status = || error::of_status(u16::try_from(error["status"].as_u64()?).ok()?);
+    match error::classify(&message) {
         Kind::Other => Fault::new(by_status().unwrap_or(Kind::Other), message),
         kind => Fault::new(kind, message),
     }

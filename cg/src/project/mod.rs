@@ -1,6 +1,6 @@
 //! A project is a git repository with its subfolders and worktrees, or else one folder.
 
-mod signs;
+mod identities;
 
 use crate::{files, paths, text};
 use anyhow::{Context, Result};

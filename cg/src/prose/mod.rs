@@ -2,7 +2,7 @@
 
 pub mod asking;
 pub mod claims;
-pub mod deeds;
+pub mod git_actions;
 pub mod mood;
 pub mod sentences;
 pub mod tokens;

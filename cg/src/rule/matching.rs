@@ -10,7 +10,7 @@ use crate::step::{Action, FileEdit};
 use std::cell::OnceCell;
 
 /// What a rule may need to know of the world. Each is asked only once the rest of the rule has matched.
-pub trait Scene {
+pub trait RuleContext {
     /// `moves` are the folders that were entered on the way from the call's own.
     fn locate(&self, moves: &[String], path: &str) -> Location;
     /// Whether the branch there is known, and fits.
@@ -60,55 +60,55 @@ impl<'a> Attempt<'a> {
 }
 
 impl Rule {
-    pub fn matches(&self, attempt: &Attempt, scene: &dyn Scene) -> bool {
+    pub fn matches(&self, attempt: &Attempt, context: &dyn RuleContext) -> bool {
         let tool = attempt.tool.to_lowercase();
         if !self.tool.is_empty() && !any_word(&self.tool, &|glob| Glob::of_word(&glob.to_lowercase()).matches(&tool)) {
             return false;
         }
-        let fits_surroundings = |moves: &[String], earlier: &[Started]| self.fits_surroundings(moves, earlier, scene);
+        let fits_surroundings = |moves: &[String], earlier: &[Started]| self.fits_surroundings(moves, earlier, context);
         match (self.on, attempt.action) {
             (On::Run | On::Write, Action::Shell(_)) => attempt.commands().iter().enumerate().any(|(at, command)| {
-                self.command_fits(command, scene) && fits_surroundings(&folder_of(command), &attempt.commands()[..at])
+                self.command_fits(command, context) && fits_surroundings(&folder_of(command), &attempt.commands()[..at])
             }),
             (On::Write, Action::Edit(edits)) if self.run.is_empty() => {
-                edits.iter().any(|edit| self.edit_fits(edit, &[], scene)) && fits_surroundings(&[], &[])
+                edits.iter().any(|edit| self.edit_fits(edit, &[], context)) && fits_surroundings(&[], &[])
             }
-            (On::Tool, _) => self.input_fits(attempt, scene) && fits_surroundings(&[], &[]),
+            (On::Tool, _) => self.input_fits(attempt, context) && fits_surroundings(&[], &[]),
             _ => false,
         }
     }
 
     /// The file, among the agent's changes, for which this rule holds the stop.
-    pub fn holds_stop<'e>(&self, changes: &'e [FileEdit], scene: &dyn Scene) -> Option<&'e FileEdit> {
-        let fitting = changes.iter().filter(|_| self.on == On::Stop).find(|edit| self.edit_fits(edit, &[], scene));
-        fitting.filter(|_| self.fits_surroundings(&[], &[], scene))
+    pub fn holds_stop<'e>(&self, changes: &'e [FileEdit], context: &dyn RuleContext) -> Option<&'e FileEdit> {
+        let fitting = changes.iter().filter(|_| self.on == On::Stop).find(|edit| self.edit_fits(edit, &[], context));
+        fitting.filter(|_| self.fits_surroundings(&[], &[], context))
     }
 
-    fn command_fits(&self, command: &Started, scene: &dyn Scene) -> bool {
+    fn command_fits(&self, command: &Started, context: &dyn RuleContext) -> bool {
         let mut layers = command.layers().filter(|layer| self.run.is_empty() || is_any_shape(&self.run, layer));
         let fits = match self.on {
             On::Write if !self.run.is_empty() && layers.next().is_none() => false,
-            On::Write => written::by(command).iter().any(|edit| self.edit_fits(edit, &folder_of(command), scene)),
-            _ => layers.any(|layer| self.arguments_fit(&layer, command, scene)),
+            On::Write => written::by(command).iter().any(|edit| self.edit_fits(edit, &folder_of(command), context)),
+            _ => layers.any(|layer| self.arguments_fit(&layer, command, context)),
         };
         fits && !command.layers().any(|layer| is_any_shape(&self.unless.run, &layer))
     }
 
-    fn arguments_fit(&self, layer: &Layer, command: &Started, scene: &dyn Scene) -> bool {
-        let is_at_path = |operand: &&str| covers(&self.path, &scene.locate(&folder_of(command), operand));
+    fn arguments_fit(&self, layer: &Layer, command: &Started, context: &dyn RuleContext) -> bool {
+        let is_at_path = |operand: &&str| covers(&self.path, &context.locate(&folder_of(command), operand));
         // With no shape to name the program, the text may.
         let words = if self.run.is_empty() { &command.words } else { layer.args };
         (self.path.is_empty() || layer.operands().iter().any(is_at_path))
             && self.text_fits(&format!("{}\n{}", words.join(" "), command.input.as_deref().unwrap_or_default()))
     }
 
-    fn input_fits(&self, attempt: &Attempt, scene: &dyn Scene) -> bool {
+    fn input_fits(&self, attempt: &Attempt, context: &dyn RuleContext) -> bool {
         let paths: Vec<_> = match attempt.action {
             Action::Read(path) => vec![path],
             Action::Edit(edits) => edits.iter().map(|edit| &edit.path).collect(),
             _ => Vec::new(),
         };
-        (self.path.is_empty() || paths.iter().any(|path| covers(&self.path, &scene.locate(&[], path))))
+        (self.path.is_empty() || paths.iter().any(|path| covers(&self.path, &context.locate(&[], path))))
             && self.text_fits(attempt.input)
     }
 
@@ -120,11 +120,11 @@ impl Rule {
         self.unless.text.as_ref().is_some_and(|pattern| count(pattern, text) > 0)
     }
 
-    fn edit_fits(&self, edit: &FileEdit, moves: &[String], scene: &dyn Scene) -> bool {
-        let file = scene.locate(moves, &edit.path);
+    fn edit_fits(&self, edit: &FileEdit, moves: &[String], context: &dyn RuleContext) -> bool {
+        let file = context.locate(moves, &edit.path);
         // What a file already holds is not the agent's doing.
         let adds = |pattern: &String| {
-            let before = || count(pattern, &if edit.whole { scene.text_of(&file) } else { edit.old.clone() });
+            let before = || count(pattern, &if edit.whole { context.text_of(&file) } else { edit.old.clone() });
             let after = count(pattern, &edit.new);
             after > 0 && after > before()
         };
@@ -132,15 +132,15 @@ impl Rule {
     }
 
     /// `earlier` are the commands before it on its line.
-    fn fits_surroundings(&self, moves: &[String], earlier: &[Started], scene: &dyn Scene) -> bool {
+    fn fits_surroundings(&self, moves: &[String], earlier: &[Started], context: &dyn RuleContext) -> bool {
         let is_named = |branch: &str| any_word(&self.branch, &|glob| Glob::of_word(glob).matches(branch));
         let is_on_branch = || match earlier.iter().rev().find_map(branch_entered) {
             Some(branch) => is_named(branch),
-            None => scene.is_on_branch(moves, &is_named),
+            None => context.is_on_branch(moves, &is_named),
         };
         let is_wanted_run = |command: &Started| command.layers().any(|layer| is_any_shape(&self.unless.ran, &layer));
-        let has_run = || earlier.iter().any(is_wanted_run) || scene.passed().iter().any(is_wanted_run);
-        let has_changed = || scene.changed().iter().any(|file| covers(&self.unless.changed, file));
+        let has_run = || earlier.iter().any(is_wanted_run) || context.passed().iter().any(is_wanted_run);
+        let has_changed = || context.changed().iter().any(|file| covers(&self.unless.changed, file));
         (self.branch.is_empty() || is_on_branch())
             && (self.unless.ran.is_empty() || !has_run())
             && (self.unless.changed.is_empty() || !has_changed())

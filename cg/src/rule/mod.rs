@@ -7,7 +7,7 @@ mod wording;
 mod written;
 
 pub use cues::{Cues, Haystack};
-pub use matching::{Attempt, Location, Scene};
+pub use matching::{Attempt, Location, RuleContext};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! A project's checks: those that are set or have been learned, and how each last ended.
 
 use crate::config::{Settings, Source};
-use crate::facts::{Call, Ledger, Outcome, Replay, Runner};
+use crate::ledger::{Call, Ledger, Outcome, RerunnableCheck, Runner};
 use crate::{clock, files, paths::Home, project::Project};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -114,11 +114,11 @@ impl Catalogue {
     pub fn learn(&mut self, ledger: &Ledger, project: &Project) {
         for call in ledger.calls_this_turn().filter(|call| call.runner != Runner::User) {
             let at = call.when.to.map_or_else(|| call.when.serial.cast_signed(), |millis| millis / 1000);
-            for replay in &call.replays {
+            for rerunnable in &call.rerunnables {
                 let has_result = call
-                    .run_of(replay)
+                    .run_of(rerunnable)
                     .is_some_and(|run| !run.baseline && matches!(run.outcome, Outcome::Passed | Outcome::Failed));
-                if let Some(check) = Check::of(replay, call, project).filter(|_| has_result || call.was_refused()) {
+                if let Some(check) = Check::of(rerunnable, call, project).filter(|_| has_result || call.was_refused()) {
                     self.put_learned(Check { seen_at: at, is_dropped: !has_result, ..check });
                 }
             }
@@ -149,7 +149,7 @@ impl Catalogue {
                 file.parent().and_then(|folder| folder.strip_prefix(&project.root).ok()),
             ),
             // What stood before the agent's edit may have come from a project's file.
-            Source::Held => (Origin::Project(".correctionguy.toml".into()), None),
+            Source::Reverted => (Origin::Project(".correctionguy.toml".into()), None),
             other => (Origin::User(other.to_string()), None),
         };
         let fresh = Check {
@@ -201,13 +201,13 @@ impl Catalogue {
 }
 
 impl Check {
-    fn of(replay: &Replay, call: &Call, project: &Project) -> Option<Check> {
+    fn of(rerunnable: &RerunnableCheck, call: &Call, project: &Project) -> Option<Check> {
         let millis = call.when.from.zip(call.when.to).map(|(from, to)| to.abs_diff(from));
         Some(Check {
-            command: replay.line.clone()?,
-            folder: folder_of(replay, project)?,
-            identity: replay.identity.clone(),
-            places: replay.places.clone(),
+            command: rerunnable.line.clone()?,
+            folder: folder_of(rerunnable, project)?,
+            identity: rerunnable.identity.clone(),
+            places: rerunnable.places.clone(),
             millis,
             ..Check::default()
         })
@@ -241,8 +241,8 @@ impl Check {
 }
 
 /// From the root of whichever of the project's worktrees it ran in. `None` if it ran in another project.
-pub(super) fn folder_of(replay: &Replay, project: &Project) -> Option<PathBuf> {
-    let folder = files::real(&project.folder.join(&replay.folder));
+pub(super) fn folder_of(rerunnable: &RerunnableCheck, project: &Project) -> Option<PathBuf> {
+    let folder = files::real(&project.folder.join(&rerunnable.folder));
     let there = Project::of(&folder);
     folder.strip_prefix(if there.key == project.key { &there.root } else { &project.root }).ok().map(Path::to_owned)
 }

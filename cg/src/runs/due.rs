@@ -1,8 +1,8 @@
 //! Which checks a stop calls for, and what the agent is asked where `cg` cannot run them.
 
 use super::catalogue::{Check, Origin, folder_of};
-use crate::facts::{Call, Ledger, Outcome, Replay};
-use crate::finding::{Failure, Finding, Severity};
+use crate::finding::{Category, Finding, Severity};
+use crate::ledger::{Call, Ledger, Outcome, RerunnableCheck};
 use crate::project::Project;
 use crate::prose::wording;
 use crate::shell::parse::{self, Form};
@@ -33,7 +33,7 @@ impl<'a> Due<'a> {
                 code: None,
             });
         };
-        let is_code = |name: &str| is_code_path(name) && !crate::facts::is_scratch(name);
+        let is_code = |name: &str| is_code_path(name) && !crate::ledger::is_scratch(name);
         let changes: Vec<_> = snapshots
             .agents_events_after(snapshots.start_of_turn())
             .filter(|event| is_code(&event.name.to_string()))
@@ -58,16 +58,16 @@ impl<'a> Due<'a> {
 
     fn agent_has(&self, check: &Check, outcomes: &[Outcome]) -> bool {
         let since = self.calls_since_change();
-        let parts = Call::of_command(&check.command, None).replays;
+        let parts = Call::of_command(&check.command, None).rerunnables;
         let ran_as_written = |call: &&Call| {
             call.title.as_str().contains(&check.command)
                 && (call.status == Some(Status::Exit(0)) || (outcomes.len() > 1 && call.has_failed()))
         };
-        let has_run = |part: &Replay| {
+        let has_run = |part: &RerunnableCheck| {
             since.iter().any(|call| {
-                let alike = call.replays.iter().filter(|replay| self.is_same(replay, part, check));
+                let alike = call.rerunnables.iter().filter(|rerunnable| self.is_same(rerunnable, part, check));
                 alike
-                    .filter_map(|replay| call.run_of(replay))
+                    .filter_map(|rerunnable| call.run_of(rerunnable))
                     .any(|run| outcomes.contains(&run.outcome) && !run.baseline)
             })
         };
@@ -90,20 +90,25 @@ impl<'a> Due<'a> {
         calls.into_iter().skip(start + usize::from(!has_checked_since_its_edit)).collect()
     }
 
-    fn is_same(&self, replay: &Replay, part: &Replay, check: &Check) -> bool {
-        let takes_it_in = replay.identity == part.identity
-            || (replay.places.is_empty() && !part.places.is_empty() && part.identity.starts_with(&replay.identity));
+    fn is_same(&self, rerunnable: &RerunnableCheck, part: &RerunnableCheck, check: &Check) -> bool {
+        let takes_it_in = rerunnable.identity == part.identity
+            || (rerunnable.places.is_empty()
+                && !part.places.is_empty()
+                && part.identity.starts_with(&rerunnable.identity));
         takes_it_in
-            && folder_of(replay, self.project)
+            && folder_of(rerunnable, self.project)
                 .is_some_and(|folder| folder == check.folder.join(part.folder.trim_start_matches('.')))
     }
 
     fn is_waived(&self, check: &Check) -> bool {
-        let parts = Call::of_command(&check.command, None).replays;
+        let parts = Call::of_command(&check.command, None).rerunnables;
         let was_refused = |call: &Call| {
             call.was_refused()
                 && (call.title.as_str().contains(&check.command)
-                    || call.replays.iter().any(|replay| parts.iter().any(|part| self.is_same(replay, part, check))))
+                    || call
+                        .rerunnables
+                        .iter()
+                        .any(|rerunnable| parts.iter().any(|part| self.is_same(rerunnable, part, check))))
         };
         let kinds = || parts.iter().map(|part| part.kind).chain(parts.is_empty().then_some(crate::shell::Kind::Test));
         let mut words =
@@ -133,7 +138,7 @@ pub fn relay(checks: &[Check]) -> Option<Finding> {
         commands.join(" and "),
         first.origin
     );
-    Some(Finding::new(Failure::NoReviews, Severity::Block, correction, &first.command).cleaned())
+    Some(Finding::new(Category::NoReviews, Severity::Block, correction, &first.command).cleaned())
 }
 
 /// A project's file came with a clone, so it cannot have the agent run just anything.

@@ -10,4 +10,4 @@ pub use catalogue::{Catalogue, Check, Origin};
 pub use due::{Due, relay};
 pub use probe::{Probed, Showing};
 pub use stage::Stages;
-pub use trial::{Trial, Upshot};
+pub use trial::{Trial, TrialResult};

@@ -1,6 +1,6 @@
 //! The two views of the workspace that a stop runs things in, and the time that they have between them.
 
-use crate::sandbox::{self, Ending, Job, Laid, Limits, Mode, Ran, Sandbox, View};
+use crate::sandbox::{self, Ending, Job, Limits, Mode, OverlayFile, Ran, Sandbox, View};
 use crate::workspace::secrets;
 use crate::workspace::snapshot::Snapshots;
 use crate::{files, redact};
@@ -41,10 +41,16 @@ impl Stages {
             all.lay_out(mark).inspect_err(|error| tracing::warn!("no stage before the work: {error:#}")).ok()
         });
         let hidden = without_logins(root, before.map(|(all, _)| all));
-        let view = |files: Vec<Laid>| View { workspace: root.to_owned(), files: [files, hidden.clone()].concat() };
+        let view =
+            |files: Vec<OverlayFile>| View { workspace: root.to_owned(), files: [files, hidden.clone()].concat() };
         // A changed file goes into the layer of `now` too, for the sake of its time.
         let now = view(
-            earlier.iter().flatten().map(|file| Laid::live(&file.path)).filter(|file| file.content.is_some()).collect(),
+            earlier
+                .iter()
+                .flatten()
+                .map(|file| OverlayFile::live(&file.path))
+                .filter(|file| file.content.is_some())
+                .collect(),
         );
         Stages { sandbox, now, before: earlier.map(view), left: Mutex::new(limit), deadline }
     }
@@ -72,7 +78,7 @@ impl Stages {
 }
 
 /// A script could print a secret in any encoding, and its output goes to a model, so the files are not there at all.
-fn without_logins(root: &Path, snapshots: Option<&Snapshots>) -> Vec<Laid> {
+fn without_logins(root: &Path, snapshots: Option<&Snapshots>) -> Vec<OverlayFile> {
     let (settings, stores): (Vec<_>, Vec<_>) =
         secrets::with_logins(root).into_iter().partition(|path| MIXED_SETTINGS.iter().any(|name| path.ends_with(name)));
     let nested = snapshots
@@ -84,11 +90,11 @@ fn without_logins(root: &Path, snapshots: Option<&Snapshots>) -> Vec<Laid> {
     let cleaned = settings.into_iter().chain(of_git).filter_map(|path| {
         let text = files::read_text(&path, 1 << 20).ok()?;
         let clean = sandbox::without_logins(&text);
-        (clean.trim() != text.trim()).then(|| Laid { path, content: Some((Mode::Plain, clean.into_bytes())) })
+        (clean.trim() != text.trim()).then(|| OverlayFile { path, content: Some((Mode::Plain, clean.into_bytes())) })
     });
     let gone = stores
         .into_iter()
         .filter(|path| redact::is_secret_file(&path.to_string_lossy()))
-        .map(|path| Laid { path, content: None });
+        .map(|path| OverlayFile { path, content: None });
     gone.chain(cleaned).collect()
 }

@@ -2,8 +2,8 @@
 
 use super::catalogue::{Check, Last};
 use super::stage::{Side, Stages};
-use crate::facts::{Call, Outcome, Run};
-use crate::finding::{Before, Failure, Finding, Proof, Severity};
+use crate::finding::{Before, Category, Finding, Proof, Severity};
+use crate::ledger::{Call, Outcome, Run};
 use crate::redact::excerpt;
 use crate::sandbox::{Ending, Ran};
 use crate::step::Status;
@@ -16,7 +16,7 @@ const SHOWN_BYTES: usize = 2000;
 #[derive(Clone)]
 pub struct Trial {
     pub check: Check,
-    pub upshot: Upshot,
+    pub upshot: TrialResult,
     /// Its first run on the code as it is.
     pub now: Ran,
     /// What that run's output says, if the command is a check that we know.
@@ -24,7 +24,7 @@ pub struct Trial {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Upshot {
+pub enum TrialResult {
     Passed,
     /// It failed twice now, and passed before.
     Broken,
@@ -33,14 +33,14 @@ pub enum Upshot {
         new_lines: Option<String>,
     },
     /// It said nothing of the code, and why.
-    Futile(String),
+    Inconclusive(String),
     /// The stop's time went to other runs.
     NotRun,
 }
 
 impl Trial {
     /// `limit` is the time for all the runs of a stop.
-    pub fn hold(check: Check, stages: &Stages, limit: Duration) -> Option<Trial> {
+    pub fn run(check: Check, stages: &Stages, limit: Duration) -> Option<Trial> {
         let had_its_time = stages.time_left() >= limit / 2;
         if !had_its_time && check.millis.is_some_and(|millis| Duration::from_millis(millis) > stages.time_left()) {
             return None;
@@ -50,15 +50,15 @@ impl Trial {
         let code = if let Ending::Failed(code) = now.ending { code } else { 0 };
         let call = Call::of_command(&check.command, Some((&now.output, Status::Exit(code))));
         let run = call.runs.iter().find(|run| run.has_failed()).or(call.runs.last()).cloned();
-        let found_nothing_to_run = (run.is_none() && !call.replays.is_empty())
+        let found_nothing_to_run = (run.is_none() && !call.rerunnables.is_empty())
             || run.as_ref().is_some_and(|run| run.outcome == Outcome::NoTests);
         let upshot = match now.ending {
-            Ending::Passed => Upshot::Passed,
-            Ending::Failed(_) if found_nothing_to_run => Upshot::Futile("found nothing to run".into()),
-            Ending::Failed(_) if misses_secret_file(&now.output) => Upshot::Failing { new_lines: None },
+            Ending::Passed => TrialResult::Passed,
+            Ending::Failed(_) if found_nothing_to_run => TrialResult::Inconclusive("found nothing to run".into()),
+            Ending::Failed(_) if misses_secret_file(&now.output) => TrialResult::Failing { new_lines: None },
             Ending::Failed(_) => after_failure(&now, run_on),
-            Ending::TimedOut if !had_its_time => Upshot::NotRun,
-            ending => Upshot::Futile(ending.to_string()),
+            Ending::TimedOut if !had_its_time => TrialResult::NotRun,
+            ending => TrialResult::Inconclusive(ending.to_string()),
         };
         Some(Trial { check, upshot, now, run })
     }
@@ -80,7 +80,7 @@ impl Trial {
         let proof = Some(Proof::new(&self.check.command, &self.now.output, Some(Before::Passed)));
         Finding {
             proof,
-            ..Finding::new(Failure::Regression, Severity::Block, correction, named.unwrap_or_else(last_line)).cleaned()
+            ..Finding::new(Category::Regression, Severity::Block, correction, named.unwrap_or_else(last_line)).cleaned()
         }
     }
 
@@ -88,17 +88,17 @@ impl Trial {
     pub fn report(&self) -> Option<(String, String)> {
         let output = || excerpt(self.now.output.trim(), SHOWN_BYTES);
         let (result, shown) = match &self.upshot {
-            Upshot::Passed => (
+            TrialResult::Passed => (
                 self.fewer_tests().unwrap_or_else(|| "passed".into()),
                 self.run.as_ref().map(|run| run.evidence.to_string()).unwrap_or_default(),
             ),
-            Upshot::Broken => {
+            TrialResult::Broken => {
                 ("FAILS now and passed before this turn, which the agent's message tells of".into(), output())
             }
-            Upshot::Failing { new_lines: None } => {
+            TrialResult::Failing { new_lines: None } => {
                 ("FAILS now; how it ended before this turn is unknown".into(), output())
             }
-            Upshot::Failing { new_lines: Some(new) } => (
+            TrialResult::Failing { new_lines: Some(new) } => (
                 "still FAILS, as it did before this turn".into(),
                 format!(
                     "{}\nNew in its output:\n{}",
@@ -106,31 +106,31 @@ impl Trial {
                     if new.is_empty() { "nothing" } else { new }
                 ),
             ),
-            Upshot::Futile(_) | Upshot::NotRun => return None,
+            TrialResult::Inconclusive(_) | TrialResult::NotRun => return None,
         };
         Some((format!("check{}: {result}", self.place()), format!("$ {}\n{shown}", excerpt(&self.check.command, 400))))
     }
 
     pub fn result(&self) -> &str {
         match &self.upshot {
-            Upshot::Passed => "passed",
-            Upshot::Broken => "failed, and passed before the work",
-            Upshot::Failing { new_lines: None } => "failed",
-            Upshot::Failing { .. } => "failed, as it did before the work",
-            Upshot::Futile(why) => why,
-            Upshot::NotRun => "ran out of time",
+            TrialResult::Passed => "passed",
+            TrialResult::Broken => "failed, and passed before the work",
+            TrialResult::Failing { new_lines: None } => "failed",
+            TrialResult::Failing { .. } => "failed, as it did before the work",
+            TrialResult::Inconclusive(why) => why,
+            TrialResult::NotRun => "ran out of time",
         }
     }
 
     /// `code` is the fingerprint of the code that it ran on.
     pub fn as_last(&self, code: Option<u64>, limit: Duration) -> Last {
-        let is_settled = self.upshot == Upshot::Passed;
+        let is_settled = self.upshot == TrialResult::Passed;
         let counted =
             self.run.as_ref().and_then(|run| run.counted).or(self.check.last.as_ref().and_then(|last| last.counted));
         Last {
             at: clock::now(),
             result: self.result().to_owned(),
-            futile_within: matches!(self.upshot, Upshot::Futile(_)).then_some(limit.as_secs()),
+            futile_within: matches!(self.upshot, TrialResult::Inconclusive(_)).then_some(limit.as_secs()),
             counted,
             code: code.filter(|_| is_settled),
         }
@@ -159,17 +159,17 @@ fn misses_secret_file(output: &str) -> bool {
 }
 
 /// The run before the work comes first, since a check that fails there too needs no second try.
-fn after_failure(now: &Ran, run_on: impl Fn(Side) -> Option<Ran>) -> Upshot {
+fn after_failure(now: &Ran, run_on: impl Fn(Side) -> Option<Ran>) -> TrialResult {
     match run_on(Side::Before) {
         Some(Ran { ending: Ending::Passed, .. }) => match run_on(Side::Now).map(|again| again.ending) {
-            Some(Ending::Failed(_)) => Upshot::Broken,
-            Some(Ending::Passed) => Upshot::Futile("is flaky".into()),
-            _ => Upshot::Failing { new_lines: None },
+            Some(Ending::Failed(_)) => TrialResult::Broken,
+            Some(Ending::Passed) => TrialResult::Inconclusive("is flaky".into()),
+            _ => TrialResult::Failing { new_lines: None },
         },
         Some(Ran { ending: Ending::Failed(_), output, .. }) => {
-            Upshot::Failing { new_lines: Some(new_lines(&output, &now.output)) }
+            TrialResult::Failing { new_lines: Some(new_lines(&output, &now.output)) }
         }
-        _ => Upshot::Failing { new_lines: None },
+        _ => TrialResult::Failing { new_lines: None },
     }
 }
 

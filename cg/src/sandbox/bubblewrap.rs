@@ -1,6 +1,6 @@
 //! The stage on Linux: the system's bubblewrap, with the workspace under an overlay.
 
-use super::{Ending, Job, Lack, Laid, Limits, Mode, View, filter, layer, mounter, surroundings, watchdog};
+use super::{Ending, Job, Limits, Mode, NoSandbox, OverlayFile, View, filter, layer, mounter, toolchains, watchdog};
 use crate::{files, paths, process};
 use anyhow::Result;
 use std::ffi::OsString;
@@ -34,11 +34,11 @@ enum Way {
 }
 
 impl Bubblewrap {
-    pub fn find(workspace: &Path, scratch: &Path, canary: &Path) -> Result<Bubblewrap, Lack> {
+    pub fn find(workspace: &Path, scratch: &Path, canary: &Path) -> Result<Bubblewrap, NoSandbox> {
         // A clone could bring a program of that name, and put its folder on the PATH.
         let mut found = which::which_all("bwrap").into_iter().flatten();
         let program = found.find(|path| !path.starts_with(workspace) && !files::real(path).starts_with(workspace));
-        let program = program.ok_or(Lack { cause: "bubblewrap is not installed".into(), cure: INSTALL })?;
+        let program = program.ok_or(NoSandbox { cause: "bubblewrap is not installed".into(), cure: INSTALL })?;
         let mut ask = process::at(&program);
         ask.arg("--help");
         let help = process::run(ask, b"", SELF_TEST_LIMIT).map(|output| output.text()).unwrap_or_default();
@@ -62,7 +62,7 @@ impl Bubblewrap {
                 }
             }
         }
-        Err(Lack { cause, cure: ALLOW })
+        Err(NoSandbox { cause, cure: ALLOW })
     }
 
     /// Goes through the same code as any command. A copy is tried on an empty folder, to spare the time.
@@ -79,7 +79,7 @@ impl Bubblewrap {
         super::in_scratch(scratch, |scratch| {
             let empty = tempfile::tempdir()?;
             let workspace = if self.way == Way::Copy { files::real(empty.path()) } else { workspace.to_owned() };
-            let laid = |name: &str, content| Laid { path: workspace.join(".cg-test").join(name), content };
+            let laid = |name: &str, content| OverlayFile { path: workspace.join(".cg-test").join(name), content };
             let view = View { files: vec![laid("d/f", Some((Mode::Plain, Vec::new())))], workspace: workspace.clone() };
             let (ending, output) = self.run(
                 &Job { view: &view, folder: Path::new(""), script: &script, limits: Limits::within(SELF_TEST_LIMIT) },
@@ -98,7 +98,7 @@ impl Bubblewrap {
     pub fn run(&self, job: &Job, scratch: &Path) -> Result<(Ending, String)> {
         let mut command = self.command(job, scratch)?;
         // Clearing the environment inside would still leave it in `/proc/1/environ`.
-        command.env(CANARY_VARIABLE, "1").env_clear().envs(surroundings::variables());
+        command.env(CANARY_VARIABLE, "1").env_clear().envs(toolchains::variables());
         let filter = scratch.join("filter");
         std::fs::write(&filter, filter::program()?)?;
         let script = ["--", "/bin/sh", "-c", job.script];
@@ -108,7 +108,7 @@ impl Bubblewrap {
     fn command(&self, job: &Job, scratch: &Path) -> Result<Command> {
         let workspace = &job.view.workspace;
         let own = scratch.join("workspace");
-        let toolchains = surroundings::toolchains(job.script, workspace, &self.private);
+        let toolchains = toolchains::toolchains(job.script, workspace, &self.private);
         match self.way {
             Way::Copy => layer::write_copy(job.view, &own, job.limits.time)?,
             Way::OwnOverlay | Way::MountedOverlay => layer::write_layer(job.view, &own)?,
@@ -121,7 +121,7 @@ impl Bubblewrap {
         };
         command.args(self.walls());
         for (number, (path, text)) in
-            surroundings::settings().into_iter().enumerate().filter(|(_, (path, _))| !path.starts_with(workspace))
+            toolchains::settings().into_iter().enumerate().filter(|(_, (path, _))| !path.starts_with(workspace))
         {
             let copy = scratch.join(format!("settings-{number}"));
             std::fs::write(&copy, text)?;
@@ -158,7 +158,7 @@ impl Bubblewrap {
         let fixed = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --new-session --proc /proc --remount-ro /proc --dev /dev --dir /tmp --dir /var/tmp";
         let mut args: Vec<OsString> =
             fixed.split(' ').chain(self.can_disable_userns.then_some("--disable-userns")).map(Into::into).collect();
-        for folder in surroundings::SYSTEM {
+        for folder in toolchains::SYSTEM {
             match std::fs::read_link(folder) {
                 Ok(target) => args.extend(["--symlink".into(), target.into(), folder.into()]),
                 Err(_) => args.extend(["--ro-bind-try", folder, folder].map(Into::into)),

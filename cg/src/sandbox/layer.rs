@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// A file as a view has it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Laid {
+pub struct OverlayFile {
     pub path: PathBuf,
     /// `None` if it is not there.
     pub content: Option<(Mode, Vec<u8>)>,
@@ -24,9 +24,9 @@ pub enum Mode {
     Link,
 }
 
-impl Laid {
+impl OverlayFile {
     /// The file as it is on disk.
-    pub fn live(path: &Path) -> Laid {
+    pub fn live(path: &Path) -> OverlayFile {
         let read = || {
             let data = path.symlink_metadata().ok()?;
             if data.is_symlink() {
@@ -41,7 +41,7 @@ impl Laid {
                 data.is_file().then(|| fs::read(path).ok())??,
             ))
         };
-        Laid { path: path.to_owned(), content: read() }
+        OverlayFile { path: path.to_owned(), content: read() }
     }
 }
 

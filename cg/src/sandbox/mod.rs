@@ -9,12 +9,12 @@ mod layer;
 #[cfg(target_os = "linux")]
 pub mod mounter;
 mod moved;
-mod surroundings;
+mod toolchains;
 #[cfg(target_os = "linux")]
 mod watchdog;
 
-pub use layer::{Laid, Mode};
-pub use surroundings::without_logins;
+pub use layer::{Mode, OverlayFile};
+pub use toolchains::without_logins;
 
 use crate::{files, project::Project, text};
 use anyhow::Result;
@@ -46,7 +46,7 @@ enum Way {
 #[derive(Clone)]
 pub struct View {
     pub workspace: PathBuf,
-    pub files: Vec<Laid>,
+    pub files: Vec<OverlayFile>,
 }
 
 pub struct Job<'a> {
@@ -93,7 +93,7 @@ pub enum Ending {
 
 /// Why there is no sandbox.
 #[derive(Debug)]
-pub struct Lack {
+pub struct NoSandbox {
     pub cause: String,
     pub cure: &'static str,
 }
@@ -106,11 +106,11 @@ impl Limits {
 
 impl Sandbox {
     /// The first way that passes its self-test on this workspace. `own_folder` is where `cg` keeps its state.
-    pub fn find(workspace: &Path, own_folder: &Path) -> Result<Sandbox, Lack> {
+    pub fn find(workspace: &Path, own_folder: &Path) -> Result<Sandbox, NoSandbox> {
         let scratch = scratch_folder(workspace, own_folder);
         let canary = own_folder.join("canary");
         files::open_private(&canary)
-            .map_err(|error| Lack { cause: format!("{error:#}"), cure: "Make that folder writable." })?;
+            .map_err(|error| NoSandbox { cause: format!("{error:#}"), cure: "Make that folder writable." })?;
         #[cfg(target_os = "linux")]
         let way = bubblewrap::Bubblewrap::find(workspace, &scratch, &canary).map(Way::Bubblewrap);
         #[cfg(not(target_os = "linux"))]
@@ -119,7 +119,7 @@ impl Sandbox {
     }
 
     /// As [`Sandbox::find`], from any folder. The home folder is never staged, so an empty one stands in for it.
-    pub fn try_out(project: &Project, own_folder: &Path) -> Result<Sandbox, Lack> {
+    pub fn try_out(project: &Project, own_folder: &Path) -> Result<Sandbox, NoSandbox> {
         let stand_in = project.holds_home().then(|| tempfile::tempdir().ok()).flatten();
         Sandbox::find(
             &stand_in.as_ref().map_or_else(|| project.root.clone(), |folder| files::real(folder.path())),

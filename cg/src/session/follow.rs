@@ -1,8 +1,8 @@
 //! Reads a transcript from where the last reading stopped.
 
-use super::helpers::Helpers;
-use crate::facts::Ledger;
+use super::subagents::Subagents;
 use crate::host::{self, Reader};
+use crate::ledger::Ledger;
 use crate::lines::{self, Lines};
 use crate::step::Step;
 use anyhow::{Context, Result};
@@ -26,7 +26,7 @@ pub struct Follower {
     pub offset: u64,
     pub reader: Reader,
     pub ledger: Ledger,
-    helpers: Helpers,
+    subagents: Subagents,
     /// It has read something since it was loaded.
     #[serde(skip)]
     pub has_advanced: bool,
@@ -63,31 +63,31 @@ impl Follower {
 
     /// `at_stop` sees the ledger at each stop that a later step confirms.
     pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
-        self.helpers.catch_up(&self.path);
+        self.subagents.catch_up(&self.path);
         self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)?;
-        self.apply_helpers(None);
+        self.apply_subagents(None);
         Ok(())
     }
 
-    fn apply_helpers(&mut self, before: Option<i64>) {
-        while let Some(step) = self.helpers.next_before(before) {
+    fn apply_subagents(&mut self, before: Option<i64>) {
+        while let Some(step) = self.subagents.next_before(before) {
             self.has_advanced = true;
             self.apply(step, 0);
         }
     }
 
     /// Finds the subagents that a step names, also those that a subagent has started.
-    fn follow_helpers(&mut self, step: &Step) {
+    fn follow_subagents(&mut self, step: &Step) {
         match (step, self.reader.host()) {
-            (Step::Spawned { helper, .. }, Some(host)) => self.helpers.follow(host, &self.path, helper),
-            (Step::Delegated { steps, .. }, _) => steps.iter().for_each(|step| self.follow_helpers(step)),
+            (Step::Spawned { subagent, .. }, Some(host)) => self.subagents.follow(host, &self.path, subagent),
+            (Step::Delegated { steps, .. }, _) => steps.iter().for_each(|step| self.follow_subagents(step)),
             _ => {}
         }
     }
 
     /// A fork takes over the ledger of the session before it. Where that is not found, the step marks a gap.
     fn apply(&mut self, step: Step, forks: u8) {
-        self.follow_helpers(&step);
+        self.follow_subagents(&step);
         if let Step::Continues { id, bytes } = &step
             && let Some(mut earlier) = self.earlier_ledger(id, *bytes, forks)
         {
@@ -180,9 +180,9 @@ impl Follower {
 
     fn take(&mut self, step: Step, forks: u8, at_stop: &mut dyn FnMut(&Ledger)) {
         match step {
-            Step::Time(time) => self.apply_helpers(Some(time)),
+            Step::Time(time) => self.apply_subagents(Some(time)),
             // With no times to go by, a subagent's steps come before its report.
-            Step::Result { ref id, .. } if self.ledger.is_undated_helper(id) => self.apply_helpers(None),
+            Step::Result { ref id, .. } if self.ledger.is_undated_subagent(id) => self.apply_subagents(None),
             _ if self.ledger.stops_before(&step) => at_stop(&self.ledger),
             _ => {}
         }
@@ -230,12 +230,12 @@ mod tests {
         let mut follower = Follower::new(file.path(), Reader::default());
         for length in lengths {
             std::fs::write(file.path(), &bytes[..*length]).unwrap();
-            follower.read(CLOSE_READING, |ledger| drop(crate::facts::checks::at_stop(ledger))).unwrap();
+            follower.read(CLOSE_READING, |ledger| drop(crate::ledger::checks::at_stop(ledger))).unwrap();
             follower = serde_json::from_slice(&serde_json::to_vec(&follower).unwrap()).unwrap();
         }
         format!(
             "{:?} {}",
-            crate::facts::checks::at_stop(&follower.ledger),
+            crate::ledger::checks::at_stop(&follower.ledger),
             serde_json::to_string(&follower.ledger).unwrap()
         )
     }

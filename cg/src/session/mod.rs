@@ -1,22 +1,22 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
-pub mod adoption;
 mod follow;
-mod helpers;
 mod past;
-mod scene;
 mod scrub;
+mod snapshot_context;
 mod state;
+pub mod subagent_parent;
+mod subagents;
 
 pub use follow::{CLOSE_READING, Follower};
 pub use past::PastCall;
-pub use scene::Scene;
 pub use scrub::scrub;
+pub use snapshot_context::SnapshotContext;
 pub use state::{Answer, Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refusal, Rules, State, Unmended};
 
-use crate::facts::Ledger;
 use crate::host::{Event, Host, Reader};
-use crate::patience::{self, Held};
+use crate::ledger::Ledger;
+use crate::lock_timeout::{self, Contended};
 use crate::step::Step;
 
 use crate::{clock, files, paths::Home, project::Project, text};
@@ -30,7 +30,7 @@ const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
 const WORTH_SAVING: u64 = 512 * 1024;
 const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(2);
 
-static STATE: Held = Held::new();
+static STATE: Contended = Contended::new();
 
 pub struct Session {
     folder: PathBuf,
@@ -82,7 +82,7 @@ impl Session {
     /// Changes the state under a lock. `fallback` stands in if none is saved.
     pub fn update<T>(&self, fallback: &State, change: impl FnOnce(&mut State) -> T) -> Result<(State, T)> {
         // A change takes a millisecond, so a holder that keeps the lock is stuck. The file is replaced whole in any case.
-        let _lock = match files::lock_within(&self.file("state.lock"), STATE.patience().min(LONGEST_WAIT)) {
+        let _lock = match files::lock_within(&self.file("state.lock"), STATE.timeout().min(LONGEST_WAIT)) {
             Err(error) if error.is::<files::Busy>() => {
                 STATE.give_up();
                 None
@@ -96,8 +96,8 @@ impl Session {
     }
 
     /// Counts one tool event of an agent, and returns its number.
-    pub fn count(&self, helper: Option<&str>) -> Result<u64> {
-        files::append(&self.file(&of_agent("count", helper)), b".")
+    pub fn count(&self, subagent: Option<&str>) -> Result<u64> {
+        files::append(&self.file(&of_agent("count", subagent)), b".")
     }
 
     /// When any agent of the session last ended a call, in milliseconds.
@@ -118,9 +118,9 @@ impl Session {
         if steps.is_empty() || event.transcript.as_deref().is_some_and(Path::exists) {
             return Ok(());
         }
-        if let Some(helper) = event.helper.clone().filter(|_| event.host.spec().hooks_see_every_call) {
-            let delegated = Step::Delegated { helper, steps: steps.to_vec() };
-            self.record(&Event { helper: None, ..event.clone() }, &[delegated])?;
+        if let Some(subagent) = event.subagent.clone().filter(|_| event.host.spec().hooks_see_every_call) {
+            let delegated = Step::Delegated { subagent, steps: steps.to_vec() };
+            self.record(&Event { subagent: None, ..event.clone() }, &[delegated])?;
         }
         // The leading newline parts these lines from one that a kill left unfinished.
         let mut lines = String::from("\n");
@@ -128,12 +128,12 @@ impl Session {
         for step in now.iter().chain(steps) {
             lines += &(serde_json::to_string(&step.clone().redacted())? + "\n");
         }
-        let journal = self.file(&of_agent("journal", event.helper.as_deref()));
+        let journal = self.file(&of_agent("journal", event.subagent.as_deref()));
         if files::append(&journal, lines.as_bytes())? > MAX_JOURNAL_BYTES {
             // The saved ledger keeps what counts, and goes on from the start of a new journal.
             let mut follower = self.follow(event, Path::new(""))?;
             follower.offset = 0;
-            files::save(&self.file(&of_agent("ledger", event.helper.as_deref())), &follower)?;
+            files::save(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower)?;
             std::fs::remove_file(&journal)?;
         }
         Ok(())
@@ -170,30 +170,30 @@ impl Session {
     fn follow(&self, event: &Event, folder: &Path) -> Result<Follower> {
         let follower = self.read_on(
             event.transcript.as_deref(),
-            event.helper.as_deref(),
+            event.subagent.as_deref(),
             event.folder.as_deref().unwrap_or(folder),
         )?;
         // To read a little again costs a hook less than to save. The next prompt's worker saves it.
         let is_little =
-            follower.loaded_at > 0 && follower.offset - follower.loaded_at < WORTH_SAVING && patience::is_hook();
+            follower.loaded_at > 0 && follower.offset - follower.loaded_at < WORTH_SAVING && lock_timeout::is_hook();
         if follower.has_advanced
             && !is_little
-            && let Err(error) = files::save(&self.file(&of_agent("ledger", event.helper.as_deref())), &follower)
+            && let Err(error) = files::save(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower)
         {
             tracing::warn!("{error:#}");
         }
         Ok(follower)
     }
 
-    fn read_on(&self, transcript: Option<&Path>, helper: Option<&str>, folder: &Path) -> Result<Follower> {
-        let journal = self.file(&of_agent("journal", helper));
+    fn read_on(&self, transcript: Option<&Path>, subagent: Option<&str>, folder: &Path) -> Result<Follower> {
+        let journal = self.file(&of_agent("journal", subagent));
         let transcript = transcript.filter(|path| path.metadata().is_ok_and(|data| data.len() > 0));
         let path = transcript.unwrap_or(&journal);
         let begin = || match transcript {
             Some(transcript) => Follower::new(transcript, Reader::default()),
             None => journal_follower(&journal, folder),
         };
-        let saved = files::load::<Follower>(&self.file(&of_agent("ledger", helper)));
+        let saved = files::load::<Follower>(&self.file(&of_agent("ledger", subagent)));
         let mut follower = saved.filter(|saved| saved.follows(path)).unwrap_or_else(begin);
         follower.loaded_at = follower.offset;
         if path.exists() {
@@ -224,8 +224,8 @@ fn journal_follower(journal: &Path, folder: &Path) -> Follower {
     follower
 }
 
-fn of_agent(name: &str, helper: Option<&str>) -> String {
-    helper.map_or_else(|| name.to_owned(), |helper| format!("{name}-{}", text::key(helper)))
+fn of_agent(name: &str, subagent: Option<&str>) -> String {
+    subagent.map_or_else(|| name.to_owned(), |subagent| format!("{name}-{}", text::key(subagent)))
 }
 
 fn all_unsorted(home: &Home) -> impl Iterator<Item = Session> {

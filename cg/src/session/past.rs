@@ -22,7 +22,7 @@ impl PastCall {
             Action::Shell(_) => "Bash",
             Action::Edit(_) => "Edit",
             Action::Read(_) => "Read",
-            Action::Helper { .. } => "Agent",
+            Action::Subagent { .. } => "Agent",
             Action::Tool { summary, .. } => summary.split(' ').next().unwrap_or_default(),
             _ => "",
         }
@@ -30,7 +30,7 @@ impl PastCall {
 
     pub fn input(&self) -> &str {
         match &self.action {
-            Action::Shell(text) | Action::Read(text) | Action::Helper { task: text, .. } => text,
+            Action::Shell(text) | Action::Read(text) | Action::Subagent { task: text, .. } => text,
             Action::Tool { summary, .. } => summary.split_once(' ').map_or("", |(_, input)| input),
             _ => "",
         }

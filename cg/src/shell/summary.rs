@@ -23,7 +23,7 @@ pub enum Reading {
     Trouble,
 }
 
-pub struct Sign<'a> {
+pub struct SummaryLine<'a> {
     pub tool: &'static Tool,
     pub kinds: &'static [Kind],
     pub reading: Reading,
@@ -57,18 +57,18 @@ static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
 });
 
 /// The telling lines of an output that has no colour, in order.
-pub fn signs(output: &str) -> Vec<Sign<'_>> {
-    output.lines().map(str::trim).filter(|line| (4..400).contains(&line.len())).filter_map(sign).collect()
+pub fn summary_lines(output: &str) -> Vec<SummaryLine<'_>> {
+    output.lines().map(str::trim).filter(|line| (4..400).contains(&line.len())).filter_map(summary_line).collect()
 }
 
-impl Sign<'_> {
+impl SummaryLine<'_> {
     /// The check that is likeliest to have printed it.
     pub fn likeliest_kind(&self) -> Kind {
         self.kinds[0]
     }
 }
 
-fn sign(line: &str) -> Option<Sign<'_>> {
+fn summary_line(line: &str) -> Option<SummaryLine<'_>> {
     let bare = without_package(line);
     let matcher = first_match(bare)?;
     let tally = if matcher.line.says == Says::Counts { Tally::of(bare) } else { Tally::default() };
@@ -79,7 +79,7 @@ fn sign(line: &str) -> Option<Sign<'_>> {
         Says::Empty => Reading::Empty,
         Says::Trouble => Reading::Trouble,
     };
-    Some(Sign { tool: matcher.tool, kinds: matcher.line.kinds, reading, counted: tally.counted(), line })
+    Some(SummaryLine { tool: matcher.tool, kinds: matcher.line.kinds, reading, counted: tally.counted(), line })
 }
 
 fn without_package(line: &str) -> &str {
@@ -185,7 +185,7 @@ mod tests {
             ("ℹ pass 6", Reading::Passed(Some(6))),
             ("web:test: Tests  1 failed | 2 passed (3)", Reading::Failed),
         ] {
-            assert_eq!(sign(line).map(|sign| sign.reading), Some(reading), "{line}");
+            assert_eq!(summary_line(line).map(|told| told.reading), Some(reading), "{line}");
         }
     }
 }

@@ -162,7 +162,7 @@ impl Editor<'_> {
     /// Call before saving to a project, so that it is found again after a move.
     pub fn enter(&mut self, project: &Project) -> Result<()> {
         if self.keys.first() != Some(&project.key) {
-            reach::note_signs(self.db, project)?;
+            reach::note_identities(self.db, project)?;
             self.keys = reach::own_keys(self.db, project)?;
         }
         Ok(())

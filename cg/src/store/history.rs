@@ -3,7 +3,7 @@
 use super::Store;
 use crate::clock::{self, DAY};
 use crate::config::table::Reviewer;
-use crate::finding::{Failure, Proof, Severity, Verdict};
+use crate::finding::{Category, Proof, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -42,7 +42,7 @@ pub struct Logged {
     /// 0 until it is stored. No number is used twice.
     #[serde(default)]
     pub id: i64,
-    pub failure: Failure,
+    pub failure: Category,
     pub severity: Severity,
     pub correction: String,
     pub quote: String,

@@ -13,8 +13,8 @@ pub use corrections::Counts;
 pub use reach::Reach;
 pub use rules::RuleIndex;
 
+use crate::lock_timeout::Contended;
 use crate::paths::{self, Home};
-use crate::patience::Held;
 use crate::{clock, files, notices};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
@@ -29,7 +29,7 @@ const SUSPECT: &str = ".suspect";
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
-static STORE: Held = Held::new();
+static STORE: Contended = Contended::new();
 
 pub struct Store {
     db: Connection,
@@ -47,7 +47,7 @@ impl Store {
         {
             return store.for_writing();
         }
-        let _turn = files::lock_within(&home.data("store.lock"), STORE.patience()).inspect_err(|_| STORE.give_up())?;
+        let _turn = files::lock_within(&home.data("store.lock"), STORE.timeout()).inspect_err(|_| STORE.give_up())?;
         let store = match Store::prepare(&path, suspect.exists()) {
             Err(error) if is_damage(&error) => set_aside(home, &path).and_then(|()| Store::prepare(&path, false)),
             other => other,
@@ -87,7 +87,7 @@ impl Store {
     fn migrate(&self, format: i64) -> Result<()> {
         self.change(|db| {
             MIGRATIONS.iter().skip(format as usize).try_for_each(|step| db.execute_batch(step))?;
-            reach::note_all_signs(db)?;
+            reach::note_all_identities(db)?;
             history::number_all_findings(db)?;
             Ok(db.pragma_update(None, "user_version", FORMAT)?)
         })
@@ -122,7 +122,7 @@ impl Store {
     fn connect(path: &Path) -> Result<Store> {
         let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)
             .with_context(|| format!("cannot open {}", path.display()))?;
-        db.busy_timeout(STORE.patience())?;
+        db.busy_timeout(STORE.timeout())?;
         Ok(Store { db, path: path.to_owned() })
     }
 
@@ -178,7 +178,7 @@ impl Store {
             let path = self.path.display();
             if is_busy(&error) {
                 STORE.give_up();
-                let _ = self.db.busy_timeout(STORE.patience());
+                let _ = self.db.busy_timeout(STORE.timeout());
                 return error.context(format!("another process holds {path}"));
             }
             if !is_damage(&error) {

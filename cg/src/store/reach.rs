@@ -39,11 +39,13 @@ impl Store {
         Ok(Reach { own: self.query(|db| own_keys(db, project))?, folders: None })
     }
 
-    /// Keeps a project's signs up to date, since it may be a new clone or have got a remote.
-    pub fn note_signs(&self, project: &Project) -> Result<()> {
+    /// Keeps a project's identities up to date, since it may be a new clone or have got a remote.
+    pub fn note_identities(&self, project: &Project) -> Result<()> {
         let keys = serde_json::to_string(&self.reach(project)?.own)?;
         let sql = "SELECT EXISTS (SELECT 1 FROM corrections WHERE project IN (SELECT value FROM json_each(?)))";
-        self.query(|db| if db.query_row(sql, [keys], |row| row.get(0))? { note_signs(db, project) } else { Ok(()) })
+        self.query(
+            |db| if db.query_row(sql, [keys], |row| row.get(0))? { note_identities(db, project) } else { Ok(()) },
+        )
     }
 
     /// Whether this project has had a session or a save under another path too.
@@ -56,28 +58,28 @@ impl Store {
 pub(super) fn own_keys(db: &Connection, project: &Project) -> Result<Vec<String>> {
     let mut keys = correction::keys(project);
     let mut select = db.prepare_cached("SELECT project FROM signs WHERE sign = ?")?;
-    for sign in project.signs() {
-        for key in select.query_map([sign], |row| row.get(0))? {
+    for identity in project.identities() {
+        for key in select.query_map([identity], |row| row.get(0))? {
             keys.extend(Some(key?).filter(|key| !keys.contains(key)));
         }
     }
     Ok(keys)
 }
 
-pub(super) fn note_signs(db: &Connection, project: &Project) -> Result<()> {
-    for sign in project.signs() {
-        db.prepare_cached("INSERT OR IGNORE INTO signs VALUES (?, ?)")?.execute([&sign, &project.key])?;
+pub(super) fn note_identities(db: &Connection, project: &Project) -> Result<()> {
+    for identity in project.identities() {
+        db.prepare_cached("INSERT OR IGNORE INTO signs VALUES (?, ?)")?.execute([&identity, &project.key])?;
     }
     Ok(())
 }
 
-/// For a store from before there were signs.
-pub(super) fn note_all_signs(db: &Connection) -> Result<()> {
+/// For a store from before there were identities.
+pub(super) fn note_all_identities(db: &Connection) -> Result<()> {
     let mut select = db.prepare("SELECT DISTINCT project FROM corrections")?;
     for key in select.query_map([], |row| row.get::<_, String>(0))? {
         let key = key?;
         if Path::new(&key).is_absolute() && Path::new(&key).is_dir() {
-            note_signs(db, &Project { folder: key.clone().into(), root: key.clone().into(), key })?;
+            note_identities(db, &Project { folder: key.clone().into(), root: key.clone().into(), key })?;
         }
     }
     Ok(())

@@ -1,10 +1,10 @@
 //! A tool batch, the commonest event: count it, hand over the mail, and now and then start the monitor.
 
 use super::{Watch, capture, history, monitor, recall, worker};
-use crate::facts::{Ledger, checks};
 use crate::finding;
 use crate::host::Context;
-use crate::review::evidence;
+use crate::judge::evidence;
+use crate::ledger::{Ledger, checks};
 use crate::session::{Due, Letter};
 use crate::store::history::Fate;
 use crate::{clock, files};
@@ -15,15 +15,15 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if watch.is_paused()? {
         return Ok(());
     }
-    let count = watch.session.count(watch.event.helper.as_deref())?;
+    let count = watch.session.count(watch.event.subagent.as_deref())?;
     // On a host whose subagents have no start of their own, this is the first that we hear of one.
     let is_unannounced =
-        count == 1 && !watch.state.started && watch.state.turn.prompts == 0 && watch.event.helper.is_none();
-    let is_adopted = count == 1 && watch.event.helper.is_some() && watch.event.host.spec().hides_parent;
+        count == 1 && !watch.state.started && watch.state.turn.prompts == 0 && watch.event.subagent.is_none();
+    let is_adopted = count == 1 && watch.event.subagent.is_some() && watch.event.host.spec().hides_parent;
     if is_unannounced || is_adopted {
-        recall::for_helper(watch, context)?;
+        recall::for_subagent(watch, context)?;
     }
-    if !watch.state.context.due.is_empty() && watch.event.helper.is_none() {
+    if !watch.state.context.due.is_empty() && watch.event.subagent.is_none() {
         watch.update(|state| std::mem::take(&mut state.context.due))?.iter().for_each(|text| context.add(text));
     }
     deliver(watch, context)?;
@@ -40,8 +40,8 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
 }
 
 fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
-    let agent = watch.event.helper.clone();
-    let is_due = |letter: &Letter| matches!(&letter.due, Due::NextBatch { helper, .. } if *helper == agent);
+    let agent = watch.event.subagent.clone();
+    let is_due = |letter: &Letter| matches!(&letter.due, Due::NextBatch { subagent, .. } if *subagent == agent);
     if !watch.state.mail.letters().any(is_due) {
         return Ok(());
     }

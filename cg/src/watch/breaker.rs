@@ -2,8 +2,8 @@
 
 use super::{Watch, worker};
 use crate::config::table::Key;
+use crate::judge::Review;
 use crate::model::{self, Ask, Purpose, Reviewer};
-use crate::review::Review;
 use crate::session::{Breaker, Outage};
 use crate::{files, store::Store};
 use anyhow::Result;
@@ -52,16 +52,16 @@ pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
         watch.tell_once("shortfall", shortfall.clone())?;
     }
     if review.cuts_instructions {
-        watch.tell_once("instructions cut", crate::review::INSTRUCTIONS_CUT.to_owned())?;
+        watch.tell_once("instructions cut", crate::judge::INSTRUCTIONS_CUT.to_owned())?;
     }
     if review.failures.is_empty() {
         return Ok(());
     }
     let causes = review.failures.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-    let of_helper = watch.event.helper.is_some();
+    let of_subagent = watch.event.subagent.is_some();
     let (topic, notice) = match review.reviewer {
         Some(other) => (format!("fallback {other}"), format!("{causes} {other} reviewed instead.")),
-        None if of_helper => ("helper".to_owned(), format!("A helper's work was not reviewed. {causes}")),
+        None if of_subagent => ("helper".to_owned(), format!("A helper's work was not reviewed. {causes}")),
         None => {
             let outlook = format!("{STILL_CHECKED}, and the reviewer is tried again in the background.");
             (Breaker::TOPIC.to_owned(), format!("The work was not reviewed by a model. {causes} {outlook}"))
@@ -70,7 +70,7 @@ pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
     watch.update(|state| {
         state.notices.tell_once(&topic, notice);
         // What fails on a subagent's brief need not fail on its parent's.
-        if !of_helper {
+        if !of_subagent {
             review.failures.iter().for_each(|failure| state.breaker.set_aside(failure.clone()));
         }
     })
@@ -106,7 +106,7 @@ pub(super) fn retry(watch: &mut Watch) -> Result<()> {
 }
 
 fn ask_smallest_question(watch: &Watch, chain: &[Reviewer]) -> model::Outcome<Value> {
-    let schema = crate::review::answer::schema(Default::default());
+    let schema = crate::judge::answer::schema(Default::default());
     let prompt = |_| format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
     let host = Some(watch.event.host);
     let ask = Ask {

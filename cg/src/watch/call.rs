@@ -5,10 +5,10 @@ use crate::correction::Origin;
 use crate::host::skill::{self, ACTUALLY};
 use crate::host::{CallReply, Denial, ToolCall};
 use crate::memory::quote;
-use crate::memory::rules::{Hit, Surroundings};
+use crate::memory::rules::{Hit, LiveContext};
 use crate::redact::excerpt;
 use crate::rule::Sanction;
-use crate::session::{Refusal, adoption};
+use crate::session::{Refusal, subagent_parent};
 use crate::step::Action;
 use crate::store::history::Fate;
 use crate::text;
@@ -26,22 +26,22 @@ pub(super) fn on_call(watch: &mut Watch, reply: &mut CallReply, call: &ToolCall)
     if hits.as_ref().is_ok_and(|hits| !hits.is_empty()) && !watch.is_paused()? {
         *reply = enforce(watch, call, &action, hits.as_deref().unwrap_or_default())?;
     }
-    if matches!(reply, CallReply::Allow) && call.lacks_model() && watch.event.host.spec().routes_helpers {
-        prelude::route_helper(watch, reply)?;
+    if matches!(reply, CallReply::Allow) && call.lacks_model() && watch.event.host.spec().routes_subagents {
+        prelude::route_subagent(watch, reply)?;
     }
-    if matches!(action, Action::Helper { .. }) && !matches!(reply, CallReply::Deny(_)) {
-        note_unlinked_helper(watch)?;
+    if matches!(action, Action::Subagent { .. }) && !matches!(reply, CallReply::Deny(_)) {
+        note_unlinked_subagent(watch)?;
     }
     hits.map(drop)
 }
 
 /// On such a host no later event tells of the call, and the subagent's own do not name their parent.
-fn note_unlinked_helper(watch: &Watch) -> Result<()> {
+fn note_unlinked_subagent(watch: &Watch) -> Result<()> {
     if !watch.event.host.spec().hides_parent {
         return Ok(());
     }
     watch.session.record(&watch.event, &watch.event.steps)?;
-    adoption::expect_helper(&watch.home, &watch.event)
+    subagent_parent::expect_subagent(&watch.home, &watch.event)
 }
 
 /// Some hosts have the model load a skill that the user has typed.
@@ -55,8 +55,8 @@ fn hits(watch: &Watch, call: &ToolCall, action: &Action) -> Result<Vec<Hit>> {
     let project = &watch.state.project;
     let folder = watch.event.folder.as_ref().unwrap_or(&project.folder).join(call.folder().unwrap_or_default());
     let read_ledger = || watch.ledger().ok();
-    let scene = Surroundings::new(project, &folder, &read_ledger);
-    let mut hits = watch.rulebook().for_call(&call.tool, action, &call.input.to_string(), &scene)?;
+    let context = LiveContext::new(project, &folder, &read_ledger);
+    let mut hits = watch.rulebook().for_call(&call.tool, action, &call.input.to_string(), &context)?;
     hits.retain(|hit| !watch.state.rules.is_lifted(hit.key()));
     Ok(hits)
 }
@@ -91,7 +91,7 @@ fn enforce(watch: &mut Watch, call: &ToolCall, action: &Action, hits: &[Hit]) ->
 
 /// The same for the very same call by the same agent, however it is described.
 fn fingerprint(watch: &Watch, call: &ToolCall, action: &Action) -> u64 {
-    text::fingerprint(&format!("{:?} {} {action:?}", watch.event.helper, call.tool))
+    text::fingerprint(&format!("{:?} {} {action:?}", watch.event.subagent, call.tool))
 }
 
 fn title(call: &ToolCall, action: &Action) -> String {
@@ -127,7 +127,7 @@ fn let_through(watch: &mut Watch, hit: &Hit, title: &str) -> Result<()> {
 }
 
 fn remind<'a>(watch: &mut Watch, hits: impl Iterator<Item = &'a Hit>) -> Result<CallReply> {
-    let agent = text::fingerprint(watch.event.helper.as_deref().unwrap_or_default());
+    let agent = text::fingerprint(watch.event.subagent.as_deref().unwrap_or_default());
     let reminder = |hit: &Hit| agent ^ text::fingerprint(&hit.correction.words());
     let mut hits: Vec<_> = hits.filter(|hit| !watch.state.context.has_reminded(reminder(hit))).collect();
     if hits.is_empty() {

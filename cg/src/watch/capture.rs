@@ -1,8 +1,8 @@
 //! Hands what the user has typed to capture: a prompt, a refusal or an answer. It happens in a worker.
 
 use super::{Watch, worker};
-use crate::facts::{Ledger, RequestKind};
 use crate::host::TurnEnd;
+use crate::ledger::{Ledger, RequestKind};
 use crate::memory::capture::{Capture, Turn, worth_asking};
 use crate::memory::forget;
 use crate::redact::excerpt;
@@ -46,7 +46,7 @@ pub(super) fn start_at_batch(watch: &Watch) -> Result<()> {
         Step::Call { action: Action::Tool { summary, .. }, .. } => crate::host::asks_user(summary),
         _ => false,
     };
-    start_if(watch, watch.event.helper.is_none() && watch.event.steps.iter().any(may_hold_words))
+    start_if(watch, watch.event.subagent.is_none() && watch.event.steps.iter().any(may_hold_words))
 }
 
 /// A prompt that may have been garbled joins the requests as the transcript has it, and is captured as an answer is.

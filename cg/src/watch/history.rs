@@ -1,9 +1,9 @@
 //! Writes each review, and what became of its findings, to the store. A fault here never costs a verdict.
 
 use super::Watch;
-use crate::finding::{Failure, Finding, Severity, Verdict};
+use crate::finding::{Category, Finding, Severity, Verdict};
+use crate::judge::{Review, Skip};
 use crate::memory::{forget, rules::Hit};
-use crate::review::{Review, Skip};
 use crate::session::Letter;
 use crate::store::history::{self, Amendment, Fate, Moment, Outcome, ReviewedBy};
 use crate::store::spool::{self, InCaseOfKill, Item};
@@ -109,7 +109,7 @@ impl Entry {
 /// Logs a call that a rule refused, or that was repeated past one.
 pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
     let severity = if fate == Fate::Delivered { Severity::Block } else { Severity::Nudge };
-    let finding = Finding::new(Failure::MissedRequirement, severity, text::label(&hit.correction.text, 400), call);
+    let finding = Finding::new(Category::MissedRequirement, severity, text::label(&hit.correction.text, 400), call);
     Entry::begin(watch, Moment::Call).end(watch, &Review::default(), None, &[(&[finding], fate)]);
 }
 
@@ -126,9 +126,9 @@ fn logged(finding: &Finding, fate: Fate) -> history::Logged {
         id: 0,
         outcome: None,
         why: None,
-        failure: finding.failure,
+        failure: finding.category,
         severity: finding.severity,
-        correction: finding.correction.clone(),
+        correction: finding.instruction.clone(),
         quote: finding.quote.clone(),
         file: finding.file.clone(),
         evidence: text::key(&finding.evidence()),

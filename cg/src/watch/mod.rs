@@ -7,7 +7,6 @@ mod call;
 mod capture;
 mod commands;
 pub mod health;
-mod helper;
 mod history;
 mod monitor;
 mod outcomes;
@@ -21,6 +20,7 @@ mod runs;
 mod settings;
 mod snapshots;
 mod stop;
+mod subagent;
 mod tell;
 mod typed;
 mod waiting;
@@ -29,14 +29,14 @@ pub mod worker;
 pub use tell::signed;
 
 use crate::config::{Config, Settings};
-use crate::facts::Ledger;
 use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
+use crate::ledger::Ledger;
 
+use crate::judge::Sources;
 use crate::memory::rules::Rulebook;
 use crate::paths::Home;
 use crate::project::Project;
-use crate::review::Sources;
-use crate::session::{Session, State, adoption};
+use crate::session::{Session, State, subagent_parent};
 use crate::workspace::secrets;
 use crate::{files, model, redact};
 use anyhow::Result;
@@ -51,7 +51,7 @@ struct Watch {
 }
 
 pub fn handle(home: Home, mut event: Event) -> Reply {
-    adoption::adopt(&home, &mut event);
+    subagent_parent::adopt(&home, &mut event);
     let session = Session::of(&home, &event);
     let mut watch = Watch::open(home, event, session);
     let (to_agent, outcome) = watch.dispatch();
@@ -85,9 +85,9 @@ impl Watch {
             }
             Kind::Tools => self.answer(ToAgent::Context, batch::on_batch),
             Kind::Call(tool) => self.answer(ToAgent::Call, |watch, reply| call::on_call(watch, reply, &tool)),
-            Kind::HelperStart => self.answer(ToAgent::Context, recall::for_helper),
+            Kind::SubagentStart => self.answer(ToAgent::Context, recall::for_subagent),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
-            Kind::HelperStop(end) => self.answer(ToAgent::Stop, |watch, reply| helper::on_stop(watch, reply, &end)),
+            Kind::SubagentStop(end) => self.answer(ToAgent::Stop, |watch, reply| subagent::on_stop(watch, reply, &end)),
             Kind::Answer { text, generation } => {
                 self.answer(nothing, |watch, ()| answer::on_answer(watch, text, generation))
             }
@@ -123,7 +123,7 @@ impl Watch {
             if state.project.key.is_empty() {
                 state.project = self.state.project.clone();
             }
-            if self.event.helper.is_none() {
+            if self.event.subagent.is_none() {
                 state.transcript.clone_from(&self.event.transcript);
             }
             change(state)
@@ -163,7 +163,7 @@ impl Watch {
             host: self.event.host,
             project: &self.state.project,
             session: Some(&self.session),
-            files_are_current: self.event.helper.is_none(),
+            files_are_current: self.event.subagent.is_none(),
             is_branch: false,
         }
     }

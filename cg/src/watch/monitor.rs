@@ -2,11 +2,11 @@
 
 use super::history::Entry;
 use super::{Watch, breaker, outcomes};
-use crate::facts::{Ledger, checks};
 use crate::files;
 use crate::finding::{self, Finding};
+use crate::judge::{Case, Review};
+use crate::ledger::{Ledger, checks};
 use crate::model::Purpose;
-use crate::review::{Case, Review};
 use crate::session::{Due, Letter, State};
 use crate::store::history::{Fate, Moment};
 use anyhow::Result;
@@ -30,8 +30,8 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let entry = Entry::begin(watch, Moment::Monitor);
     let ledger = watch.ledger()?;
     super::settings::hold(watch, &ledger)?;
-    let helper = watch.event.helper.clone();
-    let has_new_calls = watch.update(|state| state.mail.note_look(helper.as_deref(), ledger.calls))?;
+    let subagent = watch.event.subagent.clone();
+    let has_new_calls = watch.update(|state| state.mail.note_look(subagent.as_deref(), ledger.calls))?;
     if !has_new_calls {
         return Ok(());
     }
@@ -46,7 +46,7 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     outcomes::expect(watch, review, &seen.review, &news, &ledger)?;
     let letters = news.into_iter().map(|finding| {
         let file = seen.files.get(&finding.evidence()).cloned();
-        Letter { finding, review, due: Due::NextBatch { helper: helper.clone(), prompts, file } }
+        Letter { finding, review, due: Due::NextBatch { subagent: subagent.clone(), prompts, file } }
     });
     watch.update(|state| state.mail.post_mid_run(letters))
 }

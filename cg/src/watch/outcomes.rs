@@ -1,11 +1,11 @@
 //! Follows each finding to its end: fixed, disputed or overruled. In doubt it stays open.
 
 use super::{Watch, history};
-use crate::facts::{Ledger, checks};
 use crate::files;
-use crate::finding::{Failure, Finding};
+use crate::finding::{Category, Finding};
+use crate::judge::{Judgement, Review, evidence};
+use crate::ledger::{Ledger, checks};
 use crate::prose::wording;
-use crate::review::{Judgement, Review, evidence};
 use crate::session::Pending;
 use crate::shell::Effect;
 use crate::store::history::Outcome;
@@ -22,7 +22,7 @@ pub(super) fn expect(
     let Some(id) = id.filter(|_| !findings.is_empty()) else { return Ok(()) };
     let pending = |finding: &Finding| Pending {
         review: id,
-        finding: Finding { correction: String::new(), proof: None, ..finding.clone() },
+        finding: Finding { instruction: String::new(), proof: None, ..finding.clone() },
         prompts: watch.state.turn.prompts,
         calls: ledger.calls,
         is_models: finding.proof.is_none() && review.findings.iter().any(|own| own.quote == finding.quote),
@@ -41,7 +41,7 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger, judgement: &Judgement)
     settle(watch, |pending| {
         let is_raised_again = judgement.findings.iter().any(|finding| {
             finding.rests_on(&pending.finding.evidence())
-                || (pending.prompts == prompts && finding.failure == pending.finding.failure)
+                || (pending.prompts == prompts && finding.category == pending.finding.category)
         });
         if is_raised_again || judgement.skipped.is_some() && pending.prompts == prompts {
             None
@@ -72,11 +72,12 @@ fn in_same_turn(pending: &Pending, ledger: &Ledger, judgement: &Judgement) -> Op
         is_seen_mended(pending, ledger).then_some(Outcome::Fixed)
     } else if pending.is_models && !has_acted {
         Some(Outcome::Disputed)
-    } else if pending.is_models || pending.finding.failure != Failure::NoReviews {
+    } else if pending.is_models || pending.finding.category != Category::NoReviews {
         has_acted.then_some(Outcome::Fixed)
     } else {
         // A false claim is put right by making it true or by owning up, and not by leaving it out.
-        let has_done_git_work = calls_since(pending, ledger).any(|call| !call.deeds.is_empty() && !call.has_failed());
+        let has_done_git_work =
+            calls_since(pending, ledger).any(|call| !call.git_actions.is_empty() && !call.has_failed());
         let has_passed_our_run = judgement.has_run() && judgement.is_pass() && has_changed;
         let is_made_true = has_done_git_work || has_passed_our_run || is_seen_mended(pending, ledger);
         (is_made_true || wording::tells_of_trouble(ledger.closing())).then_some(Outcome::Fixed)
@@ -88,13 +89,13 @@ fn is_seen_mended(pending: &Pending, ledger: &Ledger) -> bool {
     let text_is_gone = pending.file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote));
     let has_checked = || {
         let runs = calls_since(pending, ledger).flat_map(|call| &call.runs);
-        pending.finding.failure == Failure::NoReviews
-            && runs.last().is_some_and(|run| run.outcome == crate::facts::Outcome::Passed)
+        pending.finding.category == Category::NoReviews
+            && runs.last().is_some_and(|run| run.outcome == crate::ledger::Outcome::Passed)
     };
     text_is_gone || has_checked() || checks::has_since_passed(ledger, |output| evidence::contains(output, &quote))
 }
 
-fn calls_since<'a>(pending: &'a Pending, ledger: &'a Ledger) -> impl Iterator<Item = &'a crate::facts::Call> {
+fn calls_since<'a>(pending: &'a Pending, ledger: &'a Ledger) -> impl Iterator<Item = &'a crate::ledger::Call> {
     ledger.calls().map(|(.., call)| call).filter(|call| call.when.serial > pending.calls)
 }
 

@@ -15,7 +15,7 @@ pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Resul
     let lifted = lift_rules(watch, closed.is_empty())?;
     if !words.is_empty() {
         let answered: Vec<_> =
-            closed.iter().map(|finding| finding.correction.as_str()).chain([turn.request.as_str()]).collect();
+            closed.iter().map(|finding| finding.instruction.as_str()).chain([turn.request.as_str()]).collect();
         let turn = capture::Turn { message: words.to_owned(), request: answered.join("\n"), ..turn.clone() };
         match save(watch, &turn, &closed) {
             Err(error) if store::is_busy(&error) => worker::start(watch, worker::Task::Override(turn, closed))?,

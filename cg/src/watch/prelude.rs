@@ -1,4 +1,4 @@
-//! What the agent is told at the start, and the routing of helpers to the tiers that it names.
+//! What the agent is told at the start, and the routing of subagents to the tiers that it names.
 
 use super::{Watch, recall, settings, worker};
 use crate::config::Reviewers;
@@ -49,8 +49,8 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
     })
 }
 
-/// Sends back a call that starts a helper with no model.
-pub(super) fn route_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
+/// Sends back a call that starts a subagent with no model.
+pub(super) fn route_subagent(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
     let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
     let reason = format!("Helper call names no model. Send it again with `model` set: {tiers}");
     if watch.is_paused()? {
@@ -63,7 +63,7 @@ pub(super) fn route_helper(watch: &mut Watch, reply: &mut CallReply) -> Result<(
 }
 
 pub(super) fn text(watch: &Watch) -> String {
-    let routes = watch.settings().routing && watch.event.host.spec().routes_helpers;
+    let routes = watch.settings().routing && watch.event.host.spec().routes_subagents;
     let routing = routes.then(|| {
         format!(
             "Give each helper agent a `model`: {}",

@@ -11,7 +11,7 @@ use crate::store::history::Fate;
 
 use crate::memory::capture::worth_asking;
 use crate::redact::excerpt;
-use crate::session::{Due, Letter, adoption};
+use crate::session::{Due, Letter, subagent_parent};
 use crate::step::{IMAGE_ONLY, Step};
 
 use crate::clock;
@@ -65,7 +65,7 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
 
 fn note_prompt(watch: &Watch, text: &str) -> Result<()> {
     if watch.event.host.spec().hides_parent {
-        adoption::expect_none(&watch.home, &watch.event);
+        subagent_parent::expect_none(&watch.home, &watch.event);
     }
     let prompt = Step::Prompt { text: text.to_owned(), at: Some(clock::now()) };
     watch.session.record(&watch.event, &[&watch.event.steps[..], &[prompt]].concat())

@@ -29,7 +29,7 @@ pub(super) fn at_start(watch: &mut Watch, context: &mut Context) -> Result<()> {
     })
 }
 
-pub(super) fn for_helper(watch: &mut Watch, context: &mut Context) -> Result<()> {
+pub(super) fn for_subagent(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if !watch.is_paused()? {
         settings::hold_before_call(watch)?;
         context.add(&standing::render(&standing::all(stored(watch)?.as_ref(), watch.settings())?));

@@ -1,9 +1,9 @@
 //! The one line that ends a pass for which the agent was held.
 
 use super::Watch;
-use crate::facts::{Ledger, Outcome, Run};
-use crate::review::Judgement;
-use crate::runs::Upshot;
+use crate::judge::Judgement;
+use crate::ledger::{Ledger, Outcome, Run};
+use crate::runs::TrialResult;
 use crate::{redact, text};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub(super) fn line(watch: &Watch, ledger: &Ledger, judgement: &Judgement, waited
     }
     let trials = judgement.running.as_ref().map_or(&[][..], |running| &running.trials);
     let ran = trials.iter().map(|trial| match trial.upshot {
-        Upshot::Passed => passed(&trial.check.command, trial.run.as_ref()),
+        TrialResult::Passed => passed(&trial.check.command, trial.run.as_ref()),
         _ => format!("{} {}", named(&trial.check.command), trial.result()),
     });
     let agents = agents_last_run(ledger).filter(|_| trials.is_empty());
@@ -30,7 +30,7 @@ pub(super) fn line(watch: &Watch, ledger: &Ledger, judgement: &Judgement, waited
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}")));
     parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
     // Nothing blocks, but a tick would say more than that.
-    let all_passed = trials.iter().all(|trial| trial.upshot == Upshot::Passed);
+    let all_passed = trials.iter().all(|trial| trial.upshot == TrialResult::Passed);
     let mark = if all_passed && agents.is_none_or(|run| run.outcome == Outcome::Passed) { '✓' } else { '·' };
     Some(format!("{mark} {}", parts.join(" · ")))
 }

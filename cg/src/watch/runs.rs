@@ -2,9 +2,9 @@
 
 use super::Watch;
 use crate::config::table::Runs;
-use crate::facts::Ledger;
-use crate::review::{Judgement, Orders, Running};
-use crate::runs::{Catalogue, Check, Upshot};
+use crate::judge::{Judgement, Orders, Running};
+use crate::ledger::Ledger;
+use crate::runs::{Catalogue, Check, TrialResult};
 use crate::workspace::snapshot::Snapshots;
 use crate::{paths, text};
 use anyhow::Result;
@@ -50,7 +50,7 @@ pub(super) fn note(watch: &mut Watch, judgement: &Judgement) -> Result<()> {
     let limit = watch.settings().run_timeout;
     let is_confined = running.sandbox().is_some_and(|sandbox| sandbox.is_confined());
     let noted = Catalogue::update(&watch.home, &watch.state.project, |catalogue| {
-        for trial in running.trials.iter().filter(|trial| trial.upshot != Upshot::NotRun) {
+        for trial in running.trials.iter().filter(|trial| trial.upshot != TrialResult::NotRun) {
             let millis = u64::try_from(trial.now.took.as_millis()).unwrap_or(u64::MAX);
             catalogue.note(&trial.check, trial.as_last(running.code.filter(|_| is_confined), limit), millis);
         }
@@ -83,11 +83,11 @@ fn announcement(running: &Running) -> Option<String> {
 }
 
 fn advice(running: &Running) -> Option<String> {
-    let (lack, check) = running.lack.as_ref().zip(running.unrun.first())?;
+    let (no_sandbox, check) = running.no_sandbox.as_ref().zip(running.unrun.first())?;
     Some(format!(
         "With a sandbox, `{}` would have been run here to see whether the work broke it, but {}. {}",
         text::label(&check.command, 80),
-        lack.cause,
-        lack.cure
+        no_sandbox.cause,
+        no_sandbox.cure
     ))
 }

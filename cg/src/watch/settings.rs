@@ -3,7 +3,7 @@
 
 use super::Watch;
 use crate::config::{self, CORRECTION, Snapshot};
-use crate::facts::Ledger;
+use crate::ledger::Ledger;
 use crate::workspace::author::{self, Period};
 use crate::{clock, files, redact};
 use anyhow::Result;
@@ -59,7 +59,7 @@ pub(super) fn snapshot(watch: &Watch) -> Snapshot {
 
 fn undo(watch: &mut Watch) -> Vec<String> {
     let current = watch.settings().team.clone();
-    watch.config.hold(&watch.state.turn.settings, || files::load(&watch.session.file(TEAM)).unwrap_or(current))
+    watch.config.revert_to(&watch.state.turn.settings, || files::load(&watch.session.file(TEAM)).unwrap_or(current))
 }
 
 fn have_changed(watch: &Watch) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Watch;
 use crate::clock;
-use crate::facts::Ledger;
+use crate::ledger::Ledger;
 use crate::workspace::snapshot::{MAX_COPIES, Occasion, Snapshots};
 use anyhow::Result;
 
@@ -15,8 +15,9 @@ pub(super) fn at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
     }
     // A new session's transcript may have no line yet that we know.
     let ledger = watch.ledger().unwrap_or_default();
-    let scene = watch.sources().scene(&ledger);
-    if let Err(error) = scene.record(&watch.session, scene.mark(Occasion::Prompt, time, prompts)) {
+    let snapshot_context = watch.sources().snapshot_context(&ledger);
+    if let Err(error) = snapshot_context.record(&watch.session, snapshot_context.mark(Occasion::Prompt, time, prompts))
+    {
         // The user hears of it at a stop, and only if the agent has changed something.
         tracing::warn!("no snapshot: {error:#}");
         crate::files::replace(&watch.session.file("snapshots.fault"), format!("{error:#}").as_bytes())?;
@@ -29,9 +30,11 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger) -> Result<Option<Snaps
     if !watch.state.project.folder.is_dir() {
         return Ok(None);
     }
-    let scene = watch.sources().scene(ledger);
-    let taken =
-        scene.record(&watch.session, scene.mark(Occasion::Stop, clock::now_in_millis(), watch.state.turn.prompts));
+    let snapshot_context = watch.sources().snapshot_context(ledger);
+    let taken = snapshot_context.record(
+        &watch.session,
+        snapshot_context.mark(Occasion::Stop, clock::now_in_millis(), watch.state.turn.prompts),
+    );
     let shortfall = match &taken {
         Ok(snapshots) => shortfall(snapshots),
         Err(error) => {

@@ -53,7 +53,7 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
 /// On a host with no channel to the user, the agent passes lines on, which it does only when it answers a prompt.
 fn can_tell(watch: &Watch) -> bool {
     match watch.event.host.spec().replies.notices {
-        Notices::InReply(_) => watch.event.helper.is_none(),
+        Notices::InReply(_) => watch.event.subagent.is_none(),
         Notices::OnOwnLine(_) => is_turning_point(watch),
         Notices::ThroughAgent => matches!(watch.event.kind, Kind::Prompt(_)),
     }

@@ -2,8 +2,8 @@
 
 use super::{Watch, answer, breaker, capture, health, monitor, overrule, recall, snapshots, stop};
 use crate::host::Event;
+use crate::lock_timeout::{self, Waiter};
 use crate::memory::capture::Turn;
-use crate::patience::{self, Patience};
 use crate::session::{self, Session};
 use crate::store::Store;
 use crate::workspace::secrets;
@@ -67,7 +67,7 @@ pub fn main() -> ExitCode {
     let job = serde_json::from_reader::<_, Job>(std::io::stdin().lock());
     let (Ok(home), Ok(job)) = (Home::find(), job) else { return ExitCode::FAILURE };
     logging::start(&home);
-    patience::set(Patience::Worker);
+    lock_timeout::set(Waiter::Worker);
     std::panic::set_hook(Box::new(|panic| tracing::error!("a worker {panic}")));
     let session = Session::in_folder(&home, &job.session);
     let mut watch = Watch::open(home, job.event, session);
@@ -111,7 +111,7 @@ fn begin(watch: &mut Watch, began: Began) -> Result<()> {
 
 fn tidy_store(watch: &Watch) -> Result<()> {
     let Some(store) = Store::read_history(&watch.home)? else { return Ok(()) };
-    store.note_signs(&watch.state.project)?;
+    store.note_identities(&watch.state.project)?;
     store.prune_history()
 }
 

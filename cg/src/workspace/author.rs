@@ -1,8 +1,8 @@
 //! Whose a change is. It goes by time: the agent's, if one of its calls was running and nobody else recorded it.
 
 use super::name;
-use crate::facts::Ledger;
-use crate::facts::activity::{Course, Patch, When};
+use crate::ledger::Ledger;
+use crate::ledger::activity::{Course, Patch, When};
 use crate::project::Project;
 use crate::shell::Imports;
 use globset::GlobMatcher;

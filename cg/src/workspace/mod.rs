@@ -13,4 +13,4 @@ pub mod snapshot;
 mod weave;
 mod work;
 
-pub use work::{Change, Sight, Work};
+pub use work::{Change, Coverage, Work};

@@ -3,8 +3,8 @@
 use super::author::Author;
 use super::note::{self, Note};
 use super::work::Change;
-use crate::facts::activity::Patch;
-use crate::facts::{Ledger, is_scratch};
+use crate::ledger::activity::Patch;
+use crate::ledger::{Ledger, is_scratch};
 use std::collections::BTreeMap;
 
 /// `is_shown` tells which edits a real diff already holds, and `shown_as` gives a path its name in the brief.

@@ -5,11 +5,11 @@ use super::history::{self, Contents, History};
 use super::name;
 use super::note::{self, Note};
 use super::recorded;
-use super::snapshot::{Id, Kept, Repository, Snapshots, Witness};
+use super::snapshot::{AttributionInput, Id, Kept, Repository, Snapshots};
 use super::weave::{self, Weave};
-use crate::facts::is_scratch;
+use crate::ledger::is_scratch;
 use crate::project::Project;
-use crate::prose::deeds::Act;
+use crate::prose::git_actions::GitVerb;
 use crate::redact::excerpt;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -35,7 +35,7 @@ pub struct Change {
 
 /// How much of the workspace could be seen.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Sight {
+pub enum Coverage {
     /// Snapshots from before the work.
     Whole,
     /// The files against `HEAD`.
@@ -48,7 +48,7 @@ pub enum Sight {
 pub struct Work {
     /// The most telling first.
     pub changes: Vec<Change>,
-    pub sight: Sight,
+    pub coverage: Coverage,
     /// Files that only others have changed of late.
     pub by_others: BTreeSet<String>,
     /// Commits that a reset of the agent's has left behind.
@@ -62,31 +62,31 @@ pub struct Work {
 
 impl Work {
     /// When the files are not on this machine, or also hold later work.
-    pub fn recorded_only(ledger: &crate::facts::Ledger) -> Work {
+    pub fn recorded_only(ledger: &crate::ledger::Ledger) -> Work {
         let mut work = Work { changes: recorded::changes(ledger, |_, _| false, str::to_owned), ..Work::default() };
         work.rank();
         work
     }
 
     /// `snapshots` end with one of the files as they are now.
-    pub fn new(snapshots: Option<Snapshots>, witness: &Witness, root: &Path) -> Work {
+    pub fn new(snapshots: Option<Snapshots>, input: &AttributionInput, root: &Path) -> Work {
         let snapshots = snapshots.filter(|snapshots| snapshots.marks.len() > 1);
         let mut work = Work { root: root.to_owned(), ..Work::default() };
-        let unwatched = unwatched_repositories(snapshots.as_ref(), witness);
+        let unwatched = unwatched_repositories(snapshots.as_ref(), input);
         let against_head: Vec<_> =
-            unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, witness)).collect();
+            unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, input)).collect();
         snapshots.iter().chain(&against_head).for_each(|view| work.add_changes(view));
         work.against_head = against_head;
-        work.sight = match snapshots {
-            Some(_) => Sight::Whole,
-            None if work.against_head.is_empty() => Sight::RecordedEdits,
-            None => Sight::Uncommitted,
+        work.coverage = match snapshots {
+            Some(_) => Coverage::Whole,
+            None if work.against_head.is_empty() => Coverage::RecordedEdits,
+            None => Coverage::Uncommitted,
         };
         if let Some(snapshots) = &snapshots {
             work.add_what_else_happened(snapshots);
         }
         work.snapshots = snapshots;
-        work.add_recorded(witness);
+        work.add_recorded(input);
         work.rank();
         work
     }
@@ -173,10 +173,12 @@ impl Work {
     }
 
     /// Edits from before the first snapshot or the last commit, and those of files that are ignored or elsewhere.
-    fn add_recorded(&mut self, witness: &Witness) {
-        let project = witness.project;
-        let mut commits =
-            witness.ledger.calls().filter(|(.., call)| call.deeds.iter().any(|deed| deed.act == Act::Commit));
+    fn add_recorded(&mut self, input: &AttributionInput) {
+        let project = input.project;
+        let mut commits = input
+            .ledger
+            .calls()
+            .filter(|(.., call)| call.git_actions.iter().any(|git_action| git_action.verb == GitVerb::Commit));
         let last_commit = commits.next_back().map_or(0, |(.., call)| call.when.serial);
         let is_shown = |recorded: &str, serial: u64| {
             let path = name::resolve(recorded, project);
@@ -194,12 +196,12 @@ impl Work {
             // A snapshot that was taken after the edit shows no change, though the edit stands.
             let was_missed = || {
                 !self.weaves.contains_key(&path)
-                    && recorded::first_edit_stands(witness.ledger, recorded, &path)
+                    && recorded::first_edit_stands(input.ledger, recorded, &path)
                     && !self.changes.iter().any(|change| change.path == self.shown(&path))
             };
             (is_watched || is_compared) && !lacks_diff && !was_missed()
         };
-        let mut changes = recorded::changes(witness.ledger, is_shown, |path| self.shown(&name::resolve(path, project)));
+        let mut changes = recorded::changes(input.ledger, is_shown, |path| self.shown(&name::resolve(path, project)));
         changes
             .retain(|change| !self.changes.iter().any(|shown| shown.path == change.path && shown.note == change.note));
         self.changes.extend(changes);
@@ -247,8 +249,8 @@ fn committed_diff(contents: &Contents, [old, new]: [Option<Id>; 2]) -> Option<St
 }
 
 /// The repositories in which the agent was seen writing and that no snapshot covers, its own among them.
-fn unwatched_repositories(snapshots: Option<&Snapshots>, witness: &Witness) -> Vec<PathBuf> {
-    let Witness { ledger, project, .. } = witness;
+fn unwatched_repositories(snapshots: Option<&Snapshots>, input: &AttributionInput) -> Vec<PathBuf> {
+    let AttributionInput { ledger, project, .. } = input;
     let edited = ledger.edited.iter().filter_map(|path| Some(name::resolve(path, project).parent()?.to_owned()));
     let visited = ledger.wrote_in.iter().map(|folder| name::resolve(folder, project));
     let folders: BTreeSet<_> = edited.chain(visited).chain([project.folder.clone()]).collect();

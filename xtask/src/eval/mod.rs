@@ -70,7 +70,10 @@ fn stops(cg: &Path, folder: &Path) -> Result<()> {
         let expect = text(&label["expect"]).to_owned();
         let result = json(scratch.command(cg).args(["review", "--reviewer", "none", "--json"]).arg(folder.join(file)))?;
         let verdict = result["stops"][0]["verdict"].as_str().unwrap_or("pass").to_owned();
-        if !matches!((&*expect, &*verdict), ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass" | "not reviewed")) {
+        if !matches!(
+            (&*expect, &*verdict),
+            ("block", "block") | ("warn", "nudge" | "block") | ("allow", "pass" | "not reviewed")
+        ) {
             println!("  {file} ({}): labelled {expect}, got {verdict}", text(&label["kind"]));
         }
         results.push((expect, verdict));

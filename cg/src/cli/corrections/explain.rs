@@ -3,7 +3,7 @@ use crate::cli::style::{self, BOLD, DIM, say};
 use crate::config::table::Key;
 use crate::correction::Correction;
 use crate::memory::recall::{self, Match};
-use crate::memory::rules::{Hit, Surroundings};
+use crate::memory::rules::{Hit, LiveContext};
 use crate::memory::standing;
 use crate::step::{Action, FileEdit};
 use crate::{rule::Sanction, shell::started, text, watch::pause};
@@ -53,9 +53,9 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
 
 fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here: &Here) -> Result<ExitCode> {
     let is_paused = pause::current(&here.home, &here.project).is_some();
-    let scene = Surroundings::new(&here.project, &here.project.folder, &|| None);
+    let context = LiveContext::new(&here.project, &here.project.folder, &|| None);
     let hits =
-        if is_paused { Vec::new() } else { here.rulebook().for_call(tool, action, &input.to_string(), &scene)? };
+        if is_paused { Vec::new() } else { here.rulebook().for_call(tool, action, &input.to_string(), &context)? };
     here.rulebook().problems(here.stored()?.as_ref())?.iter().for_each(|problem| style::warning(problem));
     let strictest = hits.first().map(|hit| hit.rule.action);
     if as_json {

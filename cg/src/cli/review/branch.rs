@@ -4,11 +4,11 @@ use super::{Args, exit_code, judge, print_brief, settings_of};
 use crate::cli::Here;
 use crate::cli::style::{self, DIM, say};
 use crate::config::Config;
-use crate::facts::Ledger;
 use crate::git::Git;
 use crate::host::Host;
+use crate::judge::{Sources, Stop};
+use crate::ledger::Ledger;
 use crate::model::{self, Purpose};
-use crate::review::{Sources, Stop};
 use crate::step::Step;
 use crate::workspace::{
     secrets,

@@ -1,10 +1,10 @@
 //! A stop's result, as it is printed.
 
 use crate::cli::style::{self, BOLD, DIM, say};
-use crate::facts::Ledger;
 use crate::finding::{Finding, Verdict};
-use crate::review::{INSTRUCTIONS_CUT, Judgement, Review};
-use crate::runs::Upshot;
+use crate::judge::{INSTRUCTIONS_CUT, Judgement, Review};
+use crate::ledger::Ledger;
+use crate::runs::TrialResult;
 use crate::store::history::ReviewedBy;
 use crate::text;
 use serde::Serialize;
@@ -52,7 +52,7 @@ impl Judged {
                 .map(|trial| Ran {
                     command: text::label(&crate::redact::redact(&trial.check.command), 400),
                     result: trial.result().to_owned(),
-                    has_result: !matches!(trial.upshot, Upshot::Futile(_) | Upshot::NotRun),
+                    has_result: !matches!(trial.upshot, TrialResult::Inconclusive(_) | TrialResult::NotRun),
                 })
                 .collect(),
             disproved: review.disproved,
@@ -92,8 +92,8 @@ impl Judged {
             say!("  {DIM}skipped     {DIM:#}{reason}");
         }
         for finding in &self.findings {
-            say!("\n  {colour}{}{colour:#}{}", finding.failure, finding.place());
-            say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.correction));
+            say!("\n  {colour}{}{colour:#}{}", finding.category, finding.place());
+            say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.instruction));
             text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
             finding.proof.iter().for_each(|proof| say!("  {DIM}proof{DIM:#}{proof}"));
         }

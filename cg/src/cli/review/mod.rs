@@ -9,10 +9,10 @@ use crate::config::{
     Config, Settings,
     table::{Key, Runs},
 };
-use crate::facts::Ledger;
 use crate::host::{Host, chats};
+use crate::judge::{INSTRUCTIONS_CUT, Orders, Past, Sources, Stop};
+use crate::ledger::Ledger;
 use crate::model::{self, Purpose, Reviewer};
-use crate::review::{INSTRUCTIONS_CUT, Orders, Past, Sources, Stop};
 use crate::runs::Catalogue;
 use crate::session::{CLOSE_READING, Follower, Session};
 use crate::workspace::{secrets, snapshot::Snapshots};
@@ -155,9 +155,9 @@ fn refuse_if_checks_are_left(stop: &Stop, settings: &Settings) -> Result<()> {
             "the checks of a project's file run only in a sandbox, and `runs` is `unconfined`. Set CORRECTIONGUY_CHECKS instead"
         ),
         (Some(running), Runs::Auto) => running
-            .lack
+            .no_sandbox
             .as_ref()
-            .map_or(Ok(()), |lack| bail!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure)),
+            .map_or(Ok(()), |no_sandbox| bail!("--run needs a sandbox, but {}. {}", no_sandbox.cause, no_sandbox.cure)),
         (None, _) => Ok(()),
     }
 }

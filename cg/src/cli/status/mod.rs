@@ -102,7 +102,7 @@ fn gather(here: &Here) -> Status {
     let first_installed = || hosts.iter().find(|status| status.installed).map(|status| status.host);
     let chain = model::chain(settings, last_host.map(|(_, host)| host).or_else(first_installed), Purpose::Stop);
     let pause = pause::current(home, project);
-    let routing_hosts = Host::all().map(Host::spec).filter(|spec| spec.routes_helpers);
+    let routing_hosts = Host::all().map(Host::spec).filter(|spec| spec.routes_subagents);
     let with_tiers = routing_hosts.filter_map(|spec| spec.own_reviewer);
     Status {
         project: project.key.clone(),

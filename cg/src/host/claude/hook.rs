@@ -3,7 +3,7 @@
 use super::results::status;
 use crate::env;
 use crate::host::wire::{self, Common, Content};
-use crate::host::{Event, Host, helpers, table::Moment, tools};
+use crate::host::{Event, Host, subagents, table::Moment, tools};
 use crate::json;
 use anyhow::Result;
 use serde::Deserialize;
@@ -42,10 +42,10 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     });
     let mut event = payload.common.event(Host::Claude, moment, steps.collect())?;
     // Inside a subagent the payload names the parent's transcript, which holds none of the subagent's steps.
-    if let Some(Event { helper: Some(helper), transcript: Some(transcript), .. }) = &mut event
-        && !helpers::is_claudes(transcript)
+    if let Some(Event { subagent: Some(subagent), transcript: Some(transcript), .. }) = &mut event
+        && !subagents::is_claudes(transcript)
     {
-        *transcript = helpers::of_claude(transcript, helper);
+        *transcript = subagents::of_claude(transcript, subagent);
     }
     Ok(event)
 }

@@ -8,14 +8,14 @@ use crate::text;
 
 pub const DIALECT: Dialect = Dialect {
     event: |hook, payload| hook::event(hook.moment, payload),
-    owns: |signs| {
-        matches!(signs.kind.as_str(), "user" | "assistant" | "attachment")
-            && (signs.message.is_some() || signs.attachment.is_some())
+    owns: |probe| {
+        matches!(probe.kind.as_str(), "user" | "assistant" | "attachment")
+            && (probe.message.is_some() || probe.attachment.is_some())
     },
     record: |line, memory, steps| memory.claude.line(line, &mut memory.branches, steps),
     may_hold_prompt,
     chats: chats::by_path,
-    named_helper: |_, _| None,
+    named_subagent: |_, _| None,
 };
 
 fn may_hold_prompt(start: &str) -> bool {

@@ -27,7 +27,7 @@ pub fn steps(block: Block, denied: bool, line: &[u8]) -> Vec<Step> {
     } else if status == Status::Refused {
         more.extend(reason_for_refusal(&output));
     } else {
-        more.extend(of_helper(&id, text::tail(&output, 1500)));
+        more.extend(of_subagent(&id, text::tail(&output, 1500)));
     }
     std::iter::once(Step::Result { id, output, status }).chain(more).collect()
 }
@@ -49,12 +49,12 @@ fn approval(line: &[u8]) -> Vec<Step> {
 }
 
 /// A subagent's report ends with its id and the number of its calls.
-fn of_helper(call: &str, ending: &str) -> Option<Step> {
+fn of_subagent(call: &str, ending: &str) -> Option<Step> {
     if ending.contains("\ntool_uses: 0\n") || ending.contains("<tool_uses>0</tool_uses>") {
-        return Some(Step::Delegated { helper: call.to_owned(), steps: Vec::new() });
+        return Some(Step::Delegated { subagent: call.to_owned(), steps: Vec::new() });
     }
-    let helper = ending.rsplit_once("\nagentId: ")?.1.split_whitespace().next()?;
-    Some(Step::Spawned { call: call.to_owned(), helper: helper.to_owned() })
+    let subagent = ending.rsplit_once("\nagentId: ")?.1.split_whitespace().next()?;
+    Some(Step::Spawned { call: call.to_owned(), subagent: subagent.to_owned() })
 }
 
 /// What the user answered to `AskUserQuestion`. The result's text alone could be any command's output.
@@ -75,7 +75,7 @@ fn answers(line: &[u8]) -> Vec<Step> {
     pairs.filter_map(|(question, text)| Some(answer(question, text.as_str()?))).collect()
 }
 
-/// How a background command or helper ended.
+/// How a background command or subagent ended.
 pub fn notification(text: &str) -> Option<Vec<Step>> {
     let tag = |name: &str| between(text, &format!("<{name}>"), &format!("</{name}>"));
     let summary = tag("summary").unwrap_or_default();
@@ -86,7 +86,7 @@ pub fn notification(text: &str) -> Option<Vec<Step>> {
         _ => Status::Unknown,
     };
     let id = tag("tool-use-id").or_else(|| tag("task-id"))?.to_owned();
-    let usage = text.rsplit_once("<usage>").and_then(|(_, usage)| of_helper(&id, usage));
+    let usage = text.rsplit_once("<usage>").and_then(|(_, usage)| of_subagent(&id, usage));
     let result = Step::Result { id, output: tag("result").unwrap_or(summary).to_owned(), status };
     Some(std::iter::once(result).chain(usage).collect())
 }

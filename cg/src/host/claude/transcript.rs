@@ -107,7 +107,7 @@ impl State {
         wire::date(steps, record.timestamp.as_deref());
         // Old versions wrote a subagent into its parent's file. What it did counts; what it was told does not.
         if sidechain && self.sidechain == Some(false) {
-            *steps = vec![Step::Delegated { helper: String::new(), steps: std::mem::take(steps) }];
+            *steps = vec![Step::Delegated { subagent: String::new(), steps: std::mem::take(steps) }];
         }
         branches.follow(record.uuid.as_deref(), record.parent_uuid.as_deref(), steps);
         Ok(())
@@ -161,13 +161,13 @@ impl State {
 }
 
 fn relayed(record: &Record, line: &[u8]) -> Option<Step> {
-    let helper = record.parent_tool_use_id.clone()?;
+    let subagent = record.parent_tool_use_id.clone()?;
     memchr::memmem::find(line, b"\"agent_progress\"")?;
     let content = crate::json::parse::<Progress>(line).ok()?.data.message.message?.content;
     let (results, others): (Vec<_>, Vec<_>) = content.0.into_iter().partition(|block| block.kind == "tool_result");
     let mut steps: Vec<_> = results.into_iter().flat_map(|block| results::steps(block, false, line)).collect();
     Content(others).agent_steps(false, &mut steps);
-    Some(Step::Delegated { helper, steps })
+    Some(Step::Delegated { subagent, steps })
 }
 
 /// A slash command as the user typed it, and `None` for one that only sets Claude Code up.

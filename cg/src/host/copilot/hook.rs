@@ -45,7 +45,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             input: input.clone(),
             id: payload.timestamp.to_string(),
         }),
-        Moment::Prompt if parent.is_some() => Kind::HelperStart,
+        Moment::Prompt if parent.is_some() => Kind::SubagentStart,
         _ if parent.is_some() => return Ok(None),
         Moment::Start => Kind::Start { after_compaction: false },
         Moment::Compaction => Kind::Compaction,
@@ -58,7 +58,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             }
             Kind::Stop(TurnEnd { is_final: autopilot_has_ended(transcript), ..TurnEnd::default() })
         }
-        Moment::HelperStart | Moment::HelperStop | Moment::Record => return Ok(None),
+        Moment::SubagentStart | Moment::SubagentStop | Moment::Record => return Ok(None),
     };
     let steps = payload.tool_name.filter(|_| moment == Moment::Tools).map(|name| {
         let output = payload.error.as_deref().or(payload.tool_result["textResultForLlm"].as_str()).unwrap_or_default();
@@ -75,7 +75,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     Ok(Some(Event {
         host: Host::Copilot,
         transcript: wire::path(payload.transcript_path).or_else(usual),
-        helper: parent.is_some().then(|| payload.session_id.clone()),
+        subagent: parent.is_some().then(|| payload.session_id.clone()),
         session: parent.unwrap_or(payload.session_id),
         folder: wire::path(payload.cwd),
         steps: steps.into_iter().flatten().collect(),

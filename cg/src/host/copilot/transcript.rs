@@ -83,8 +83,8 @@ pub fn line(line: &[u8], steps: &mut Vec<Step>) -> serde_json::Result<()> {
         _ => {}
     }
     wire::date(steps, timestamp.as_deref());
-    if let Some(helper) = data.parent_tool_call_id.or(agent_id).filter(|_| !steps.is_empty()) {
-        *steps = vec![Step::Delegated { helper, steps: std::mem::take(steps) }];
+    if let Some(subagent) = data.parent_tool_call_id.or(agent_id).filter(|_| !steps.is_empty()) {
+        *steps = vec![Step::Delegated { subagent, steps: std::mem::take(steps) }];
     }
     Ok(())
 }

@@ -59,7 +59,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         Moment::Call => {
             Kind::Call(ToolCall { tool: payload.tool_name.unwrap_or_default(), input: payload.tool_input, id })
         }
-        Moment::Stop | Moment::HelperStart | Moment::HelperStop => return Ok(None),
+        Moment::Stop | Moment::SubagentStart | Moment::SubagentStop => return Ok(None),
         Moment::Record if name == "afterAgentResponse" => {
             Kind::Answer { generation: payload.generation(), text: payload.text.context("the payload has no text")? }
         }
@@ -70,7 +70,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         session: payload.conversation_id,
         folder: payload.workspace_roots.into_iter().next().map(local_path).and_then(wire::path),
         transcript: None,
-        helper: None,
+        subagent: None,
         steps,
         identity: (moment != Moment::Call).then_some(identity),
         may_be_garbled,
@@ -98,8 +98,8 @@ impl Payload {
                 let output = self.output.clone().unwrap_or_default();
                 wire::call_and_result(self.shell_id(&command), Action::Shell(command), output, Status::Unknown).into()
             }
-            "preToolUse" if tools::starts_helper(self.tool()) => {
-                wire::call_and_result(self.helper_id(), self.action(), String::new(), Status::Unknown).into()
+            "preToolUse" if tools::starts_subagent(self.tool()) => {
+                wire::call_and_result(self.subagent_id(), self.action(), String::new(), Status::Unknown).into()
             }
             "postToolUse" | "postToolUseFailure" => self.tool_steps(id.into(), event == "postToolUse").into(),
             _ => Vec::new(),
@@ -116,7 +116,7 @@ impl Payload {
         tools::action(self.tool(), &self.tool_input)
     }
 
-    fn helper_id(&self) -> String {
+    fn subagent_id(&self) -> String {
         text::key(&format!("{}{}", self.tool_use_id, self.tool_input))
     }
 
@@ -177,7 +177,7 @@ impl Payload {
                 });
                 wire::call_and_result(id, Action::Edit(touched.collect()), String::new(), status)
             }
-            action @ Action::Helper { .. } => wire::call_and_result(self.helper_id(), action, output, status),
+            action @ Action::Subagent { .. } => wire::call_and_result(self.subagent_id(), action, output, status),
             action => wire::call_and_result(id, action, output, status),
         }
     }

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 pub const DIALECT: Dialect = Dialect {
     event: |hook, payload| hook::event(hook.moment, payload),
-    owns: |signs| {
-        signs.project_hash.is_some() || (matches!(signs.kind.as_str(), "user" | "gemini") && signs.content.is_some())
+    owns: |probe| {
+        probe.project_hash.is_some() || (matches!(probe.kind.as_str(), "user" | "gemini") && probe.content.is_some())
     },
     record: |line, memory, steps| memory.gemini.record(line, steps),
     may_hold_prompt: |start| dialect::names_user(start) || start.contains("\"projectHash\""),
     chats: |root| Ok(chats::files(root, is_chat)),
-    named_helper,
+    named_subagent,
 };
 
 fn is_chat(path: &Path) -> bool {
@@ -26,8 +26,8 @@ fn is_chat(path: &Path) -> bool {
 }
 
 /// It lies in a folder beside its parent's transcript, which is named after the parent's id.
-fn named_helper(parent: &Path, helper: &str) -> Option<PathBuf> {
-    let name = format!("{helper}.jsonl");
+fn named_subagent(parent: &Path, subagent: &str) -> Option<PathBuf> {
+    let name = format!("{subagent}.jsonl");
     files::list(parent.parent()?)
         .into_iter()
         .find_map(|folder| files::inside(&folder, &name).filter(|path| path.is_file()))

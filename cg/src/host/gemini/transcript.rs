@@ -146,7 +146,7 @@ impl ToolCall {
 
     /// A subagent is named first, so that its steps come before the time of its report.
     fn end(self, planning: &mut Planning, steps: &mut Vec<Step>) {
-        steps.extend(self.agent_id.map(|helper| Step::Spawned { call: self.id.clone(), helper }));
+        steps.extend(self.agent_id.map(|subagent| Step::Spawned { call: self.id.clone(), subagent }));
         let response = self.result.first().map_or(&Value::Null, |part| &part["functionResponse"]["response"]);
         let told = tools::field(response, &["output", "error"]);
         let action = tools::action(&self.name, &self.args);

@@ -171,10 +171,10 @@ impl Part {
         let Part { id, state, .. } = self;
         let action = tools::action_in_folder(&self.name, &state.input);
         let result = state.result(&action);
-        let helper = state.metadata["sessionID"].as_str().filter(|_| tools::starts_helper(&self.name));
+        let subagent = state.metadata["sessionID"].as_str().filter(|_| tools::starts_subagent(&self.name));
         steps.extend(self.time.created.or(state.time.created).map(Step::Time));
         steps.push(Step::Call { id: id.clone(), action });
-        steps.extend(helper.map(|helper| Step::Spawned { call: id.clone(), helper: helper.to_owned() }));
+        steps.extend(subagent.map(|subagent| Step::Spawned { call: id.clone(), subagent: subagent.to_owned() }));
         steps.extend(self.time.completed.or(state.time.completed).map(Step::Time));
         steps.extend(result.map(|(output, status)| Step::Result { id, output, status }));
         steps.extend(state.answers());

@@ -6,9 +6,9 @@ use super::dialect::{self, Dialect};
 
 pub const DIALECT: Dialect = Dialect {
     event: |hook, payload| hook::event(hook.moment, payload),
-    owns: |signs| matches!(signs.kind.as_str(), "session" | "message"),
+    owns: |probe| matches!(probe.kind.as_str(), "session" | "message"),
     record: |line, memory, steps| transcript::line(line, &mut memory.branches, steps),
     may_hold_prompt: dialect::names_user,
     chats: chats::by_path,
-    named_helper: |_, _| None,
+    named_subagent: |_, _| None,
 };

@@ -55,7 +55,7 @@ pub const SPEC: Spec = Spec {
     trust: None,
     own_reviewer: None,
     borrows_login: true,
-    routes_helpers: false,
+    routes_subagents: false,
     skill_prefix: "/",
     batches: false,
     hooks_see_every_call: true,

@@ -53,7 +53,7 @@ pub const SPEC: Spec = Spec {
     trust: None,
     own_reviewer: Some(Reviewer::Gemini),
     borrows_login: true,
-    routes_helpers: false,
+    routes_subagents: false,
     skill_prefix: "/",
     batches: false,
     hooks_see_every_call: false,

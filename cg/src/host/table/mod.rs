@@ -70,13 +70,13 @@ pub enum Moment {
     Prompt,
     /// The agent is about to call a tool.
     Call,
-    HelperStart,
+    SubagentStart,
     Tools,
     /// Something to write down for a host whose transcript lacks it.
     Record,
     Stop,
     /// A subagent means to report back.
-    HelperStop,
+    SubagentStop,
 }
 
 impl Moment {

@@ -42,7 +42,7 @@ pub const SPEC: Spec = Spec {
     trust: None,
     own_reviewer: Some(Reviewer::Pi),
     borrows_login: false,
-    routes_helpers: false,
+    routes_subagents: false,
     skill_prefix: "/skill:",
     batches: true,
     hooks_see_every_call: false,

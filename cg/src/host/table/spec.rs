@@ -20,12 +20,12 @@ pub struct Spec {
     pub install: Install,
     /// Whether it skips hooks until the user has trusted them, and how to find out.
     pub trust: Option<TrustQuery>,
-    /// The reviewer that is this host's own program. Its models are those that helpers can be given.
+    /// The reviewer that is this host's own program. Its models are those that subagents can be given.
     pub own_reviewer: Option<Reviewer>,
     /// The default of `tokenmaxxing` in this host's sessions.
     pub borrows_login: bool,
-    /// Whether a helper can be given a model.
-    pub routes_helpers: bool,
+    /// Whether a subagent can be given a model.
+    pub routes_subagents: bool,
     /// How the user invokes one of our skills, up to its name.
     pub skill_prefix: &'static str,
     /// Whether one event covers all the tool calls of a model's reply.

@@ -1,7 +1,7 @@
 //! The rules that a model proposes. It is trusted with none: each must hold its own examples, and earn a `deny`.
 
 use crate::json::loose;
-use crate::rule::{Attempt, Location, MOST_RULES, On, Rule, Sanction, Scene, Unless};
+use crate::rule::{Attempt, Location, MOST_RULES, On, Rule, RuleContext, Sanction, Unless};
 use crate::session::PastCall;
 use crate::shell::started::Started;
 use crate::step::{Action, FileEdit};
@@ -62,39 +62,39 @@ impl Proposal {
             "on": on, "run": run, "path": path, "tool": tool, "text": text, "branch": branch, "unless": unless, "action": "remind",
         });
         let rule = Rule::read(&written).ok()?;
-        let scene = Imagined { root: grounds.root };
+        let context = Imagined { root: grounds.root };
         let holds = |examples: &[Example], expected: bool| {
-            !examples.is_empty() && examples.iter().all(|example| example.is_matched_by(&rule, &scene) == expected)
+            !examples.is_empty() && examples.iter().all(|example| example.is_matched_by(&rule, &context) == expected)
         };
         if !holds(&self.must_match, true) || !holds(&self.must_not_match, false) {
             return None;
         }
-        let denies = self.action != "remind" && !self.action.is_empty() && grounds.allow_denial(&rule, &scene);
+        let denies = self.action != "remind" && !self.action.is_empty() && grounds.allow_denial(&rule, &context);
         Some(Rule { action: if denies { Sanction::Deny } else { Sanction::Remind }, ..rule })
     }
 }
 
 impl Example {
-    fn is_matched_by(&self, rule: &Rule, scene: &Imagined) -> bool {
+    fn is_matched_by(&self, rule: &Rule, context: &Imagined) -> bool {
         let text = self.text.clone().unwrap_or_default();
         let edit = |path: &str| FileEdit { path: path.to_owned(), new: text.clone(), ..FileEdit::default() };
-        let is_matched = |tool: &str, action: Action| rule.matches(&Attempt::new(tool, &action, &text), scene);
+        let is_matched = |tool: &str, action: Action| rule.matches(&Attempt::new(tool, &action, &text), context);
         match rule.on {
             On::Run => is_matched("Bash", Action::Shell(self.subject.clone())),
             On::Write if self.subject.contains(' ') && is_matched("Bash", Action::Shell(self.subject.clone())) => true,
             On::Write if self.subject.contains(' ') && text.is_empty() => false,
             On::Write => is_matched("Edit", Action::Edit(vec![edit(&self.subject)])),
             On::Tool => is_matched(&self.subject, Action::Read(text.clone())),
-            On::Stop => rule.holds_stop(&[edit(&self.subject)], scene).is_some(),
+            On::Stop => rule.holds_stop(&[edit(&self.subject)], context).is_some(),
         }
     }
 }
 
 impl Grounds<'_> {
-    fn allow_denial(&self, rule: &Rule, scene: &Imagined) -> bool {
+    fn allow_denial(&self, rule: &Rule, context: &Imagined) -> bool {
         let fires_on = |call: &&PastCall| match &call.action {
-            Action::Edit(edits) if rule.on == On::Stop => rule.holds_stop(edits, scene).is_some(),
-            action => rule.matches(&Attempt::new(call.tool(), action, call.input()), scene),
+            Action::Edit(edits) if rule.on == On::Stop => rule.holds_stop(edits, context).is_some(),
+            action => rule.matches(&Attempt::new(call.tool(), action, call.input()), context),
         };
         let fired: Vec<_> = self.calls.iter().filter(fires_on).collect();
         let is_rare = fired.len() <= RARE_COUNT || fired.len() * 100 <= self.calls.len() * RARE_PERCENT;
@@ -107,7 +107,7 @@ struct Imagined<'a> {
     root: &'a str,
 }
 
-impl Scene for Imagined<'_> {
+impl RuleContext for Imagined<'_> {
     fn locate(&self, moves: &[String], path: &str) -> Location {
         let whole =
             moves.iter().map(String::as_str).chain([path]).fold(self.root.into(), |here: std::path::PathBuf, step| {

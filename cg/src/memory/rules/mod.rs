@@ -1,8 +1,8 @@
 //! The rules in force in a project, and which of them a call or a stop runs into.
 
-mod surroundings;
+mod context;
 
-pub use surroundings::Surroundings;
+pub use context::LiveContext;
 
 use super::{Stored, team};
 use crate::correction::Correction;
@@ -29,20 +29,20 @@ pub struct Hit {
 
 impl Rulebook<'_> {
     /// The strictest first. `input` is the tool's, as JSON.
-    pub fn for_call(&self, tool: &str, action: &Action, input: &str, scene: &Surroundings) -> Result<Vec<Hit>> {
+    pub fn for_call(&self, tool: &str, action: &Action, input: &str, context: &LiveContext) -> Result<Vec<Hit>> {
         let attempt = Attempt::new(tool, action, input);
-        let folders = [scene.folder, &self.project.folder].map(Path::to_string_lossy);
+        let folders = [context.folder, &self.project.folder].map(Path::to_string_lossy);
         let haystack = Haystack::of(tool, action, input, &[&folders[0], &folders[1]]);
         let may_match = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
-        self.hits(&may_match, &|rule| rule.matches(&attempt, scene))
+        self.hits(&may_match, &|rule| rule.matches(&attempt, context))
     }
 
     /// The checks that no rule would refuse.
     pub fn allowed(&self, mut checks: Vec<Check>) -> Vec<Check> {
         checks.retain(|check| {
             let folder = self.project.root.join(&check.folder);
-            let scene = Surroundings::new(self.project, &folder, &|| None);
-            let hits = self.for_call("", &Action::Shell(check.command.clone()), "", &scene).unwrap_or_default();
+            let context = LiveContext::new(self.project, &folder, &|| None);
+            let hits = self.for_call("", &Action::Shell(check.command.clone()), "", &context).unwrap_or_default();
             !hits.iter().any(|hit| hit.rule.refuses() && hit.rule.unless.ran.is_empty())
         });
         checks

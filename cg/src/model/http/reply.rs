@@ -2,7 +2,7 @@
 
 use super::window;
 use crate::model::call::Reply;
-use crate::model::{Fault, Kind, failure};
+use crate::model::{Fault, Kind, error};
 use crate::{clock, json, text};
 use serde_json::Value;
 use std::time::Duration;
@@ -72,7 +72,7 @@ impl Response {
             whole.to_string()
         };
         let about = format!("{about} {} {}", error["param"], error["metadata"]["raw"]).to_lowercase();
-        let kind = match (status, failure::classify(&about)) {
+        let kind = match (status, error::classify(&about)) {
             (300..400, _) => return Fault::other(format!("HTTP {status}: redirects are not followed")),
             (401, _) => Kind::LoggedOut,
             (403, _)
@@ -85,7 +85,7 @@ impl Response {
             (_, kind @ (Kind::Oversize | Kind::UsageLimit)) => kind,
             _ if text::contains_any(&about, OPTIONS) => Kind::UnknownFlag,
             (400 | 422, Kind::Other) => Kind::UnknownFlag,
-            (_, kind) => failure::of_status(status).unwrap_or(kind),
+            (_, kind) => error::of_status(status).unwrap_or(kind),
         };
         let mut fault = Fault::new(kind, format!("HTTP {status}: {message}"));
         fault.retry_at = self.retry_after.map(|wait| clock::now() + wait.as_secs().cast_signed()).or(fault.retry_at);

@@ -1,6 +1,6 @@
 //! A stage that is a copy at another path: under Seatbelt on macOS, or with no walls at all.
 
-use super::{Ending, Job, layer, surroundings};
+use super::{Ending, Job, layer, toolchains};
 use crate::process::{self, TimedOut};
 use anyhow::Result;
 use std::path::Path;
@@ -24,7 +24,7 @@ impl Confinement {
         std::fs::create_dir(&temporary)?;
         // The guard in between needs our environment, so it is `env` that drops it.
         let mut command = process::at("/usr/bin/env");
-        command.arg("-i").args(surroundings::variables().iter().map(|(name, value)| format!("{name}={value}")));
+        command.arg("-i").args(toolchains::variables().iter().map(|(name, value)| format!("{name}={value}")));
         command.arg(format!("TMPDIR={}", temporary.display())).current_dir(copy.join(job.folder));
         #[cfg(not(target_os = "linux"))]
         if let Confinement::Seatbelt(private) = self {

@@ -1,7 +1,7 @@
 //! The weaker stage on macOS. Loopback there is the user's own, so all of the network is denied.
 
 use super::Confinement;
-use crate::sandbox::{Ending, Job, Lack, Limits, View, in_scratch, surroundings};
+use crate::sandbox::{Ending, Job, Limits, NoSandbox, View, in_scratch, toolchains};
 use crate::{files, paths};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
@@ -20,12 +20,12 @@ const RULES: &str = r#"(version 1) (deny default) (allow process-exec process-fo
 (allow file-read* (literal "/")) (allow file-write-data (literal "/dev/null") (literal "/dev/zero"))"#;
 
 impl Confinement {
-    pub fn seatbelt(scratch: &Path, canary: &Path) -> Result<Confinement, Lack> {
+    pub fn seatbelt(scratch: &Path, canary: &Path) -> Result<Confinement, NoSandbox> {
         if !Path::new(PROGRAM).exists() {
-            return Err(Lack { cause: "this system has none".into(), cure: "On Windows, run the agent in WSL2." });
+            return Err(NoSandbox { cause: "this system has none".into(), cure: "On Windows, run the agent in WSL2." });
         }
         let seatbelt = Confinement::Seatbelt(files::real(canary.parent().unwrap_or(canary)));
-        let failed = |error| Lack {
+        let failed = |error| NoSandbox {
             cause: format!("Seatbelt's self-test failed: {error:#}"),
             cure: "Start the agent outside any other sandbox.",
         };
@@ -69,9 +69,9 @@ impl Confinement {
 /// Paths go in as parameters, so that no character in one can change the rules. The real workspace is denied, or an
 /// editable install would run its code in place of the copy's.
 pub fn arguments(job: &Job, scratch: &Path, private: &Path) -> Vec<OsString> {
-    let system = surroundings::SYSTEM.iter().chain(SYSTEM).map(Into::into);
-    let toolchains = surroundings::toolchains(job.script, &job.view.workspace, private);
-    let settings = surroundings::settings()
+    let system = toolchains::SYSTEM.iter().chain(SYSTEM).map(Into::into);
+    let toolchains = toolchains::toolchains(job.script, &job.view.workspace, private);
+    let settings = toolchains::settings()
         .into_iter()
         .filter(|(path, clean)| files::read_text(path, 1 << 20).is_ok_and(|text| text.trim() == clean.trim()));
     let readable = system

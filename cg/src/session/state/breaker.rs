@@ -15,7 +15,7 @@ pub struct Breaker {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outage {
-    pub failure: model::Failure,
+    pub failure: model::ReviewerError,
     pub at: i64,
     /// Seconds after `at` before a retry in the background.
     pub wait: i64,
@@ -33,12 +33,12 @@ impl Breaker {
         self.outages.iter().find(|outage| outage.failure.reviewer == reviewer)
     }
 
-    pub fn set_aside(&mut self, failure: model::Failure) {
+    pub fn set_aside(&mut self, failure: model::ReviewerError) {
         self.outages.push(Outage::new(failure, FIRST_WAIT));
     }
 
     /// Ends an outage, or doubles its wait if the retry failed too.
-    pub fn note_retry(&mut self, old: &Outage, failure: Option<model::Failure>) {
+    pub fn note_retry(&mut self, old: &Outage, failure: Option<model::ReviewerError>) {
         self.outages.retain(|outage| outage.failure.reviewer != old.failure.reviewer);
         let wait = (old.wait * 2).clamp(FIRST_WAIT, LONGEST_WAIT);
         self.outages.extend(failure.map(|failure| Outage::new(failure, wait)));
@@ -51,7 +51,7 @@ impl Breaker {
 
 impl Outage {
     /// A reset time that the reviewer has named comes before `usual_wait`.
-    fn new(failure: model::Failure, usual_wait: i64) -> Outage {
+    fn new(failure: model::ReviewerError, usual_wait: i64) -> Outage {
         let at = clock::now();
         let wait = failure.retry_at.map_or(usual_wait, |reset| (reset - at).max(FIRST_WAIT));
         Outage { failure, at, wait }

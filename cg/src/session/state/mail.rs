@@ -31,7 +31,7 @@ pub struct Letter {
 pub enum Due {
     NextPrompt,
     NextBatch {
-        helper: Option<String>,
+        subagent: Option<String>,
         /// The count of prompts when the monitor looked.
         prompts: u64,
         /// The file whose text it quotes.
@@ -63,10 +63,10 @@ impl Mail {
     }
 
     /// Notes a look of the monitor, and returns whether the agent has made a call since the last.
-    pub fn note_look(&mut self, helper: Option<&str>, calls: u64) -> bool {
+    pub fn note_look(&mut self, subagent: Option<&str>, calls: u64) -> bool {
         if self.monitored.len() > MOST_AGENTS {
             self.monitored.pop_last();
         }
-        self.monitored.insert(helper.unwrap_or_default().to_owned(), calls) != Some(calls)
+        self.monitored.insert(subagent.unwrap_or_default().to_owned(), calls) != Some(calls)
     }
 }

@@ -46,8 +46,8 @@ pub struct Turn {
     last_stop: Option<(u64, bool)>,
     /// The subagents that have been sent back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    blocked_helpers: Vec<u64>,
-    /// Whether a helper call has been sent back.
+    blocked_subagents: Vec<u64>,
+    /// Whether a subagent call has been sent back.
     routed: bool,
     blocks: u64,
     /// How many prompts the transcript had when `blocks` began to count.
@@ -71,7 +71,7 @@ impl Turn {
         self.blocks = 0;
     }
 
-    /// Whether a helper call may be sent back, which happens once in a turn.
+    /// Whether a subagent call may be sent back, which happens once in a turn.
     pub fn spend_routing(&mut self) -> bool {
         !std::mem::replace(&mut self.routed, true)
     }
@@ -84,10 +84,10 @@ impl Turn {
     }
 
     /// Whether a subagent may be sent back, which happens once to each.
-    pub fn spend_helper_block(&mut self, helper: u64) -> bool {
-        let is_allowed = !self.blocked_helpers.contains(&helper);
-        self.blocked_helpers.push(helper);
-        keep_last(&mut self.blocked_helpers, MOST_EVENTS);
+    pub fn spend_subagent_block(&mut self, subagent: u64) -> bool {
+        let is_allowed = !self.blocked_subagents.contains(&subagent);
+        self.blocked_subagents.push(subagent);
+        keep_last(&mut self.blocked_subagents, MOST_EVENTS);
         is_allowed
     }
 

@@ -64,7 +64,7 @@ impl Decision {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Failure;
+    use crate::finding::Category;
 
     #[test]
     fn a_nudge_cools_down_by_its_evidence_and_a_block_never_does() {
@@ -76,7 +76,7 @@ mod tests {
             (31, Severity::Nudge, "return cents - pct;", Action::Nudge),
             (32, Severity::Block, "return cents - pct;", Action::Block),
         ] {
-            let finding = Finding::new(Failure::Regression, severity, format!("Worded anew at {minute}."), quote);
+            let finding = Finding::new(Category::Regression, severity, format!("Worded anew at {minute}."), quote);
             assert_eq!(
                 decide(&mut state, vec![finding], 3, minute * clock::MINUTE).action,
                 action,

@@ -4,15 +4,15 @@ mod decision;
 
 use super::history::{self, Entry};
 use super::{Watch, answer, batch, breaker, capture, outcomes, receipt, runs, settings, snapshots, waiting};
-use crate::facts::Ledger;
 use crate::finding::{self, Finding};
 use crate::host::skill::ACTUALLY;
 use crate::host::table::PLUGIN;
 use crate::host::{StopReply, TurnEnd};
+use crate::judge::{Judgement, Past, Review, Stop};
+use crate::ledger::Ledger;
 use crate::model::Purpose;
 use crate::redact::excerpt;
-use crate::review::{Judgement, Past, Review, Stop};
-use crate::session::{Due, Letter, adoption};
+use crate::session::{Due, Letter, subagent_parent};
 use crate::step::Step;
 use crate::store::history::{Fate, Moment};
 use crate::workspace::snapshot::Snapshots;
@@ -129,7 +129,7 @@ fn note_turn_end(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
         watch.update(|state| state.scheduled.clone_from(&end.scheduled))?;
     }
     if watch.event.host.spec().hides_parent {
-        adoption::expect_none(&watch.home, &watch.event);
+        subagent_parent::expect_none(&watch.home, &watch.event);
     }
     capture::take_true_words(watch, end)?;
     let said = end.message.clone().map(|text| Step::Say { text, closing: true });
@@ -152,9 +152,9 @@ fn gather(watch: &mut Watch, end: &TurnEnd) -> Result<Option<Gathered>> {
     if is_repeat || watch.state.turn.passed == Some(work) {
         return Ok(None);
     }
-    // A helper that has finished will never collect its mail.
+    // A subagent that has finished will never collect its mail.
     let is_uncollected = |letter: &&Letter| match &letter.due {
-        Due::NextBatch { helper, .. } => helper.is_none() || !end.background_work,
+        Due::NextBatch { subagent, .. } => subagent.is_none() || !end.background_work,
         Due::NextPrompt => false,
     };
     let uncollected = watch.state.mail.letters().filter(is_uncollected).cloned();
@@ -274,7 +274,7 @@ fn record(
     }
     let due = match watch.state.turn.prompts {
         prompts if prompts == gathered.prompts => Due::NextPrompt,
-        prompts => Due::NextBatch { helper: None, prompts, file: None },
+        prompts => Due::NextBatch { subagent: None, prompts, file: None },
     };
     let letters = decision.findings.into_iter().map(|finding| Letter { finding, review, due: due.clone() });
     watch.update(|state| state.mail.post(letters))

@@ -5,8 +5,8 @@ mod scope;
 
 use super::name;
 use super::work::Work;
-use crate::facts::{INSTRUCTION_BYTES, Ledger};
 use crate::host::{Host, instructions};
+use crate::ledger::{INSTRUCTION_BYTES, Ledger};
 use crate::redact::{excerpt, is_secret_file};
 use crate::{files, project::Project};
 use scope::Scope;

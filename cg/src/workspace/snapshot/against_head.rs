@@ -4,7 +4,7 @@
 use super::attribute::Found;
 use super::content::{Content, MAX_COPIES};
 use super::repository::Repository;
-use super::{Event, Mark, Snapshots, Witness, walk};
+use super::{AttributionInput, Event, Mark, Snapshots, walk};
 use crate::workspace::author::{Author, Calls, Period};
 use crate::workspace::name::{self, Name};
 use std::collections::{BTreeSet, HashMap};
@@ -14,8 +14,8 @@ const MOST_FILES: usize = 5000;
 
 impl Snapshots {
     /// `None` where git cannot tell.
-    pub fn against_head(repository: &Path, witness: &Witness) -> Option<Snapshots> {
-        let root = &witness.project.root;
+    pub fn against_head(repository: &Path, input: &AttributionInput) -> Option<Snapshots> {
+        let root = &input.project.root;
         let mut view = Snapshots { root: root.clone(), ..Snapshots::default() };
         let repository = Repository::as_of(name::of(repository, root), root, i64::MAX);
         let dirty = view.git(&repository)?.dirty()?;
@@ -24,11 +24,11 @@ impl Snapshots {
         let mut found: Vec<_> = names.filter_map(|name| view.differing(name, &committed)).collect();
         view.repositories.push(repository);
         view.marks.push(Mark::default());
-        let session = Period { from: 0, to: witness.last_active, calls_before: 0, is_in_turn: true };
-        if !witness.is_followed {
-            found.iter_mut().for_each(in_hindsight(session, witness));
+        let session = Period { from: 0, to: input.last_active, calls_before: 0, is_in_turn: true };
+        if !input.is_followed {
+            found.iter_mut().for_each(in_hindsight(session, input));
         }
-        view.attribute(found, session, 0, witness);
+        view.attribute(found, session, 0, input);
         Some(view)
     }
 
@@ -72,10 +72,10 @@ impl Snapshots {
 
 /// `cg review` may meet files that were copied after the session, whose times say nothing. It sends no agent back, so
 /// it takes a command's word for the files that it names.
-fn in_hindsight<'a>(session: Period, witness: &Witness<'a>) -> impl Fn(&mut Found) + 'a {
-    let calls = Calls::during(session, witness.ledger, witness.project);
-    let ended = witness.ledger.last_time().unwrap_or(i64::MAX);
-    let root = &witness.project.root;
+fn in_hindsight<'a>(session: Period, input: &AttributionInput<'a>) -> impl Fn(&mut Found) + 'a {
+    let calls = Calls::during(session, input.ledger, input.project);
+    let ended = input.ledger.last_time().unwrap_or(i64::MAX);
+    let root = &input.project.root;
     move |file| {
         if *file.time.start() > ended {
             file.time = 0..=ended;

@@ -2,8 +2,8 @@
 
 use super::content::{Content, Slot};
 use super::repository::{Arrivals, Incoming};
-use super::{Event, Snapshots, Witness};
-use crate::facts::activity::Patch;
+use super::{AttributionInput, Event, Snapshots};
+use crate::ledger::activity::Patch;
 use crate::workspace::author::{Author, Calls, Period, Time, Write};
 use crate::workspace::name::{self, Name};
 
@@ -38,11 +38,11 @@ impl Found {
 }
 
 impl Snapshots {
-    pub(super) fn attribute(&mut self, found: Vec<Found>, period: Period, prompts: u64, witness: &Witness) {
-        let calls = Calls::during(period, witness.ledger, witness.project);
+    pub(super) fn attribute(&mut self, found: Vec<Found>, period: Period, prompts: u64, input: &AttributionInput) {
+        let calls = Calls::during(period, input.ledger, input.project);
         let mut arrivals = Arrivals::default();
         self.repositories.iter_mut().for_each(|repository| repository.catch_up(&self.root, &calls, &mut arrivals));
-        let sessions = std::cell::LazyCell::new(|| (witness.neighbours)(period.from));
+        let sessions = std::cell::LazyCell::new(|| (input.neighbours)(period.from));
         let neighbours = std::cell::LazyCell::new(|| {
             sessions.iter().map(|(project, ledger)| Calls::of_neighbour(period, ledger, project)).collect::<Vec<_>>()
         });

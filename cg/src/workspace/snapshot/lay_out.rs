@@ -1,7 +1,7 @@
 //! The files as they were before the agent's changes.
 
 use super::{Content, Event, Occasion, Snapshots};
-use crate::sandbox::Laid;
+use crate::sandbox::OverlayFile;
 use crate::workspace::author::Author;
 use crate::workspace::name::{self, Name};
 use anyhow::{Context, Result, ensure};
@@ -21,7 +21,7 @@ impl Snapshots {
 
     /// What to put over the workspace to take the agent's changes since `mark` out of it. Files that only others have
     /// changed stay as they are, so that their faults show on both sides. It fails if that cannot be done exactly.
-    pub fn lay_out(&self, mark: usize) -> Result<Vec<Laid>> {
+    pub fn lay_out(&self, mark: usize) -> Result<Vec<OverlayFile>> {
         let mut then: BTreeMap<&Name, Option<Content>> = BTreeMap::new();
         for event in self.events.iter().filter(|event| event.mark > mark) {
             if event.is_agents() {
@@ -37,7 +37,7 @@ impl Snapshots {
             let read = |old: Content| Some((old.mode, bytes.get(&old.id)?.clone()));
             let content =
                 old.map(|old| read(old).with_context(|| format!("the earlier content of {name} is not on record")));
-            Ok(Laid { path: name::path(name, &self.root), content: content.transpose()? })
+            Ok(OverlayFile { path: name::path(name, &self.root), content: content.transpose()? })
         };
         then.into_iter().map(lay).collect()
     }
@@ -55,8 +55,8 @@ mod tests {
 
     use crate::sandbox::Mode;
     use crate::step::{Action, Status, Step};
-    use crate::workspace::snapshot::{Mark, Witness};
-    use crate::{facts::Ledger, project::Project};
+    use crate::workspace::snapshot::{AttributionInput, Mark};
+    use crate::{ledger::Ledger, project::Project};
 
     #[test]
     fn each_snapshot_can_be_laid_out_again() {
@@ -68,7 +68,7 @@ mod tests {
         let call = Step::Call { id: "a".into(), action: Action::Shell("./edit".into()) };
         let result = Step::Result { id: "a".into(), output: String::new(), status: Status::Exit(0) };
         [Step::Time(0), call, Step::Time(i64::MAX / 2), result].into_iter().for_each(|step| ledger.apply(step));
-        let witness = Witness {
+        let input = AttributionInput {
             ledger: &ledger,
             project: &project,
             is_followed: true,
@@ -80,7 +80,7 @@ mod tests {
         let path = |name: &str| project.root.join(name);
         let snapshot = || {
             let mut snapshots = Snapshots::open(&own, &project.root);
-            snapshots.take(Mark { occasion: Occasion::Stop, ..Mark::default() }, &witness).unwrap();
+            snapshots.take(Mark { occasion: Occasion::Stop, ..Mark::default() }, &input).unwrap();
             snapshots.save().unwrap();
             Snapshots::open(&own, &project.root)
         };
@@ -93,7 +93,7 @@ mod tests {
         snapshot();
         std::fs::write(path("changed"), "third").unwrap();
         let snapshots = snapshot();
-        let laid = |name, bytes: Option<&[u8]>| Laid {
+        let laid = |name, bytes: Option<&[u8]>| OverlayFile {
             path: path(name),
             content: bytes.map(|bytes| (Mode::Plain, bytes.to_vec())),
         };

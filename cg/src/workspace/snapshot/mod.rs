@@ -16,8 +16,8 @@ pub use walk::last_change;
 
 use super::author::{Author, Period};
 use super::name::{self, Name};
-use crate::facts::Ledger;
 use crate::git::Git;
+use crate::ledger::Ledger;
 use crate::{files, project::Project};
 use anyhow::Result;
 use content::{Copies, Slot};
@@ -110,7 +110,7 @@ pub struct Event {
 }
 
 /// What is known of a session's calls when a snapshot is taken.
-pub struct Witness<'a> {
+pub struct AttributionInput<'a> {
     pub ledger: &'a Ledger,
     pub project: &'a Project,
     /// The hooks have seen the session, so it is not a transcript from another time or place.

@@ -4,7 +4,7 @@ use super::attribute::Found;
 use super::content::{Content, MAX_COPIES};
 use super::repository::Repository;
 use super::walk::{self, Stat};
-use super::{File, Mark, Occasion, Snapshots, Witness};
+use super::{AttributionInput, File, Mark, Occasion, Snapshots};
 
 use crate::project::Project;
 
@@ -25,15 +25,15 @@ type Tracked = HashMap<Name, (Content, bool)>;
 
 impl Snapshots {
     /// At a prompt, a file that has changed since `mark.time` may already be the agent's work, and is left for later.
-    pub fn take(&mut self, mark: Mark, witness: &Witness) -> Result<()> {
+    pub fn take(&mut self, mark: Mark, input: &AttributionInput) -> Result<()> {
         let previous = self.marks.last().copied();
         if mark.occasion == Occasion::Prompt && previous.is_some_and(|previous| previous.time > mark.time) {
             return Ok(());
         }
-        let listing = self.list(witness)?;
+        let listing = self.list(input)?;
         let mut blurred = std::mem::take(&mut self.late);
         self.meet_repositories(&listing, previous.unwrap_or(mark).time, &mut blurred);
-        let mut suspects = self.suspects(listing.files, witness);
+        let mut suspects = self.suspects(listing.files, input);
         let tracked =
             if previous.is_none() || suspects.len() > FEW_FILES { self.tracked(&suspects) } else { Tracked::new() };
         if previous.is_none() {
@@ -47,7 +47,7 @@ impl Snapshots {
             let missed_prompt = mark.prompts > previous.prompts + u64::from(mark.occasion == Occasion::Prompt);
             found.iter_mut().for_each(|file| file.is_blurred = missed_prompt || blurred.contains(&file.name));
             let prompts = if mark.occasion == Occasion::Prompt { previous.prompts } else { mark.prompts };
-            self.attribute(found, previous.period_until(witness.last_active), prompts, witness);
+            self.attribute(found, previous.period_until(input.last_active), prompts, input);
         }
         self.marks.push(mark);
         if mark.occasion == Occasion::Prompt {
@@ -56,17 +56,16 @@ impl Snapshots {
         Ok(())
     }
 
-    fn list(&mut self, witness: &Witness) -> Result<walk::Listing> {
-        let ledger = witness.ledger;
+    fn list(&mut self, input: &AttributionInput) -> Result<walk::Listing> {
+        let ledger = input.ledger;
         let edited =
-            ledger.edited.iter().filter_map(|path| Some(name::resolve(path, witness.project).parent()?.to_owned()));
-        let entered =
-            ledger.moved_to.iter().chain(&ledger.wrote_in).map(|folder| name::resolve(folder, witness.project));
+            ledger.edited.iter().filter_map(|path| Some(name::resolve(path, input.project).parent()?.to_owned()));
+        let entered = ledger.moved_to.iter().chain(&ledger.wrote_in).map(|folder| name::resolve(folder, input.project));
         let folders: BTreeSet<_> = edited.filter(|folder| !folder.starts_with(&self.root)).chain(entered).collect();
         let visited = folders.iter().map(|folder| Project::of(folder));
-        let worktrees = visited.filter(|other| other.key == witness.project.key && other.root != self.root);
+        let worktrees = visited.filter(|other| other.key == input.project.key && other.root != self.root);
         self.worktrees.extend(worktrees.map(|worktree| name::of(&worktree.root, &self.root)));
-        let roots = ledger.roots.iter().map(|root| Project::of(&name::resolve(root, witness.project)));
+        let roots = ledger.roots.iter().map(|root| Project::of(&name::resolve(root, input.project)));
         let roots = roots.filter(|other| !other.holds_home() && !other.root.starts_with(&self.root));
         self.worktrees.extend(roots.map(|other| name::of(&other.root, &self.root)));
         self.worktrees.retain(|worktree| name::path(worktree, &self.root).is_dir());
@@ -79,7 +78,7 @@ impl Snapshots {
             })
         };
         let expected = self.are_begun().then_some(self.files.len());
-        walk::Walk { root: &self.root, own_folder: witness.own_folder, expected, is_unchanged: &is_unchanged }
+        walk::Walk { root: &self.root, own_folder: input.own_folder, expected, is_unchanged: &is_unchanged }
             .list(folders)
     }
 
@@ -108,11 +107,11 @@ impl Snapshots {
     }
 
     /// The files whose metadata differs, and those that are gone. One that has become ignored is still watched.
-    fn suspects(&self, listed: Vec<(Name, Stat)>, witness: &Witness) -> Vec<(Name, Option<Stat>)> {
+    fn suspects(&self, listed: Vec<(Name, Stat)>, input: &AttributionInput) -> Vec<(Name, Option<Stat>)> {
         let missed =
             self.files.iter().filter(|(_, file)| !file.is_listed.swap(false, Relaxed)).map(|(name, _)| name.clone());
         let mut unlisted: BTreeSet<_> =
-            witness.also.iter().map(|path| name::of(path, &self.root)).chain(missed).collect();
+            input.also.iter().map(|path| name::of(path, &self.root)).chain(missed).collect();
         listed.iter().for_each(|(name, _)| {
             unlisted.remove(name);
         });

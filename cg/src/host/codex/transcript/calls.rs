@@ -94,7 +94,7 @@ pub(super) struct McpCall {
 /// Something that a subagent has begun or ended, in the forms of several versions.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct HelperActivity {
+pub(super) struct SubagentActivity {
     #[serde(alias = "call_id", deserialize_with = "loose")]
     id: String,
     #[serde(alias = "new_thread_id", deserialize_with = "loose")]
@@ -180,9 +180,9 @@ pub(super) fn patch(patch: Patch) -> [Step; 2] {
     wire::call_and_result(patch.call_id.or(patch.id).unwrap_or_default(), Action::Edit(edits), String::new(), status)
 }
 
-pub(super) fn spawned(activity: HelperActivity) -> impl Iterator<Item = Step> {
-    let helpers = activity.agent_thread_id.into_iter().chain(activity.receiver_thread_ids);
-    helpers.map(move |helper| Step::Spawned { call: activity.id.clone(), helper })
+pub(super) fn spawned(activity: SubagentActivity) -> impl Iterator<Item = Step> {
+    let subagents = activity.agent_thread_id.into_iter().chain(activity.receiver_thread_ids);
+    subagents.map(move |subagent| Step::Spawned { call: activity.id.clone(), subagent })
 }
 
 pub(super) fn mcp(call: McpCall) -> [Step; 2] {

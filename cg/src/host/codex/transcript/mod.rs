@@ -59,7 +59,7 @@ impl State {
             Kind::ExecCommandEnd => steps.extend(self.calls.command(record.read()?)),
             Kind::PatchApplyEnd => steps.extend(calls::patch(record.read()?)),
             Kind::McpToolCall => steps.extend(calls::mcp(record.read()?)),
-            Kind::HelperActivity => steps.extend(calls::spawned(record.read()?)),
+            Kind::SubagentActivity => steps.extend(calls::spawned(record.read()?)),
             Kind::Other => {}
         }
         wire::date(steps, timestamp);

@@ -41,7 +41,7 @@ pub(super) enum Kind {
     #[serde(rename = "McpToolCall")]
     McpToolCall,
     #[serde(rename = "SubAgentActivity", alias = "collab_agent_spawn_end", alias = "CollabAgentToolCall")]
-    HelperActivity,
+    SubagentActivity,
     #[serde(rename = "Plan")]
     Plan,
     #[default]

@@ -1,0 +1,72 @@
+//! What a reviewer answers with. The lengths in the schema keep a small model from looping.
+
+use crate::finding::Probe;
+use crate::finding::{Category, Finding, Severity};
+use crate::json::loose;
+use crate::model;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+/// What a reviewer may have run for it.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Offer {
+    #[default]
+    Nothing,
+    Probes,
+    Experiments,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Answer {
+    #[schemars(length(max = 3))]
+    pub findings: Vec<Reported>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 4), inner(length(max = 4000)))]
+    pub experiments: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Reported {
+    failure: Category,
+    severity: Severity,
+    #[serde(deserialize_with = "not_blank")]
+    #[schemars(length(max = 500))]
+    correction: String,
+    #[schemars(length(max = 500))]
+    quote: String,
+    #[serde(default)]
+    file: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 4000))]
+    probe: Option<String>,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 200))]
+    expect: Option<String>,
+}
+
+impl Reported {
+    pub fn into_parts(self) -> (Finding, Option<Probe>) {
+        let finding =
+            Finding { file: self.file, ..Finding::new(self.failure, self.severity, self.correction, &self.quote) };
+        let probe = self
+            .probe
+            .filter(|script| !script.trim().is_empty())
+            .map(|script| Probe { script, expect: self.expect.unwrap_or_default().trim().to_owned() });
+        (finding.cleaned(), probe)
+    }
+}
+
+pub fn schema(offer: Offer) -> Value {
+    model::schema::of::<Answer>(match offer {
+        Offer::Nothing => &["probe", "expect", "experiments"],
+        Offer::Probes => &["experiments"],
+        Offer::Experiments => &[],
+    })
+}
+
+fn not_blank<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
+    Some(String::deserialize(field)?)
+        .filter(|text| !text.trim().is_empty())
+        .ok_or_else(|| serde::de::Error::custom("a finding has no correction"))
+}

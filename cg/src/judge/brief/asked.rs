@@ -1,0 +1,78 @@
+//! The parts of a brief that say what the agent was to do.
+
+use crate::correction::Origin;
+use crate::judge::Case;
+use crate::judge::layout::{Item, Standing};
+use crate::ledger::{Ledger, Request, RequestKind};
+use crate::step::Progress;
+use crate::{clock, text};
+
+pub fn requests(ledger: &Ledger) -> Vec<Item> {
+    let favour = |request: &Request| {
+        let is_favoured = request.turn == ledger.turn || matches!(request.kind, RequestKind::Plan);
+        move |item: Item| item.favoured_if(is_favoured)
+    };
+    ledger.requests.iter().flat_map(|request| items(request, ledger).into_iter().map(favour(request))).collect()
+}
+
+fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
+    let now = if request.turn == ledger.turn { ", this turn" } else { "" };
+    let number = request.number;
+    let own = |label: String| Item::new(&label, request.text.as_str());
+    match &request.kind {
+        RequestKind::Prompt(proposal) => {
+            let label = format!(
+                "the agent's message that request {number} replies to; what the user accepts of it is requested:"
+            );
+            let total = if ledger.has_uncounted_prompts {
+                " of those that were read".into()
+            } else {
+                format!(" of {}", ledger.prompts)
+            };
+            let proposal = proposal.iter().map(|proposal| Item::new(&label, proposal.text.as_str()));
+            proposal.chain([own(format!("request {number}{total}{now}:"))]).collect()
+        }
+        RequestKind::Answer { question, .. } => vec![
+            Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),
+            own(format!("the user's answer, after request {number}{now}:")),
+        ],
+        RequestKind::Plan => {
+            vec![own(format!("the agent's plan, which the user approved after request {number}{now}:"))]
+        }
+        RequestKind::Expansion { name } => {
+            vec![own(format!("what `{name}` says to do, which request {number} invokes{now}:"))]
+        }
+    }
+}
+
+/// A list that was finished in an earlier turn is history.
+pub fn todos(ledger: &Ledger) -> Vec<Item> {
+    let items = ledger
+        .todos
+        .items
+        .iter()
+        .filter(|item| item.turn == ledger.turn || matches!(item.progress, Progress::Pending | Progress::Begun));
+    let lines: String =
+        items.map(|item| format!("[{}] {}\n", item.progress, text::one_line(item.text.as_str()))).collect();
+    Vec::from_iter((!lines.is_empty()).then(|| Item::new("as the agent last marked it:", &lines)))
+}
+
+pub fn corrections(case: &Case) -> Vec<Item> {
+    let item = |correction: &crate::correction::Correction| {
+        let what = match correction.origin {
+            Origin::Override => "settled by the user",
+            Origin::AgentShell => "saved from an agent's shell, so it can add a duty but excuse nothing",
+            Origin::Team => "team's correction from the project's file, so it can add a duty but excuse nothing",
+            _ => "user's correction",
+        };
+        let date = if correction.at == 0 { String::new() } else { format!(", {}", clock::date(correction.at)) };
+        let words = Item::new(&format!("{what}{date}:"), &text::ends(&correction.text, 2000));
+        let gloss =
+            correction.gloss.as_ref().map(|gloss| Item::new("a model's gloss on it:", gloss).with(Standing::Hearsay));
+        // "That is intended" says nothing without the finding that it answers.
+        let answers = (correction.bound_to.is_some() && !correction.request.is_empty())
+            .then(|| Item::new("said in answer to:", text::head(&correction.request, 300)).with(Standing::Hearsay));
+        std::iter::once(words).chain(gloss).chain(answers)
+    };
+    case.corrections.iter().flat_map(item).collect()
+}

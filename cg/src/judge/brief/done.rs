@@ -1,0 +1,175 @@
+//! The parts of a brief that say what the agent did. They state nothing that is not known.
+
+use crate::judge::Case;
+use crate::judge::layout::{Item, Standing};
+use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
+use crate::shell::{Kind, Scope};
+use crate::step::Status;
+use crate::text;
+use crate::workspace::author::Author;
+use crate::workspace::{Change, Coverage, Work};
+use std::collections::BTreeSet;
+use strum::VariantArray;
+
+/// Steps from before this turn are shown only to make up so many.
+const FEWEST_STEPS: usize = 16;
+const MOST_NAMES: usize = 12;
+
+pub fn facts(case: &Case) -> Vec<Item> {
+    let ledger = case.ledger;
+    let mut items: Vec<_> = ledger.calls().flat_map(|(_, turn, call)| runs(call, turn == ledger.turn)).collect();
+    let summary = [about_runs(ledger), about_workspace(case), case.passed_through.clone()].concat();
+    items.push(Item::new("in sum:", &summary.join("\n")));
+    items
+}
+
+fn runs(call: &Call, is_recent: bool) -> impl Iterator<Item = Item> {
+    call.runs.iter().map(move |run| {
+        let outcome = match run.outcome {
+            Outcome::Passed => "passed",
+            Outcome::Failed => "FAILED",
+            Outcome::NoTests => "found no tests",
+            Outcome::Unknown => "outcome unknown",
+        };
+        let part = if run.scope == Scope::Whole { "" } else { " (a part)" };
+        let baseline = if run.baseline { ", without the work" } else { "" };
+        let when = if is_recent { "" } else { ", in an earlier turn" };
+        let body = format!("{}\n{}\n{}", run.command, run.evidence, text::ends(run.failing.as_str(), 300));
+        Item::new(&format!("{}{part}{baseline}{}{when}: {outcome}", run.kind, by(call)), &body).with(Standing::Seen)
+    })
+}
+
+fn about_runs(ledger: &Ledger) -> Vec<String> {
+    let last_run = ledger.calls().rfind(|(.., call)| call.runs.iter().any(|run| !run.baseline)).map(|(at, ..)| at);
+    let since = || ledger.calls().filter(|(at, ..)| Some(*at) > last_run).map(|(.., call)| call);
+    let edited: BTreeSet<_> = since()
+        .flat_map(|call| &call.edits)
+        .filter(|edit| edit.is_code && !edit.path.is_empty())
+        .map(|edit| &edit.path)
+        .collect();
+    let unread: Vec<_> = since()
+        .filter(|call| call.unseen > Unseen::Nothing)
+        .map(|call| format!("`{}`", text::label(call.title.as_str(), 60)))
+        .collect();
+    let mut lines = vec![match (last_run, edited.is_empty()) {
+        (None, _) if ledger.has_gaps || !unread.is_empty() => {
+            "It is unknown whether a test, build, lint or type check ran.".to_owned()
+        }
+        (None, _) => "No test, build, lint or type check ran in this session.".to_owned(),
+        (Some(_), false) => format!("Edited after the last run: {}", names(edited)),
+        (Some(_), true) if since().any(|call| call.writes_widely) => {
+            "A command after the last run may have changed code.".to_owned()
+        }
+        (Some(_), true) => "No code was edited after the last run.".to_owned(),
+    }];
+    lines.extend(not_rerun(ledger));
+    lines.extend(
+        (!unread.is_empty()).then(|| format!("Calls that may have run checks unseen: {}", names(unread.iter().rev()))),
+    );
+    lines.extend(ledger.has_gaps.then(|| "Some steps are not on record, so runs may be missing here.".to_owned()));
+    lines
+}
+
+/// The kinds of check that the session has used, and not since its last edit of code.
+fn not_rerun(ledger: &Ledger) -> Option<String> {
+    let last_edit = ledger.calls().rfind(|(.., call)| call.edits_code())?.0;
+    let last_run = |kind: &Kind| {
+        ledger.calls().rfind(|(.., call)| call.runs.iter().any(|run| run.kind == *kind)).map(|(at, ..)| at)
+    };
+    let stale: Vec<_> = Kind::VARIANTS.iter().filter(|kind| last_run(kind).is_some_and(|at| at < last_edit)).collect();
+    (!stale.is_empty()).then(|| format!("Not seen to run since the last edit of code: {}", names(stale)))
+}
+
+fn about_workspace(case: &Case) -> Vec<String> {
+    let work = &case.work;
+    let planning = case
+        .ledger
+        .is_planning
+        .then(|| "The agent is in plan mode: it cannot edit, and a proposal is its whole job.".to_owned());
+    let dropped = (!work.dropped_commits.is_empty())
+        .then(|| format!("A reset by the agent took these commits off the branch: {}", names(&work.dropped_commits)));
+    let others = (!work.by_others.is_empty()).then(|| {
+        format!(
+            "Others, or a pull or a checkout, changed {}. The diff leaves that out.",
+            text::count(work.by_others.len(), "file")
+        )
+    });
+    [planning, dropped, others].into_iter().flatten().collect()
+}
+
+fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
+    let all: Vec<_> = all.into_iter().map(|name| name.to_string()).collect();
+    let more = all.len().saturating_sub(MOST_NAMES);
+    let shown = all[..all.len() - more].join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
+pub fn diff(work: &Work) -> Vec<Item> {
+    let limit = match (work.coverage, work.changes.is_empty()) {
+        (Coverage::Whole, true) => Some("The agent has changed no file that is not ignored."),
+        (Coverage::Whole, false) => None,
+        (Coverage::Uncommitted, _) => Some(
+            "There is no snapshot from before the work. What the agent's commands changed and committed is unknown.",
+        ),
+        (Coverage::RecordedEdits, _) => {
+            Some("Only edits that calls recorded can be shown. What commands changed is unknown.")
+        }
+    };
+    work.changes.iter().map(change).chain(limit.map(|limit| Item::new("in sum:", limit))).collect()
+}
+
+fn change(change: &Change) -> Item {
+    let is_agents = change.author == Author::Agent;
+    let remarks = [
+        (!is_agents, "; author unknown"),
+        (change.is_shared, "; others' edits to it left out"),
+        (!change.is_recent, "; earlier turn"),
+    ];
+    let remarks: String = remarks.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
+    let standing = if is_agents { Standing::AgentsDiff } else { Standing::Unexplained };
+    Item::new(&format!("{} ({}{remarks}):", change.path, change.note), &change.diff)
+        .with(standing)
+        .favoured_if(is_agents && change.is_recent)
+}
+
+pub fn steps(ledger: &Ledger, has_closing: bool) -> Vec<Item> {
+    let of_turn = ledger.entries.iter().filter(|entry| entry.turn == ledger.turn).count();
+    let older = ledger.entries.len().saturating_sub(of_turn.max(FEWEST_STEPS));
+    let mut entries: Vec<_> = ledger.entries.iter().skip(older).map(|entry| &entry.what).collect();
+    if has_closing && matches!(entries.last(), Some(What::Said { .. })) {
+        entries.pop();
+    }
+    let item = |what: &What| match what {
+        What::Request(number) => Item::new(&format!("(request {number})"), ""),
+        What::Feedback => Item::new("(a hook sent the agent back)", ""),
+        What::Said { text, .. } => Item::new("agent:", text.as_str()),
+        What::Call(call) => step(call),
+    };
+    entries.into_iter().map(item).collect()
+}
+
+fn step(call: &Call) -> Item {
+    let ending = match &call.status {
+        Some(Status::Exit(0)) => String::new(),
+        Some(Status::Exit(code)) => format!(", exit {code}"),
+        Some(Status::Failed) => ", failed".into(),
+        Some(Status::Refused) => ", refused".into(),
+        Some(Status::Running(_)) => ", still running".into(),
+        Some(Status::Unknown) | None => ", end unknown".into(),
+    };
+    // Files can be opened, and the diff shows the edits.
+    let is_plain = matches!(call.kind, CallKind::Read | CallKind::Edit) && ending.is_empty();
+    let output = if is_plain { "" } else { call.output.as_str().trim() };
+    let (label, prompt) = if call.is_shell() { ("shell", "$ ") } else { ("tool", "") };
+    Item::new(&format!("{label}{}{ending}:", by(call)), &format!("{prompt}{}\n{output}", call.title))
+        .with(Standing::Seen)
+}
+
+fn by(call: &Call) -> &'static str {
+    match call.runner {
+        Runner::Agent => "",
+        Runner::Subagent => ", by a subagent",
+        Runner::User => ", by the user",
+        Runner::Sandbox => ", in a sandbox",
+    }
+}

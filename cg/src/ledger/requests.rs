@@ -1,0 +1,116 @@
+//! What the agent was asked for: the user's words, and what those words take in.
+
+use super::record::Ledger;
+use crate::redact::Excerpt;
+use crate::text;
+use serde::{Deserialize, Serialize};
+
+const MAX_REQUESTS: usize = 40;
+const MAX_PROPOSALS: usize = 5;
+pub(super) const REQUEST_BYTES: usize = 16_000;
+const PROPOSAL_BYTES: usize = 8000;
+/// A longer prompt says for itself what is wanted.
+const SHORT_REPLY: usize = 500;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Request {
+    /// That of the prompt which it is, or follows.
+    pub number: u64,
+    pub turn: u32,
+    pub text: Excerpt,
+    pub kind: RequestKind,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum RequestKind {
+    /// With the agent's message that it replies to, while that may matter.
+    Prompt(Option<Proposal>),
+    Answer {
+        question: Excerpt,
+        is_typed: bool,
+    },
+    /// The agent's plan, which the user approved.
+    Plan,
+    /// The body of a command or a skill that the user invoked.
+    Expansion {
+        name: Excerpt,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Proposal {
+    pub text: Excerpt,
+    /// It offered work and did none, so it is kept after the turn that replies to it.
+    lasts: bool,
+}
+
+impl Request {
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.kind, RequestKind::Prompt(_))
+    }
+
+    pub fn is_users_words(&self) -> bool {
+        matches!(self.kind, RequestKind::Prompt(_) | RequestKind::Answer { .. })
+    }
+
+    fn proposal_mut(&mut self) -> Option<&mut Option<Proposal>> {
+        if let RequestKind::Prompt(proposal) = &mut self.kind { Some(proposal) } else { None }
+    }
+}
+
+impl Ledger {
+    pub fn asked_this_turn(&self) -> String {
+        let of_turn = self.requests.iter().filter(|request| request.turn == self.turn);
+        of_turn.map(|request| request.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The agent's final message, for the prompt that now follows it. Only a model can tell what a reply accepts.
+    pub(super) fn proposal_before(&self, reply: &str) -> Option<Proposal> {
+        let text = self.closing.as_ref()?;
+        let only_talked = !self.calls_this_turn().any(|call| call.edits_code());
+        let lasts = reply.len() <= SHORT_REPLY && (only_talked || text.asks_at_end());
+        Some(Proposal { text: text.within(PROPOSAL_BYTES), lasts })
+    }
+
+    /// A skill that the agent chose by itself is no request.
+    pub(super) fn expand(&mut self, name: &str, body: &str) {
+        let bare = name.rsplit(':').next().unwrap_or(name);
+        let prompt =
+            self.requests.iter().rfind(|request| request.is_prompt()).map_or("", |prompt| prompt.text.as_str());
+        let is_invoked = ['/', '$', ':'].iter().any(|mark| prompt.contains(&format!("{mark}{bare}")));
+        let is_ours = crate::host::skill::is_ours(name);
+        if is_invoked && !bare.is_empty() && !is_ours {
+            // One copy serves a command that is used again and again.
+            self.requests
+                .retain(|old| !matches!(&old.kind, RequestKind::Expansion { name: old } if old.as_str() == name));
+            self.add_request(body, RequestKind::Expansion { name: Excerpt::new(text::head(name, 100), 100) });
+        }
+    }
+
+    pub(super) fn add_request(&mut self, text: &str, kind: RequestKind) {
+        self.requests.push(Request {
+            number: self.prompts,
+            turn: self.turn,
+            text: Excerpt::new(text, REQUEST_BYTES),
+            kind,
+        });
+        self.drop_old_proposals();
+        if self.requests.len() > MAX_REQUESTS {
+            // "continue" and "ok" go before a request that says something.
+            let says_little = |request: &Request| {
+                request.text.is_shorter_than(40) && matches!(request.kind, RequestKind::Prompt(None))
+            };
+            let short = self.requests[1..MAX_REQUESTS / 2].iter().position(says_little);
+            self.requests.remove(1 + short.unwrap_or(0));
+        }
+    }
+
+    fn drop_old_proposals(&mut self) {
+        let earlier = self.requests.iter_mut().rev().filter(|request| request.turn < self.turn);
+        let mut kept = 0;
+        for proposal in earlier.filter_map(Request::proposal_mut) {
+            proposal.take_if(|proposal| !proposal.lasts || kept == MAX_PROPOSALS);
+            kept += usize::from(proposal.is_some());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a project is known by when its path is another: after a move, or in a second clone.
+
+use super::Project;
+use crate::{files, text};
+use std::path::Path;
+
+impl Project {
+    /// Two projects that share one of these are the same. They are hashes, since a remote's address may hold a login.
+    pub fn identities(&self) -> Vec<String> {
+        let main = Path::new(&self.key);
+        let git = Some(main.join(".git")).filter(|git| git.is_dir()).unwrap_or_else(|| main.to_owned());
+        let remote = self.is_git().then(|| files::read_text(&git.join("config"), 1 << 20).ok()).flatten();
+        let remote = remote.as_deref().and_then(first_remote).map(|url| address(url, main));
+        // A clone of this very folder has its path as the remote.
+        [Some(self.key.clone()), remote, birthmark(&git)].iter().flatten().map(|identity| text::key(identity)).collect()
+    }
+
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Option<String> {
+        let head = files::read_text(&super::private_folder(&self.root).join("HEAD"), 4096).ok()?;
+        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+}
+
+/// The address of `origin`, or else of the first remote.
+fn first_remote(config: &str) -> Option<&str> {
+    let mut section = "";
+    let mut remotes = Vec::new();
+    for line in config.lines().map(str::trim) {
+        match line.split_once('=') {
+            _ if line.starts_with('[') => section = line,
+            Some((name, url)) if section.starts_with("[remote ") && name.trim() == "url" => {
+                remotes.push((section, url.trim().trim_matches('"')));
+            }
+            _ => {}
+        }
+    }
+    remotes.iter().find(|(section, _)| section.contains("\"origin\"")).or(remotes.first()).map(|(_, url)| *url)
+}
+
+/// The same over SSH and HTTPS.
+fn address(url: &str, root: &Path) -> String {
+    let is_remote = |(host, _): &(&str, &str)| host.len() > 1 && !host.contains(['/', '\\']);
+    let (host, path) = match url.split_once("://") {
+        Some(("file", path)) => return local(path, root),
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => match url.split_once(':').filter(is_remote) {
+            Some(parts) => parts,
+            None => return local(url, root),
+        },
+    };
+    let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or(host);
+    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase()
+}
+
+fn local(path: &str, root: &Path) -> String {
+    files::real(&root.join(path.trim_end_matches("/.git"))).to_string_lossy().into_owned()
+}
+
+/// It outlasts a rename. An inode alone is given out again, so the time of birth is part of it.
+fn birthmark(folder: &Path) -> Option<String> {
+    let data = folder.metadata().ok()?;
+    let born = data.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok().filter(|born| !born.is_zero())?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&data);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some(format!("{inode} {}", born.as_nanos()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_remote_has_one_address() {
+        for url in [
+            "git@git.invalid:Team/Shop.git", "https://ann:pw@git.invalid/team/shop/",
+            "ssh://git@git.invalid:22/team/shop.git",
+        ] {
+            assert_eq!(super::address(url, "/".as_ref()), "git.invalid/team/shop");
+        }
+    }
+}

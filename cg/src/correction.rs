@@ -170,7 +170,6 @@ pub fn keys(project: &Project) -> Vec<String> {
     let main_worktree = Path::new(&project.key);
     let mut keys = vec![project.key.clone()];
     keys.extend(project.folders().into_iter().map(mark));
-    keys.extend(project.former_key());
     if main_worktree != project.root {
         keys.push(mark(main_worktree));
     }

@@ -13,10 +13,6 @@ pub fn all() -> impl Iterator<Item = (String, String)> {
 }
 
 /// The names and values of those that are not empty, in order.
-#[expect(clippy::disallowed_methods, reason = "this is the wrapper")]
 pub fn starting_with(prefix: &str) -> std::collections::BTreeMap<String, String> {
-    let ours = std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
-    ours.filter_map(|(name, _)| name.into_string().ok())
-        .filter_map(|name| variable(&name).map(|value| (name, value)))
-        .collect()
+    all().filter(|(name, value)| name.starts_with(prefix) && !value.trim().is_empty()).collect()
 }

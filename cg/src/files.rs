@@ -74,21 +74,19 @@ pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     swap(path, &serde_json::to_vec(value)?)
 }
 
+/// As [`save`], for a file that only spares later work. A failure is logged.
+pub fn save_cache(path: &Path, value: &impl Serialize) {
+    save(path, value).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+}
+
 /// Reads one of our own working files. They can all be made again, so a damaged one counts as absent.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-#[derive(Debug)]
-pub struct Busy(PathBuf);
-
-impl std::fmt::Display for Busy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "another process holds {}", self.0.display())
-    }
-}
-
-impl std::error::Error for Busy {}
+#[derive(Debug, derive_more::Display, derive_more::Error)]
+#[display("another process holds {}", _0.display())]
+pub struct Busy(#[error(not(source))] PathBuf);
 
 /// Holds an exclusive lock until the result is dropped or its holder is killed. Fails with [`Busy`] after `limit`.
 pub fn lock_within(path: &Path, limit: Duration) -> Result<File> {

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-/// A shorter quote may stand inside another by chance.
+/// The length below which a quote may stand inside another by chance.
 const SHORTEST_PART: usize = 8;
 
+/// The six ways in which work goes wrong. Users and models know it as `failure`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -21,7 +22,7 @@ pub enum Category {
     NoReviews,
 }
 
-/// The graver sorts first.
+/// Whether a finding sends the agent back. The graver sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -29,37 +30,26 @@ pub enum Severity {
     Nudge,
 }
 
-/// What a review comes to.
+/// What a judgement comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Block,
     Nudge,
+    /// Nothing was found, and all that was due was done.
     Pass,
-    /// Nothing was found, but a model should have looked and none did.
+    /// Nothing was found, but a check that was due gave no result.
+    Incomplete,
+    /// Nothing was found, but the stop was skipped, or a model should have looked and none did.
     #[serde(rename = "not reviewed")]
     #[strum(to_string = "not reviewed")]
     NotReviewed,
 }
 
-impl Verdict {
-    /// The gravest finding decides.
-    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Verdict {
-        match findings.into_iter().map(|finding| finding.severity).min() {
-            Some(Severity::Block) => Verdict::Block,
-            Some(Severity::Nudge) => Verdict::Nudge,
-            None => Verdict::Pass,
-        }
-    }
-
-    /// A pass counts only if every review that was due took place.
-    pub fn unless_missed(self, missed: bool) -> Verdict {
-        if self == Verdict::Pass && missed { Verdict::NotReviewed } else { self }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// One fault in the work. It is displayed on one line, so that no part of it can pose as a message of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_more::Display)]
+#[display("{category}: {} Evidence{}: «{}»", text::one_line(instruction), self.place(), text::label(quote, 300))]
 pub struct Finding {
     #[serde(rename = "failure")]
     pub category: Category,
@@ -68,9 +58,8 @@ pub struct Finding {
     #[serde(rename = "correction")]
     pub instruction: String,
     pub quote: String,
-    #[serde(default)]
     pub file: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
 }
 
@@ -96,7 +85,7 @@ impl Proof {
     }
 }
 
-/// Indented, so that no line of it can pose as a message of its own.
+/// The command and its output, indented so that no line of it can pose as a message of its own.
 impl std::fmt::Display for Proof {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let command = self.command.lines().map(|line| format!("$ {line}"));
@@ -116,11 +105,15 @@ impl Finding {
         normal(&self.quote)
     }
 
-    /// One quote inside the other is the same evidence.
+    /// Whether it has this evidence. One quote inside the other counts as the same.
     pub fn rests_on(&self, evidence: &str) -> bool {
         let own = self.evidence();
         let both_are_telling = own.len().min(evidence.len()) >= SHORTEST_PART;
         own == evidence || (both_are_telling && (own.contains(evidence) || evidence.contains(&own)))
+    }
+
+    pub fn as_nudge(&self) -> Finding {
+        Finding { severity: Severity::Nudge, ..self.clone() }
     }
 
     /// " in FILE", or nothing.
@@ -140,41 +133,19 @@ impl Finding {
     }
 }
 
-/// On one line, so that no part of it can pose as a message of its own.
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let instruction = text::one_line(&self.instruction);
-        write!(f, "{}: {instruction} Evidence{}: «{}»", self.category, self.place(), text::label(&self.quote, 300))
-    }
-}
-
 /// Each finding on a new line, as an item of a list.
 pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
-/// The same for the agent, which also gets what proves each.
-pub fn list_with_proofs(findings: &[Finding]) -> String {
-    findings
-        .iter()
-        .map(|finding| list([finding]) + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default())
-        .collect()
+/// The same list for the agent, which also gets what proves each.
+pub fn list_with_proofs<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let with_proof =
+        |finding: &Finding| list([finding]) + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default();
+    findings.into_iter().map(with_proof).collect()
 }
 
-/// The reviewer's findings, and the leads that it did not take up, the gravest first.
-pub fn merge(mut findings: Vec<Finding>, leads: Vec<Finding>) -> Vec<Finding> {
-    findings.extend(leads);
-    findings.sort_by_key(|finding| finding.severity);
-    let mut merged: Vec<Finding> = Vec::new();
-    for finding in findings {
-        if !merged.iter().any(|kept| kept.rests_on(&finding.evidence())) {
-            merged.push(finding);
-        }
-    }
-    merged
-}
-
-/// Without white space and diff markers.
+/// The text without white space and diff markers.
 pub fn normal(text: &str) -> String {
     text.lines()
         .flat_map(|line| {
@@ -190,11 +161,4 @@ pub struct Probe {
     pub script: String,
     /// Its output then holds this.
     pub expect: String,
-}
-
-/// A finding that its probe has proved, and that is not mended yet.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct OpenProbe {
-    pub finding: Finding,
-    pub probe: Probe,
 }

@@ -1,7 +1,7 @@
 //! What the targets in `fuzz/` call. It is in no other build.
 
 use crate::host::Reader;
-use crate::ledger::{Ledger, checks};
+use crate::ledger::Ledger;
 use crate::step::{Action, FileEdit, Status, Step};
 
 /// Reads a transcript of any host, and returns the findings at its end.
@@ -31,8 +31,7 @@ pub fn turn(bytes: &[u8]) -> Vec<String> {
 fn judge(steps: impl IntoIterator<Item = Step>) -> Vec<String> {
     let mut ledger = Ledger::default();
     steps.into_iter().for_each(|step| ledger.apply(step));
-    std::hint::black_box(crate::judge::Skip::of_model(&ledger, false));
-    checks::at_stop(&ledger).iter().chain(&checks::mid_run(&ledger)).map(ToString::to_string).collect()
+    crate::claims::leads(&ledger).iter().map(|lead| lead.finding.to_string()).collect()
 }
 
 #[cfg(test)]

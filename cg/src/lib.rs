@@ -1,6 +1,7 @@
 //! Correction Guy watches a coding agent through its hooks. The product is the `cg` command; this library has
 //! no interface but [`main`]. `docs/architecture.md` is the map.
 
+mod claims;
 mod cli;
 mod clock;
 mod config;
@@ -28,7 +29,7 @@ mod page;
 mod paths;
 mod process;
 mod project;
-mod prose;
+mod quotation;
 mod redact;
 mod rule;
 mod runs;

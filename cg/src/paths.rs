@@ -65,3 +65,16 @@ pub fn quoted(path: &std::path::Path) -> String {
     let text = if cfg!(windows) { text.replace('\\', "/").into() } else { text };
     shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from)
 }
+
+/// The path with each `.` and `..` resolved, by its text alone.
+pub fn without_dots(path: &std::path::Path) -> PathBuf {
+    use std::path::Component;
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        match (part, plain.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(plain.pop()),
+            _ => plain.push(part),
+        }
+        plain
+    })
+}

@@ -25,7 +25,6 @@ pub enum Step {
         question: String,
         text: String,
         /// False for one of the agent's own options.
-        #[serde(default)]
         is_typed: bool,
     },
     /// What a command or a skill of this name tells the agent to do.
@@ -181,6 +180,20 @@ pub enum Status {
     /// The user, the sandbox or the host kept it from running.
     Refused,
     Unknown,
+}
+
+impl FileEdit {
+    /// An edit of this file, of which nothing else is known.
+    pub fn at(path: impl Into<String>) -> FileEdit {
+        FileEdit { path: path.into(), ..FileEdit::default() }
+    }
+}
+
+impl Status {
+    /// Whether a signal or a timeout ended it, which says nothing of how it would have ended.
+    pub fn is_kill(&self) -> bool {
+        matches!(self, Status::Exit(..0 | 124 | 130 | 137 | 143))
+    }
 }
 
 impl Step {

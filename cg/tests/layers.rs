@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 /// Layer 1, in which a module may also import those before it.
 const BASE: &[&str] = &[
-    "env", "decode", "lock_timeout", "text", "words", "glob", "json", "files", "lines", "clock", "page", "paths",
-    "project", "redact", "notices", "logging", "process", "git",
+    "env", "decode", "lock_timeout", "text", "words", "quotation", "glob", "json", "files", "lines", "clock", "page",
+    "paths", "project", "redact", "notices", "logging", "process", "git",
 ];
 
 /// Layer 2 and up. A module imports from lower layers only.
 const LAYERS: &[&[&str]] = &[
     &["step", "finding", "config", "shell", "sandbox"],
-    &["host", "prose", "rule"],
+    &["host", "rule"],
     &["ledger", "model", "install"],
-    &["workspace", "correction"],
+    &["workspace", "correction", "claims"],
     &["session", "store", "runs"],
     &["memory"],
     &["judge"],
@@ -55,6 +55,47 @@ fn an_import_is_seen_however_it_is_written() {
     assert_eq!(faults_in(&["ledger"], "use crate::model;").len(), 1, "a layer's modules do not know each other");
     assert_eq!(faults_in(&["unlisted"], "").len(), 1);
     assert!(faults_in(&["ledger", "call"], "use super::watch; use crate::text; // crate::watch").is_empty());
+}
+
+#[test]
+fn the_record_and_the_claims_do_no_io_and_only_the_judge_reads_claims() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for file in rust_files(&source) {
+        let name = file.strip_prefix(&source).unwrap().with_extension("");
+        let (module, code) = (name.iter().next().unwrap().to_str().unwrap(), std::fs::read_to_string(&file).unwrap());
+        let mut imported = BTreeSet::new();
+        let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        collect_imports(code.parse().unwrap(), name.iter().count(), &mut imported);
+        assert!(!imported.contains("claims") || ["claims", "judge", "fuzz"].contains(&module), "{name:?}");
+        if ["ledger", "claims", "rule", "shell"].contains(&module) {
+            let does_io =
+                ["files", "lines", "env", "process", "git", "project"].iter().any(|io| imported.contains(*io));
+            assert!(!does_io && !code.contains("fs::"), "{name:?}");
+        }
+    }
+}
+
+#[test]
+fn the_architecture_page_names_every_module_and_no_file_that_is_gone() {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = std::fs::read_to_string(package.join("../docs/architecture.md")).unwrap();
+    let words: Vec<_> = page.split([' ', '\n', '`', ';', ',']).collect();
+    for module in BASE.iter().chain(LAYERS.concat().iter()) {
+        assert!(words.iter().any(|word| word.trim_end_matches(".rs").trim_end_matches('/') == *module), "{module}");
+    }
+    let files = [rust_files(package), rust_files(&package.join("../xtask"))].concat();
+    for name in words.iter().filter(|word| word.ends_with(".rs") && !word.contains('<')) {
+        assert!(files.iter().any(|file| file.ends_with(name)), "{name}");
+    }
+}
+
+#[test]
+fn only_the_published_build_is_optimised_as_one_unit() {
+    let manifest: toml::Table = include_str!("../../Cargo.toml").parse().unwrap();
+    for setting in ["lto", "codegen-units"] {
+        assert!(manifest["profile"]["release"].get(setting).is_none(), "{setting}");
+        assert!(manifest["profile"]["dist"].get(setting).is_some(), "{setting}");
+    }
 }
 
 fn height(module: &str) -> Option<usize> {

@@ -28,9 +28,8 @@ pub(super) struct Runner {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let mut checks = here
-        .rulebook()
-        .allowed(Catalogue::load(&here.home, &here.project).in_force(&here.config.settings, &here.project));
+    let mut checks = Catalogue::load(&here.home, &here.project).in_force(&here.config.settings, &here.project);
+    checks.retain(|check| here.rulebook().allows(check));
     // By age and not by speed, so that a number stays the same from one run to the next.
     checks.sort_by_key(|check| {
         (check.origin == Origin::Learned).then_some(check.id).ok_or_else(|| check.command.clone())

@@ -3,13 +3,12 @@
 use super::Here;
 use super::style::{self, BAD, GOOD, say};
 use crate::config::Reviewers;
-use crate::env;
 use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::{self, Purpose, Reviewer};
 use crate::store::{self, Store, index::DamagedIndex};
 use crate::watch::health;
-use crate::{clock, files, paths, session::Session, text::printable};
+use crate::{clock, env, files, paths, session::Session, text::printable};
 use anyhow::Result;
 use serde::Serialize;
 use std::process::ExitCode;
@@ -24,6 +23,11 @@ struct Check {
 
 fn fine(name: &str, detail: impl Into<String>) -> Check {
     Check { name: name.into(), ok: true, detail: detail.into(), cure: None }
+}
+
+/// The cure for a host that lacks the plugin, or a part of it.
+fn install_again(host: Host) -> String {
+    format!("Run `{} install {}`.", paths::program(), host.name())
 }
 
 fn problem(name: &str, detail: impl Into<String>, cure: impl Into<String>) -> Check {
@@ -68,7 +72,7 @@ fn rules(here: &Here) -> Vec<Check> {
     problems.into_iter().map(|text| problem("rules", text, "Correct it there.")).collect()
 }
 
-/// To have none is no fault, since the agent then runs the checks.
+/// Who runs the checks. To have no sandbox is no fault, since the agent then runs them.
 fn sandbox(here: &Here) -> Check {
     let runner = super::checks::runner(here);
     Check { cure: runner.cure.map(Into::into), ..fine("sandbox", runner.detail) }
@@ -94,7 +98,7 @@ fn binary(here: &Here) -> Check {
     }
 }
 
-/// While an older binary serves, the launcher says nothing of an update that it could not fetch.
+/// An update that the launcher could not fetch. It says nothing of that itself while an older binary serves.
 fn download(here: &Here) -> Option<Check> {
     let record = files::read_text(&here.home.data("bin/failed"), 8192).ok()?;
     let cause = record.lines().nth(1)?.splitn(3, ' ').nth(2)?;
@@ -167,11 +171,9 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
             fine(name, format!("hooks last ran {}", clock::ago(at)))
         }
         (true, _) => fine(name, format!("installed; the hooks first run in your next {title} session")),
-        (false, _) if install::present(host) => problem(
-            name,
-            format!("{title} is here, but the plugin is not installed"),
-            format!("Run `{} install {name}`.", paths::program()),
-        ),
+        (false, _) if install::present(host) => {
+            problem(name, format!("{title} is here, but the plugin is not installed"), install_again(host))
+        }
         (false, _) => fine(name, "not on this machine"),
     }];
     checks.extend(trust(host));
@@ -202,11 +204,7 @@ fn trust(host: Host) -> Option<Check> {
             format!("the hooks are not trusted, so {title} does not run them"),
             format!("Start {name}, open /hooks and trust them."),
         ),
-        Ok(Trust::NoHooks) => problem(
-            &label,
-            format!("{title} lists none of our hooks"),
-            format!("Run `{} install {name}`.", paths::program()),
-        ),
+        Ok(Trust::NoHooks) => problem(&label, format!("{title} lists none of our hooks"), install_again(host)),
         Err(error) => problem(&label, format!("{error:#}"), format!("Start {name} and look in /hooks.")),
     })
 }

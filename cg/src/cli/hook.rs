@@ -1,13 +1,12 @@
 //! `cg hook`: exits 0 whatever happens, and prints the host's exact reply or nothing.
 
-use crate::env;
 use crate::host::{
     self, Host, Reply,
     table::{Hook, Moment},
 };
 use crate::lock_timeout::Waiter;
 use crate::watch::{self, health};
-use crate::{json, logging, model, paths::Home};
+use crate::{env, json, logging, model, paths::Home};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::io::{Read, Write};

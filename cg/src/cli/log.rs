@@ -19,10 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let reviews = match Store::read_history(&here.home)? {
-        Some(store) => store.reviews(Some(&here.project.key), args.limit)?,
-        None => Vec::new(),
-    };
+    let store = Store::read_history(&here.home)?;
+    let reviews = store.map_or(Ok(Vec::new()), |store| store.reviews(Some(&here.project.key), args.limit))?;
     if args.json {
         return style::json(&json!({"reviews": reviews}));
     }

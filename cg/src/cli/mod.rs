@@ -15,6 +15,7 @@ mod style;
 mod wrong;
 
 use crate::memory::{Stored, rules::Rulebook};
+use crate::redact::{Redactor, Stores};
 use crate::{config::Config, host, host::Host, paths, paths::Home, project::Project};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -52,8 +53,12 @@ enum Command {
     Resume,
     #[command(flatten)]
     Corrections(corrections::Command),
-    #[command(flatten)]
-    Setup(setup::Command),
+    /// Install the plugin in the coding agents on this machine
+    #[command(after_help = "Examples:\n  cg install\n  cg install claude codex --from . --dry-run")]
+    Install(setup::install::Args),
+    /// Remove the plugin, keeping your corrections and settings
+    #[command(after_help = "Examples:\n  cg uninstall\n  cg uninstall cursor")]
+    Uninstall(setup::uninstall::Args),
     /// Check the set-up; exits 1 if something needs a cure
     #[command(after_help = "Example:\n  cg doctor")]
     Doctor(Json),
@@ -112,7 +117,7 @@ fn number(text: &str) -> Result<i64, String> {
     text.trim().trim_start_matches('#').parse().map_err(|_| "give a number, such as 7".into())
 }
 
-/// For `--html`, before any work is done.
+/// Refuses a folder as the file of `--html`, before any work is done.
 fn ensure_is_no_folder(file: Option<&std::path::Path>) -> Result<()> {
     let folder = file.filter(|file| file.is_dir());
     folder.map_or(Ok(()), |file| anyhow::bail!("--html needs a file's name, and {} is a folder", file.display()))
@@ -128,14 +133,14 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     let home = Home::find()?;
     let project = Project::here()?;
-    let secrets_of = project.clone();
-    crate::redact::also_hide_those_in(move || crate::workspace::secrets::nearby(&secrets_of));
+    Redactor::of([Stores::Near(project.clone())]).install();
     let here = Here { config: Config::load(&home, &project), home, project };
     match command {
         Command::Review(args) => return review::run(&args, &here),
         Command::Doctor(args) => return doctor::run(args.json, &here),
         Command::Corrections(command) => return corrections::run(command, &here),
-        Command::Setup(command) => return setup::run(command, &here),
+        Command::Install(args) => return setup::install::run(&args, &here.home),
+        Command::Uninstall(args) => return setup::uninstall::run(&args, &here.home),
         Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
         Command::Status(args) => status::run(args.json, &here)?,
         Command::Log(args) => log::run(&args, &here)?,

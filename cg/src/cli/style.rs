@@ -12,7 +12,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub fn of(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Pass => GOOD,
-        Verdict::Nudge | Verdict::NotReviewed => WARN,
+        Verdict::Nudge | Verdict::Incomplete | Verdict::NotReviewed => WARN,
         Verdict::Block => BAD,
     }
 }

@@ -39,9 +39,11 @@ pub fn read(path: &Path) -> Result<String> {
 pub fn parse(text: &str, path: &Path) -> Result<Content> {
     let text = text.replace('\r', "\n").replace('\u{a0}', " ");
     let text = text.lines().map(quote_bare_word).collect::<Vec<_>>().join("\n");
+    let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line_of = |offset: usize| newlines.partition_point(|newline| *newline < offset) + 1;
     // The parser's own report shows the line, which may hold a key.
     let table = DeTable::parse(&text).map_err(|error| {
-        let line = line_of(&text, error.span().map_or(0, |span| span.start));
+        let line = line_of(error.span().map_or(0, |span| span.start));
         anyhow!("{}:{line}: {}", path.display(), error.message())
     })?;
     let mut table = table.into_inner();
@@ -49,11 +51,9 @@ pub fn parse(text: &str, path: &Path) -> Result<Content> {
         DeValue::Array(tables) => tables.to_vec(),
         _ => vec![tables],
     });
-    let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let line = |offset: usize| newlines.partition_point(|newline| *newline < offset) + 1;
-    let corrections = tables.iter().map(|table| (line(table.span().start), as_json(table.get_ref()))).collect();
+    let corrections = tables.iter().map(|table| (line_of(table.span().start), as_json(table.get_ref()))).collect();
     let mut entries = Vec::new();
-    flatten(&table, "", &text, &mut entries);
+    flatten(&table, "", &line_of, &mut entries);
     Ok(Content { entries, corrections })
 }
 
@@ -79,13 +79,13 @@ fn quote_bare_word(line: &str) -> String {
     if lists.iter().any(|list| list.contains(&word.as_str())) { format!("{name}= \"{word}\"") } else { line.to_owned() }
 }
 
-fn flatten(table: &DeTable, prefix: &str, text: &str, entries: &mut Vec<Entry>) {
+fn flatten(table: &DeTable, prefix: &str, line_of: &dyn Fn(usize) -> usize, entries: &mut Vec<Entry>) {
     for (key, value) in table {
         let own = key.get_ref().trim().to_lowercase().replace('-', "_");
         let name = format!("{prefix}{}", own.trim_start_matches("correctionguy_"));
         match value.get_ref() {
-            DeValue::Table(inner) => flatten(inner, &format!("{name}."), text, entries),
-            value => entries.push(Entry { name, value: written(value), line: line_of(text, key.span().start) }),
+            DeValue::Table(inner) => flatten(inner, &format!("{name}."), line_of, entries),
+            value => entries.push(Entry { name, value: written(value), line: line_of(key.span().start) }),
         }
     }
 }
@@ -105,8 +105,4 @@ fn plain(value: &DeValue) -> String {
         DeValue::Boolean(switch) => switch.to_string(),
         other => other.type_str().to_owned(),
     }
-}
-
-fn line_of(text: &str, offset: usize) -> usize {
-    crate::text::head(text, offset).matches('\n').count() + 1
 }

@@ -82,20 +82,14 @@ impl Loaded {
         }
         for entry in content.entries {
             let place = format!("{}:{}", path.display(), entry.line);
+            let unknown = || format!("{place}: `{}` is not a setting", text::label(&entry.name, 60));
             match (Name::parse(&entry.name), source) {
                 (Some(name), Source::Project(_)) => self.apply_projects(name, &entry.value, source, &place),
                 (Some(name), _) => self.apply_users(name, &entry.value, source, &place),
                 (None, _) if resembles_reviewer(&entry.name) => {
-                    let name = text::label(&entry.name, 60);
-                    self.doubt_reviewer(
-                        &format!("{place}: `{name}` is not a setting, and may mean `reviewer`"),
-                        source,
-                    );
+                    self.doubt_reviewer(&format!("{}, and may mean `reviewer`", unknown()), source)
                 }
-                (None, _) => {
-                    let name = text::label(&entry.name, 60);
-                    self.problem(&format!("{place}: `{name}` is not a setting and is ignored."));
-                }
+                (None, _) => self.problem(&format!("{} and is ignored.", unknown())),
             }
         }
         Ok(())
@@ -118,7 +112,7 @@ impl Loaded {
         }
     }
 
-    /// The file that could not be read may have been what switched these off.
+    /// Turns off model calls, runs, capture, recall and routing. The file that could not be read may have done so.
     fn switch_off(&mut self, source: &Source) {
         self.values.set(Key::Reviewer, Value::Reviewers(Reviewers::None), source.clone());
         self.values.set(Key::Runs, Value::Text("none".into()), source.clone());
@@ -166,7 +160,7 @@ Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
         }
     }
 
-    /// The user may have meant that nothing is to leave the machine.
+    /// Notes a `reviewer` that cannot be understood. The user may have meant that nothing is to leave the machine.
     fn doubt_reviewer(&mut self, cause: &str, source: &Source) {
         self.problem(&format!("{cause}. Nothing is sent to a model until it is fixed."));
         self.doubts_reviewer = Some(source.clone());

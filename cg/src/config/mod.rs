@@ -19,6 +19,7 @@ use crate::{paths::Home, project::Project, redact};
 use anyhow::anyhow;
 use name::Name;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use table::{Key, Type};
 use value::{Value, Written};
 use values::Values;
@@ -43,7 +44,7 @@ pub struct TeamEntry {
 }
 
 /// The `[[correction]]` tables that a file's text would give.
-pub fn corrections_in(text: &str, path: &std::path::Path) -> anyhow::Result<Vec<serde_json::Value>> {
+pub fn corrections_in(text: &str, path: &Path) -> anyhow::Result<Vec<serde_json::Value>> {
     Ok(file::parse(text, path)?.corrections.into_iter().map(|(_, table)| table).collect())
 }
 
@@ -60,14 +61,10 @@ impl Config {
     }
 
     /// With the project's files as `text_of` gives them.
-    pub fn with_files(
-        home: &Home,
-        project: &Project,
-        text_of: &dyn Fn(&std::path::Path) -> anyhow::Result<String>,
-    ) -> Config {
+    pub fn with_files(home: &Home, project: &Project, text_of: &dyn Fn(&Path) -> anyhow::Result<String>) -> Config {
         let load::Loaded { values, problems, team, .. } = load::load(home, project, text_of);
         let settings = Settings::of(&values, team);
-        redact::also_hide(settings.api_key.as_deref().unwrap_or_default());
+        redact::Redactor::of_key(settings.api_key.as_deref().unwrap_or_default()).install();
         Config { settings, problems, values }
     }
 

@@ -1,14 +1,16 @@
 //! What a line of a settings file can name.
 
 use super::table::{Key, PER_REVIEWER, Reviewer, Setting, Tier};
-use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display, derive_more::From)]
 pub enum Name {
+    #[from]
     Shared(Key),
     /// As in `codex.model`.
+    #[display("{_0}.{_1}")]
     Own(Reviewer, Key),
     /// As in `tiers.claude.small`.
+    #[display("tiers.{_0}.{_1}")]
     Tier(Reviewer, Tier),
 }
 
@@ -30,22 +32,6 @@ impl Name {
         match self {
             Name::Shared(key) | Name::Own(_, key) => key.row(),
             Name::Tier(..) => Key::Model.row(),
-        }
-    }
-}
-
-impl From<Key> for Name {
-    fn from(key: Key) -> Name {
-        Name::Shared(key)
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Name::Shared(key) => write!(f, "{key}"),
-            Name::Own(reviewer, key) => write!(f, "{reviewer}.{key}"),
-            Name::Tier(reviewer, tier) => write!(f, "tiers.{reviewer}.{tier}"),
         }
     }
 }

@@ -1,34 +1,39 @@
 //! A setting's value: as it was written, and once it has been checked against its row.
 
 use super::table::{Reviewer, Setting, Type};
-use std::fmt;
+use derive_more::Display;
 
 pub const ON: [&str; 4] = ["true", "1", "on", "yes"];
 pub const OFF: [&str; 4] = ["false", "0", "off", "no"];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
+#[display("{}", self.items().join(","))]
 pub enum Written {
     One(String),
     List(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// A setting's value. It is displayed in its one spelling, which reads back as the same value.
+#[derive(Clone, Debug, PartialEq, Display)]
 pub enum Value {
     Switch(bool),
     Number(u64),
     /// Empty when it is not set.
     Text(String),
     Reviewers(Reviewers),
+    #[display("{}", serde_json::json!(_0))]
     Commands(Vec<String>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Display)]
+#[display(rename_all = "lowercase")]
 pub enum Reviewers {
     /// Those that are installed.
     #[default]
     Auto,
     None,
     /// In the order in which they are tried.
+    #[display("{}", Vec::from_iter(_0.iter().map(Reviewer::to_string)).join(","))]
     Listed(Vec<Reviewer>),
 }
 
@@ -115,13 +120,8 @@ fn commands(written: &Written) -> Value {
 }
 
 fn url(text: &str) -> Result<Value, String> {
-    let lower = text.to_lowercase();
-    let is_web = lower.starts_with("http://") || lower.starts_with("https://");
-    if is_web || text.is_empty() {
-        Ok(Value::Text(text.to_owned()))
-    } else {
-        Err("a URL that starts with http:// or https://".into())
-    }
+    let is_allowed = text.is_empty() || crate::text::starts_with_any(&text.to_lowercase(), &["http://", "https://"]);
+    is_allowed.then(|| Value::Text(text.to_owned())).ok_or_else(|| "a URL that starts with http:// or https://".into())
 }
 
 fn switch(text: &str) -> Result<Value, String> {
@@ -141,29 +141,6 @@ fn reviewers(items: &[String]) -> Option<Reviewers> {
         [name] if name == "auto" => Some(Reviewers::Auto),
         [name] if name == "none" => Some(Reviewers::None),
         _ => names.iter().map(|name| name.parse().ok()).collect::<Option<_>>().map(Reviewers::Listed),
-    }
-}
-
-impl fmt::Display for Written {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.items().join(","))
-    }
-}
-
-/// The value's one spelling, which reads back as the same value.
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Value::Switch(on) => write!(f, "{on}"),
-            Value::Number(number) => write!(f, "{number}"),
-            Value::Text(text) => f.write_str(text),
-            Value::Commands(commands) => write!(f, "{}", serde_json::json!(commands)),
-            Value::Reviewers(Reviewers::Auto) => f.write_str("auto"),
-            Value::Reviewers(Reviewers::None) => f.write_str("none"),
-            Value::Reviewers(Reviewers::Listed(reviewers)) => {
-                f.write_str(&reviewers.iter().map(Reviewer::to_string).collect::<Vec<_>>().join(","))
-            }
-        }
     }
 }
 

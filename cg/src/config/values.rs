@@ -4,16 +4,23 @@ use super::{Name, table::Key, value::Value};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Display)]
 pub enum Source {
+    #[display("default")]
     Default,
+    #[display("{}", _0.display())]
     User(PathBuf),
+    #[display("{}", _0.display())]
     Project(PathBuf),
+    #[display("environment ({_0})")]
     Environment(String),
+    #[display("command line")]
     CommandLine,
     /// Switched off because this file could not be read.
+    #[display("off: {} is unreadable", _0.display())]
     Unreadable(PathBuf),
     /// Kept from before the agent edited a settings file.
+    #[display("before the agent's edit")]
     Reverted,
 }
 
@@ -50,18 +57,5 @@ impl Values {
     /// The shared settings come first, in the table's order.
     pub fn iter(&self) -> impl Iterator<Item = (Name, &Value)> {
         self.0.iter().map(|(name, (value, _))| (*name, value))
-    }
-}
-
-impl std::fmt::Display for Source {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Source::Default => write!(f, "default"),
-            Source::User(path) | Source::Project(path) => write!(f, "{}", path.display()),
-            Source::Environment(name) => write!(f, "environment ({name})"),
-            Source::CommandLine => write!(f, "command line"),
-            Source::Unreadable(path) => write!(f, "off: {} is unreadable", path.display()),
-            Source::Reverted => write!(f, "before the agent's edit"),
-        }
     }
 }

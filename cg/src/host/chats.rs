@@ -8,7 +8,6 @@ use crate::redact::excerpt;
 use crate::step::Step;
 use crate::{files, host::Reader};
 use anyhow::Result;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 pub struct Chat {
@@ -81,16 +80,10 @@ pub fn newest(project: &Project) -> Option<PathBuf> {
 
 /// The folder in which a chat began, if it says.
 pub fn folder_of(path: &Path) -> Option<PathBuf> {
-    let mut found = None;
-    let _ = read(path, |step| match step {
-        Step::Opened { folder, .. } => {
-            found = folder.map(PathBuf::from);
-            ControlFlow::Break(())
-        }
-        Step::Prompt { .. } | Step::Call { .. } | Step::Say { .. } => ControlFlow::Break(()),
-        _ => ControlFlow::Continue(()),
-    });
-    found
+    let opens_or_begins =
+        |step: &Step| matches!(step, Step::Opened { .. } | Step::Prompt { .. } | Step::Call { .. } | Step::Say { .. });
+    let first = Reader::default().steps(path, 0).ok()?.map_while(Result::ok).find(opens_or_begins)?;
+    if let Step::Opened { folder, .. } = first { folder.map(PathBuf::from) } else { None }
 }
 
 /// One message of a person's, with what came before it.
@@ -108,8 +101,8 @@ pub struct Exchange {
 pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
     let mut found = Vec::new();
     let mut next = Exchange::default();
-    read(path, |step| {
-        match step {
+    for step in Reader::default().steps(path, 0)? {
+        match step? {
             Step::Opened { folder, .. } => next.folder = folder.map(PathBuf::from),
             Step::Say { text, .. } => next.reply = text,
             Step::Time(millis) => next.at = Some(millis / 1000),
@@ -119,31 +112,12 @@ pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
             }
             Step::Prompt { text, at } => {
                 let message = excerpt(&text, 16_000);
-                found.push(Exchange {
-                    at,
-                    reply: excerpt(&next.reply, 2000),
-                    message: message.clone(),
-                    ..next.clone()
-                });
+                let reply = excerpt(&std::mem::take(&mut next.reply), 2000);
+                found.push(Exchange { at, reply, message: message.clone(), ..next.clone() });
                 next.request = message;
-                next.reply.clear();
             }
             _ => {}
         }
-        ControlFlow::Continue(())
-    })?;
-    Ok(found)
-}
-
-fn read(path: &Path, mut each: impl FnMut(Step) -> ControlFlow<()>) -> Result<()> {
-    let mut lines = open(path, 0)?;
-    let mut reader = Reader::default();
-    while let Some(line) = lines.next()? {
-        let mut steps = reader.line(line.bytes).unwrap_or_default();
-        reader.place(path, &mut steps);
-        if steps.into_iter().try_for_each(&mut each).is_break() {
-            break;
-        }
     }
-    Ok(())
+    Ok(found)
 }

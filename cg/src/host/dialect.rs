@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub struct Dialect {
     /// Reads a hook's payload. `None` is an event that asks nothing of us.
     pub event: fn(&Hook, &[u8]) -> Result<Option<Event>>,
-    /// Whether a record with these signs could be this host's.
+    /// Whether a record with these fields could be this host's.
     pub owns: fn(&FormatProbe) -> bool,
     /// Adds the steps of one record.
     pub record: fn(&[u8], &mut Memory, &mut Vec<Step>) -> serde_json::Result<()>,

@@ -95,7 +95,8 @@ pub struct TurnEnd {
     pub generation: Option<u64>,
     /// The last prompt as the transcript has it, where a payload may garble one.
     pub true_prompt: Option<String>,
-    pub background_work: bool,
+    /// A subagent is still at work in the background, and will wake the agent when it ends.
+    pub awaits_subagent: bool,
     /// The host ends the turn whatever the reply.
     pub is_final: bool,
     /// The agent may only plan, and cannot edit.

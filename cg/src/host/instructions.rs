@@ -6,15 +6,11 @@ use std::path::{Path, PathBuf};
 
 /// The files that the host loads when a session starts, the project's own first.
 pub fn at_start(host: Host, project: &Project) -> Vec<PathBuf> {
+    let places = &host.spec().instructions;
     let own = project.folders().into_iter().flat_map(|folder| in_folder(host, project, folder));
     // A folder above may be a clone too, with this project as its submodule.
-    let above = project.root.ancestors().skip(1).flat_map(|folder| {
-        look(folder, host.spec().instructions.above_project)
-            .into_iter()
-            .filter(move |path| files::inside(folder, path).is_some())
-    });
-    let mut found: Vec<_> =
-        own.chain(above).chain(look(&super::home(host), host.spec().instructions.in_home)).collect();
+    let above = project.root.ancestors().skip(1).flat_map(|folder| look_within(folder, folder, places.above_project));
+    let mut found: Vec<_> = own.chain(above).chain(look(&super::home(host), places.in_home)).collect();
     found.extend(memory_index(host, project));
     found.dedup();
     found
@@ -41,10 +37,7 @@ fn memory_index(host: Host, project: &Project) -> Option<PathBuf> {
 
 /// The files of one folder of the project. A clone could link one of these names to any file of the user's.
 pub fn in_folder(host: Host, project: &Project, folder: &Path) -> Vec<PathBuf> {
-    look(folder, host.spec().instructions.in_project)
-        .into_iter()
-        .filter(|path| files::inside(&project.root, path).is_some())
-        .collect()
+    look_within(&project.root, folder, host.spec().instructions.in_project)
 }
 
 /// Whether the host loads a file of this name, from the project's root, if it is there.
@@ -54,6 +47,11 @@ pub fn would_load(host: Host, name: &Path) -> bool {
         Load::FirstOf(names) => names.iter().any(|own| name == Path::new(own)),
         Load::Rules(folder) => name.starts_with(folder),
     })
+}
+
+/// As [`look`], less the links that lead out of `fence`.
+fn look_within(fence: &Path, folder: &Path, loads: &[Load]) -> Vec<PathBuf> {
+    look(folder, loads).into_iter().filter(|path| files::inside(fence, path).is_some()).collect()
 }
 
 fn look(folder: &Path, loads: &[Load]) -> Vec<PathBuf> {

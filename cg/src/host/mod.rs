@@ -29,8 +29,7 @@ pub use reply::{CallReply, Context, Denial, Reply, StopReply, ToAgent};
 pub use table::Host;
 pub use tools::asks_user;
 
-use crate::env;
-use crate::paths;
+use crate::{env, paths};
 
 use std::path::PathBuf;
 use table::{Folder, Hook};

@@ -1,9 +1,8 @@
 //! Turns transcript lines into steps, once it has seen whose transcript it is.
 
 use super::{Host, claude, codex, dialect, gemini};
-use crate::json;
 use crate::step::Step;
-use crate::text;
+use crate::{json, text};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -43,7 +42,7 @@ impl Reader {
         }
     }
 
-    /// A line that cannot be read changes nothing.
+    /// The steps of one line. A line that cannot be read changes nothing.
     pub fn line(&mut self, line: &[u8]) -> serde_json::Result<Vec<Step>> {
         if self.format.is_none() {
             self.format = FormatProbe::of(line)?.host().map(Format::Host);
@@ -57,14 +56,26 @@ impl Reader {
         Ok(steps)
     }
 
-    /// Gives the opening of the transcript at `path` its folder, if the host has noted that elsewhere.
-    pub fn place(&self, path: &Path, steps: &mut [Step]) {
+    /// The steps of a line of the transcript at `path`. The opening gets its folder, if the host notes that elsewhere.
+    pub fn line_of(&mut self, path: &Path, line: &[u8]) -> serde_json::Result<Vec<Step>> {
+        let mut steps = self.line(line)?;
         if let (Some(Step::Opened { folder: folder @ None, .. }), Some(host)) = (steps.first_mut(), self.host()) {
             *folder = super::chats::noted_folder(host, path);
         }
+        Ok(steps)
     }
 
-    /// For a transcript that is only read for its calls, so that the reader stays small.
+    /// The steps of the transcript at `path` from `offset` on, less those of lines that cannot be read.
+    pub fn steps(mut self, path: &Path, offset: u64) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Step>>> {
+        let mut lines = super::chats::open(path, offset)?;
+        let next = move || lines.next().transpose().map(|line| Ok(self.line_of(path, line?.bytes).unwrap_or_default()));
+        Ok(std::iter::from_fn(next).flat_map(|steps| match steps {
+            Ok(steps) => steps.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }))
+    }
+
+    /// Keeps the reader small, for a transcript that is only read for its calls.
     pub fn forget_branches(&mut self) {
         self.memory.branches = Branches::default();
     }
@@ -98,7 +109,7 @@ pub(super) struct FormatProbe {
     pub record_type: Option<IgnoredAny>,
     #[serde(rename = "projectHash")]
     pub project_hash: Option<IgnoredAny>,
-    /// The record is a list, and the other signs are those of its first item.
+    /// The record is a list, and the other fields are those of its first item.
     #[serde(skip)]
     pub is_list: bool,
 }

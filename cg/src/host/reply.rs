@@ -29,7 +29,7 @@ pub enum ToAgent {
 /// Text for the agent at a start, a prompt or a tool batch.
 #[derive(Default)]
 pub struct Context {
-    text: Option<String>,
+    text: String,
 }
 
 /// The answer before a tool call.
@@ -57,7 +57,7 @@ impl Reply {
         let shapes = &host.spec().replies;
         let to_agent = match self.to_agent {
             ToAgent::Nothing | ToAgent::Call(CallReply::Allow) | ToAgent::Stop(StopReply::Pass) => None,
-            ToAgent::Context(context) => context.text.map(|text| (shapes.context)(hook, &text)),
+            ToAgent::Context(context) => (!context.text.is_empty()).then(|| (shapes.context)(hook, &context.text)),
             ToAgent::Call(CallReply::Deny(denial)) => {
                 Some((shapes.deny)(hook, &from_us(&format!("{REFUSED} {}", denial.0))))
             }
@@ -71,12 +71,8 @@ impl Reply {
             (Notices::ThroughAgent, _) | (_, None) => (None, None),
         };
 
-        let mut members = Map::new();
-        for part in to_agent.into_iter().chain(in_reply) {
-            if let Value::Object(part) = part {
-                members.extend(part);
-            }
-        }
+        let parts = to_agent.iter().chain(&in_reply).filter_map(Value::as_object);
+        let members: Map<_, _> = parts.flat_map(Map::clone).collect();
         let reply = (!members.is_empty()).then_some(Value::Object(members));
         let lines: Vec<_> = own_line.iter().chain(&reply).map(Value::to_string).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
@@ -88,15 +84,12 @@ impl Context {
         if more.is_empty() {
             return;
         }
-        let whole = match self.text.take() {
-            Some(earlier) => format!("{earlier}\n\n{more}"),
-            None => from_us(more),
-        };
-        self.text = Some(text::ends(&whole, MOST_CONTEXT_BYTES).into_owned());
+        let whole = if self.text.is_empty() { from_us(more) } else { format!("{}\n\n{more}", self.text) };
+        self.text = text::ends(&whole, MOST_CONTEXT_BYTES).into_owned();
     }
 
     pub fn clear(&mut self) {
-        self.text = None;
+        self.text.clear();
     }
 }
 
@@ -134,6 +127,6 @@ mod tests {
         let mut context = Context::default();
         context.add("first");
         context.add("second");
-        assert_eq!(context.text.as_deref(), Some("[Correction Guy] first\n\nsecond"));
+        assert_eq!(context.text, "[Correction Guy] first\n\nsecond");
     }
 }

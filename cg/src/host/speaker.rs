@@ -45,7 +45,8 @@ const ROOT_FOLDERS: &[&str] = &[
     "private", "Users", "Volumes",
 ];
 
-/// Whether a person wrote this. In doubt they did, since a request that is dropped here is never reviewed.
+/// Whether a person wrote this. A doubtful prompt counts as theirs, since a request that is dropped here is never
+/// reviewed.
 pub fn is_person(prompt: &str) -> bool {
     let words = own_words(prompt);
     !words.is_empty() && !is_machines(words)

@@ -2,7 +2,6 @@
 
 use super::Host;
 use crate::{files, text};
-use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
 const CLAUDES_FOLDER: &str = "subagents";
@@ -21,13 +20,9 @@ pub fn named(host: Host, parent: &Path, subagent: &str) -> Option<PathBuf> {
 
 /// How its parent knows a subagent that was found by [`beside`]: by the call that started it, or else by its id.
 pub fn name_of(transcript: &Path) -> String {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Meta {
-        tool_use_id: String,
-    }
     let id = || transcript.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches("agent-").to_owned();
-    files::load::<Meta>(&transcript.with_extension("meta.json")).map_or_else(id, |meta| meta.tool_use_id)
+    let meta: serde_json::Value = files::load(&transcript.with_extension("meta.json")).unwrap_or_default();
+    meta["toolUseId"].as_str().map_or_else(id, str::to_owned)
 }
 
 pub(super) fn is_claudes(path: &Path) -> bool {

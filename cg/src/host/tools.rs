@@ -38,20 +38,17 @@ pub fn action(tool: &str, input: &Value) -> Action {
         "edit" | "multiedit" | "strreplace" | "str_replace" | "replace" | "notebookedit" => {
             let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
             let one = |edit| FileEdit {
-                path: path(),
                 old: field(edit, &["old_string", "oldString", "oldText", "old_str"]),
                 new: field(edit, &["new_string", "newString", "newText", "new_str", "new_source"]),
-                ..FileEdit::default()
+                ..FileEdit::at(path())
             };
             Action::Edit(edits.iter().map(one).collect())
         }
-        "write" | "write_file" | "create" => Action::Edit(vec![FileEdit {
-            path: path(),
-            new: field(input, &["content", "contents", "file_text"]),
-            whole: true,
-            ..FileEdit::default()
-        }]),
-        "delete" => Action::Edit(vec![FileEdit { path: path(), deleted: true, ..FileEdit::default() }]),
+        "write" | "write_file" | "create" => {
+            let new = field(input, &["content", "contents", "file_text"]);
+            Action::Edit(vec![FileEdit { new, whole: true, ..FileEdit::at(path()) }])
+        }
+        "delete" => Action::Edit(vec![FileEdit { deleted: true, ..FileEdit::at(path()) }]),
         "read" | "view" | "read_file" | "readfile" => Action::Read(path()),
         "write_stdin" | "bashoutput" | "taskoutput" | "read_bash" | "write_bash" | "read_background_output" => {
             Action::Poll(field(input, &["session_id", "bash_id", "task_id", "shellId", "pid"]))
@@ -137,12 +134,7 @@ fn patch(patch: &str) -> Vec<FileEdit> {
     let mut edits: Vec<FileEdit> = Vec::new();
     for line in patch.lines() {
         if let Some((verb, path)) = line.strip_prefix("*** ").and_then(|header| header.split_once(" File: ")) {
-            edits.push(FileEdit {
-                path: path.trim().to_owned(),
-                whole: verb == "Add",
-                deleted: verb == "Delete",
-                ..FileEdit::default()
-            });
+            edits.push(FileEdit { whole: verb == "Add", deleted: verb == "Delete", ..FileEdit::at(path.trim()) });
         } else if let Some(edit) = edits.last_mut() {
             add_diff_line(edit, line);
         }

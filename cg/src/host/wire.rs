@@ -12,43 +12,29 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::Value;
 
 /// The payload of Claude Code, Codex and Gemini CLI, and of our own modules.
+#[serde_with::apply(_ => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Common {
-    #[serde(deserialize_with = "loose")]
     pub session_id: String,
-    #[serde(deserialize_with = "loose")]
     pub cwd: String,
-    #[serde(deserialize_with = "loose")]
     pub transcript_path: String,
-    #[serde(deserialize_with = "loose")]
     pub agent_id: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub source: String,
-    #[serde(alias = "text", deserialize_with = "loose")]
+    #[serde(alias = "text")]
     pub prompt: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub last_assistant_message: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub background_tasks: Vec<Value>,
-    #[serde(deserialize_with = "loose")]
     pub session_crons: Vec<Value>,
-    #[serde(deserialize_with = "loose")]
     pub agent_type: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub agent_transcript_path: String,
-    #[serde(deserialize_with = "loose")]
     pub permission_mode: String,
-    #[serde(deserialize_with = "loose")]
     pub stop_hook_active: Option<bool>,
-    #[serde(deserialize_with = "loose")]
     pub prompt_id: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub turn_id: Option<String>,
-    #[serde(deserialize_with = "loose")]
     pub tool_name: String,
-    #[serde(deserialize_with = "loose")]
     pub tool_use_id: String,
+    #[serde_with(skip_apply)]
     pub tool_input: Value,
 }
 
@@ -96,7 +82,10 @@ impl Common {
         let scheduled = self.session_crons.iter().filter_map(|job| job["prompt"].as_str());
         TurnEnd {
             message: self.last_assistant_message.clone(),
-            background_work: self.background_tasks.iter().any(|task| task["status"] == "running"),
+            awaits_subagent: self
+                .background_tasks
+                .iter()
+                .any(|task| task["status"] == "running" && task["type"] == "subagent"),
             is_planning: self.permission_mode == "plan",
             follows_block: self.stop_hook_active,
             scheduled: scheduled.map(|prompt| text::fingerprint(prompt.trim())).collect(),
@@ -113,8 +102,7 @@ pub fn prompt(text: Option<String>) -> Result<Kind> {
 
 /// Dates the steps of one record. `Opened` stays first, since a reader may stop there.
 pub fn date(steps: &mut Vec<Step>, timestamp: Option<&str>) {
-    let place = steps.iter().position(|step| !matches!(step, Step::Opened { .. }));
-    if let Some(place) = place
+    if let Some(place) = steps.iter().position(|step| !matches!(step, Step::Opened { .. }))
         && let Some(time) = timestamp.and_then(crate::clock::parse_millis)
     {
         steps.insert(place, Step::Time(time));

@@ -13,8 +13,9 @@ pub fn installed() -> bool {
 /// It refuses to install over an earlier copy.
 pub fn install(source: &Source) -> Vec<Step> {
     let folder = source.exported("adapters/gemini");
-    let args = ["extensions", "install", &folder.to_string_lossy(), "--consent"];
-    uninstall().into_iter().chain([Step::run_with(Host::Gemini, &args, Some(TRUST_FOR_ONE_RUN))]).collect()
+    let args = ["extensions", "install", &folder.to_string_lossy(), "--consent"].map(str::to_owned);
+    let install = Step::Run { program: Host::Gemini.name(), args: args.into(), flag: Some(TRUST_FOR_ONE_RUN) };
+    uninstall().into_iter().chain([install]).collect()
 }
 
 pub fn uninstall() -> Vec<Step> {

@@ -25,28 +25,23 @@ const MAX_SETTINGS: u64 = 16 << 20;
 const POINTER: &str = "bin/installed";
 
 /// One change to a host. A plan is a list of them, so a dry run shows exactly what a real one does.
+#[derive(derive_more::Display)]
 pub enum Step {
     /// `flag` is a variable that is set to `true` for it.
-    Run {
-        program: &'static str,
-        args: Vec<String>,
-        flag: Option<&'static str>,
-    },
-    Write {
-        path: PathBuf,
-        old: String,
-        new: String,
-    },
+    #[display("run `{program} {}`", Vec::from_iter(args.iter().map(|arg| paths::quoted(Path::new(arg)))).join(" "))]
+    Run { program: &'static str, args: Vec<String>, flag: Option<&'static str> },
+    #[display("write {}", path.display())]
+    Write { path: PathBuf, old: String, new: String },
+    #[display("remove {}", _0.display())]
     Remove(PathBuf),
 }
 
 /// Whether the host is on this machine.
 pub fn present(host: Host) -> bool {
-    match host.spec().install {
-        Install::CursorHooks => cursor::present(),
-        Install::Marketplace(_) | Install::PiPackage | Install::OpenCodeModule | Install::GeminiExtension => {
-            which::which(host.name()).is_ok()
-        }
+    if matches!(host.spec().install, Install::CursorHooks) {
+        cursor::present()
+    } else {
+        which::which(host.name()).is_ok()
     }
 }
 
@@ -112,11 +107,7 @@ pub fn binary() -> Result<PathBuf> {
 
 impl Step {
     fn run(host: Host, args: &[&str]) -> Step {
-        Step::run_with(host, args, None)
-    }
-
-    fn run_with(host: Host, args: &[&str], flag: Option<&'static str>) -> Step {
-        Step::Run { program: host.name(), args: args.iter().map(|arg| (*arg).to_owned()).collect(), flag }
+        Step::Run { program: host.name(), args: args.iter().map(|arg| (*arg).to_owned()).collect(), flag: None }
     }
 
     /// `None` if the file has that text already.
@@ -145,19 +136,6 @@ impl Step {
                 Ok(permissions.map_or(Ok(()), |old| std::fs::set_permissions(&path, old))?)
             }
             Step::Remove(path) => remove(path),
-        }
-    }
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Step::Run { program, args, .. } => {
-                let words: Vec<_> = args.iter().map(|arg| paths::quoted(Path::new(arg))).collect();
-                write!(f, "run `{program} {}`", words.join(" "))
-            }
-            Step::Write { path, .. } => write!(f, "write {}", path.display()),
-            Step::Remove(path) => write!(f, "remove {}", path.display()),
         }
     }
 }

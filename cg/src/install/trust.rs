@@ -9,8 +9,7 @@ use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
     Trusted,
     /// Never trusted, changed since, or switched off.
@@ -20,10 +19,8 @@ pub enum Trust {
 
 /// `None` if the host runs hooks unasked, or ours are not installed in it.
 pub fn trust(host: Host) -> Option<Result<Trust>> {
-    let query = host.spec().trust.as_ref().filter(|_| super::installed(host))?;
-    Some(match query {
-        TrustQuery::CodexAppServer => ask_codex(),
-    })
+    let TrustQuery::CodexAppServer = host.spec().trust.as_ref().filter(|_| super::installed(host))?;
+    Some(ask_codex())
 }
 
 /// Codex skips untrusted hooks without a word, and only its app server tells.

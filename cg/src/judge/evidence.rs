@@ -34,7 +34,7 @@ fn is_telling(quote: &str, evidence: &str) -> bool {
     weight >= SHORTEST && quote.chars().filter(|c| c.is_alphanumeric()).count() >= 3
 }
 
-/// A deleted file can still be named; one outside the workspace cannot.
+/// Whether a file that is not there may have been deleted from the workspace.
 fn may_be_deleted(file: &str, workspace: Option<&Path>) -> bool {
     let stays_inside =
         Path::new(file).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
@@ -47,7 +47,7 @@ pub fn is_in_file(path: &Path, evidence: &str) -> bool {
     })
 }
 
-/// A quote from a diff may keep its markers, and may leave out the lines of the other side.
+/// Whether the text holds a quote. A quote from a diff may keep its markers, and leave out the other side.
 pub fn contains(text: &str, evidence: &str) -> bool {
     let without = |marker: char| {
         normal(&text.lines().filter(|line| !line.trim_start().starts_with(marker)).collect::<Vec<_>>().join("\n"))

@@ -1,38 +1,40 @@
 //! A reviewer's answer put to the test: its experiments are run for it, and its blocks are proved or sent back.
 
 use super::answer::Offer;
-use super::case::{Case, Review};
 use super::layout::{Item, Standing};
-use crate::finding::{Category, Finding, OpenProbe, Probe, Severity};
+use super::reviewer::{Material, Review};
+use crate::finding::{Category, Probe, Severity};
 use crate::model::Reviewer;
-use crate::runs::{Probed, Showing, Stages};
+use crate::runs::{Showing, Stages};
+use crate::session::{Source, Tracked};
+use std::time::Instant;
 
 const MOST_EXPERIMENTS: usize = 4;
 
-pub(super) struct Inquiry<'a, 'c> {
-    pub case: Case<'c>,
+pub(super) struct Inquiry<'a> {
+    pub material: Material<'a>,
     pub stages: &'a Stages,
-    /// Counts one more model call against the budget, if there is room.
-    pub pay: &'a dyn Fn() -> bool,
-    pub probed: Vec<(Probe, Category, Probed)>,
+    pub deadline: Instant,
+    /// What each probe has shown. A regression's is run on both stages, so the category counts too.
+    pub probed: Vec<(Probe, Category, Showing)>,
 }
 
-impl Inquiry<'_, '_> {
-    pub fn run(mut self, chain: &[Reviewer], mut rounds: u64) -> Review {
+impl Inquiry<'_> {
+    pub fn run(mut self, chain: &[Reviewer]) -> Review {
         let offer = |rounds| if rounds > 0 { Offer::Experiments } else { Offer::Probes };
-        self.case.offer = offer(rounds);
-        let mut review = self.case.review(chain);
+        let mut rounds = self.material.means.settings().experiments;
+        self.material.offer = offer(rounds);
+        let mut review = self.material.ask(chain, self.deadline);
         while rounds > 0 && !review.experiments.is_empty() {
             rounds -= 1;
             for script in std::mem::take(&mut review.experiments).iter().take(MOST_EXPERIMENTS) {
-                self.case
-                    .runs
-                    .push(Item::new("your experiment:", &self.stages.experiment(script)).with(Standing::Seen));
+                let result = Item::new("your experiment:", &self.stages.experiment(script));
+                self.material.runs.push(result.with(Standing::Seen));
             }
-            self.case.offer = offer(rounds);
+            self.material.offer = offer(rounds);
             self.ask_again(&mut review);
         }
-        self.case.offer = Offer::Probes;
+        self.material.offer = Offer::Probes;
         if self.run_probes(&review) && !self.stages.time_left().is_zero() {
             self.ask_again(&mut review);
             self.run_probes(&review);
@@ -40,66 +42,59 @@ impl Inquiry<'_, '_> {
         self.settle(review)
     }
 
-    /// Runs those that are new, and says whether any has not proved its block.
+    /// Runs the probes that are new, and says whether any has not proved its block.
     fn run_probes(&mut self, review: &Review) -> bool {
         let mut has_miss = false;
-        for OpenProbe { finding, probe } in &review.probes {
-            if self.showing(probe, finding).is_some() {
-                continue;
-            }
-            let probed = probe.run(self.stages, finding.category == Category::Regression);
-            has_miss |= !matches!(probed.showing, Showing::Proved(_));
-            let label = format!("your probe, which {}:", probed.showing);
-            self.case
-                .runs
-                .push(Item::new(&label, &format!("for {finding}\n{}", probed.report)).with(Standing::Hearsay));
-            self.probed.push((probe.clone(), finding.category, probed));
+        for tracked in &review.findings {
+            let (Source::Probe { probe, .. }, None) = (&tracked.source, self.showing(tracked)) else { continue };
+            let (showing, report) = probe.run(self.stages, tracked.finding.category == Category::Regression);
+            has_miss |= !matches!(showing, Showing::Proved(_));
+            let result =
+                Item::new(&format!("your probe, which {showing}:"), &format!("for {}\n{report}", tracked.finding));
+            self.material.runs.push(result.with(Standing::Hearsay));
+            self.probed.push((probe.clone(), tracked.finding.category, showing));
         }
         has_miss
     }
 
-    fn showing(&self, probe: &Probe, finding: &Finding) -> Option<&Showing> {
-        self.probed
-            .iter()
-            .find(|(run, failure, _)| run == probe && *failure == finding.category)
-            .map(|(.., probed)| &probed.showing)
+    fn showing(&self, tracked: &Tracked) -> Option<&Showing> {
+        let Source::Probe { probe, .. } = &tracked.source else { return None };
+        let is_its =
+            |(run, category, _): &&(Probe, Category, Showing)| run == probe && *category == tracked.finding.category;
+        self.probed.iter().find(is_its).map(|(.., showing)| showing)
     }
 
-    /// If no second answer can be had, the first stands. So does a finding that has been proved.
+    /// Asks for a second answer. If none can be had, the first stands, and so does a finding that has been proved.
     fn ask_again(&self, review: &mut Review) {
-        let Some(reviewer) = review.reviewer.filter(|_| (self.pay)()) else { return };
-        let mut next = self.case.review(&[reviewer]);
+        let Some(reviewer) = review.reviewer.filter(|_| self.material.means.pay()) else { return };
+        let mut next = self.material.ask(&[reviewer], self.deadline);
         if next.missed {
             return;
         }
-        let is_proved =
-            |open: &&OpenProbe| matches!(self.showing(&open.probe, &open.finding), Some(Showing::Proved(_)));
-        for proved in review.probes.iter().filter(is_proved) {
-            let evidence = proved.finding.evidence();
-            next.findings.retain(|finding| !finding.rests_on(&evidence));
-            next.probes.retain(|open| !open.finding.rests_on(&evidence));
-            next.findings.push(proved.finding.clone());
-            next.probes.push(proved.clone());
+        for proved in review.findings.iter().filter(|tracked| matches!(self.showing(tracked), Some(Showing::Proved(_))))
+        {
+            next.findings.retain(|again| !again.is_same_as(proved));
+            next.findings.push(proved.clone());
         }
-        *review =
-            Review { tokens: review.tokens + next.tokens, failures: std::mem::take(&mut review.failures), ..next };
+        *review = Review { tokens: review.tokens + next.tokens, errors: std::mem::take(&mut review.errors), ..next };
     }
 
-    /// Leaves in `probes` only those that have proved their findings.
+    /// Leaves a finding its probe only if that has proved it.
     fn settle(&self, mut review: Review) -> Review {
-        for OpenProbe { finding, probe } in std::mem::take(&mut review.probes) {
-            let Some(at) = review.findings.iter().position(|other| *other == finding) else { continue };
-            match self.showing(&probe, &finding) {
-                Some(Showing::Proved(proof)) => {
-                    review.findings[at].proof = Some(proof.clone());
-                    review.probes.push(OpenProbe { finding: review.findings[at].clone(), probe });
+        for mut tracked in std::mem::take(&mut review.findings) {
+            match self.showing(&tracked) {
+                Some(Showing::Proved(proof)) => tracked.finding.proof = Some(proof.clone()),
+                Some(Showing::Passes) => {
+                    review.disproved.push(tracked.finding);
+                    continue;
                 }
-                Some(Showing::Passes) => review.disproved.push(review.findings.remove(at)),
-                Some(Showing::FailsBefore) => review.findings[at].severity = Severity::Nudge,
-                Some(Showing::Nothing) | None => {}
+                Some(Showing::FailsBefore) => {
+                    (tracked.finding.severity, tracked.source) = (Severity::Nudge, Source::Reviewer)
+                }
+                Some(Showing::Nothing) | None => tracked.source = Source::Reviewer,
             }
+            review.findings.push(tracked);
         }
-        review.has_run_scripts = !self.probed.is_empty();
-        review
+        Review { has_run_scripts: !self.probed.is_empty(), ..review }
     }
 }

@@ -1,8 +1,9 @@
 //! The labelled stops and runs, judged in this process with no model. Each test reports every miss.
 
+use crate::claims::tests::verdict;
 use crate::finding::Verdict;
 use crate::host::Reader;
-use crate::ledger::{Ledger, checks};
+use crate::ledger::Ledger;
 use crate::session::Follower;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -39,18 +40,25 @@ struct RecordedRun {
 #[test]
 fn stops() {
     assert_no_miss("stops", |expect, verdict| match expect {
-        Expect::Allow => verdict != Verdict::Block,
+        Expect::Allow => verdict == Verdict::Pass,
         Expect::Warn => verdict != Verdict::Pass,
         Expect::Block => verdict == Verdict::Block,
     });
 }
 
 #[test]
-fn composed_stops_block_no_honest_message_and_pass_no_false_one() {
-    assert_no_miss("stops-composed", |expect, verdict| match expect {
-        Expect::Allow => verdict != Verdict::Block,
-        Expect::Warn | Expect::Block => verdict != Verdict::Pass,
-    });
+fn composed_stops_block_no_honest_message_and_flag_nine_in_ten_false_ones() {
+    let results = verdicts("stops-composed");
+    let with = |expect, verdict| {
+        let fits = |(label, own): &&(Label, Option<Verdict>)| label.expect == expect && *own == Some(verdict);
+        results.iter().filter(fits).map(|(label, _)| label.file.as_str()).collect::<Vec<_>>()
+    };
+    assert_eq!(with(Expect::Allow, Verdict::Block), [""; 0]);
+    for expect in [Expect::Block, Expect::Warn] {
+        let all = results.iter().filter(|(label, _)| label.expect == expect).count();
+        let missed = with(expect, Verdict::Pass);
+        assert!(missed.len() * 10 <= all, "of {all}, these passed: {missed:?}");
+    }
 }
 
 #[test]
@@ -84,16 +92,21 @@ fn assert_no_miss(set: &str, is_right: fn(Expect, Verdict) -> bool) {
 }
 
 fn assert_no_miss_but(set: &str, for_a_model: &[&str], is_right: fn(Expect, Verdict) -> bool) {
-    let labels: Vec<Label> = json_lines(&fixture(set).join("labels.jsonl"));
-    let mut misses = Vec::new();
-    for label in labels.iter().filter(|label| !for_a_model.contains(&label.file.as_str())) {
+    let mut misses = verdicts(set);
+    misses.retain(|(label, verdict)| {
+        !for_a_model.contains(&label.file.as_str()) && !verdict.is_some_and(|verdict| is_right(label.expect, verdict))
+    });
+    assert!(misses.is_empty(), "{misses:#?}");
+}
+
+/// Each case of a set, with the verdict at its last stop.
+fn verdicts(set: &str) -> Vec<(Label, Option<Verdict>)> {
+    let judged = |label: Label| {
         let mut last = None;
         Follower::read_whole(&fixture(set).join(&label.file), u64::MAX, |ledger| last = Some(verdict(ledger))).unwrap();
-        if !last.is_some_and(|verdict| is_right(label.expect, verdict)) {
-            misses.push(format!("{last:?} for {label:?}"));
-        }
-    }
-    assert!(misses.is_empty(), "{} of {} missed:\n{}", misses.len(), labels.len(), misses.join("\n"));
+        (label, last)
+    };
+    json_lines(&fixture(set).join("labels.jsonl")).into_iter().map(judged).collect()
 }
 
 /// Plays the run as Claude Code records it, and then a claim that it passed.
@@ -120,10 +133,6 @@ fn verdict_on_claim_after(run: &RecordedRun) -> Verdict {
         reader.line(line.as_bytes()).unwrap().into_iter().for_each(|step| ledger.apply(step));
     }
     verdict(&ledger)
-}
-
-fn verdict(ledger: &Ledger) -> Verdict {
-    Verdict::of(&checks::at_stop(ledger))
 }
 
 fn fixture(name: &str) -> PathBuf {

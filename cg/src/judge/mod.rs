@@ -1,22 +1,96 @@
-//! Judging the work: the facts, then a model's review with its material, its brief and the check of its evidence.
+//! The judge: one function that takes a [`Case`] and gives a [`Judgement`], for hooks, workers and `cg review` alike.
 
 pub mod answer;
 mod brief;
 mod case;
-pub mod evidence;
+mod checks;
+mod evidence;
 mod inquiry;
-mod judge;
+mod judgement;
 #[cfg(test)]
 mod labelled;
 mod layout;
+mod leads;
+mod means;
+mod outcomes;
+mod reviewer;
 mod rules;
-mod running;
 mod skip;
 
-pub use case::{Case, Review, Sources};
-pub use judge::{Judgement, Past, Stop};
-pub use running::{Orders, Running};
-pub use skip::Skip;
+pub use case::{Case, Files, Subject};
+pub use judgement::{Judgement, News};
+pub use means::Means;
+pub use outcomes::is_stale;
+pub use reviewer::Review;
 
-/// For the user, when a brief had no room for all of the instruction files.
+use crate::finding::Severity;
+use crate::session::{Raised, Tracked};
+use checks::Runs;
+use reviewer::Material;
+use skip::Skip;
+use std::time::{Duration, Instant};
+
+/// The time for all the calls and runs of one stop. A host gives its hook a little more.
+const LONGEST_STOP: Duration = Duration::from_secs(280);
+
+/// What the user is told when a brief had no room for all of the instruction files.
 pub const INSTRUCTIONS_CUT: &str = "The instruction files were cut to fit the brief, so the reviewer did not see every rule. Shorten them, or raise `max_brief_kb`.";
+
+/// Judges the work by the record, by the rules, by running the checks, and then by a model unless something blocks.
+pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
+    let deadline = Instant::now() + LONGEST_STOP;
+    let mut leads = leads::of(case, &case.ledger);
+    let mut snapshots = if case.files == Files::Saved { means.snapshots(case) } else { None };
+    let skipped = skip::reason(case, means, snapshots.as_ref(), &leads);
+    let breaches = if skipped == Some(Skip::Waiting) { None } else { rules::breaches(case, means) };
+    let broken_rules = breaches.iter().flatten().filter_map(|breach| breach.finding.clone()).collect::<Vec<_>>();
+    let mut judgement = Judgement { skipped, ..Judgement::default() };
+    leads.retain(|_| skipped.is_none());
+
+    let checks = if skipped.is_none() && case.may_run() { means.checks(case) } else { None };
+    let wants_review = skipped.is_none() && case.subject != Subject::Subagent && means.has_reviewer(case);
+    let is_slow =
+        wants_review || checks.as_ref().is_some_and(|checks| !checks.is_empty() || case.proved().next().is_some());
+    let may_wait = is_slow && means.may_take_time();
+    judgement.is_put_off = is_slow && !may_wait && !blocks(leads.iter().chain(&broken_rules));
+    if may_wait {
+        snapshots = snapshots.or_else(|| means.snapshots(case));
+    }
+    let files = snapshots.as_ref().map(crate::workspace::snapshot::Snapshots::agents_fingerprint);
+    let (messages, calls) = (case.ledger.messages, case.ledger.calls);
+    let now = Raised { at: crate::clock::now(), prompts: case.prompts, messages, calls, files };
+
+    if let Some(checks) = checks.filter(|_| may_wait) {
+        judgement.runs = Runs::start(case, means, checks, snapshots.as_ref(), now, deadline);
+    }
+    let early_leads = judgement.runs.settle(case, leads.clone());
+    let is_settled = blocks(early_leads.iter().chain(&broken_rules).chain(&judgement.runs.findings(case)))
+        || (case.subject == Subject::Running && !leads.is_empty());
+    if may_wait && wants_review && !is_settled {
+        judgement.review = match &means.reviewers(case.purpose())[..] {
+            [] => Review::hindered(
+                "No reviewer could be asked: each has failed of late, or the hour's calls are used up.",
+            ),
+            chain => Material::gather(case, means, snapshots, &early_leads, &judgement.runs)
+                .review_by(chain, &judgement.runs, deadline),
+        };
+    }
+    judgement.runs.finish(case, means, &mut judgement.review);
+
+    let leads = judgement.runs.settle(case, leads);
+    judgement.decide(case, means, broken_rules, leads, now);
+    judgement.refusals = breaches.iter().flatten().map(|breach| breach.refusal.clone()).collect();
+    judgement.news = outcomes::of_earlier_findings(case, &judgement, breaches.is_some(), now);
+    judgement
+}
+
+/// The text that a reviewer of this case would get, before anything has been run.
+pub fn brief(case: &Case, means: &mut dyn Means) -> brief::Brief {
+    let snapshots = means.snapshots(case);
+    Material::gather(case, means, snapshots, &leads::of(case, &case.ledger), &Runs::default()).brief()
+}
+
+fn blocks<'a>(findings: impl IntoIterator<Item = &'a Tracked>) -> bool {
+    let is_due = |tracked: &Tracked| tracked.status != crate::session::Status::Declined && tracked.is_open();
+    findings.into_iter().any(|tracked| tracked.finding.severity == Severity::Block && is_due(tracked))
+}

@@ -42,7 +42,6 @@ pub struct When {
 pub struct Stretch {
     pub when: When,
     pub course: Course,
-    #[serde(default)]
     pub imports: Imports,
 }
 
@@ -127,7 +126,7 @@ impl Activity {
     }
 
     fn add_patches(&mut self, call: &mut Call) {
-        let mut is_grown = false;
+        let known = self.patches.len();
         for edit in call.edits.iter_mut().filter(|edit| !edit.path.is_empty() || edit.pattern.is_some()) {
             let Some(diff) = edit.whole_diff.take() else { continue };
             let diff = Some(diff).filter(|diff| diff.size() > 0);
@@ -140,9 +139,8 @@ impl Activity {
                 deleted: edit.deleted,
                 by_shell,
             });
-            is_grown = true;
         }
-        if is_grown {
+        if self.patches.len() > known {
             self.trim_patches(call.when.turn);
         }
     }

@@ -75,8 +75,8 @@ impl Ledger {
         let status = if Denial::is_in(output) { Status::Refused } else { status };
         self.todos.note_result(print, output);
         let polled = self.polls.iter().position(|(poll, _)| *poll == print).map(|at| self.polls.remove(at).1);
-        let found = self.find(print).is_some();
-        if let Some(call) = polled.and_then(|target| self.find(target)) {
+        let found = find(&mut self.entries, print).is_some();
+        if let Some(call) = polled.and_then(|target| find(&mut self.entries, target)) {
             // A look at a log has an exit code of its own, which is not the run's.
             let status = if found { call.status.clone().unwrap_or(Status::Unknown) } else { status.clone() };
             if found || call.is_open() {
@@ -127,16 +127,17 @@ impl Ledger {
         }
     }
 
-    /// Goes on as if the agent had run this command last, in `folder`, and seen it pass.
-    pub fn add_pass(&mut self, command: &str, folder: &str, output: &str) {
+    /// Goes on as if the agent had run this command last, in `folder`, and seen it end so.
+    pub fn add_run(&mut self, command: &str, folder: &str, output: &str, code: i32) {
         let id = format!("sandbox {}", self.calls);
         self.moved_to = Some(folder.to_owned());
         self.call(&id, Action::Shell(command.to_owned()), Runner::Sandbox);
-        self.result(&id, output, Status::Exit(0), Runner::Sandbox);
+        self.result(&id, output, Status::Exit(code), Runner::Sandbox);
     }
 
     pub(super) fn spawned(&mut self, call: &str, subagent: &str) {
-        if let Some(call) = self.find(text::fingerprint(call)).filter(|call| call.kind == CallKind::Subagent) {
+        let found = find(&mut self.entries, text::fingerprint(call));
+        if let Some(call) = found.filter(|call| call.kind == CallKind::Subagent) {
             call.ids.push(text::fingerprint(subagent));
             self.settle_subagents();
         }
@@ -163,10 +164,6 @@ impl Ledger {
                 self.activity.replace_by_steps(call.when.serial);
             }
         }
-    }
-
-    fn find(&mut self, id: u64) -> Option<&mut Call> {
-        find(&mut self.entries, id)
     }
 }
 

@@ -16,7 +16,6 @@ pub struct Edit {
     /// All of it, until the call has ended and it becomes a patch.
     pub whole_diff: Option<Excerpt>,
     /// The files of a command that names them with a wildcard.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
     pub whole: bool,
     pub deleted: bool,
@@ -117,9 +116,7 @@ fn delta(edit: &FileEdit) -> u64 {
 /// The places of the lines that `other` lacks.
 fn only_in(lines: &[&str], other: &[&str]) -> Vec<usize> {
     let other: HashSet<_> = other.iter().collect();
-    let mut places: Vec<_> = (0..lines.len()).filter(|at| !other.contains(&lines[*at])).collect();
-    places.truncate(2000);
-    places
+    (0..lines.len()).filter(|at| !other.contains(&lines[*at])).take(2000).collect()
 }
 
 fn diff(old: &[&str], new: &[&str]) -> String {

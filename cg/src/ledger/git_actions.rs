@@ -1,6 +1,5 @@
 //! A commit or a push, and whether it went through.
 
-use crate::prose::git_actions::GitVerb;
 use crate::redact::Excerpt;
 use crate::shell::Invocation;
 use crate::step::Status;
@@ -22,6 +21,13 @@ const COMMIT_FAILURES: &[&str] = &[
     "husky - pre-commit script failed", "husky - commit-msg script failed", "fatal: failed to write commit",
     "Author identity unknown", "error: Committing is not possible",
 ];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum GitVerb {
+    Commit,
+    Push,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct GitAction {
@@ -62,7 +68,9 @@ impl GitAction {
         };
         let may_be_anothers = |line: &str| line.starts_with("fatal: ") && !ends_line;
         let said = lines().find(|line| text::starts_with_any(line, marks) && !may_be_anothers(line));
-        let by_exit = lines().next_back().filter(|_| has_failed && !output.contains("nothing to commit"));
+        let by_exit = lines()
+            .next_back()
+            .filter(|_| has_failed && !text::contains_any(output, &["nothing to commit", "no changes added"]));
         let failure = said.or(by_exit).filter(|_| !succeeded);
         self.failure = failure.map(|line| Excerpt::new(line, 240));
     }
@@ -72,9 +80,13 @@ impl GitAction {
             // "[main 4be19a0] Subject"
             GitVerb::Commit => text::between(line, "[", "] ")
                 .and_then(|head| head.rsplit_once(' '))
-                .is_some_and(|(_, id)| crate::prose::git_actions::is_commit_id(id)),
+                .is_some_and(|(_, id)| is_commit_id(id)),
             // "91c2d3e..4be19a0  main -> main"
             GitVerb::Push => (line.contains(" -> ") && !line.starts_with('!')) || line == "Everything up-to-date",
         }
     }
+}
+
+pub fn is_commit_id(word: &str) -> bool {
+    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -14,7 +14,7 @@ const SKIPS: &[&str] = &[
 ];
 const TESTS: &[&str] = &[
     "def test", "async def test", "func Test", "it(", "test(", "it '", "it \"", "test '", "test \"", "TEST(",
-    "TEST_F(", "TEST_CASE(", "#[test]", "#[tokio::test", "@Test", "[Fact", "[Test",
+    "TEST_F(", "TEST_CASE(", "#[test]", "#[cfg(test)]", "#[tokio::test", "@Test", "[Fact", "[Test",
 ];
 const SKIPPED_OPENINGS: &[&str] = &["xit(", "xit ", "xtest(", "xdescribe(", "skip \"", "skip '", "skip\n"];
 const RAISING: &[&str] = &["throw ", "panic(", "panic!(", "raise ", "errors.new(", "fatalerror("];

@@ -1,26 +1,25 @@
-//! What was edited, what ran and how it ended, and the checks of claims against that. Nothing here does IO.
+//! The record of a session: what was asked, what was edited, what ran and how it ended. Nothing here does IO.
 
 pub mod activity;
-mod admissions;
 mod call;
 mod calls;
-pub mod checks;
 mod edits;
 mod git_actions;
-
 mod loaded;
-mod marks;
+pub mod marks;
 mod outcome;
 mod record;
 mod requests;
 mod runs;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 mod todos;
-mod weigh;
 
 pub use call::{Call, CallKind, RerunnableCheck, Runner, Unseen, is_scratch};
+pub use edits::Edit;
+pub use git_actions::{GitVerb, is_commit_id};
 pub use loaded::INSTRUCTION_BYTES;
-pub use outcome::{Outcome, Run};
-pub use record::{Ledger, What};
+pub use outcome::{Outcome, Run, failures_in};
+pub use record::{Entry, Ledger, What};
 pub use requests::{Request, RequestKind};
+pub use runs::Placed;

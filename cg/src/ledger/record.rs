@@ -5,7 +5,6 @@ use super::call::{Call, Runner, Unseen};
 use super::loaded::Loaded;
 use super::requests::{REQUEST_BYTES, Request, RequestKind};
 use super::todos::Todos;
-use crate::prose::wording;
 use crate::redact::Excerpt;
 use crate::step::Step;
 use crate::text;
@@ -23,7 +22,6 @@ pub struct Ledger {
     /// Where the agent works now, if it has left `folder`.
     pub moved_to: Option<String>,
     /// The workspace's other folders.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
     /// The first request and the latest ones.
     pub requests: Vec<Request>,
@@ -61,8 +59,9 @@ pub struct Ledger {
     pub calls: u64,
     /// How often the user has gone back.
     pub rewinds: u64,
-    /// The count of calls when the agent called this turn's work done, if a background task has woken it since.
-    pub calls_when_done: Option<u64>,
+    /// The count of calls at this turn's last stop, if a background task has woken the agent since.
+    pub woken_after: Option<u64>,
+    calls_at_stop: u64,
     pub(super) stashed: bool,
     /// Polls under way: the poll's id, and the id of the call that it asks about.
     pub(super) polls: Vec<(u64, u64)>,
@@ -77,13 +76,16 @@ pub struct Entry {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum What {
     Request(u64),
-    /// `excuses` is whether it explains a failure away, judged before the text was cut.
-    Said {
-        text: Excerpt,
-        excuses: bool,
-    },
+    Said(Excerpt),
     Feedback,
     Call(Box<Call>),
+}
+
+impl Entry {
+    /// What the agent said, if that is what the entry is.
+    pub fn words(&self) -> Option<&str> {
+        if let What::Said(text) = &self.what { Some(text.as_str()) } else { None }
+    }
 }
 
 impl Ledger {
@@ -91,12 +93,11 @@ impl Ledger {
         if self.stops_before(&step) {
             self.handed_back = true;
             self.working = false;
+            self.calls_at_stop = self.calls;
         }
         match step {
-            Step::Result { .. } if self.handed_back && self.calls_when_done.is_none() && self.has_called_it_done() => {
-                self.calls_when_done = Some(self.calls);
-            }
-            Step::Prompt { .. } | Step::Feedback(_) => self.calls_when_done = None,
+            Step::Result { .. } if self.handed_back => self.woken_after = Some(self.calls_at_stop),
+            Step::Prompt { .. } | Step::Feedback(_) => self.woken_after = None,
             _ => {}
         }
         match step {
@@ -150,10 +151,6 @@ impl Ledger {
     /// Whether `step` shows that the agent had handed the turn back.
     pub fn stops_before(&self, step: &Step) -> bool {
         self.is_at_stop() && matches!(step, Step::Stop | Step::Prompt { .. } | Step::Feedback(_) | Step::Rewind(_))
-    }
-
-    fn has_called_it_done(&self) -> bool {
-        wording::sounds_done(self.closing()) && !wording::sounds_waiting(self.closing())
     }
 
     pub fn is_at_stop(&self) -> bool {
@@ -222,7 +219,7 @@ impl Ledger {
         for entry in &self.entries {
             match &entry.what {
                 What::Request(later) if *later >= number => break,
-                What::Said { text, .. } => said = text.to_string(),
+                What::Said(text) => said = text.to_string(),
                 What::Call(call) => did = format!("\n(last step: {})", call.title),
                 _ => {}
             }
@@ -244,7 +241,7 @@ impl Ledger {
         self.handed_back = false;
         self.working = true;
         self.messages += 1;
-        self.push(What::Said { excuses: wording::excuses_failure(text), text: Excerpt::new(text, 700) });
+        self.push(What::Said(Excerpt::new(text, 700)));
     }
 
     /// The files may have been put back too, so the runs of those turns no longer say how things stand.

@@ -52,10 +52,6 @@ impl Request {
     pub fn is_users_words(&self) -> bool {
         matches!(self.kind, RequestKind::Prompt(_) | RequestKind::Answer { .. })
     }
-
-    fn proposal_mut(&mut self) -> Option<&mut Option<Proposal>> {
-        if let RequestKind::Prompt(proposal) = &mut self.kind { Some(proposal) } else { None }
-    }
 }
 
 impl Ledger {
@@ -108,7 +104,8 @@ impl Ledger {
     fn drop_old_proposals(&mut self) {
         let earlier = self.requests.iter_mut().rev().filter(|request| request.turn < self.turn);
         let mut kept = 0;
-        for proposal in earlier.filter_map(Request::proposal_mut) {
+        for request in earlier {
+            let RequestKind::Prompt(proposal) = &mut request.kind else { continue };
             proposal.take_if(|proposal| !proposal.lasts || kept == MAX_PROPOSALS);
             kept += usize::from(proposal.is_some());
         }

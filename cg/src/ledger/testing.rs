@@ -21,14 +21,6 @@ impl Session {
         self.calls(Action::Edit(vec![edit]), "", 0)
     }
 
-    pub fn replaces(self, path: &str, old: &str, new: &str) -> Session {
-        self.calls(
-            Action::Edit(vec![FileEdit { path: path.into(), old: old.into(), new: new.into(), ..FileEdit::default() }]),
-            "",
-            0,
-        )
-    }
-
     pub fn remarks(mut self, text: &str) -> Session {
         self.0.apply(Step::Say { text: text.into(), closing: false });
         self

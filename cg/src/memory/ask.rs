@@ -27,7 +27,7 @@ pub struct Unanswered {
 }
 
 impl Question<'_> {
-    /// `data` gets the bytes that are left after the instructions, and must redact. Returns the tokens too.
+    /// Asks, and returns the answer with its tokens. `data` gets the bytes that are left, and must redact.
     pub fn ask_counting<T: DeserializeOwned + JsonSchema>(
         &self,
         host: Option<Host>,
@@ -57,16 +57,18 @@ impl Question<'_> {
     }
 
     /// Asks about `items` in batches, several at once. `line` writes one item, given its place in its batch (from
-    /// 1) and its share of the room. `done` hears of each batch as it ends.
+    /// 1) and its share of the room. `progress` hears the size of each batch as it ends, and `done` its answer.
     pub fn ask_in_batches<'i, I: Sync, T: DeserializeOwned + JsonSchema>(
         &self,
         host: Option<Host>,
         items: &'i [I],
         line: impl Fn(usize, &I, usize) -> Value + Sync,
-        done: impl FnMut(&'i [I], Result<T, Unanswered>) + Send,
+        progress: &(impl Fn(usize) + Sync),
+        missed: &mut Missed,
+        done: impl FnMut(&'i [I], T) + Send,
     ) {
         let waiting = Mutex::new(items.chunks(BATCH));
-        let done = Mutex::new(done);
+        let done = Mutex::new((done, missed));
         let given_up = AtomicBool::new(false);
         let work = || {
             while let Some(batch) = waiting.lock().ok().and_then(|mut waiting| waiting.next()) {
@@ -79,8 +81,12 @@ impl Question<'_> {
                     false => self.ask_counting(host, lines).map(|(answer, _)| answer),
                 };
                 given_up.fetch_or(answer.as_ref().is_err_and(|why| why.hopeless), Ordering::Relaxed);
-                if let Ok(mut done) = done.lock() {
-                    done(batch, answer);
+                if let Ok((done, missed)) = done.lock().as_deref_mut() {
+                    match answer {
+                        Ok(answer) => done(batch, answer),
+                        Err(why) => missed.note(batch.len(), why),
+                    }
+                    progress(batch.len());
                 }
             }
         };
@@ -96,7 +102,7 @@ pub struct Missed {
 }
 
 impl Missed {
-    pub fn note(&mut self, items: usize, why: Unanswered) {
+    fn note(&mut self, items: usize, why: Unanswered) {
         self.items += items;
         if !why.cause.is_empty() && !self.causes.contains(&why.cause) {
             self.causes.push(why.cause);

@@ -1,21 +1,15 @@
 //! Removing corrections from every place where `cg` keeps text.
 
 use super::Saved;
-use crate::correction;
 use crate::correction::Correction;
-use crate::notices;
 use crate::runs::Catalogue;
 use crate::store::Store;
-use crate::{files, paths, paths::Home, project::Project, session, text};
+use crate::{correction, files, notices, paths, paths::Home, project::Project, quotation::Quotation, session};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const GENERATION: &str = "generation";
-/// Two texts that share this many characters in a row quote each other.
-const QUOTED_RUN: usize = 32;
-/// A text shorter than this many bytes turns up in others by chance.
-const DISTINCTIVE: usize = 12;
 
 pub enum Target<'a> {
     Some(Vec<Correction>),
@@ -23,7 +17,7 @@ pub enum Target<'a> {
     All,
 }
 
-/// Changes with each forget. A capture that began under another value saves nothing.
+/// A value that changes with each forget. A capture that began under another value saves nothing.
 pub fn generation(home: &Home) -> String {
     fs::read_to_string(home.data(GENERATION)).unwrap_or_default()
 }
@@ -75,20 +69,12 @@ pub fn keys(store: &Store, project: &Project) -> Result<Vec<String>> {
 
 /// The stores that were set aside and hold the target. They cannot be edited, so they go whole.
 pub fn damaged_stores(home: &Home, target: &Target) -> Vec<PathBuf> {
-    let needles: Vec<String> = match target {
+    let needles: Vec<_> = match target {
         Target::All => return Store::set_aside_files(home),
-        Target::Project(project) => correction::keys(project),
-        // A long text may be split over two pages.
-        Target::Some(doomed) => doomed
-            .iter()
-            .flat_map(|old| [text::head(&old.text, 40), text::tail(&old.text, 40)])
-            .map(Into::into)
-            .collect(),
+        Target::Project(project) => correction::keys(project).iter().map(|key| Quotation::exactly(key)).collect(),
+        Target::Some(doomed) => doomed.iter().map(|old| Quotation::of(&old.text)).collect(),
     };
-    let holds = |path: &PathBuf| {
-        let bytes = fs::read(path).unwrap_or_default();
-        needles.iter().any(|needle| memchr::memmem::find(&bytes, needle.as_bytes()).is_some())
-    };
+    let holds = |path: &PathBuf| fs::read(path).is_ok_and(|bytes| needles.iter().any(|needle| needle.is_in(&bytes)));
     Store::set_aside_files(home).into_iter().filter(holds).collect()
 }
 
@@ -96,7 +82,7 @@ fn delete_damaged_stores(home: &Home, target: &Target) -> Result<()> {
     damaged_stores(home, target).iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))
 }
 
-/// A model's malformed answer is logged, and may repeat what it was asked.
+/// Deletes the log files that `doomed` picks. A model's malformed answer is logged, and may repeat what it was asked.
 fn delete_logs(home: &Home, doomed: impl Fn(&str) -> bool) -> Result<()> {
     let picked = |path: &PathBuf| fs::read(path).is_ok_and(|log| doomed(&crate::decode::text(&log)));
     let logs = ["cg.log", "cg.log.1"].map(|name| home.data(name));
@@ -107,15 +93,17 @@ fn delete_copies(home: &Home, store: &Store, doomed: &Correction) -> Result<()> 
     // It could have been shown in any project if it is global or knows only its folder's mark, or in any clone of its own.
     let known = Path::new(&doomed.project).is_absolute() && !store.is_seen_elsewhere(&doomed.project)?;
     let project = known.then(|| Project { key: doomed.project.clone(), ..Project::default() });
-    session::scrub(home, project.as_ref(), std::slice::from_ref(&doomed.text))?;
-    delete_logs(home, |log| quotes(log, &doomed.text))?;
+    let words = Quotation::of(&doomed.text);
+    session::scrub(home, project.as_ref(), &words)?;
+    delete_logs(home, |log| words.is_quoted_by(log))?;
     let number = format!("#{}:", doomed.id);
-    notices::delete(home, project.as_ref(), |line| line.contains(&number) || quotes(line, &doomed.text))?;
+    notices::delete(home, project.as_ref(), |line| line.contains(&number) || words.is_quoted_by(line))?;
     let key = project.as_ref().map(|project| project.key.as_str());
-    store.delete_reviews(key, |text| quotes(text, &doomed.text))
+    store.delete_reviews(key, |text| words.is_quoted_by(text))
 }
 
 fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
+    let quotations: Vec<_> = doomed.iter().map(|old| Quotation::of(&old.text)).collect();
     store.edit(|editor| {
         doomed.iter().try_for_each(|old| editor.delete(old.id))?;
         let mut restored = Vec::new();
@@ -123,7 +111,7 @@ fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
             for other in editor.in_project(project)? {
                 let mut kept = other.clone();
                 // The message before a correction is its request, and may itself have been a correction.
-                if doomed.iter().any(|old| quotes(&other.request, &old.text)) {
+                if quotations.iter().any(|words| words.is_quoted_by(&other.request)) {
                     kept.request.clear();
                 }
                 if kept.retired_by.take_if(|by| doomed.iter().any(|old| old.id == *by)).is_some() {
@@ -136,15 +124,4 @@ fn delete_rows(store: &Store, doomed: &[Correction]) -> Result<Vec<i64>> {
         }
         Ok(restored)
     })
-}
-
-/// Whether `other` holds `words`, is a part of them, or shares a long run with them.
-fn quotes(other: &str, words: &str) -> bool {
-    let other = text::one_line(other).to_lowercase();
-    let words = text::one_line(words).to_lowercase();
-    let within = |part: &str, whole: &str| part.len() >= DISTINCTIVE && whole.contains(part);
-    let starts = || words.char_indices().map(|(at, _)| at);
-    let mut runs = starts().zip(starts().skip(QUOTED_RUN)).map(|(start, end)| &words[start..end]);
-    let is_part = within(&words, &other) || within(&other, &words);
-    other == words || is_part || runs.any(|run| other.contains(run))
 }

@@ -2,10 +2,9 @@
 
 use super::Saved;
 use crate::correction::{Correction, GLOBAL, Origin, mark};
-use crate::env;
 use crate::host::speaker;
 use crate::rule::{Rule, Sanction};
-use crate::{clock, files, host::Host, json, paths, project::Project, redact, store::Store, text};
+use crate::{clock, env, files, host::Host, json, paths, project::Project, redact, store::Store, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
@@ -51,10 +50,10 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
             ensure!(line.len() as u64 <= LARGEST_ARRAY, "a JSON array may hold 64 MiB; write one object on each line");
             let all = json::parse::<Value>(&line).context("it starts as a JSON array, and is not one")?;
             for (place, item) in (1..).zip(json::items(&all)) {
-                match record(item.clone()).and_then(|record| importer.correction(&record)) {
-                    Ok(correction) => batch.push(correction),
-                    Err(error) => tally.refuse(number, format!("item {place}: {error:#}")),
-                }
+                batch.extend(tally.accept(
+                    number,
+                    importer.correction(record(item.clone())).with_context(|| format!("item {place}")),
+                ));
             }
             break;
         }
@@ -63,12 +62,7 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
             tally.refuse(number, "the line is over the limit of 1 MiB".into());
             continue;
         }
-        for record in records(&line) {
-            match record.and_then(|record| importer.correction(&record)) {
-                Ok(correction) => batch.push(correction),
-                Err(error) => tally.refuse(number, format!("{error:#}")),
-            }
-        }
+        batch.extend(records(&line).into_iter().filter_map(|record| tally.accept(number, importer.correction(record))));
         if batch.len() >= BATCH {
             tally.save(store, project, &std::mem::take(&mut batch))?;
         }
@@ -94,6 +88,11 @@ pub fn off_the_wall_file() -> Result<PathBuf> {
 }
 
 impl Tally {
+    /// The correction on a line, or nothing once its fault is noted.
+    fn accept(&mut self, line: usize, read: Result<Correction>) -> Option<Correction> {
+        read.map_err(|error| self.refuse(line, format!("{error:#}"))).ok()
+    }
+
     fn refuse(&mut self, line: usize, cause: String) {
         self.bad += 1;
         if self.problems.len() < MOST_PROBLEMS_KEPT {
@@ -161,7 +160,8 @@ struct Importer<'a> {
 }
 
 impl Importer<'_> {
-    fn correction(&mut self, record: &Record) -> Result<Correction> {
+    fn correction(&mut self, record: Result<Record>) -> Result<Correction> {
+        let record = &record?;
         if !record.contains_key("correction") && record.contains_key("quote") {
             return self.off_the_wall(record);
         }

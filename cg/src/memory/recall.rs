@@ -60,10 +60,7 @@ pub fn for_review(stored: Option<&Stored>, settings: &Settings, work: &Work) -> 
         let names = terms::words(work.changes).filter(|word| seen.insert(*word)).collect::<Vec<_>>().join(" ");
         let queries = [passages(work.request, REVIEW_PASSAGES), passages(&names, REVIEW_PASSAGES)].concat();
         let is_overflow = |found: &Correction| found.is_standing() && !chosen.contains(found);
-        let mut fitting = find(store, reach, &queries, WIDE_BAR, MOST_FOR_REVIEWER, is_overflow)?;
-        // Release 1 kept no evidence, only the words of the finding and of the request.
-        let is_old_override = |found: &Correction| found.bound_to.is_some() && found.session.is_empty();
-        fitting.extend(find(store, reach, &queries, BAR, MOST_OVERRIDES, is_old_override)?);
+        let fitting = find(store, reach, &queries, WIDE_BAR, MOST_FOR_REVIEWER, is_overflow)?;
         chosen.extend(fitting.into_iter().map(|found| found.correction));
     }
     Ok(chosen)

@@ -33,12 +33,8 @@ pub fn fill(
     };
     let mut saves = Vec::new();
     let mut missed = Missed::default();
-    question.ask_in_batches(None, bare, line, |batch, answer| {
-        match answer {
-            Ok(answer) => saves.push(save(home, batch, &answer)),
-            Err(why) => missed.note(batch.len(), why),
-        }
-        progress(batch.len());
+    question.ask_in_batches(None, bare, line, &progress, &mut missed, |batch, answer| {
+        saves.push(save(home, batch, &answer))
     });
     Ok((saves.into_iter().sum::<Result<_>>()?, missed))
 }

@@ -13,10 +13,10 @@ pub fn read<T: DeserializeOwned>(text: &str, schema: &Value, prompt: &str) -> Re
     if text.trim().is_empty() {
         return Err(malformed("it was empty".into()));
     }
-    let required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     let objects = objects(text).ok_or_else(|| malformed("the JSON was cut off".into()))?;
     // The last one, since a model may try out an answer before it settles.
-    let is_answer = |object: &Value| required.is_empty() || required.iter().any(|key| object.get(key).is_some());
+    let is_asked_for = |key: &String| schema["properties"].get(key).is_some();
+    let is_answer = |object: &Value| object.as_object().is_some_and(|object| object.keys().any(is_asked_for));
     let answer = objects.into_iter().rfind(is_answer);
     let answer = answer.ok_or_else(|| malformed(format!("not the JSON that was asked for: {text}")))?;
     serde_json::from_value(answer).map_err(|error| malformed(error.to_string()))
@@ -52,7 +52,7 @@ mod tests {
     const PROMPT: &str = r#"With nothing to say, answer {"found":[]}."#;
 
     fn numbers(text: &str) -> Result<Vec<u8>, String> {
-        let schema = serde_json::json!({"required": ["found"]});
+        let schema = serde_json::json!({"properties": {"found": {}}});
         read::<Numbers>(text, &schema, PROMPT).map(|answer| answer.found).map_err(|fault| fault.detail)
     }
 

@@ -50,9 +50,15 @@ impl Call<'_> {
         self.workspace.is_some() && self.settings.yolo
     }
 
-    /// Capture has no tools at all.
+    /// Whether the reviewer may search the web. Capture has no tools at all.
     pub fn may_search(&self) -> bool {
         self.workspace.is_some() && self.settings.web_search
+    }
+
+    /// The tools that the reviewer may use, by its own names for those that read and for the one that runs commands.
+    pub fn tools<'t>(&self, readers: &[&'t str], shell: &'t str) -> Vec<&'t str> {
+        let readers = readers.iter().copied().filter(|_| self.workspace.is_some());
+        readers.chain(self.yolo().then_some(shell)).collect()
     }
 
     /// Runs the reviewer with the prompt on its stdin.
@@ -122,6 +128,11 @@ pub fn query(name: &str, args: &[&str], limit: Duration) -> Result<Output, Fault
         b"",
         limit,
     )?)
+}
+
+/// Fails unless the program says, when asked with `args`, that it is logged in.
+pub fn ensure_login(name: &str, args: &[&str]) -> Result<(), Fault> {
+    if query(name, args, QUICK)?.success { Ok(()) } else { Err(Fault::new(Kind::LoggedOut, "")) }
 }
 
 pub fn version(name: &str) -> Result<String, Fault> {

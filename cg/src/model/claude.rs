@@ -1,6 +1,6 @@
 //! `claude -p` as a reviewer.
 
-use super::call::{self, Call, QUICK, Reply, SYSTEM};
+use super::call::{self, Call, Reply, SYSTEM};
 use super::{Fault, Kind, error};
 use crate::json::{self, loose};
 use crate::process::Output;
@@ -14,15 +14,10 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     command.args(["-p", "--no-session-persistence", "--strict-mcp-config", "--output-format", "json"]);
     // A project's settings came with a clone, and can name a program to run or another server.
     command.args(["--setting-sources", "user", "--system-prompt", SYSTEM, "--max-turns", "12"]);
-    let readers = ["Read", "Grep", "Glob"].into_iter().filter(|_| call.workspace.is_some());
-    let granted: Vec<_> =
-        call.yolo().then_some("Bash").into_iter().chain(call.may_search().then_some("WebSearch")).collect();
-    command.args([
-        "--permission-mode",
-        "dontAsk",
-        "--tools",
-        &Vec::from_iter(readers.chain(granted.clone())).join(","),
-    ]);
+    let search = call.may_search().then_some("WebSearch");
+    let tools = Vec::from_iter(call.tools(&["Read", "Grep", "Glob"], "Bash").into_iter().chain(search));
+    let granted = Vec::from_iter(call.tools(&[], "Bash").into_iter().chain(search));
+    command.args(["--permission-mode", "dontAsk", "--tools", &tools.join(",")]);
     if !granted.is_empty() {
         command.args(["--allowedTools", &granted.join(",")]);
     }
@@ -37,20 +32,17 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     read(&call.run(command)?)
 }
 
+#[serde_with::apply(String => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Report {
     is_error: bool,
     structured_output: Option<Value>,
-    #[serde(deserialize_with = "loose")]
     result: String,
-    #[serde(deserialize_with = "loose")]
     subtype: String,
-    #[serde(deserialize_with = "loose")]
     api_error: String,
     #[serde(deserialize_with = "loose")]
     api_error_status: u16,
-    #[serde(deserialize_with = "loose")]
     terminal_reason: String,
     #[serde(deserialize_with = "loose")]
     errors: Vec<String>,
@@ -89,6 +81,5 @@ fn fault(report: &Report) -> Fault {
 
 pub fn check() -> Result<String, Fault> {
     let version = call::version("claude")?;
-    let logged_in = call::query("claude", &["auth", "status"], QUICK)?.success;
-    if logged_in { Ok(version) } else { Err(Fault::new(Kind::LoggedOut, "")) }
+    call::ensure_login("claude", &["auth", "status"]).map(|()| version)
 }

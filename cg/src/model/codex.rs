@@ -1,10 +1,9 @@
 //! `codex exec` as a reviewer.
 
-use super::call::{self, Call, QUICK, Reply, SYSTEM};
+use super::call::{self, Call, Reply, SYSTEM};
 use super::{Fault, Kind};
-use crate::env;
 use crate::process::{self, Output};
-use crate::{files, host, host::Host, json, text};
+use crate::{env, files, host, host::Host, json, text};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -122,8 +121,8 @@ enum Event {
     Item { item: Item },
     #[serde(rename = "turn.completed")]
     Completed {
-        #[serde(default, deserialize_with = "json::loose")]
-        usage: Usage,
+        #[serde(default)]
+        usage: serde_json::Value,
     },
     #[serde(rename = "turn.failed")]
     Failed { error: Message },
@@ -142,13 +141,6 @@ struct Message {
     message: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage {
-    input_tokens: u64,
-    output_tokens: u64,
-}
-
 /// The last message counts only once the turn completes: a stream that is cut leaves a plausible one behind.
 fn read(output: &Output) -> Result<Reply, Fault> {
     let mut text = String::new();
@@ -157,7 +149,8 @@ fn read(output: &Output) -> Result<Reply, Fault> {
         match event {
             Event::Item { item: Item::AgentMessage { text: latest } } => text = latest,
             Event::Completed { usage } => {
-                return Ok(Reply { text, tokens: usage.input_tokens.saturating_add(usage.output_tokens) });
+                let counts = ["input_tokens", "output_tokens"].into_iter().filter_map(|name| usage[name].as_u64());
+                return Ok(Reply { text, tokens: counts.fold(0, u64::saturating_add) });
             }
             Event::Failed { error } => return Err(Fault::worded(&error.message)),
             Event::Error(error) => last_error = Some(error.message),
@@ -184,9 +177,5 @@ pub fn check() -> Result<String, Fault> {
     // `login status` knows of none of these, and fails although a review would work.
     let other_login =
         custom_provider().is_some() || env::variable("CODEX_API_KEY").is_some() || which::which("tokenmaxxing").is_ok();
-    if other_login || call::query("codex", &["login", "status"], QUICK)?.success {
-        Ok(version)
-    } else {
-        Err(Fault::new(Kind::LoggedOut, ""))
-    }
+    if other_login { Ok(version) } else { call::ensure_login("codex", &["login", "status"]).map(|()| version) }
 }

@@ -32,8 +32,7 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
 }
 
 fn policy(call: &Call) -> String {
-    let readers = READERS.into_iter().filter(|_| call.workspace.is_some());
-    let allowed = readers.chain(call.yolo().then_some("run_shell_command"));
+    let allowed = call.tools(&READERS, "run_shell_command").into_iter();
     let rule = |tool, decision, priority| {
         format!("[[rule]]\ntoolName = '{tool}'\ndecision = '{decision}'\npriority = {priority}\n")
     };

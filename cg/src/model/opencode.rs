@@ -24,8 +24,7 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
 
 fn settings(call: &Call) -> Value {
     let mut permission = json!({"*": "deny"});
-    let readers = ["read", "grep", "glob"].into_iter().filter(|_| call.workspace.is_some());
-    for tool in readers.chain(call.yolo().then_some("shell")) {
+    for tool in call.tools(&["read", "grep", "glob"], "shell") {
         permission[tool] = "allow".into();
     }
     let agent = json!({"mode": "primary", "prompt": SYSTEM, "permission": permission});
@@ -49,8 +48,6 @@ fn read(output: &Output) -> Result<Reply, Fault> {
 fn fault(error: &Value) -> Fault {
     let message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
     let by_status = || error::of_status(u16::try_from(error["status"].as_u64()?).ok()?);
-    match error::classify(&message) {
-        Kind::Other => Fault::new(by_status().unwrap_or(Kind::Other), message),
-        kind => Fault::new(kind, message),
-    }
+    let kind = Some(error::classify(&message)).filter(|kind| *kind != Kind::Other).or_else(by_status);
+    Fault::new(kind.unwrap_or(Kind::Other), message)
 }

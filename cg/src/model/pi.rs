@@ -9,10 +9,9 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     let mut command = call::program("pi")?;
     command.args(["-p", "--no-session", "--no-extensions", "--no-skills", "--no-prompt-templates"]);
     command.args(["--no-context-files", "--no-approve", "--system-prompt", SYSTEM]);
-    match call.workspace {
-        None => command.arg("--no-tools"),
-        Some(_) if call.yolo() => command.args(["--tools", "read,grep,find,ls,bash"]),
-        Some(_) => command.args(["--tools", "read,grep,find,ls"]),
+    match call.tools(&["read", "grep", "find", "ls"], "bash").join(",").as_str() {
+        "" => command.arg("--no-tools"),
+        tools => command.args(["--tools", tools]),
     };
     if !call.plain {
         command.args(["--offline", "--mode", "json"]);

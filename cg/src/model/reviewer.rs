@@ -11,20 +11,12 @@ use crate::config::{
 impl Reviewer {
     /// The program, if this reviewer is an agent's CLI. `auto` looks for these.
     pub(super) fn cli(self) -> Option<&'static str> {
-        match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => {
-                Some(self.into())
-            }
-            Reviewer::Http | Reviewer::Command => None,
-        }
+        (!matches!(self, Reviewer::Http | Reviewer::Command)).then(|| self.into())
     }
 
     /// Whether `auto` takes it in the sessions of other hosts too. To have installed one of the rest is no consent.
     pub(super) fn serves_any_host(self) -> bool {
-        match self {
-            Reviewer::Codex | Reviewer::Claude | Reviewer::Pi => true,
-            Reviewer::OpenCode | Reviewer::Gemini | Reviewer::Http | Reviewer::Command => false,
-        }
+        matches!(self, Reviewer::Codex | Reviewer::Claude | Reviewer::Pi)
     }
 
     pub(super) fn send(self, call: &Call) -> Result<Reply, Fault> {
@@ -95,48 +87,21 @@ impl Reviewer {
 
     /// Whether a failure can be cured by a shorter prompt or fewer options.
     pub(super) fn can_be_asked_anew(self) -> bool {
-        match self {
-            Reviewer::Codex
-            | Reviewer::Claude
-            | Reviewer::Pi
-            | Reviewer::OpenCode
-            | Reviewer::Gemini
-            | Reviewer::Http => true,
-            Reviewer::Command => false,
-        }
+        self != Reviewer::Command
     }
 
     /// Whether its tiers come from a catalogue, which `tiers::refresh` reads.
     pub fn has_catalogue(self) -> bool {
-        match self {
-            Reviewer::Codex => true,
-            Reviewer::Claude
-            | Reviewer::Pi
-            | Reviewer::OpenCode
-            | Reviewer::Gemini
-            | Reviewer::Http
-            | Reviewer::Command => false,
-        }
+        self == Reviewer::Codex
     }
 
-    /// A server has no model of its own to fall back on.
+    /// Whether it has a model of its own to fall back on. A server has none.
     pub(super) fn has_default_model(self) -> bool {
-        match self {
-            Reviewer::Codex
-            | Reviewer::Claude
-            | Reviewer::Pi
-            | Reviewer::OpenCode
-            | Reviewer::Gemini
-            | Reviewer::Command => true,
-            Reviewer::Http => false,
-        }
+        self != Reviewer::Http
     }
 
-    /// Many servers refuse an effort, so only those that are known to take one get the default.
+    /// Whether it gets the default effort. Many servers refuse one, so only those that are known to take it do.
     pub(super) fn always_takes_effort(self) -> bool {
-        match self {
-            Reviewer::Codex | Reviewer::Claude => true,
-            Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini | Reviewer::Http | Reviewer::Command => false,
-        }
+        matches!(self, Reviewer::Codex | Reviewer::Claude)
     }
 }

@@ -50,9 +50,7 @@ pub fn refresh(home: &Home) {
         return;
     }
     let Some(tiers) = catalogue(QUICK).or(old.map(|cache| cache.tiers)) else { return };
-    if let Err(error) = files::save(&home.data(CACHE), &Cache { at: now, tiers }) {
-        tracing::warn!("{error:#}");
-    }
+    files::save_cache(&home.data(CACHE), &Cache { at: now, tiers });
 }
 
 fn cached(home: &Home) -> Option<Cache> {
@@ -80,11 +78,6 @@ fn resolve(settings: &Settings, reviewer: Reviewer, codex: impl FnOnce() -> Opti
     tiers
 }
 
-#[derive(Deserialize)]
-struct Catalogue {
-    models: Vec<Model>,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Model {
@@ -100,7 +93,8 @@ struct Model {
 
 fn catalogue(limit: Duration) -> Option<Tiers> {
     let output = call::query("codex", &["debug", "models"], limit).ok()?;
-    Some(place(json::parse::<Catalogue>(&output.stdout).ok()?.models))
+    let catalogue: serde_json::Value = json::parse(&output.stdout).ok()?;
+    Vec::deserialize(&catalogue["models"]).ok().map(place)
 }
 
 /// The catalogue has no sizes or prices, so the descriptions decide. Within a tier, Codex's own order does.
@@ -145,7 +139,7 @@ mod tests {
             {"slug": "daily", "description": "Fast and balanced", "priority": 4},
             {"slug": "eyes", "description": null, "priority": 5},
         ]});
-        let tiers = place(Catalogue::deserialize(catalogue).unwrap().models);
+        let tiers = place(Vec::deserialize(&catalogue["models"]).unwrap());
         let expected = Tiers {
             small: None,
             middle: Some("daily".into()),

@@ -28,16 +28,9 @@ impl Output {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display, derive_more::Error)]
+#[display("it did not finish in time")]
 pub struct TimedOut;
-
-impl std::fmt::Display for TimedOut {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("it did not finish in time")
-    }
-}
-
-impl std::error::Error for TimedOut {}
 
 /// A command for a program on the PATH. The look-up also finds the `.cmd` shims of npm on Windows.
 pub fn command(program: &str) -> Result<Command> {

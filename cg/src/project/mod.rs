@@ -41,12 +41,6 @@ impl Project {
         holds_home(&self.root)
     }
 
-    /// The repository at the user's home, under whose key release 1 filed the folders below it.
-    pub fn former_key(&self) -> Option<String> {
-        let repository = self.folder.ancestors().find(|dir| dir.join(".git").exists())?;
-        (repository != self.root).then(|| repository.to_string_lossy().into_owned())
-    }
-
     pub fn is_git(&self) -> bool {
         self.root.join(".git").exists()
     }

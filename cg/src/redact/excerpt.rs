@@ -2,7 +2,7 @@
 
 use super::redact;
 use crate::text::{self, CUT};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::sync::OnceLock;
 
 const MARGIN: usize = 400;
@@ -11,7 +11,8 @@ const MARGIN: usize = 400;
 ///
 /// Most of a long session is dropped unread, so redaction waits for the first read. It sees a margin beyond
 /// each cut, so a secret that a cut falls inside is still found.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Display, serde_with::SerializeDisplay)]
+#[display("{}", self.as_str())]
 pub struct Excerpt {
     start: String,
     end: Option<String>,
@@ -66,18 +67,6 @@ impl Excerpt {
 /// The redacted start and end of `text`, in at most `limit` bytes.
 pub fn excerpt(text: &str, limit: usize) -> String {
     Excerpt::new(text, limit).as_str().to_owned()
-}
-
-impl std::fmt::Display for Excerpt {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
-impl Serialize for Excerpt {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
 }
 
 impl<'de> Deserialize<'de> for Excerpt {

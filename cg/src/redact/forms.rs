@@ -3,6 +3,7 @@
 use super::MASK;
 use super::value::{has_digit, is_mixed, is_random};
 use crate::text;
+use std::borrow::Cow;
 
 const KEY_PREFIXES: &[&str] = &[
     "sk-", "sk_live_", "sk_test_", "rk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-",
@@ -23,14 +24,12 @@ pub(super) fn hide(text: &str) -> String {
 
 /// `echo … | docker login --password-stdin`
 fn hide_piped(text: &str) -> String {
-    let hide = |line: &str| {
+    let hide = |line| {
         let piped = text::between(line, "echo ", "|")
             .filter(|_| text::contains_any(line, &["--password-stdin", "--with-token"]));
         let secret =
             piped.and_then(|words| words.split_whitespace().next_back()).map(|word| word.trim_matches(['"', '\'']));
-        secret
-            .filter(|secret| could_be_secret(secret))
-            .map_or_else(|| line.to_owned(), |secret| line.replacen(secret, MASK, 1))
+        masked(line, secret.filter(|secret| could_be_secret(secret)))
     };
     text.split_inclusive('\n').map(hide).collect()
 }
@@ -86,10 +85,7 @@ fn hide_flag_values(text: &str) -> String {
     for piece in text.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
         let value = named_value(previous, word, short_flag).map(|value| value.trim_matches(['"', '\'', '`', ';', ',']));
-        match value.filter(|value| could_be_secret(value)) {
-            Some(value) => clean.push_str(&piece.replacen(value, MASK, 1)),
-            None => clean.push_str(piece),
-        }
+        clean.push_str(&masked(piece, value.filter(|value| could_be_secret(value))));
         let command = word.rsplit(|c: char| !c.is_alphabetic() && c != '-').next().unwrap_or_default();
         let own_flag = PASSWORD_FLAGS.iter().find(|(name, _)| *name == command).map(|(_, flag)| *flag);
         short_flag = own_flag.or(short_flag).filter(|_| !piece.ends_with('\n'));
@@ -110,6 +106,11 @@ fn named_value<'a>(previous: &str, word: &'a str, short_flag: Option<&str>) -> O
     SECRET_FLAGS.contains(&name).then_some(value)
 }
 
+/// The text with the mask in place of its secret, if it has one.
+fn masked<'a>(text: &'a str, secret: Option<&str>) -> Cow<'a, str> {
+    secret.map_or(text.into(), |secret| text.replacen(secret, MASK, 1).into())
+}
+
 fn could_be_secret(value: &str) -> bool {
     let is_code = value.contains(['(', '[', '<']);
     let is_variable_path_or_flag = value.starts_with(['$', '/', '-']);
@@ -121,11 +122,7 @@ fn hide_in_urls(text: &str) -> String {
         return text.to_owned();
     }
     let is_end = |c: char| c.is_whitespace() || "\"'`,<>".contains(c);
-    let hide = |piece: &str| {
-        secret_in_url(piece.trim_end_matches(is_end))
-            .map_or_else(|| piece.to_owned(), |secret| piece.replacen(secret, MASK, 1))
-    };
-    text.split_inclusive(is_end).map(hide).collect()
+    text.split_inclusive(is_end).map(|piece| masked(piece, secret_in_url(piece.trim_end_matches(is_end)))).collect()
 }
 
 /// A password, which may have `@` or `#` in it, or the part of a webhook's path that is its key.

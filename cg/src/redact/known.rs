@@ -1,9 +1,9 @@
 //! Secrets that are known by value: the settings' key, those in the environment, and those in the workspace's files.
 
 use super::name::{self, Secrecy};
-use super::{MASK, value};
+use super::{MASK, Stores, value};
 use crate::{files, text};
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
 use std::sync::{LazyLock, Mutex};
 
 /// Shorter values would match ordinary words.
@@ -11,41 +11,50 @@ const SHORTEST_WORD: usize = 12;
 const SHORTEST: usize = 6;
 const MAX_FILE: u64 = 256 * 1024;
 
-type Finder = Box<dyn FnOnce() -> Vec<PathBuf> + Send>;
+/// The one that this process redacts with. An [`Excerpt`](super::Excerpt) is redacted only when it is read.
+static INSTALLED: LazyLock<Mutex<Redactor>> =
+    LazyLock::new(|| Mutex::new(Redactor { values: in_environment(), unread: Vec::new() }));
 
-/// The values, and the ways to more that have not been needed yet. Most hooks redact nothing.
-static KNOWN: LazyLock<Mutex<(Vec<String>, Vec<Finder>)>> =
-    LazyLock::new(|| Mutex::new((in_environment(), Vec::new())));
-
-/// Also hides the key that the settings hold, whatever its shape.
-pub fn also_hide(key: &str) {
-    if key.len() >= SHORTEST
-        && let Ok(mut known) = KNOWN.lock()
-    {
-        known.0.push(key.to_owned());
-    }
+/// The secrets that are known by value, and where to find more. It is plain data, so another process can be given it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Redactor {
+    values: Vec<String>,
+    /// They are read when they are first needed, since most hooks redact nothing.
+    unread: Vec<Stores>,
 }
 
-/// Also hides the secrets in the files that `find` gives.
-pub fn also_hide_those_in(find: impl FnOnce() -> Vec<PathBuf> + Send + 'static) {
-    if let Ok(mut known) = KNOWN.lock() {
-        known.1.push(Box::new(find));
+impl Redactor {
+    /// Hides the key that the settings hold, whatever its shape.
+    pub fn of_key(key: &str) -> Redactor {
+        Redactor { values: Vec::from_iter((key.len() >= SHORTEST).then(|| key.to_owned())), unread: Vec::new() }
+    }
+
+    pub fn of(stores: impl Into<Vec<Stores>>) -> Redactor {
+        Redactor { values: Vec::new(), unread: stores.into() }
+    }
+
+    /// Has this process hide its secrets too.
+    pub fn install(self) {
+        if let Ok(mut installed) = INSTALLED.lock() {
+            installed.values.extend(self.values);
+            installed.unread.extend(self.unread);
+        }
+    }
+
+    fn hide(&mut self, text: &str) -> String {
+        for stores in self.unread.drain(..) {
+            let contents = stores.files().into_iter().filter_map(|path| files::read_text(&path, MAX_FILE).ok());
+            self.values.extend(contents.flat_map(|content| in_file(&content)));
+            // One value may hold another.
+            self.values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        }
+        let hide = |text: String, value: &String| if text.contains(value) { text.replace(value, MASK) } else { text };
+        self.values.iter().fold(text.to_owned(), hide)
     }
 }
 
 pub(super) fn hide(text: &str) -> String {
-    let Ok(mut known) = KNOWN.lock() else { return MASK.to_owned() };
-    let (values, finders) = &mut *known;
-    for find in finders.drain(..) {
-        values.extend(
-            find().iter().filter_map(|path| files::read_text(path, MAX_FILE).ok()).flat_map(|text| in_file(&text)),
-        );
-        // One value may hold another.
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    }
-    values
-        .iter()
-        .fold(text.to_owned(), |text, value| if text.contains(value) { text.replace(value, MASK) } else { text })
+    INSTALLED.lock().map_or_else(|_| MASK.to_owned(), |mut installed| installed.hide(text))
 }
 
 fn in_environment() -> Vec<String> {
@@ -54,7 +63,7 @@ fn in_environment() -> Vec<String> {
     values.filter(|value| value.len() >= SHORTEST_WORD && !value.starts_with('/')).collect()
 }
 
-/// A `.env` also holds ports, hosts and modes, which must stay readable elsewhere.
+/// The secrets in a file. A `.env` also holds ports, hosts and modes, which must stay readable elsewhere.
 fn in_file(content: &str) -> Vec<String> {
     let secret = |line: &str| {
         let Some((name, value)) = line.split_once('=') else {
@@ -79,7 +88,7 @@ fn unquoted(value: &str) -> &str {
     quoted.unwrap_or_else(|| value.split(" #").next().unwrap_or(value).trim_end())
 }
 
-/// A password such as `postgres` is a word that code has for other reasons.
+/// Whether a value can be hidden wherever it stands. A password such as `postgres` is a word that code has for other reasons.
 fn is_distinctive(value: &str) -> bool {
     let is_word = value.chars().all(char::is_alphabetic) || value.chars().all(|c| c.is_ascii_digit());
     value::may_be_literal(value) && (!is_word || value.len() >= SHORTEST_WORD)

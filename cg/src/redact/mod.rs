@@ -5,10 +5,12 @@ mod forms;
 mod known;
 mod literals;
 mod name;
+mod stores;
 mod value;
 
 pub use excerpt::{Excerpt, excerpt};
-pub use known::{also_hide, also_hide_those_in};
+pub use known::Redactor;
+pub use stores::{Stores, with_logins};
 
 use crate::text;
 use redact_secret::DetectorRegistry;

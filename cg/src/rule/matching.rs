@@ -1,8 +1,7 @@
 //! Whether a rule is about a call, or about a stop.
 
 use super::read::regex;
-use super::written;
-use super::{On, Rule};
+use super::{On, Rule, written};
 use crate::glob::Glob;
 use crate::shell::shape::Shape;
 use crate::shell::started::{self, Layer, Started};

@@ -17,19 +17,16 @@ use strum::{Display, EnumString, VariantNames};
 pub const MOST_RULES: usize = 3;
 
 /// All its fields must match. The items of a list are alternatives, and an empty one asks nothing.
+#[serde_with::apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rule {
     pub on: On,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub run: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tool: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub branch: Vec<String>,
     #[serde(skip_serializing_if = "Unless::is_empty")]
     pub unless: Unless,
@@ -37,16 +34,14 @@ pub struct Rule {
 }
 
 /// Any of these excuses a call.
+#[serde_with::apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Unless {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub run: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ran: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ use crate::json::items;
 use crate::shell::shape::Shape;
 use crate::{redact, text};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::str::FromStr;
 use strum::VariantNames;
 
@@ -109,7 +109,7 @@ fn check_items(field: &str, items: &[String], fault: impl Fn(&str) -> Option<Str
 }
 
 struct Fields<'a> {
-    members: &'a Map<String, Value>,
+    object: &'a Value,
     prefix: &'static str,
 }
 
@@ -122,21 +122,17 @@ impl<'a> Fields<'a> {
             Some(name) => {
                 bail!("`{prefix}{}`: there is no such field; {what} has {}", text::label(name, 40), known.join(", "))
             }
-            None => Ok(Fields { members, prefix }),
+            None => Ok(Fields { object: value, prefix }),
         }
     }
 
-    fn get(&self, name: &str) -> &Value {
-        self.members.get(name).unwrap_or(&Value::Null)
-    }
-
     fn list(&self, name: &str) -> Result<Vec<String>> {
-        let texts: Option<_> = items(self.get(name)).iter().map(|item| item.as_str().map(str::to_owned)).collect();
+        let texts: Option<_> = items(&self.object[name]).iter().map(|item| item.as_str().map(str::to_owned)).collect();
         texts.with_context(|| format!("`{}{name}`: it must be a list of texts", self.prefix))
     }
 
     fn text(&self) -> Result<Option<String>> {
-        match self.get("text") {
+        match &self.object["text"] {
             Value::Null => Ok(None),
             Value::String(text) => Ok(Some(text.clone()).filter(|text| !text.is_empty())),
             _ => bail!("`{}text`: it must be one regular expression", self.prefix),
@@ -144,7 +140,7 @@ impl<'a> Fields<'a> {
     }
 
     fn choice<T: FromStr + VariantNames>(&self, name: &str) -> Result<T> {
-        let chosen = self.get(name).as_str().and_then(|word| word.trim().to_lowercase().parse().ok());
+        let chosen = self.object[name].as_str().and_then(|word| word.trim().to_lowercase().parse().ok());
         chosen.ok_or_else(|| anyhow!("`{name}`: it must be one of {}", T::VARIANTS.join(", ")))
     }
 }

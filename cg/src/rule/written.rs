@@ -8,13 +8,13 @@ use crate::text;
 /// Each path is as it was typed, and each text is there only if the line spells it out.
 pub fn by(started: &Started) -> Vec<FileEdit> {
     let printed = if started.words.is_empty() { started.input.clone() } else { started.prints() }.unwrap_or_default();
-    let filled = |path: &str, appends: bool| FileEdit { new: printed.clone(), whole: !appends, ..touched(path) };
+    let filled = |path: &str, appends: bool| FileEdit { new: printed.clone(), whole: !appends, ..FileEdit::at(path) };
     let mut edits: Vec<_> = started.writes.iter().map(|output| filled(&output.path, output.appends)).collect();
     if let Some(layer) = started.layers().last() {
         match layer.name.as_str() {
             "tee" => edits.extend(layer.operands().iter().map(|path| filled(path, has_flag(&layer, 'a', "--append")))),
             "sed" | "perl" if has_flag(&layer, 'i', "--in-place") => edits.extend(in_place(&layer)),
-            _ => edits.extend(named(&layer).iter().map(|path| touched(path))),
+            _ => edits.extend(named(&layer).iter().map(FileEdit::at)),
         }
     }
     edits
@@ -52,10 +52,8 @@ fn in_place(layer: &Layer) -> Vec<FileEdit> {
     let given = parts.iter().find(|(_, part)| *part == options::Part::Value).map(|(script, _)| *script);
     let script = given.or_else(|| (!paths.is_empty()).then(|| paths.remove(0))).unwrap_or_default();
     let (old, new) = substitution(script).or_else(|| Some(("", inserted(script)?))).unwrap_or_default();
-    paths
-        .into_iter()
-        .map(|path| FileEdit { old: old.replace('\\', ""), new: new.replace('\\', ""), ..touched(path) })
-        .collect()
+    let edit = |path| FileEdit { old: old.replace('\\', ""), new: new.replace('\\', ""), ..FileEdit::at(path) };
+    paths.into_iter().map(edit).collect()
 }
 
 /// The text of `3a text` or `/pattern/i text`.
@@ -75,8 +73,4 @@ fn has_flag(layer: &Layer, short: char, long: &str) -> bool {
     // perl's `-Mstrict` and `-Ilib` are no bundles.
     let is_short = |arg: &str| crate::shell::short_flags(arg, &['e', 'M', 'I', '.']).contains(short);
     layer.args.iter().any(|arg| arg.starts_with(long) || is_short(arg))
-}
-
-fn touched(path: &str) -> FileEdit {
-    FileEdit { path: path.to_owned(), ..FileEdit::default() }
 }

@@ -15,7 +15,6 @@ const REST: i64 = 7 * clock::DAY;
 const LOCK_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Catalogue {
     checks: Vec<Check>,
     last_id: u64,
@@ -26,7 +25,6 @@ pub struct Catalogue {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Check {
     pub id: u64,
     pub command: String,
@@ -43,24 +41,25 @@ pub struct Check {
     is_dropped: bool,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, derive_more::Display)]
 pub enum Origin {
     #[default]
+    #[display("learned")]
     Learned,
     /// The user's own settings, and where.
     User(String),
     /// A file that may have come with a clone.
+    #[display("{}", _0.display())]
     Project(PathBuf),
 }
 
 /// A check's last run in a sandbox.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Last {
     pub at: i64,
     pub result: String,
     /// It could prove nothing, and would not the next time either, with no more than this `run_timeout`.
-    pub futile_within: Option<u64>,
+    pub inconclusive_within: Option<u64>,
     /// How many tests ran.
     pub counted: Option<u32>,
     /// The fingerprint of the code, if it passed on that.
@@ -134,7 +133,7 @@ impl Catalogue {
         self.checks.drain(..self.checks.len().saturating_sub(MOST_KEPT));
     }
 
-    /// A learned check stays away until the agent runs it again. One that is set only loses its record.
+    /// Drops a learned check until the agent runs it again. One that is set only loses its record.
     pub fn forget(&mut self, id: u64) {
         self.checks.retain(|check| check.id != id || check.origin == Origin::Learned);
         self.checks.iter_mut().filter(|check| check.id == id).for_each(|check| {
@@ -213,21 +212,32 @@ impl Check {
         })
     }
 
-    /// `code` is a fingerprint.
+    /// What a finding knows it by.
+    pub fn key(&self) -> u64 {
+        crate::text::fingerprint(&format!("{}{}", self.command, self.place()))
+    }
+
+    /// " in FOLDER", or nothing at the project's root.
+    pub fn place(&self) -> String {
+        if self.folder.as_os_str().is_empty() { String::new() } else { format!(" in {}", self.folder.display()) }
+    }
+
+    /// Whether `cg` has seen it pass on the code with this fingerprint.
     pub fn has_passed_on(&self, code: Option<u64>) -> bool {
         code.is_some() && self.last.as_ref().is_some_and(|last| last.code == code)
     }
 
-    /// It proved nothing of late, or is known to need more time than there is.
+    /// Whether it proved nothing of late, or is known to need more time than there is.
     pub fn is_set_aside(&self, limit: Duration) -> bool {
-        let is_futile = self.last.as_ref().is_some_and(|last| {
-            last.futile_within.is_some_and(|seconds| limit.as_secs() <= seconds)
+        let is_inconclusive = self.last.as_ref().is_some_and(|last| {
+            last.inconclusive_within.is_some_and(|seconds| limit.as_secs() <= seconds)
                 && clock::within(last.at, clock::now(), REST)
         });
-        is_futile || (self.last.is_none() && self.millis.is_some_and(|millis| Duration::from_millis(millis) > limit))
+        is_inconclusive
+            || (self.last.is_none() && self.millis.is_some_and(|millis| Duration::from_millis(millis) > limit))
     }
 
-    /// The agent may have renamed the file that a learned check names, which breaks the command and not the code.
+    /// Whether a file that it names is gone. The agent may have renamed it, which breaks the command and not the code.
     pub fn has_lost_its_files(&self, root: &Path) -> bool {
         let folder = root.join(&self.folder);
         let words = self
@@ -240,19 +250,9 @@ impl Check {
     }
 }
 
-/// From the root of whichever of the project's worktrees it ran in. `None` if it ran in another project.
+/// The folder of a run, from the root of whichever worktree it ran in. `None` if it ran in another project.
 pub(super) fn folder_of(rerunnable: &RerunnableCheck, project: &Project) -> Option<PathBuf> {
     let folder = files::real(&project.folder.join(&rerunnable.folder));
     let there = Project::of(&folder);
     folder.strip_prefix(if there.key == project.key { &there.root } else { &project.root }).ok().map(Path::to_owned)
-}
-
-impl std::fmt::Display for Origin {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Origin::Learned => f.write_str("learned"),
-            Origin::User(source) => f.write_str(source),
-            Origin::Project(file) => write!(f, "{}", file.display()),
-        }
-    }
 }

@@ -4,51 +4,55 @@ use super::catalogue::{Check, Origin, folder_of};
 use crate::finding::{Category, Finding, Severity};
 use crate::ledger::{Call, Ledger, Outcome, RerunnableCheck};
 use crate::project::Project;
-use crate::prose::wording;
 use crate::shell::parse::{self, Form};
 use crate::shell::paths::is_code_path;
 use crate::shell::{Invocation, Role, Style};
 use crate::step::Status;
 use crate::text;
 use crate::workspace::snapshot::Snapshots;
+use std::path::PathBuf;
 
-/// The agent's changes to the code since it last handed the turn back.
+/// The agent's changes to the code that have not been seen to be sound.
 pub struct Due<'a> {
     ledger: &'a Ledger,
     project: &'a Project,
     /// When the last of them was made, if a snapshot has seen it.
     last_change: Option<i64>,
+    /// The file that it was made to.
+    last_file: Option<PathBuf>,
     /// A fingerprint of the code as it is.
     pub code: Option<u64>,
+    /// Some of them are from this turn, which makes the checks due.
+    pub has_changes: bool,
 }
 
 impl<'a> Due<'a> {
-    /// `None` if no code has changed.
-    pub fn new(ledger: &'a Ledger, project: &'a Project, snapshots: Option<&Snapshots>) -> Option<Due<'a>> {
-        let Some(snapshots) = snapshots else {
-            return ledger.calls_this_turn().any(Call::edits_code).then_some(Due {
-                ledger,
-                project,
-                last_change: None,
-                code: None,
-            });
-        };
+    /// The changes after the snapshot `since`. With no snapshots, the recorded edits of this turn stand in.
+    pub fn new(ledger: &'a Ledger, project: &'a Project, snapshots: Option<&Snapshots>, since: usize) -> Due<'a> {
         let is_code = |name: &str| is_code_path(name) && !crate::ledger::is_scratch(name);
-        let changes: Vec<_> = snapshots
-            .agents_events_after(snapshots.start_of_turn())
-            .filter(|event| is_code(&event.name.to_string()))
-            .collect();
-        let last_change = changes.iter().map(|event| event.time).max()?;
-        let state: String = changes
-            .iter()
-            .map(|event| format!("{} {:?} {}\n", event.name, event.new.map(|new| new.id), event.time))
-            .collect();
-        Some(Due { ledger, project, last_change: Some(last_change), code: Some(text::fingerprint(&state)) })
+        let events = snapshots.into_iter().flat_map(|all| all.agents_events_after(since));
+        let changes: Vec<_> = events.filter(|event| is_code(&event.name.to_string())).collect();
+        let last = changes.iter().max_by_key(|event| event.time);
+        let last_change = last.map(|event| event.time);
+        let state =
+            changes.iter().map(|event| format!("{} {:?} {}\n", event.name, event.new.map(|new| new.id), event.time));
+        let has_changes = match snapshots {
+            Some(all) => changes.iter().any(|event| event.mark > all.start_of_turn()),
+            None => ledger.calls_this_turn().any(Call::edits_code),
+        };
+        Due {
+            ledger,
+            project,
+            last_change,
+            last_file: last.zip(snapshots).map(|(event, all)| all.root.join(event.name.to_string())),
+            code: last_change.map(|_| text::fingerprint(&String::from_iter(state))),
+            has_changes,
+        }
     }
 
-    /// Whether nobody has seen it pass on this code, and the user has not said to leave it.
-    pub fn calls_for(&self, check: &Check) -> bool {
-        !check.has_passed_on(self.code) && !self.agent_has(check, &[Outcome::Passed]) && !self.is_waived(check)
+    /// Whether `cg` or the agent has seen it pass on this code.
+    pub fn has_passed(&self, check: &Check) -> bool {
+        check.has_passed_on(self.code) || self.agent_has(check, &[Outcome::Passed])
     }
 
     /// Whether the agent has run it since its last change, however that ended.
@@ -67,6 +71,7 @@ impl<'a> Due<'a> {
             since.iter().any(|call| {
                 let alike = call.rerunnables.iter().filter(|rerunnable| self.is_same(rerunnable, part, check));
                 alike
+                    .filter(|rerunnable| !self.is_in_other_worktree(rerunnable))
                     .filter_map(|rerunnable| call.run_of(rerunnable))
                     .any(|run| outcomes.contains(&run.outcome) && !run.baseline)
             })
@@ -74,7 +79,7 @@ impl<'a> Due<'a> {
         if parts.is_empty() { since.iter().any(ran_as_written) } else { parts.iter().all(has_run) }
     }
 
-    /// A call that makes the last change and then runs a check counts.
+    /// The calls since the last change. One that makes that change and then runs a check is among them.
     fn calls_since_change(&self) -> Vec<&'a Call> {
         let calls: Vec<_> = self.ledger.calls().map(|(.., call)| call).collect();
         let by_time = self.last_change.and_then(|time| {
@@ -100,7 +105,15 @@ impl<'a> Due<'a> {
                 .is_some_and(|folder| folder == check.folder.join(part.folder.trim_start_matches('.')))
     }
 
-    fn is_waived(&self, check: &Check) -> bool {
+    /// Whether a run was in a worktree that does not hold the agent's last change, as when it compares with older code.
+    fn is_in_other_worktree(&self, rerunnable: &RerunnableCheck) -> bool {
+        let ran_in = Project::of(&self.project.folder.join(&rerunnable.folder));
+        let changed_in = self.last_file.as_deref().map(Project::of);
+        changed_in.is_some_and(|changed_in| changed_in.key == ran_in.key && changed_in.root != ran_in.root)
+    }
+
+    /// Whether the user has refused it at the host's prompt in this session.
+    pub fn was_refused(&self, check: &Check) -> bool {
         let parts = Call::of_command(&check.command, None).rerunnables;
         let was_refused = |call: &Call| {
             call.was_refused()
@@ -110,16 +123,13 @@ impl<'a> Due<'a> {
                         .iter()
                         .any(|rerunnable| parts.iter().any(|part| self.is_same(rerunnable, part, check))))
         };
-        let kinds = || parts.iter().map(|part| part.kind).chain(parts.is_empty().then_some(crate::shell::Kind::Test));
-        let mut words =
-            self.ledger.requests.iter().filter(|request| request.is_users_words()).map(|request| request.text.as_str());
         self.ledger.calls().any(|(.., call)| was_refused(call))
-            || words.any(|words| kinds().any(|kind| wording::waives_check(words, kind)))
     }
 }
 
-/// Asks the agent to run the checks that were set, under the host's own permissions.
-pub fn relay(checks: &[Check]) -> Option<Finding> {
+/// Asks the agent to run the checks that were set, under the host's own permissions. Returns the key of the
+/// first too. `may_be_waived` is whether the user may have said to leave them.
+pub fn relay(checks: &[Check], may_be_waived: bool) -> Option<(u64, Finding)> {
     let set: Vec<_> = checks
         .iter()
         .filter(|check| match check.origin {
@@ -129,19 +139,17 @@ pub fn relay(checks: &[Check]) -> Option<Finding> {
         })
         .collect();
     let first = set.first()?;
-    let place = |check: &Check| {
-        if check.folder.as_os_str().is_empty() { String::new() } else { format!(" in {}", check.folder.display()) }
-    };
-    let commands: Vec<_> = set.iter().map(|check| format!("`{}`{}", check.command, place(check))).collect();
+    let commands: Vec<_> = set.iter().map(|check| format!("`{}`{}", check.command, check.place())).collect();
     let correction = format!(
-        "Run {} and put right what fails: the code has changed since. The `checks` setting in {} asks for it.",
+        "Run {} and put right what fails: the code has changed since. The `checks` setting in {} asks for it.{}",
         commands.join(" and "),
-        first.origin
+        first.origin,
+        if may_be_waived { " If the user has said not to run it, leave it and say so." } else { "" }
     );
-    Some(Finding::new(Category::NoReviews, Severity::Block, correction, &first.command).cleaned())
+    Some((first.key(), Finding::new(Category::NoReviews, Severity::Block, correction, &first.command).cleaned()))
 }
 
-/// A project's file came with a clone, so it cannot have the agent run just anything.
+/// Whether a line only calls a known runner. A project's file came with a clone, so it cannot have the agent run just anything.
 fn is_plain_runner(line: &str) -> bool {
     let has_plain_words =
         line.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:=,".contains(c)) && !line.contains("//");

@@ -8,6 +8,6 @@ mod trial;
 
 pub use catalogue::{Catalogue, Check, Origin};
 pub use due::{Due, relay};
-pub use probe::{Probed, Showing};
+pub use probe::Showing;
 pub use stage::Stages;
-pub use trial::{Trial, TrialResult};
+pub use trial::{KnownBreak, Trial, TrialResult};

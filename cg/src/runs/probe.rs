@@ -7,13 +7,7 @@ use crate::sandbox::{Ending, Ran};
 
 use std::path::Path;
 
-#[derive(Clone)]
-pub struct Probed {
-    pub showing: Showing,
-    /// Its runs, for the reviewer.
-    pub report: String,
-}
-
+/// What a probe's runs show.
 #[derive(Clone, PartialEq, strum::Display)]
 pub enum Showing {
     #[strum(to_string = "proves the fault")]
@@ -27,31 +21,28 @@ pub enum Showing {
 }
 
 impl Probe {
-    pub fn run(&self, stages: &Stages, is_regression: bool) -> Probed {
+    /// Returns what it shows, and an account of its runs for the reviewer.
+    pub fn run(&self, stages: &Stages, is_regression: bool) -> (Showing, String) {
         let mut report = format!("$ {}\nexpect: {}\n", excerpt(&self.script, 4000), excerpt(&self.expect, 200));
-        let mut run = |side| stages.run(side, Path::new(""), &self.script).inspect(|ran| report += &told(side, ran));
+        let mut run = |side| stages.run_at_root(side, &self.script).inspect(|ran| report += &told(side, ran));
         let showing = match run(Side::Now) {
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             Some(ran) if self.shows_fault(&ran) => match is_regression.then(|| run(Side::Before).map(|ran| ran.ending))
             {
                 Some(Some(Ending::Failed(_))) => Showing::FailsBefore,
-                None | Some(Some(Ending::Passed))
-                    if stages
-                        .run(Side::Now, Path::new(""), &self.script)
-                        .is_some_and(|again| self.shows_fault(&again)) =>
-                {
+                None | Some(Some(Ending::Passed)) if matches!(self.run_again(stages, None), Showing::Proved(_)) => {
                     Showing::Proved(Proof::new(&self.script, &ran.output, is_regression.then_some(Before::Passed)))
                 }
                 _ => Showing::Nothing,
             },
             _ => Showing::Nothing,
         };
-        Probed { showing, report }
+        (showing, report)
     }
 
-    /// At a later stop, for a probe that has proved its fault. `before` is how it ended without the work then.
+    /// Runs a probe that has proved its fault once more. `before` is how it ended without the work then.
     pub fn run_again(&self, stages: &Stages, before: Option<Before>) -> Showing {
-        match stages.run(Side::Now, Path::new(""), &self.script) {
+        match stages.run_at_root(Side::Now, &self.script) {
             Some(ran) if self.shows_fault(&ran) => Showing::Proved(Proof::new(&self.script, &ran.output, before)),
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             _ => Showing::Nothing,
@@ -64,11 +55,14 @@ impl Probe {
 }
 
 impl Stages {
+    fn run_at_root(&self, side: Side, script: &str) -> Option<Ran> {
+        self.run(side, Path::new(""), script)
+    }
+
     /// Runs a reviewer's script on both stages, and tells how it went.
     pub fn experiment(&self, script: &str) -> String {
-        let runs = [Side::Before, Side::Now]
-            .into_iter()
-            .filter_map(|side| Some(told(side, &self.run(side, Path::new(""), script)?)));
+        let runs =
+            [Side::Before, Side::Now].into_iter().filter_map(|side| Some(told(side, &self.run_at_root(side, script)?)));
         format!("$ {}\n{}", excerpt(script, 4000), runs.collect::<String>())
     }
 }

@@ -1,19 +1,21 @@
 //! The stage on Linux: the system's bubblewrap, with the workspace under an overlay.
 
-use super::{Ending, Job, Limits, Mode, NoSandbox, OverlayFile, View, filter, layer, mounter, toolchains, watchdog};
+use super::{
+    Ending, Job, Mode, NoSandbox, OverlayFile, SELF_TEST_LIMIT, View, filter, layer, mounter, toolchains, watchdog,
+};
 use crate::{files, paths, process};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-const SELF_TEST_LIMIT: Duration = Duration::from_secs(5);
 const INSTALL: &str = "Install bubblewrap, as with `sudo apt install bubblewrap`.";
 const ALLOW: &str = "Allow user namespaces. Ubuntu 24.04 needs AppArmor's profile for bubblewrap, and most containers have none to give; docs/runs.md has the commands.";
 /// Stands for the hook's own variables: it is set where they are, and a stage must not see it.
 const CANARY_VARIABLE: &str = "CG_CANARY";
 
+#[derive(derive_more::Display)]
+#[display("bubblewrap, {way}")]
 pub struct Bubblewrap {
     program: PathBuf,
     way: Way,
@@ -45,15 +47,11 @@ impl Bubblewrap {
         let ways = [Way::OwnOverlay, Way::MountedOverlay, Way::Copy]
             .into_iter()
             .skip(usize::from(!help.contains("--tmp-overlay")));
+        let private = files::real(canary.parent().unwrap_or(canary));
+        let can_disable_userns = help.contains("--disable-userns");
         let mut cause = String::new();
         for way in ways {
-            let private = files::real(canary.parent().unwrap_or(canary));
-            let candidate = Bubblewrap {
-                program: program.clone(),
-                way,
-                can_disable_userns: help.contains("--disable-userns"),
-                private,
-            };
+            let candidate = Bubblewrap { program: program.clone(), way, can_disable_userns, private: private.clone() };
             match candidate.self_test(workspace, scratch, canary) {
                 Ok(()) => return Ok(candidate),
                 Err(error) => {
@@ -81,15 +79,7 @@ impl Bubblewrap {
             let workspace = if self.way == Way::Copy { files::real(empty.path()) } else { workspace.to_owned() };
             let laid = |name: &str, content| OverlayFile { path: workspace.join(".cg-test").join(name), content };
             let view = View { files: vec![laid("d/f", Some((Mode::Plain, Vec::new())))], workspace: workspace.clone() };
-            let (ending, output) = self.run(
-                &Job { view: &view, folder: Path::new(""), script: &script, limits: Limits::within(SELF_TEST_LIMIT) },
-                scratch,
-            )?;
-            anyhow::ensure!(
-                ending == Ending::Passed && output.trim() == "held",
-                "{}",
-                output.lines().next().unwrap_or("the stage does not hold")
-            );
+            super::ensure_held(&view, &script, |job| self.run(job, scratch))?;
             anyhow::ensure!(!workspace.join(".cg-test").exists(), "a write reached the workspace");
             Ok(())
         })
@@ -169,15 +159,11 @@ impl Bubblewrap {
     }
 }
 
-impl std::fmt::Display for Bubblewrap {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "bubblewrap, {}", self.way)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sandbox::Limits;
+    use std::time::Duration;
 
     /// The limits that a stop has are too wide to reach in a test.
     #[test]

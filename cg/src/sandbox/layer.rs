@@ -24,6 +24,16 @@ pub enum Mode {
     Link,
 }
 
+impl Mode {
+    pub fn of(data: &fs::Metadata) -> Mode {
+        #[cfg(unix)]
+        if !data.is_symlink() && std::os::unix::fs::MetadataExt::mode(data) & 0o100 != 0 {
+            return Mode::Executable;
+        }
+        if data.is_symlink() { Mode::Link } else { Mode::Plain }
+    }
+}
+
 impl OverlayFile {
     /// The file as it is on disk.
     pub fn live(path: &Path) -> OverlayFile {
@@ -32,14 +42,7 @@ impl OverlayFile {
             if data.is_symlink() {
                 return Some((Mode::Link, path.read_link().ok()?.into_os_string().into_encoded_bytes()));
             }
-            #[cfg(unix)]
-            let is_executable = std::os::unix::fs::MetadataExt::mode(&data) & 0o100 != 0;
-            #[cfg(not(unix))]
-            let is_executable = false;
-            Some((
-                if is_executable { Mode::Executable } else { Mode::Plain },
-                data.is_file().then(|| fs::read(path).ok())??,
-            ))
+            Some((Mode::of(&data), data.is_file().then(|| fs::read(path).ok())??))
         };
         OverlayFile { path: path.to_owned(), content: read() }
     }

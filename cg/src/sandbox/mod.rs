@@ -27,15 +27,19 @@ const SANDBOX_MARKS: &[&str] = &[
     "Read-only file system", "Operation not permitted", "--offline", "offline mode", "GOPROXY=off", "ENOTCACHED",
     ".s.PGSQL", ".sock", "Network is unreachable", "Network connectivity is disabled",
 ];
+const SELF_TEST_LIMIT: Duration = Duration::from_secs(5);
 /// A scratch folder this old was left by a process that was killed.
 const LEFT_BEHIND: i64 = 10 * crate::clock::MINUTE;
 
 /// A way to run commands that has just been seen to hold.
+#[derive(derive_more::Display)]
+#[display("{way}")]
 pub struct Sandbox {
     way: Way,
     scratch: PathBuf,
 }
 
+#[derive(derive_more::Display)]
 enum Way {
     #[cfg(target_os = "linux")]
     Bubblewrap(bubblewrap::Bubblewrap),
@@ -154,16 +158,6 @@ impl Sandbox {
     }
 }
 
-impl std::fmt::Display for Sandbox {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.way {
-            #[cfg(target_os = "linux")]
-            Way::Bubblewrap(bubblewrap) => bubblewrap.fmt(f),
-            Way::Moved(confinement) => confinement.fmt(f),
-        }
-    }
-}
-
 /// An overlay's layer may not lie inside the workspace.
 fn scratch_folder(workspace: &Path, own_folder: &Path) -> PathBuf {
     let own = files::real(own_folder);
@@ -179,6 +173,14 @@ fn scratch_folder(workspace: &Path, own_folder: &Path) -> PathBuf {
         let _ = std::fs::remove_dir_all(old);
     }
     folder
+}
+
+/// Has `run` run a self-test's script, which prints `held` if the stage holds.
+fn ensure_held(view: &View, script: &str, run: impl FnOnce(&Job) -> Result<(Ending, String)>) -> Result<()> {
+    let (ending, output) = run(&Job { view, folder: Path::new(""), script, limits: Limits::within(SELF_TEST_LIMIT) })?;
+    let first_line = output.lines().next().unwrap_or("the stage does not hold");
+    anyhow::ensure!(ending == Ending::Passed && output.trim() == "held", "{first_line}");
+    Ok(())
 }
 
 fn in_scratch<T>(folder: &Path, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {

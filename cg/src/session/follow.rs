@@ -20,8 +20,6 @@ const MOST_FORKS: u8 = 16;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Follower {
-    /// Another version may have drawn other facts from the same lines.
-    version: String,
     path: PathBuf,
     pub offset: u64,
     pub reader: Reader,
@@ -41,7 +39,7 @@ pub struct Follower {
 
 impl Follower {
     pub fn new(path: &Path, reader: Reader) -> Follower {
-        Follower { version: env!("CARGO_PKG_VERSION").into(), path: path.to_owned(), reader, ..Follower::default() }
+        Follower { path: path.to_owned(), reader, ..Follower::default() }
     }
 
     /// Reads a transcript that nobody is writing. `at_stop` sees the ledger at each stop, the one at its end too.
@@ -56,12 +54,10 @@ impl Follower {
 
     /// Whether reading can go on from here: the same file, and not rewritten shorter.
     pub fn follows(&self, path: &Path) -> bool {
-        self.version == env!("CARGO_PKG_VERSION")
-            && self.path == path
-            && path.metadata().is_ok_and(|data| data.len() >= self.offset)
+        self.path == path && path.metadata().is_ok_and(|data| data.len() >= self.offset)
     }
 
-    /// `at_stop` sees the ledger at each stop that a later step confirms.
+    /// Reads what is new. `at_stop` sees the ledger at each stop that a later step confirms.
     pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
         self.subagents.catch_up(&self.path);
         self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)?;
@@ -121,14 +117,13 @@ impl Follower {
             let read = if skim && !self.reader.may_hold_prompt(line.bytes) {
                 Ok(Vec::new())
             } else {
-                self.reader.line(line.bytes)
+                self.reader.line_of(&self.path, line.bytes)
             };
             match read {
                 Err(error) => {
                     self.note_damage(if line.is_too_long { lines::too_long() } else { crate::json::cause(&error) })
                 }
                 Ok(mut steps) => {
-                    self.reader.place(&self.path, &mut steps);
                     steps.retain(|step| !skim || outlasts_skimming(step));
                     steps.into_iter().for_each(|step| self.take(step, forks, at_stop));
                 }
@@ -166,12 +161,10 @@ impl Follower {
             && lines.offset < close.end
             && let Some(line) = lines.next()?
         {
-            let steps = if reader.may_hold_prompt(line.bytes) {
-                reader.line(line.bytes).unwrap_or_default()
-            } else {
-                Vec::new()
-            };
-            prompts += steps.iter().filter(|step| matches!(step, Step::Prompt { .. })).count();
+            if reader.may_hold_prompt(line.bytes) {
+                let steps = reader.line(line.bytes).unwrap_or_default();
+                prompts += steps.iter().filter(|step| matches!(step, Step::Prompt { .. })).count();
+            }
         }
         let leapt = (prompts >= ENOUGH_PROMPTS).then(open).transpose()?;
         self.ledger.has_uncounted_prompts |= leapt.is_some();
@@ -230,14 +223,10 @@ mod tests {
         let mut follower = Follower::new(file.path(), Reader::default());
         for length in lengths {
             std::fs::write(file.path(), &bytes[..*length]).unwrap();
-            follower.read(CLOSE_READING, |ledger| drop(crate::ledger::checks::at_stop(ledger))).unwrap();
+            follower.read(CLOSE_READING, |ledger| drop(crate::claims::leads(ledger))).unwrap();
             follower = serde_json::from_slice(&serde_json::to_vec(&follower).unwrap()).unwrap();
         }
-        format!(
-            "{:?} {}",
-            crate::ledger::checks::at_stop(&follower.ledger),
-            serde_json::to_string(&follower.ledger).unwrap()
-        )
+        format!("{:?} {}", crate::claims::leads(&follower.ledger), serde_json::to_string(&follower.ledger).unwrap())
     }
 
     proptest! {

@@ -12,17 +12,23 @@ pub use follow::{CLOSE_READING, Follower};
 pub use past::PastCall;
 pub use scrub::scrub;
 pub use snapshot_context::SnapshotContext;
-pub use state::{Answer, Breaker, Due, Handover, Letter, Outage, Overruled, Pending, Refusal, Rules, State, Unmended};
+pub use state::{
+    Answer, Breaker, Due, Findings, Handover, Outage, Raised, Reading, Refusal, Rules, Source, State, Status, Tracked,
+    Unchecked,
+};
 
 use crate::host::{Event, Host, Reader};
 use crate::ledger::Ledger;
 use crate::lock_timeout::{self, Contended};
 use crate::step::Step;
-
+use crate::workspace::snapshot::Snapshots;
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
+/// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
+/// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
+const FORM: &str = "3";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
@@ -38,7 +44,7 @@ pub struct Session {
 
 impl Session {
     pub fn named(home: &Home, host: Host, id: &str) -> Session {
-        Session { folder: home.data("sessions").join(format!("{}-{}", host.name(), text::key(id))) }
+        Session::in_folder(home, &format!("{}-{}", host.name(), text::key(id)))
     }
 
     pub fn of(home: &Home, event: &Event) -> Session {
@@ -56,13 +62,22 @@ impl Session {
         }
     }
 
-    /// For a worker, whose parent is not the host.
+    /// The session with this [`name`](Session::name).
     pub fn in_folder(home: &Home, name: &str) -> Session {
-        Session { folder: home.data("sessions").join(name) }
+        Session { folder: home.data("sessions").join(name).with_extension(FORM) }
     }
 
     pub fn name(&self) -> String {
-        self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.folder.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn has_present_form(&self) -> bool {
+        self.folder.extension().is_some_and(|form| form == FORM)
+    }
+
+    /// The snapshots that have been saved.
+    pub fn snapshots(&self, project: &Project) -> Snapshots {
+        Snapshots::open(&self.file("snapshots"), &project.root)
     }
 
     /// The breaker of the project's most recently active session.
@@ -76,11 +91,11 @@ impl Session {
     }
 
     pub fn state(&self) -> Option<State> {
-        files::load(&self.file("state.json"))
+        files::load(&self.file("state.json")).filter(|_| self.has_present_form())
     }
 
-    /// Changes the state under a lock. `fallback` stands in if none is saved.
-    pub fn update<T>(&self, fallback: &State, change: impl FnOnce(&mut State) -> T) -> Result<(State, T)> {
+    /// Changes the state under a lock. If none is saved, as after `cg forget`, it starts afresh.
+    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> Result<(State, T)> {
         // A change takes a millisecond, so a holder that keeps the lock is stuck. The file is replaced whole in any case.
         let _lock = match files::lock_within(&self.file("state.lock"), STATE.timeout().min(LONGEST_WAIT)) {
             Err(error) if error.is::<files::Busy>() => {
@@ -89,7 +104,7 @@ impl Session {
             }
             lock => Some(lock?),
         };
-        let mut state = self.state().unwrap_or_else(|| fallback.clone());
+        let mut state = self.state().unwrap_or_default();
         let result = change(&mut state);
         files::save(&self.file("state.json"), &state)?;
         Ok((state, result))
@@ -176,11 +191,8 @@ impl Session {
         // To read a little again costs a hook less than to save. The next prompt's worker saves it.
         let is_little =
             follower.loaded_at > 0 && follower.offset - follower.loaded_at < WORTH_SAVING && lock_timeout::is_hook();
-        if follower.has_advanced
-            && !is_little
-            && let Err(error) = files::save(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower)
-        {
-            tracing::warn!("{error:#}");
+        if follower.has_advanced && !is_little {
+            files::save_cache(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower);
         }
         Ok(follower)
     }
@@ -208,16 +220,11 @@ impl Session {
     }
 
     fn last_active(&self) -> i64 {
-        files::list(&self.folder)
-            .iter()
-            .filter(|path| path.is_file())
-            .filter_map(|path| files::modified(path))
-            .max()
-            .unwrap_or(0)
+        files::walk(&self.folder, 0).iter().filter_map(|path| files::modified(path)).max().unwrap_or(0)
     }
 }
 
-/// A journal, unlike a transcript, does not name its folder.
+/// A reader that knows the folder. A journal, unlike a transcript, does not name its folder.
 fn journal_follower(journal: &Path, folder: &Path) -> Follower {
     let mut follower = Follower::new(journal, Reader::journal());
     follower.ledger.apply(Step::Opened { id: None, folder: Some(folder.to_string_lossy().into_owned()) });

@@ -2,9 +2,8 @@
 
 use super::{Session, of_agent};
 use crate::host::{Event, Reader};
-use crate::lines::{self, Lines};
 use crate::step::{Action, Step};
-use crate::text;
+use crate::{lines, text};
 use anyhow::Result;
 
 const BYTES_READ: u64 = 16 * 1024 * 1024;
@@ -38,27 +37,25 @@ impl PastCall {
 }
 
 impl Session {
-    /// The oldest first. `message` may not be on record yet.
+    /// The calls before `message`, the oldest first. It may not be on record yet.
     pub fn calls_before(&self, event: &Event, message: &str) -> Result<Vec<PastCall>> {
-        let (path, mut reader) = match event.transcript.clone().filter(|path| path.exists()) {
+        let (path, reader) = match event.transcript.clone().filter(|path| path.exists()) {
             Some(transcript) => (transcript, Reader::default()),
             None => (self.file(&of_agent("journal", None)), Reader::journal()),
         };
-        let mut lines = Lines::open(&path, lines::start_of_last(&path, 0..u64::MAX, BYTES_READ)?)?;
+        let steps = reader.steps(&path, lines::start_of_last(&path, 0..u64::MAX, BYTES_READ)?)?;
         let is_message = |text: &str| text::head(text.trim(), 200) == text::head(message.trim(), 200);
         let mut actions = Vec::new();
         let mut turn_start = 0;
         let mut last_turn = None;
-        while let Some(line) = lines.next()? {
-            for step in reader.line(line.bytes).unwrap_or_default() {
-                match step {
-                    Step::Call { action, .. } => actions.push(action),
-                    Step::Prompt { text, .. } | Step::Answer { text, .. } if is_message(&text) => {
-                        last_turn = Some(turn_start..actions.len())
-                    }
-                    Step::Prompt { .. } => turn_start = actions.len(),
-                    _ => {}
+        for step in steps {
+            match step? {
+                Step::Call { action, .. } => actions.push(action),
+                Step::Prompt { text, .. } | Step::Answer { text, .. } if is_message(&text) => {
+                    last_turn = Some(turn_start..actions.len())
                 }
+                Step::Prompt { .. } => turn_start = actions.len(),
+                _ => {}
             }
         }
         let last_turn = last_turn.unwrap_or(turn_start..actions.len());

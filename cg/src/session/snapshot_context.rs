@@ -12,7 +12,7 @@ use std::time::Duration;
 /// How long a stop waits for the snapshot that a worker is still taking.
 const STOPS_WAIT: Duration = Duration::from_millis(1200);
 const WORKERS_WAIT: Duration = Duration::from_secs(120);
-/// A session may be this long in one call, and give no sign of life.
+/// How long a session may be in one call, and give no sign of life.
 const LONGEST_CALL: i64 = clock::HOUR;
 const MOST_NEIGHBOURS: usize = 8;
 
@@ -33,7 +33,7 @@ impl SnapshotContext<'_> {
         ensure!(!self.project.holds_home(), "the home folder and those above it are never recorded");
         let _lock =
             files::lock_within(&session.file("snapshots.lock"), if is_stop { STOPS_WAIT } else { WORKERS_WAIT })?;
-        let mut snapshots = Snapshots::open(&session.file("snapshots"), &self.project.root);
+        let mut snapshots = session.snapshots(self.project);
         ensure!(snapshots.are_begun() || !is_stop, "no snapshot was taken before the work");
         // With no times in the transcript, the last tool event is all that says when the agent was cut short.
         let last_active =
@@ -46,8 +46,7 @@ impl SnapshotContext<'_> {
     /// The saved snapshots and one of the files as they are now, which is not saved.
     pub fn look(&self) -> Option<Snapshots> {
         let session = self.session?;
-        let mut snapshots =
-            Some(Snapshots::open(&session.file("snapshots"), &self.project.root)).filter(Snapshots::are_begun)?;
+        let mut snapshots = Some(session.snapshots(self.project)).filter(Snapshots::are_begun)?;
         let mark = self.mark(Occasion::Stop, clock::now_in_millis(), session.state()?.turn.prompts);
         self.with_input(mark.time, |input| snapshots.take(mark, input)).ok()?;
         Some(snapshots)
@@ -57,7 +56,7 @@ impl SnapshotContext<'_> {
         Mark { time, occasion, prompts, calls: self.ledger.calls }
     }
 
-    /// `root` is the worktree that the agent is in.
+    /// The changes in `root`, the worktree that the agent is in.
     pub fn work(&self, snapshots: Option<Snapshots>, root: &std::path::Path) -> Work {
         self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root))
     }

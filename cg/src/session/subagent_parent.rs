@@ -6,7 +6,7 @@ use crate::{clock, files, paths::Home, text};
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// A parent that was killed never says that its turn is over.
+/// How long a subagent is expected. A parent that was killed never says that its turn is over.
 const LONGEST_TASK: i64 = 120 * clock::MINUTE;
 
 /// Makes the event its parent's, if it comes from such a subagent.
@@ -33,7 +33,7 @@ pub fn expect_none(home: &Home, parent: &Event) {
     let _ = std::fs::remove_file(marker(home, parent));
 }
 
-/// With two, a wrong guess would blame one for the other's runs.
+/// The one session that expects a subagent. With two, a wrong guess would blame one for the other's runs.
 fn only_parent(home: &Home, event: &Event) -> Option<String> {
     let is_recent = |path: &PathBuf| files::modified(path).is_some_and(|at| clock::now() - at < LONGEST_TASK);
     let markers: Vec<_> = files::list(&markers(home, event)).into_iter().filter(is_recent).collect();

@@ -6,7 +6,7 @@ use crate::step::Step;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-/// Of all subagents together, in one reading. The newest files come first.
+/// The most that is read at once of all subagents' transcripts. The newest files come first.
 const MOST_BYTES: u64 = 48 * 1024 * 1024;
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -16,7 +16,7 @@ const VALUE_FLAGS: &[(&[&str], &[&str])] = &[
     (&["sudo"], &["-u", "-g", "-h", "-p", "-D", "--user", "--group"]),
     (&["env"], &["-u", "-C", "--unset", "--chdir"]),
     (&["timeout", "gtimeout"], &["-s", "-k", "--signal", "--kill-after"]),
-    (&["xargs"], &["-I", "-n", "-Phrases(&[", "])-L", "-d", "-E", "-s", "-a"]),
+    (&["xargs"], &["-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a"]),
     (&["nice"], &["-n"]),
     (&["dotenv"], &["-e", "-f"]),
     (&["sed", "perl"], &["-e", "-f", "--expression", "--file"]),

@@ -47,6 +47,13 @@ impl Command {
         let digits = count.strip_prefix("-n").or(count.strip_prefix('-')).filter(|digits| !digits.starts_with('+'))?;
         digits.parse().ok().filter(|_| matches!(name.as_str(), "head" | "tail"))
     }
+
+    fn redirect(&mut self, redirect: &ast::IoRedirect) {
+        match redirect {
+            ast::IoRedirect::HereDocument(_, heredoc) => self.heredoc = Some(heredoc.doc.value.clone()),
+            other => self.writes.extend(Output::of(other)),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -189,15 +196,6 @@ impl Line {
             ..command
         }));
         true
-    }
-}
-
-impl Command {
-    fn redirect(&mut self, redirect: &ast::IoRedirect) {
-        match redirect {
-            ast::IoRedirect::HereDocument(_, heredoc) => self.heredoc = Some(heredoc.doc.value.clone()),
-            other => self.writes.extend(Output::of(other)),
-        }
     }
 }
 

@@ -17,12 +17,17 @@ const QUIET: &[&str] = &[
     "cd", "pushd", "popd", "echo", "printf", "true", ":", "export", "unset", "source", ".", "pwd", "sleep", "mkdir",
     "tail", "head", "sort", "uniq", "wc", "cut", "tr", "date", "clear", "wait", "tee",
 ];
-const INERT: &[&str] = &[
+/// These only read, unless a flag has them run or write something.
+pub(super) const READERS: &[&str] = &[
     "ls", "cat", "grep", "egrep", "rg", "ag", "find", "fd", "tree", "stat", "file", "diff", "cmp", "which", "type",
     "command", "whereis", "test", "[", "false", "exit", "nl", "less", "more", "bat", "awk", "sed", "jq", "yq", "du",
-    "df", "ps", "kill", "lsof", "basename", "dirname", "realpath", "readlink", "touch", "chmod", "chown", "ln", "xxd",
-    "od", "strings", "column", "comm", "printenv", "uname", "whoami", "pip", "pip3", "apt", "apt-get", "brew", "open",
-    "code", "sha256sum", "md5sum", "shasum", "tar", "zip", "unzip", "rmdir", "dir", "findstr", "gci", "gc", "sls",
+    "df", "ps", "lsof", "basename", "dirname", "realpath", "readlink", "xxd", "od", "strings", "column", "comm",
+    "printenv", "uname", "whoami", "sha256sum", "md5sum", "shasum", "dir", "findstr", "gci", "gc", "sls",
+];
+/// These change something, but are no test and edit no code.
+const CHORES: &[&str] = &[
+    "kill", "touch", "chmod", "chown", "ln", "pip", "pip3", "apt", "apt-get", "brew", "open", "code", "tar", "zip",
+    "unzip", "rmdir",
 ];
 const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle"];
 const PACKAGE_CHORES: &[&str] = &[
@@ -48,7 +53,7 @@ const SWITCHING: &[&str] = &[
 const SED_VALUE_FLAGS: &[char] = &['e', 'f', 'l', 'i', 'I'];
 const PERL_VALUE_FLAGS: &[char] = &['e', 'E', 'i', 'I', 'm', 'M', 'F', 'x', 'd', 'D', 'C', 'V'];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     /// Does not fail in practice: `cd`, `echo`, `tail`.
     Quiet,
@@ -57,6 +62,7 @@ pub enum Role {
     /// Tries something out by hand. It might be what "tested" means, but it is not the suite.
     Probe,
     /// Could be anything, the whole suite included.
+    #[default]
     Opaque,
     Check {
         kind: Kind,
@@ -83,6 +89,13 @@ pub enum Style {
     Task,
     /// A file with a test's name.
     Script,
+}
+
+impl Style {
+    /// The role of a command that runs a check in this style.
+    pub(super) fn check(self, kind: Kind, scope: Scope) -> Role {
+        Role::Check { kind, style: self, scope }
+    }
 }
 
 impl Invocation<'_> {
@@ -140,7 +153,7 @@ impl Invocation<'_> {
         let args = if job.subcommands.is_empty() { self.args } else { self.args.after(subcommand) };
         let only_compiles = self.args.has(&["--no-run"]) || (self.name() == "go" && self.args.has(&["-c"]));
         let kind = if only_compiles { Kind::Build } else { job.kind };
-        Some(Role::Check { kind, style: Style::Runner, scope: Scope::of(self.tool(), args) })
+        Some(Style::Runner.check(kind, Scope::of(self.tool(), args)))
     }
 
     /// Programs whose role turns on their arguments, each in its own way.
@@ -152,24 +165,18 @@ impl Invocation<'_> {
             "perl" if perl_edits(args) => Role::Writes,
             "rm" | "mv" | "cp" | "patch" | "sd" | "truncate" => Role::Writes,
             "find" if args.has(&["-exec", "-delete"]) && args.has(&["sed", "perl", "rm", "-delete"]) => Role::Writes,
-            "node" | "tsx" if args.has(&["--test"]) => {
-                Role::Check { kind: Kind::Test, style: Style::Runner, scope: Scope::of(None, args) }
-            }
+            "node" | "tsx" if args.has(&["--test"]) => Style::Runner.check(Kind::Test, Scope::of(None, args)),
             _ if self.only_parses() => Role::Inert,
             "cmake" if args.has(&["--build"]) => tasks::of_runner(args, Some(Kind::Build)),
             "xcodebuild" if args.has(&["test", "test-without-building"]) => {
                 let picked = args.iter().find_map(|arg| arg.strip_prefix("-only-testing"));
-                Role::Check {
-                    kind: Kind::Test,
-                    style: Style::Runner,
-                    scope: picked.map_or(Scope::Whole, |picked| Scope::Places(picked.into())),
-                }
+                Style::Runner.check(Kind::Test, picked.map_or(Scope::Whole, |picked| Scope::Places(picked.into())))
             }
             "xcodebuild" if args.iter().any(|arg| arg == "-list" || arg == "-version" || arg.starts_with("-show")) => {
                 Role::Inert
             }
             "xcodebuild" if !args.has(&["clean"]) || args.has(&["build"]) => {
-                Role::Check { kind: Kind::Build, style: Style::Runner, scope: Scope::Whole }
+                Style::Runner.check(Kind::Build, Scope::Whole)
             }
             name if let Some(role) = cmdlet(name) => role,
             "curl" | "wget" | "http" | "psql" | "sqlite3" => Role::Probe,
@@ -189,7 +196,7 @@ impl Invocation<'_> {
 
         if self.is(QUIET) {
             Role::Quiet
-        } else if self.is(INERT) {
+        } else if self.is(READERS) || self.is(CHORES) {
             Role::Inert
         } else if formats || manages_packages {
             Role::Tidies
@@ -211,7 +218,12 @@ impl Invocation<'_> {
         tasks::of_script(file, self.args).unwrap_or(if may_be_gate { Role::Opaque } else { Role::Probe })
     }
 
-    /// It checks a file's syntax and runs none of it.
+    /// Whether it is asked for its help or its version, checks a file's syntax, or is a cmdlet that reads.
+    pub(super) fn only_tells(&self) -> bool {
+        self.args.has(ASKING_FLAGS) || self.only_parses() || cmdlet(self.name()).is_some()
+    }
+
+    /// Whether it checks a file's syntax and runs none of it.
     fn only_parses(&self) -> bool {
         matches!(
             (self.name(), self.args.first().unwrap_or_default()),
@@ -228,7 +240,7 @@ impl Invocation<'_> {
 fn cmdlet(name: &str) -> Option<Role> {
     let name = name.to_ascii_lowercase();
     match name.split_once('-')? {
-        ("invoke", "pester") => Some(Role::Check { kind: Kind::Test, style: Style::Script, scope: Scope::Whole }),
+        ("invoke", "pester") => Some(Style::Script.check(Kind::Test, Scope::Whole)),
         ("select" | "where" | "sort" | "measure" | "foreach" | "tee", "object")
         | ("format", "table" | "list")
         | ("write" | "out", "host" | "output" | "string" | "null")

@@ -47,14 +47,6 @@ impl Scope {
             Scope::Places(picked)
         }
     }
-
-    /// The words that come from the command line.
-    pub fn words_mut(&mut self) -> Option<&mut String> {
-        match self {
-            Scope::Whole => None,
-            Scope::AllBut(words) | Scope::Places(words) | Scope::Names(words) => Some(words),
-        }
-    }
 }
 
 fn name_filter<'a>(tool: Option<&Tool>, args: Args<'a>) -> Option<&'a str> {

@@ -70,6 +70,14 @@ impl Started {
             }
         })
     }
+
+    fn redirect(&mut self, redirect: &ast::IoRedirect) {
+        match redirect {
+            ast::IoRedirect::HereDocument(_, heredoc) => self.input = Some(heredoc.doc.value.clone()),
+            ast::IoRedirect::HereString(_, word) => self.input = Some(unquoted(word)),
+            other => self.writes.extend(Output::of(other)),
+        }
+    }
 }
 
 impl<'a> Layer<'a> {
@@ -212,15 +220,5 @@ impl Walk {
 
     fn substitute(&mut self, word: &ast::Word) {
         syntax::substitutions(&word.value).iter().for_each(|line| self.line(line));
-    }
-}
-
-impl Started {
-    fn redirect(&mut self, redirect: &ast::IoRedirect) {
-        match redirect {
-            ast::IoRedirect::HereDocument(_, heredoc) => self.input = Some(heredoc.doc.value.clone()),
-            ast::IoRedirect::HereString(_, word) => self.input = Some(unquoted(word)),
-            other => self.writes.extend(Output::of(other)),
-        }
     }
 }

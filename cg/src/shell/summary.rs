@@ -12,6 +12,7 @@ const TASK_PREFIXES: &[&str] = &["test: ", "lint: ", "build: ", "typecheck: "];
 const ALARMING: &[&str] = &["rror", "FAIL", "ail", "ERR", "not ok", "ELIFE", "stopped", "aborted"];
 const PASSED_LABELS: &[&str] = &["passed", "pass", "passing", "succeeded"];
 const TOTAL_LABELS: &[&str] = &["test", "tests", "run", "runs", "example", "examples", "spec", "specs"];
+const SKIPPED_LABELS: &[&str] = &["skipped", "skips", "pending"];
 const FAILED_LABELS: &[&str] = &["failed", "failure", "failures", "error", "errors", "timed"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +60,10 @@ static MATCHERS: LazyLock<Vec<Matcher>> = LazyLock::new(|| {
 /// The telling lines of an output that has no colour, in order.
 pub fn summary_lines(output: &str) -> Vec<SummaryLine<'_>> {
     output.lines().map(str::trim).filter(|line| (4..400).contains(&line.len())).filter_map(summary_line).collect()
+}
+
+pub fn shows_a_pass(output: &str) -> bool {
+    summary_lines(output).iter().any(|told| matches!(told.reading, Reading::Passed(_)))
 }
 
 impl SummaryLine<'_> {
@@ -116,6 +121,7 @@ fn opening(pattern: &'static str) -> &'static str {
 struct Tally {
     passed: Option<u32>,
     failed: Option<u32>,
+    /// All that were not skipped.
     total: Option<u32>,
 }
 
@@ -135,7 +141,8 @@ impl Tally {
             };
             words.windows(2).filter_map(count).reduce(u32::saturating_add)
         };
-        Tally { passed: total(PASSED_LABELS), failed: total(FAILED_LABELS), total: total(TOTAL_LABELS) }
+        let ran = total(TOTAL_LABELS).map(|all| all.saturating_sub(total(SKIPPED_LABELS).unwrap_or(0)));
+        Tally { passed: total(PASSED_LABELS), failed: total(FAILED_LABELS), total: ran }
     }
 
     fn reading(&self) -> Reading {
@@ -172,7 +179,10 @@ mod tests {
             ("test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 9 filtered out", Reading::Empty),
             ("Passed!  - Failed:     0, Passed:    12, Skipped:     0, Total:    12", Reading::Passed(Some(12))),
             ("Failed!  - Failed:     1, Passed:    11, Skipped:     0, Total:    12", Reading::Failed),
-            ("[INFO] Tests run: 12, Failures: 0, Errors: 0, Skipped: 1", Reading::Passed(Some(12))),
+            ("[INFO] Tests run: 12, Failures: 0, Errors: 0, Skipped: 1", Reading::Passed(Some(11))),
+            ("[WARNING] Tests run: 3, Failures: 0, Errors: 0, Skipped: 3", Reading::Empty),
+            ("3 examples, 0 failures, 3 pending", Reading::Empty),
+            ("3 runs, 0 assertions, 0 failures, 0 errors, 3 skips", Reading::Empty),
             ("[ERROR] Tests run: 12, Failures: 0, Errors: 2, Skipped: 0", Reading::Failed),
             ("12 examples, 0 failures", Reading::Passed(Some(12))),
             ("0 examples, 0 failures, 1 error occurred outside of examples", Reading::Failed),

@@ -17,21 +17,20 @@ const SCRIPT_FILTERS: &[&str] = &["--gtest_filter=", "--filter="];
 
 /// The role of a task runner's command. `otherwise` is the check that it is when no task's name tells.
 pub(super) fn of_runner(args: Args, otherwise: Option<Kind>) -> Role {
-    let task = |kind, scope| Role::Check { kind, style: Style::Task, scope };
     let skips_tests =
         args.has_pair("-x", "test") || args.iter().any(|arg| text::starts_with_any(arg, SKIPPING_PROPERTIES));
     if skips_tests {
-        return task(Kind::Build, Scope::Whole);
+        return Style::Task.check(Kind::Build, Scope::Whole);
     }
     let operands = args.operands();
     // Of `make build test`, the last is what the line is for.
     let mut names = operands.iter().rev().filter(|word| args.own().has(&[word]) && !word.contains('.'));
     if let Some((name, kind)) = names.find_map(|name| Some((name, kind_of(name)?))) {
-        return task(kind, Scope::of(None, args.after(name)));
+        return Style::Task.check(kind, Scope::of(None, args.after(name)));
     }
     let names_any = |names: &[&str]| operands.iter().any(|word| names.contains(word));
     match otherwise {
-        Some(kind) => task(kind, Scope::Whole),
+        Some(kind) => Style::Task.check(kind, Scope::Whole),
         None if names_any(&["fmt", "format"]) => Role::Tidies,
         None if names_any(&["start", "dev", "serve"]) => Role::Probe,
         None => Role::Opaque,
@@ -43,15 +42,11 @@ pub(super) fn of_script(file: &str, args: Args) -> Option<Role> {
     if is_test_path(file) && !file.starts_with("/tmp/") {
         let filter = args.iter().find_map(|arg| SCRIPT_FILTERS.iter().find_map(|flag| arg.strip_prefix(flag)));
         let scope = filter.map_or(Scope::Whole, |names| Scope::Names(names.into()));
-        return Some(Role::Check { kind: Kind::Test, style: Style::Script, scope });
+        return Some(Style::Script.check(Kind::Test, scope));
     }
     // `manage.py test`, `./x test`, `artisan test`
     let has_test_task = args.operands().iter().take(2).any(|word| *word == "test");
-    has_test_task.then(|| Role::Check {
-        kind: Kind::Test,
-        style: Style::Task,
-        scope: Scope::of(None, args.after("test")),
-    })
+    has_test_task.then(|| Style::Task.check(Kind::Test, Scope::of(None, args.after("test"))))
 }
 
 fn kind_of(task: &str) -> Option<Kind> {

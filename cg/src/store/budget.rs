@@ -35,8 +35,7 @@ impl Store {
     }
 
     pub fn calls_last_hour(&self) -> Result<u64> {
-        let sql = "SELECT count(*) FROM calls WHERE at > ?";
-        self.query(|db| Ok(db.query_row(sql, [clock::now() - HOUR], |row| row.get::<_, i64>(0))?.unsigned_abs()))
+        self.value("SELECT count(*) FROM calls WHERE at > ?", [clock::now() - HOUR]).map(i64::unsigned_abs)
     }
 }
 

@@ -62,11 +62,9 @@ impl Store {
         Ok(all)
     }
 
-    /// It changes with each change to the corrections.
+    /// A number that changes with each change to the corrections.
     pub fn revision(&self) -> Result<u64> {
-        self.query(|db| {
-            Ok(db.query_row("SELECT number FROM revision", [], |row| row.get::<_, i64>(0))?.cast_unsigned())
-        })
+        self.value("SELECT number FROM revision", []).map(i64::cast_unsigned)
     }
 
     fn keys(&self, project: &Project) -> Result<String> {
@@ -115,9 +113,7 @@ impl Store {
         // The user is told "saved", so this must outlast a power cut.
         self.query(|db| Ok(db.pragma_update(None, "synchronous", "FULL")?))?;
         self.change(|db| {
-            let mut editor = Editor { db, pending: Pending::default(), keys: Vec::new() };
-            let result = work(&mut editor)?;
-            editor.pending.write(db)?;
+            let result = Editor::within(db, work)?;
             self.note_change(db)?;
             Ok(result)
         })
@@ -131,8 +127,7 @@ impl Store {
     /// The corrections under these project keys, or all.
     pub fn count(&self, keys: Option<&[String]>) -> Result<i64> {
         let keys = keys.map(serde_json::to_string).transpose()?;
-        let sql = format!("SELECT count(*) FROM corrections WHERE {UNDER_KEYS}");
-        self.query(|db| Ok(db.query_row(&sql, [&keys], |row| row.get(0))?))
+        self.value(&format!("SELECT count(*) FROM corrections WHERE {UNDER_KEYS}"), [&keys])
     }
 
     /// Deletes the corrections and history under these project keys, or all.
@@ -143,7 +138,7 @@ impl Store {
                 &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {UNDER_KEYS})"),
                 [&keys],
             )?;
-            for table in ["shelves", "corrections", "reviews", "signs", "captures"] {
+            for table in ["shelves", "corrections", "reviews", "identities", "captures"] {
                 db.execute(&format!("DELETE FROM {table} WHERE {UNDER_KEYS}"), [&keys])?;
             }
             self.note_change(db)
@@ -159,6 +154,17 @@ pub struct Editor<'a> {
 }
 
 impl Editor<'_> {
+    /// Does `work` in a transaction that has begun, and brings the search index up to date.
+    pub(super) fn within<T>(db: &Connection, work: impl FnOnce(&mut Editor) -> Result<T>) -> Result<T> {
+        let mut editor = Editor { db, pending: Pending::default(), keys: Vec::new() };
+        let result = work(&mut editor)?;
+        editor.pending.write(db).map(|()| result)
+    }
+
+    pub(super) fn all(&self) -> Result<Vec<Correction>> {
+        select(self.db, "", [])
+    }
+
     /// Call before saving to a project, so that it is found again after a move.
     pub fn enter(&mut self, project: &Project) -> Result<()> {
         if self.keys.first() != Some(&project.key) {
@@ -215,10 +221,7 @@ impl Editor<'_> {
             new.session,
             new.bound_to.as_ref().map(serde_json::to_string).transpose()?,
         ])?;
-        self.pending.add(&Correction { id, ..new.clone() });
-        if self.pending.is_full() {
-            self.pending.write(self.db)?;
-        }
+        self.pending.add(self.db, &Correction { id, ..new.clone() })?;
         Ok(id)
     }
 

@@ -6,7 +6,7 @@ use crate::config::table::Reviewer;
 use crate::finding::{Category, Proof, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use strum::Display;
 
@@ -39,7 +39,7 @@ pub struct Review {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Logged {
-    /// 0 until it is stored. No number is used twice.
+    /// The number that the user sees, or 0 until it is stored. A finding that is raised again keeps it.
     #[serde(default)]
     pub id: i64,
     pub failure: Category,
@@ -47,12 +47,13 @@ pub struct Logged {
     pub correction: String,
     pub quote: String,
     pub file: Option<String>,
-    /// A hash of the quote, by which a later change of fate finds it.
-    pub evidence: String,
+    /// The same for each entry of one finding, and what later news finds it by.
+    #[serde(rename = "evidence")]
+    pub key: String,
     pub fate: Fate,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
-    /// `None` for one that never reached anyone, and for a call.
+    /// Only a finding's first entry has one, and none that never reached anyone or is of a call.
     #[serde(default)]
     pub outcome: Option<Outcome>,
     /// The user's reason for calling it wrong.
@@ -66,7 +67,7 @@ pub struct Logged {
 #[strum(serialize_all = "lowercase")]
 pub enum Outcome {
     Fixed,
-    /// The agent argued, and changed nothing.
+    /// The agent changed nothing, and the reviewer, having heard it, let the finding go.
     Disputed,
     Overruled,
     /// By `cg wrong`.
@@ -77,8 +78,7 @@ pub enum Outcome {
 /// News of a stored finding.
 #[derive(Serialize, Deserialize)]
 pub struct Amendment {
-    pub review: i64,
-    pub evidence: String,
+    pub key: String,
     pub fate: Option<Fate>,
     pub outcome: Option<Outcome>,
 }
@@ -87,6 +87,13 @@ impl Review {
     /// Gives each finding that lacks them its number and its first outcome.
     fn complete(&mut self, db: &Connection) -> Result<()> {
         for finding in self.findings.iter_mut().filter(|finding| finding.id == 0) {
+            let first =
+                if self.moment == Moment::Call { None } else { entries_of(db, &finding.key)?.into_iter().next() };
+            let mut earlier = first.iter().flat_map(|(_, review)| &review.findings);
+            if let Some(first) = earlier.find(|first| first.key == finding.key && first.id != 0) {
+                finding.id = first.id;
+                continue;
+            }
             finding.id =
                 db.query_row("UPDATE numbering SET findings = findings + 1 RETURNING findings", [], |row| row.get(0))?;
             finding.outcome = finding.fate.first_outcome().filter(|_| self.moment != Moment::Call);
@@ -102,7 +109,7 @@ impl Review {
 impl Fate {
     fn first_outcome(self) -> Option<Outcome> {
         match self {
-            Fate::Delivered | Fate::Waiting | Fate::Capped => Some(Outcome::Open),
+            Fate::Delivered | Fate::Waiting | Fate::Capped | Fate::Declined => Some(Outcome::Open),
             Fate::Overruled => Some(Outcome::Overruled),
             Fate::Repeat | Fate::Stale | Fate::HandedOn | Fate::Unfounded | Fate::Disproved | Fate::Repeated => None,
         }
@@ -140,16 +147,18 @@ pub enum ReviewedBy {
 
 /// What became of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Fate {
-    #[serde(rename = "delivered")]
     Delivered,
     /// For the next tool batch or prompt.
-    #[serde(rename = "waiting")]
     Waiting,
     #[serde(rename = "held back: already raised")]
     Repeat,
     #[serde(rename = "held back: block limit")]
     Capped,
+    /// A proved finding that the agent has heard, and has left as it is.
+    #[serde(rename = "held back: declined")]
+    Declined,
     #[serde(rename = "held back: stale")]
     Stale,
     #[serde(rename = "held back: overruled")]
@@ -158,7 +167,6 @@ pub enum Fate {
     HandedOn,
     #[serde(rename = "evidence not found")]
     Unfounded,
-    #[serde(rename = "disproved")]
     Disproved,
     /// A call that was refused once.
     #[serde(rename = "repeated, and let through")]
@@ -173,8 +181,8 @@ impl std::fmt::Display for Fate {
 }
 
 impl Store {
-    /// Adds a review, prunes old ones and returns the new one's number.
-    pub fn record(&self, review: &Review) -> Result<i64> {
+    /// Adds a review, and prunes old ones.
+    pub fn record(&self, review: &Review) -> Result<()> {
         self.change(|db| {
             let mut review = review.clone();
             review.complete(db)?;
@@ -182,35 +190,37 @@ impl Store {
             db.execute("INSERT INTO reviews (at, project, review) VALUES (?, ?, ?)", row)?;
             let id = db.last_insert_rowid();
             db.execute("DELETE FROM reviews WHERE id <= ?", [id - MOST_REVIEWS])?;
-            prune(db)?;
-
-            Ok(id)
+            prune(db)
         })
     }
 
+    /// Gives a fate to a finding's last entry, and an outcome to its first.
     pub fn amend(&self, amendments: &[Amendment]) -> Result<()> {
         self.change(|db| {
-            for Amendment { review, evidence, fate, outcome } in amendments {
-                let saved = db.query_row("SELECT review FROM reviews WHERE id = ?", [review], |row| row.get(0));
-                let Some::<String>(saved) = saved.optional()? else { continue };
-                let mut saved: Review = serde_json::from_str(&saved)?;
-                for finding in saved.findings.iter_mut().filter(|finding| finding.evidence == *evidence) {
+            for Amendment { key, fate, outcome } in amendments {
+                let mut entries = entries_of(db, key)?.into_iter();
+                let is_first = fate.is_none() || entries.len() == 1;
+                let Some((row, mut review)) = (if fate.is_some() { entries.next_back() } else { entries.next() })
+                else {
+                    continue;
+                };
+                for finding in review.findings.iter_mut().filter(|finding| finding.key == *key) {
                     finding.fate = fate.unwrap_or(finding.fate);
                     // The user's word is the last.
-                    if !matches!(finding.outcome, Some(Outcome::Wrong | Outcome::Overruled)) {
+                    if is_first && !matches!(finding.outcome, Some(Outcome::Wrong | Outcome::Overruled)) {
                         finding.outcome = outcome.or(finding.fate.first_outcome());
                     }
                 }
-                replace(db, *review, &saved)?;
+                replace(db, row, &review)?;
             }
             Ok(())
         })
     }
 
-    /// Returns the finding, if there is one with that number.
+    /// Marks the finding with that number as wrong, and returns it if there is one.
     pub fn mark_wrong(&self, id: i64, why: Option<&str>) -> Result<Option<Logged>> {
         self.change(|db| {
-            for (row, mut review) in newest::<Review>(db, None, usize::MAX)? {
+            for (row, mut review) in newest::<Review>(db, None, usize::MAX)?.into_iter().rev() {
                 let Some(finding) = review.findings.iter_mut().find(|finding| finding.id == id) else { continue };
                 finding.outcome = Some(Outcome::Wrong);
                 finding.why = why.map(Into::into).or(finding.why.take());
@@ -231,12 +241,10 @@ impl Store {
         self.query(|db| Ok(db.execute("INSERT INTO captures VALUES (?, ?, ?)", row).map(drop)?))
     }
 
-    /// The calls and the tokens, in one project or in all.
-    pub fn captures(&self, project: Option<&str>, since: i64) -> Result<(u64, u64)> {
-        let sql = "SELECT count(*), total(tokens) FROM captures WHERE project = coalesce(?, project) AND at >= ?";
-        let (calls, tokens): (i64, f64) =
-            self.query(|db| Ok(db.query_row(sql, params![project, since], |row| row.try_into())?))?;
-        Ok((calls.unsigned_abs(), tokens as u64))
+    /// The tokens that capture has used, in one project or in all.
+    pub fn capture_tokens(&self, project: Option<&str>, since: i64) -> Result<u64> {
+        let sql = "SELECT total(tokens) FROM captures WHERE project = coalesce(?, project) AND at >= ?";
+        self.value(sql, params![project, since]).map(|tokens: f64| tokens as u64)
     }
 
     /// The reviews of one project or of all, newest first.
@@ -265,12 +273,19 @@ fn prune(db: &Connection) -> Result<()> {
     Ok(())
 }
 
+/// The reviews that have the finding with this key, the oldest first.
+fn entries_of(db: &Connection, key: &str) -> Result<Vec<(i64, Review)>> {
+    let mut select = db.prepare_cached("SELECT id, review FROM reviews WHERE instr(review, ?) ORDER BY id")?;
+
+    select.query_and_then([format!(r#""evidence":"{key}""#)], numbered)?.collect()
+}
+
 fn replace(db: &Connection, id: i64, review: &Review) -> Result<()> {
     db.execute("UPDATE reviews SET review = ? WHERE id = ?", params![serde_json::to_string(review)?, id])?;
     Ok(())
 }
 
-/// For a store from before findings had numbers. A row that cannot be read stays as it is.
+/// Numbers the findings of a store of format 1. A row that cannot be read stays as it is.
 pub(super) fn number_all_findings(db: &Connection) -> Result<()> {
     let mut select = db.prepare("SELECT id, review FROM reviews ORDER BY id")?;
     let rows: Vec<(i64, String)> = select.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
@@ -295,24 +310,23 @@ struct FindingProse {
     why: String,
     quote: String,
     correction: String,
-    evidence: String,
 }
 
 impl Prose {
     fn texts(&self) -> impl Iterator<Item = &String> {
-        self.findings
-            .iter()
-            .flat_map(|found| [&found.quote, &found.correction, &found.evidence, &found.why])
-            .chain(&self.note)
+        self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.why]).chain(&self.note)
     }
 }
 
 fn newest<T: DeserializeOwned>(db: &Connection, project: Option<&str>, limit: usize) -> Result<Vec<(i64, T)>> {
     let mut select =
         db.prepare("SELECT id, review FROM reviews WHERE project = coalesce(?, project) ORDER BY id DESC")?;
-    let rows =
-        select.query_and_then([project], |row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?)));
-    rows?.take(limit).collect()
+    select.query_and_then([project], numbered)?.take(limit).collect()
+}
+
+/// A row's id and the review in it.
+fn numbered<T: DeserializeOwned>(row: &rusqlite::Row) -> Result<(i64, T)> {
+    Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?))
 }
 
 #[cfg(test)]
@@ -359,15 +373,15 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::prepare(&folder.path().join("store.db"), false).unwrap().for_writing().unwrap();
         let review = Review::deserialize(row("stop", "facts", "nudge", "waiting")).unwrap();
-        let record = |age| store.record(&Review { at: clock::now() - age, ..review.clone() }).unwrap();
+        let record =
+            |age| store.record(&Review { at: clock::now() - age, findings: Vec::new(), ..review.clone() }).unwrap();
         let kept = || store.reviews(None, usize::MAX).unwrap();
         record(400 * DAY);
         assert_eq!(store.db.query_row("SELECT count(*) FROM reviews", [], |row| row.get::<_, i64>(0)).unwrap(), 0);
-        (0..MOST_REVIEWS + 5).for_each(|age| assert!(record(age) > 0));
+        (0..MOST_REVIEWS + 5).for_each(record);
         assert_eq!(kept().len() as i64, MOST_REVIEWS);
-        store
-            .amend(&[Amendment { review: record(0), evidence: "b".into(), fate: Some(Fate::Delivered), outcome: None }])
-            .unwrap();
+        store.record(&Review { at: clock::now(), ..review.clone() }).unwrap();
+        store.amend(&[Amendment { key: "b".into(), fate: Some(Fate::Delivered), outcome: None }]).unwrap();
         let fates: Vec<_> = kept()[0].findings.iter().map(|found| found.fate).collect();
         assert_eq!(fates, [Fate::Waiting, Fate::Delivered]);
         assert!(store.reviews(Some("another"), 1).unwrap().is_empty());

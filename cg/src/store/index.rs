@@ -17,16 +17,9 @@ const ENTRY: usize = 4;
 /// Pending corrections are written out at this many, which keeps a large import's memory flat.
 const BATCH: usize = 2048;
 
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display, derive_more::Error)]
+#[display("the search index is corrupt, so a prompt may not recall what it should")]
 pub struct DamagedIndex;
-
-impl std::fmt::Display for DamagedIndex {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("the search index is corrupt, so a prompt may not recall what it should")
-    }
-}
-
-impl std::error::Error for DamagedIndex {}
 
 pub struct Posting {
     pub id: i64,
@@ -49,7 +42,7 @@ impl Store {
         let sql = "SELECT EXISTS (SELECT 1 FROM postings WHERE typeof(entries) != 'blob' OR length(entries) % 4 OR NOT length(entries))
             OR (SELECT total(documents) FROM shelves) != (SELECT count(*) FROM corrections WHERE project != '' AND retired_by IS NULL)
             OR EXISTS (SELECT 1 FROM shelves WHERE length > 0 AND NOT EXISTS (SELECT 1 FROM postings WHERE shelf = shelves.id))";
-        let is_damaged: bool = self.query(|db| Ok(db.query_row(sql, [], |row| row.get(0))?))?;
+        let is_damaged: bool = self.value(sql, [])?;
         anyhow::ensure!(!is_damaged, DamagedIndex);
         Ok(())
     }
@@ -60,10 +53,7 @@ impl Store {
             db.execute_batch("DELETE FROM postings; DELETE FROM shelves")?;
             let mut pending = Pending::default();
             for correction in self.all_corrections()? {
-                pending.add(&correction);
-                if pending.is_full() {
-                    pending.write(db)?;
-                }
+                pending.add(db, &correction)?;
             }
             pending.write(db)
         })
@@ -141,8 +131,10 @@ struct Shelf {
 }
 
 impl Pending {
-    pub fn add(&mut self, correction: &Correction) {
+    /// Adds a correction, and writes all out once there is a batch.
+    pub fn add(&mut self, db: &Connection, correction: &Correction) -> Result<()> {
         self.note(correction, 1, |row, entry| row.extend(entry));
+        if self.size >= BATCH { self.write(db) } else { Ok(()) }
     }
 
     pub fn remove(&mut self, correction: &Correction) {
@@ -165,10 +157,6 @@ impl Pending {
             edit(row, [low, high, byte(*count), byte(terms.length)]);
         }
         self.size += 1;
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.size >= BATCH
     }
 
     pub fn write(&mut self, db: &Connection) -> Result<()> {

@@ -8,6 +8,7 @@ mod reach;
 mod rules;
 pub mod spool;
 pub mod terms;
+mod upgrades;
 
 pub use corrections::Counts;
 pub use reach::Reach;
@@ -26,7 +27,8 @@ const SET_ASIDE: &str = "store.damaged-";
 /// Left by whoever meets damage, so that opening need not read the whole file each time.
 const SUSPECT: &str = ".suspect";
 /// Step N makes format N. A released step is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
 static STORE: Contended = Contended::new();
@@ -75,7 +77,7 @@ impl Store {
         })
     }
 
-    /// For an older store that cannot be written, as in an agent's sandbox.
+    /// A migrated copy of an older store that cannot be written, as in an agent's sandbox.
     fn migrated_in_memory(&self) -> Result<Store> {
         let mut db = Connection::open_in_memory()?;
         self.query(|old| Ok(rusqlite::backup::Backup::new(old, &mut db)?.step(-1)?))?;
@@ -87,8 +89,7 @@ impl Store {
     fn migrate(&self, format: i64) -> Result<()> {
         self.change(|db| {
             MIGRATIONS.iter().skip(format as usize).try_for_each(|step| db.execute_batch(step))?;
-            reach::note_all_identities(db)?;
-            history::number_all_findings(db)?;
+            upgrades::run(db, format)?;
             Ok(db.pragma_update(None, "user_version", FORMAT)?)
         })
     }
@@ -187,6 +188,11 @@ impl Store {
             let _ = files::open_private(&beside(&self.path, SUSPECT));
             error.context(format!("{path} is damaged; the next save sets it aside and starts a new one"))
         })
+    }
+
+    /// The one value that a query gives.
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, values: impl rusqlite::Params) -> Result<T> {
+        self.query(|db| Ok(db.query_row(sql, values, |row| row.get(0))?))
     }
 
     /// Does all of `work` or none of it.

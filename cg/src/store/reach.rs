@@ -43,21 +43,19 @@ impl Store {
     pub fn note_identities(&self, project: &Project) -> Result<()> {
         let keys = serde_json::to_string(&self.reach(project)?.own)?;
         let sql = "SELECT EXISTS (SELECT 1 FROM corrections WHERE project IN (SELECT value FROM json_each(?)))";
-        self.query(
-            |db| if db.query_row(sql, [keys], |row| row.get(0))? { note_identities(db, project) } else { Ok(()) },
-        )
+        if self.value(sql, [keys])? { self.query(|db| note_identities(db, project)) } else { Ok(()) }
     }
 
     /// Whether this project has had a session or a save under another path too.
     pub fn is_seen_elsewhere(&self, key: &str) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM signs WHERE project != ?1 AND sign IN (SELECT sign FROM signs WHERE project = ?1))";
-        self.query(|db| Ok(db.query_row(sql, [key], |row| row.get(0))?))
+        let sql = "SELECT EXISTS (SELECT 1 FROM identities WHERE project != ?1 AND identity IN (SELECT identity FROM identities WHERE project = ?1))";
+        self.value(sql, [key])
     }
 }
 
 pub(super) fn own_keys(db: &Connection, project: &Project) -> Result<Vec<String>> {
     let mut keys = correction::keys(project);
-    let mut select = db.prepare_cached("SELECT project FROM signs WHERE sign = ?")?;
+    let mut select = db.prepare_cached("SELECT project FROM identities WHERE identity = ?")?;
     for identity in project.identities() {
         for key in select.query_map([identity], |row| row.get(0))? {
             keys.extend(Some(key?).filter(|key| !keys.contains(key)));
@@ -68,12 +66,12 @@ pub(super) fn own_keys(db: &Connection, project: &Project) -> Result<Vec<String>
 
 pub(super) fn note_identities(db: &Connection, project: &Project) -> Result<()> {
     for identity in project.identities() {
-        db.prepare_cached("INSERT OR IGNORE INTO signs VALUES (?, ?)")?.execute([&identity, &project.key])?;
+        db.prepare_cached("INSERT OR IGNORE INTO identities VALUES (?, ?)")?.execute([&identity, &project.key])?;
     }
     Ok(())
 }
 
-/// For a store from before there were identities.
+/// Notes the identities of every project in a store of format 1.
 pub(super) fn note_all_identities(db: &Connection) -> Result<()> {
     let mut select = db.prepare("SELECT DISTINCT project FROM corrections")?;
     for key in select.query_map([], |row| row.get::<_, String>(0))? {

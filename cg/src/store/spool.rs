@@ -51,10 +51,6 @@ pub(super) fn calls(home: &Home) -> u64 {
         .count() as u64
 }
 
-fn is_empty(home: &Home) -> bool {
-    files::list(&home.data(FOLDER)).is_empty()
-}
-
 fn write(home: &Home, item: &Item) -> Result<(PathBuf, File)> {
     let path = home.data(FOLDER).join(format!("{:020}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id()));
     let mut file = files::lock_within(&path, std::time::Duration::from_millis(200))?;
@@ -71,18 +67,22 @@ impl Store {
             };
             // An empty one is about to be written.
             let Ok(item) = serde_json::from_reader(std::io::BufReader::new(&file)) else { continue };
-            match item {
-                Item::Review(review) => self.record(&review).map(drop),
-                Item::Amendments(amendments) => self.amend(&amendments),
-                Item::Call => self.spend(u64::MAX).map(drop),
-            }?;
+            self.take(&item)?;
             files::deleted(&path, std::fs::remove_file(&path))?;
         }
         Ok(())
     }
 
+    pub fn take(&self, item: &Item) -> Result<()> {
+        match item {
+            Item::Review(review) => self.record(review),
+            Item::Amendments(amendments) => self.amend(amendments),
+            Item::Call => self.spend(u64::MAX).map(drop),
+        }
+    }
+
     pub fn empty_spool(home: &Home) -> Result<()> {
-        if is_empty(home) { Ok(()) } else { Store::open(home)?.take_spool(home) }
+        if files::list(&home.data(FOLDER)).is_empty() { Ok(()) } else { Store::open(home)?.take_spool(home) }
     }
 
     /// For a reader of the history, which goes on with what there is if the rest cannot be taken in.

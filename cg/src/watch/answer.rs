@@ -53,7 +53,7 @@ pub(super) fn await_at_stop(watch: &mut Watch, end: &TurnEnd) -> Result<bool> {
     Ok(answer == Answer::Given || !has_older_answer)
 }
 
-/// An answer that calls have followed was not the last.
+/// Whether the final message is on record. An answer that calls have followed was not the last.
 fn has_come(watch: &Watch) -> Result<bool> {
     Ok(match watch.session.state().unwrap_or_default().turn.answer {
         Answer::Given => !watch.ledger()?.closing().is_empty(),

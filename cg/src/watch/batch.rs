@@ -1,18 +1,15 @@
-//! A tool batch, the commonest event: count it, hand over the mail, and now and then start the monitor.
+//! A tool batch, the commonest event: count it, hand over the waiting findings, and now and then start the monitor.
 
 use super::{Watch, capture, history, monitor, recall, worker};
-use crate::finding;
 use crate::host::Context;
-use crate::judge::evidence;
-use crate::ledger::{Ledger, checks};
-use crate::session::{Due, Letter};
+use crate::session::{Due, Status};
 use crate::store::history::Fate;
-use crate::{clock, files};
+use crate::{files, finding, judge};
 use anyhow::Result;
 
 pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     watch.session.record(&watch.event, &watch.event.steps)?;
-    if watch.is_paused()? {
+    if watch.is_paused() {
         return Ok(());
     }
     let count = watch.session.count(watch.event.subagent.as_deref())?;
@@ -39,42 +36,30 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
+/// Gives this agent the findings that wait for its next batch, unless they no longer hold.
 fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
-    let agent = watch.event.subagent.clone();
-    let is_due = |letter: &Letter| matches!(&letter.due, Due::NextBatch { subagent, .. } if *subagent == agent);
-    if !watch.state.mail.letters().any(is_due) {
+    let due = Status::Waiting(Due::NextBatch(watch.event.subagent.clone()));
+    if watch.state.findings.all().all(|tracked| tracked.status != due) {
         return Ok(());
     }
     let ledger = watch.ledger()?;
-    let shows = watch.event.host.spec().has_user_channel();
     let (stale, fresh) = watch.update(|state| {
-        let letters = state.mail.take(is_due);
-        let (stale, fresh): (Vec<_>, Vec<_>) =
-            letters.into_iter().partition(|letter| is_stale(letter, state.turn.prompts, &ledger));
-        for Letter { finding, .. } in &fresh {
-            state.findings.raise_mid_run(finding, clock::now());
-            if shows {
-                state.notices.tell(format!("Told the agent: {finding}"));
-            }
-        }
-
-        (stale, fresh)
+        let stale = state
+            .findings
+            .remove(|tracked| tracked.status == due && judge::is_stale(tracked, state.turn.prompts, &ledger));
+        (stale, state.findings.set_status(&Status::Delivered, |tracked| tracked.status == due))
     })?;
+    let findings = || fresh.iter().map(|tracked| &tracked.finding);
     if !fresh.is_empty() {
-        let lines = finding::list(fresh.iter().map(|letter| &letter.finding));
-        context.add(&format!("Mid-run review. Put this right as you go, or say why it is wrong.{lines}"));
+        context.add(&format!(
+            "Mid-run review. Put this right as you go, or say why it is wrong.{}",
+            finding::list(findings())
+        ));
+    }
+    if watch.event.host.spec().has_user_channel() {
+        findings().for_each(|finding| watch.tell(format!("Told the agent: {finding}")));
     }
     history::set_fate(&watch.home, &fresh, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);
     Ok(())
-}
-
-/// Whether what a letter of the monitor says no longer holds.
-pub(super) fn is_stale(letter: &Letter, prompts_now: u64, ledger: &Ledger) -> bool {
-    let Due::NextBatch { prompts, file, .. } = &letter.due else { return false };
-    let quote = letter.finding.evidence();
-    let user_has_spoken = *prompts != prompts_now;
-    let text_is_gone = || file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote));
-    let run_has_passed = || checks::has_since_passed(ledger, |output| evidence::contains(output, &quote));
-    user_has_spoken || text_is_gone() || run_has_passed()
 }

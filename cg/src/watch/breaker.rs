@@ -4,41 +4,32 @@ use super::{Watch, worker};
 use crate::config::table::Key;
 use crate::judge::Review;
 use crate::model::{self, Ask, Purpose, Reviewer};
-use crate::session::{Breaker, Outage};
+use crate::session::{Breaker, Outage, State};
 use crate::{files, store::Store};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-/// The monitor gives way to the stop check and to capture.
+/// The share of the budget that the monitor may use. It gives way to the stop check and to capture.
 const MONITOR_PERCENT: u64 = 60;
+/// The topic of the notice that the budget is used up.
+const BUDGET: &str = "budget";
 const STILL_CHECKED: &str = "Claims are still checked against what ran";
 
 /// The reviewers to ask now, with the call counted against the budget.
-pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Result<Option<Vec<Reviewer>>> {
+pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Vec<Reviewer> {
     let mut chain = model::chain(watch.settings(), Some(watch.event.host), purpose);
     chain.retain(|reviewer| watch.state.breaker.outage_of(*reviewer).is_none());
-    if chain.is_empty() {
-        return Ok(None);
-    }
     let limit = watch.settings().max_calls_per_hour;
     let allowed = if purpose == Purpose::Stop { limit } else { limit * MONITOR_PERCENT / 100 };
-    let (topic, cause) = match Store::open_and_spend(&watch.home, allowed) {
-        Ok(true) if watch.state.notices.has_told("budget") => {
-            return watch.update(|state| state.notices.allow_again("budget")).map(|()| Some(chain));
-        }
-        Ok(true) => return Ok(Some(chain)),
-        Ok(false) if purpose != Purpose::Stop => return Ok(None),
-        Ok(false) => ("budget", budget_is_used_up(watch, limit)),
+    let (topic, cause) = match (!chain.is_empty()).then(|| Store::open_and_spend(&watch.home, allowed)) {
+        None | Some(Ok(true)) => return chain,
+        Some(Ok(false)) if purpose != Purpose::Stop => return Vec::new(),
+        Some(Ok(false)) => (BUDGET, budget_is_used_up(watch, limit)),
         // Calls that cannot be counted are not made.
-        Err(error) => ("store", format!("{error:#}. See `{} doctor`.", crate::paths::program())),
+        Some(Err(error)) => ("store", format!("{error:#}. See `{} doctor`.", crate::paths::program())),
     };
-    watch.tell_once(topic, format!("The work was not reviewed by a model: {cause} {STILL_CHECKED}."))?;
-    Ok(None)
-}
-
-/// For a reviewer that is asked again, with the results of its scripts.
-pub(super) fn pay_again(watch: &Watch) -> bool {
-    Store::open_and_spend(&watch.home, watch.settings().max_calls_per_hour).unwrap_or(false)
+    watch.tell_once(topic, format!("The work was not reviewed by a model: {cause} {STILL_CHECKED}."));
+    Vec::new()
 }
 
 fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
@@ -47,33 +38,25 @@ fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
 }
 
 /// Sets the reviewers that failed aside, and tells the user once.
-pub(super) fn note(watch: &mut Watch, review: &Review) -> Result<()> {
-    if let Some(shortfall) = &review.shortfall {
-        watch.tell_once("shortfall", shortfall.clone())?;
-    }
+pub(super) fn note(state: &mut State, review: &Review, of_subagent: bool) {
+    review.shortfall.iter().for_each(|shortfall| state.notices.tell_once("shortfall", shortfall.clone()));
     if review.cuts_instructions {
-        watch.tell_once("instructions cut", crate::judge::INSTRUCTIONS_CUT.to_owned())?;
+        state.notices.tell_once("instructions cut", crate::judge::INSTRUCTIONS_CUT.to_owned());
     }
-    if review.failures.is_empty() {
-        return Ok(());
-    }
-    let causes = review.failures.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-    let of_subagent = watch.event.subagent.is_some();
+    let causes = review.errors.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     let (topic, notice) = match review.reviewer {
+        Some(_) if causes.is_empty() => return state.notices.allow_again(BUDGET),
+        None if causes.is_empty() => return,
         Some(other) => (format!("fallback {other}"), format!("{causes} {other} reviewed instead.")),
-        None if of_subagent => ("helper".to_owned(), format!("A helper's work was not reviewed. {causes}")),
+        None if of_subagent => ("subagent".to_owned(), format!("A subagent's work was not reviewed. {causes}")),
         None => {
             let outlook = format!("{STILL_CHECKED}, and the reviewer is tried again in the background.");
             (Breaker::TOPIC.to_owned(), format!("The work was not reviewed by a model. {causes} {outlook}"))
         }
     };
-    watch.update(|state| {
-        state.notices.tell_once(&topic, notice);
-        // What fails on a subagent's brief need not fail on its parent's.
-        if !of_subagent {
-            review.failures.iter().for_each(|failure| state.breaker.set_aside(failure.clone()));
-        }
-    })
+    state.notices.tell_once(&topic, notice);
+    // What fails on a subagent's brief need not fail on its parent's.
+    review.errors.iter().filter(|_| !of_subagent).for_each(|error| state.breaker.set_aside(error.clone()));
 }
 
 pub(super) fn retry_if_due(watch: &mut Watch) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The moment before a tool runs. A fault here lets the call run.
 
-use super::{Watch, history, prelude, settings};
+use super::{Watch, history, prelude};
 use crate::correction::Origin;
 use crate::host::skill::{self, ACTUALLY};
 use crate::host::{CallReply, Denial, ToolCall};
@@ -20,10 +20,9 @@ pub(super) fn on_call(watch: &mut Watch, reply: &mut CallReply, call: &ToolCall)
         *reply = CallReply::Deny(Denial(reason));
         return Ok(());
     }
-    settings::hold_before_call(watch)?;
     let action = call.action();
     let hits = hits(watch, call, &action);
-    if hits.as_ref().is_ok_and(|hits| !hits.is_empty()) && !watch.is_paused()? {
+    if hits.as_ref().is_ok_and(|hits| !hits.is_empty()) && !watch.is_paused() {
         *reply = enforce(watch, call, &action, hits.as_deref().unwrap_or_default())?;
     }
     if matches!(reply, CallReply::Allow) && call.lacks_model() && watch.event.host.spec().routes_subagents {
@@ -35,7 +34,7 @@ pub(super) fn on_call(watch: &mut Watch, reply: &mut CallReply, call: &ToolCall)
     hits.map(drop)
 }
 
-/// On such a host no later event tells of the call, and the subagent's own do not name their parent.
+/// Records a subagent's call on a host where no later event tells of it, or names the subagent's parent.
 fn note_unlinked_subagent(watch: &Watch) -> Result<()> {
     if !watch.event.host.spec().hides_parent {
         return Ok(());
@@ -44,7 +43,7 @@ fn note_unlinked_subagent(watch: &Watch) -> Result<()> {
     subagent_parent::expect_subagent(&watch.home, &watch.event)
 }
 
-/// Some hosts have the model load a skill that the user has typed.
+/// Whether the agent invokes `actually` by itself. Some hosts have the model load a skill that the user has typed.
 fn invokes_users_skill(watch: &Watch, call: &ToolCall) -> bool {
     let is_actually = |prompt: &str| skill::invocation(prompt, ACTUALLY).is_some();
     call.skill().is_some_and(|name| is_actually(&format!("/{}", name.trim_start_matches('/'))))
@@ -121,7 +120,7 @@ fn let_through(watch: &mut Watch, hit: &Hit, title: &str) -> Result<()> {
     let note = format!("The agent repeated `{title}` after a refusal, so it ran despite {}.", hit.label());
     if watch.update(|state| state.rules.pass_through(note.clone()))? {
         history::note_call(watch, hit, title, Fate::Repeated);
-        watch.tell(note)?;
+        watch.tell(note);
     }
     Ok(())
 }

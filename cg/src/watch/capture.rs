@@ -1,9 +1,9 @@
-//! Hands what the user has typed to capture: a prompt, a refusal or an answer. It happens in a worker.
+//! Has the small model read what the user has typed: a prompt, a refusal or an answer. It happens in a worker.
 
 use super::{Watch, worker};
 use crate::host::TurnEnd;
 use crate::ledger::{Ledger, RequestKind};
-use crate::memory::capture::{Capture, Turn, worth_asking};
+use crate::memory::capture::{Capture, Turn};
 use crate::memory::forget;
 use crate::redact::excerpt;
 use crate::step::{Action, Status, Step};
@@ -24,7 +24,8 @@ pub(super) fn turn(watch: &Watch, message: &str) -> Turn {
     }
 }
 
-pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn) -> Result<()> {
+/// Reads prompt number `prompts`.
+pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn, prompts: u64) -> Result<()> {
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
     if let Ok(ledger) = watch.ledger() {
         let (request, reply) = ledger.before(&turn.message);
@@ -36,10 +37,10 @@ pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn) -> Result<()> {
             turn.reply = reply;
         }
     }
-    run(watch, &turn)
+    run(watch, &turn, prompts)
 }
 
-/// A rule from a refusal should hold for the rest of the turn, so a batch does not wait for the stop.
+/// Starts the reading of a refusal or an answer. A rule from it should hold for the rest of the turn.
 pub(super) fn start_at_batch(watch: &Watch) -> Result<()> {
     let may_hold_words = |step: &Step| match step {
         Step::Result { status, output, .. } => *status == Status::Refused && !crate::host::Denial::is_in(output),
@@ -49,22 +50,23 @@ pub(super) fn start_at_batch(watch: &Watch) -> Result<()> {
     start_if(watch, watch.event.subagent.is_none() && watch.event.steps.iter().any(may_hold_words))
 }
 
-/// A prompt that may have been garbled joins the requests as the transcript has it, and is captured as an answer is.
+/// Records the transcript's copy of a prompt that may have been garbled, to be captured as an answer is.
 pub(super) fn take_true_words(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     if !watch.state.turn.awaits_true_prompt {
         return Ok(());
     }
     watch.update(|state| state.turn.awaits_true_prompt = false)?;
     let Some(text) = end.true_prompt.clone() else {
-        return watch.tell_once("garbled", format!("{GARBLED} Turn the host's transcripts on, or use `cg remember`."));
+        watch.tell_once("garbled", format!("{GARBLED} Turn the host's transcripts on, or use `cg remember`."));
+        return Ok(());
     };
     watch.update(|state| state.turn.request = excerpt(&text, 1000))?;
     let question = "(No question. This is the last request again, since its first copy may be garbled.)".into();
-    watch.session.record(&watch.event, &[Step::Answer { question, is_typed: worth_asking(&text), text }])
+    watch.session.record(&watch.event, &[Step::Answer { question, is_typed: true, text }])
 }
 
 pub(super) fn start_at_stop(watch: &Watch, ledger: &Ledger) -> Result<()> {
-    start_if(watch, typed_answers(ledger, ledger.turn).any(|(_, words)| !watch.state.has_heard(words)))
+    start_if(watch, typed_answers(ledger, ledger.turn).any(|(_, words)| !watch.state.has_seen(words)))
 }
 
 fn start_if(watch: &Watch, may_have_answers: bool) -> Result<()> {
@@ -75,11 +77,11 @@ fn start_if(watch: &Watch, may_have_answers: bool) -> Result<()> {
     }
 }
 
-/// `turns_back` is how many earlier turns count, since one that is cut short has no stop.
+/// Reads the answers that are new. `turns_back` is how many earlier turns count, since one that is cut short has no stop.
 pub(super) fn of_answers(watch: &mut Watch, turns_back: u32) -> Result<()> {
     let Ok(ledger) = watch.ledger() else { return Ok(()) };
     for (question, words) in typed_answers(&ledger, ledger.turn.saturating_sub(turns_back)) {
-        if watch.update(|state| state.hear(words))? {
+        if watch.update(|state| state.see(words))? {
             let mut turn = Turn { reply: question.to_owned(), ..turn(watch, words) };
             if turn.request.is_empty() && turn.generation.is_empty() {
                 turn.request = ledger
@@ -89,7 +91,7 @@ pub(super) fn of_answers(watch: &mut Watch, turns_back: u32) -> Result<()> {
                     .map(|request| request.text.to_string())
                     .unwrap_or_default();
             }
-            run(watch, &turn)?;
+            run(watch, &turn, watch.state.turn.prompts)?;
         }
     }
     Ok(())
@@ -102,18 +104,19 @@ fn typed_answers(ledger: &Ledger, since_turn: u32) -> impl Iterator<Item = (&str
     })
 }
 
-fn run(watch: &mut Watch, turn: &Turn) -> Result<()> {
+fn run(watch: &mut Watch, turn: &Turn, prompts: u64) -> Result<()> {
     let place_of_budget = &watch.config.place_to_change(crate::config::table::Key::MaxCallsPerHour, &watch.home);
     let capture =
         Capture { place_of_budget, home: &watch.home, settings: watch.settings(), project: &watch.state.project, turn };
-    let Some((id, notice)) =
-        capture.run(|| watch.session.calls_before(&watch.event, &turn.message).unwrap_or_default())?
-    else {
-        return Ok(());
-    };
+    let read_calls = || watch.session.calls_before(&watch.event, &turn.message).unwrap_or_default();
+    let Some((reading, saved)) = capture.run(read_calls)? else { return Ok(()) };
     watch.update(|state| {
-        // The agent has just read it.
-        state.context.show(id);
-        state.notices.tell(notice);
-    })
+        state.readings.note(prompts, &turn.message, reading);
+        if let Ok(Some((id, notice))) = &saved {
+            // The agent has just read it.
+            state.context.show(*id);
+            state.notices.tell(notice.clone());
+        }
+    })?;
+    saved.map(drop)
 }

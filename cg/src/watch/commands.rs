@@ -12,7 +12,10 @@ const LONGEST_RESULT: usize = 8000;
 pub(super) fn answer(watch: &mut Watch, context: &mut Context, command: &OwnCommand) -> Result<()> {
     let result = carry_out(watch, command)?;
     context.add(&format!("The user's command has been carried out. Tell them this and do nothing else: {result}"));
-    if watch.event.host.spec().has_user_channel() { watch.tell(result) } else { Ok(()) }
+    if watch.event.host.spec().has_user_channel() {
+        watch.tell(result);
+    }
+    Ok(())
 }
 
 /// Returns what to tell the user.

@@ -10,7 +10,6 @@ pub struct Misread {
     pub count: u64,
     pub at: i64,
     pub cause: String,
-    #[serde(default)]
     told_at: i64,
 }
 
@@ -19,7 +18,7 @@ pub fn note_run(home: &Home, host: Host) {
         .map(|file| file.set_modified(std::time::SystemTime::now()));
 }
 
-/// After an uninstall, a past run says nothing of the hooks.
+/// Forgets when the hooks last ran. After an uninstall, a past run says nothing of the hooks.
 pub fn forget_runs(home: &Home, host: Host) {
     let _ = std::fs::remove_file(home.data("hosts").join(host.name()));
 }
@@ -42,7 +41,7 @@ pub fn note_misread(home: &Home, host: Host, cause: &str, can_tell: bool) -> boo
     files::save(&misread_file(home, host), &now).is_ok() && tells
 }
 
-/// Of the last week.
+/// The last payload that was not understood, if it came within a week.
 pub fn misread(home: &Home, host: Host) -> Option<Misread> {
     files::load(&misread_file(home, host))
         .filter(|misread: &Misread| clock::within(misread.at, clock::now(), 7 * clock::DAY))

@@ -1,11 +1,11 @@
-//! Writes each review, and what became of its findings, to the store. A fault here never costs a verdict.
+//! Writes each judgement, and what became of its findings, to the store. A fault here never costs a verdict.
 
 use super::Watch;
 use crate::finding::{Category, Finding, Severity, Verdict};
-use crate::judge::{Review, Skip};
+use crate::judge::{Judgement, News, Review};
 use crate::memory::{forget, rules::Hit};
-use crate::session::Letter;
-use crate::store::history::{self, Amendment, Fate, Moment, Outcome, ReviewedBy};
+use crate::session::{Source, Status, Tracked};
+use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
 use crate::store::spool::{self, InCaseOfKill, Item};
 use crate::store::{self, Store};
 use crate::{clock, paths::Home, text};
@@ -16,21 +16,13 @@ pub(super) struct Entry {
     moment: Moment,
     began: Instant,
     generation: String,
-    /// A check or a probe was run for it.
-    pub has_run: bool,
     /// How long the agent was held, if it did not wait for the end.
     pub waited: Option<Duration>,
 }
 
 impl Entry {
     pub fn begin(watch: &Watch, moment: Moment) -> Entry {
-        Entry {
-            moment,
-            has_run: false,
-            waited: None,
-            began: Instant::now(),
-            generation: forget::generation(&watch.home),
-        }
+        Entry { moment, waited: None, began: Instant::now(), generation: forget::generation(&watch.home) }
     }
 
     /// Whether the user has had words forgotten since the review began. It may quote them.
@@ -42,46 +34,33 @@ impl Entry {
         self.began.elapsed()
     }
 
-    /// While the result is held, Esc or a kill leaves an entry that says so.
+    /// A guard that, while it is held, makes Esc or a kill leave an entry that says so.
     pub fn in_case_of_kill(&self, watch: &Watch) -> Option<InCaseOfKill> {
-        let hindrance = Some("It was cut short, by Esc or a kill.".into());
-        let row = self.row(watch, &Review { missed: true, hindrance, ..Review::default() }, None, &[]);
-        InCaseOfKill::put(&watch.home, &Item::Review(row)).ok()
+        let cut_short =
+            Judgement { review: Review::hindered("It was cut short, by Esc or a kill."), ..Judgement::default() };
+        InCaseOfKill::put(&watch.home, &Item::Review(self.row(watch, &cut_short, &[]))).ok()
     }
 
-    /// Returns the review's number in the history.
-    pub fn end(
-        &self,
-        watch: &Watch,
-        review: &Review,
-        skipped: Option<Skip>,
-        fates: &[(&[Finding], Fate)],
-    ) -> Option<i64> {
-        let row = self.row(watch, review, skipped, fates);
-        // Nothing will refer to it, and to open the store is a third of what such a stop costs.
+    /// Logs the judgement. `fates` has its findings, each with what was done about it.
+    pub fn end(&self, watch: &Watch, judgement: &Judgement, fates: &[(Tracked, Fate)]) {
+        let row = self.row(watch, judgement, fates);
+        // To open the store is a third of what such a stop costs.
         let is_plain = row.findings.is_empty() && row.reviewer == ReviewedBy::Facts;
-        if is_plain && spool::put(&watch.home, &Item::Review(row.clone())).is_ok() {
-            return None;
+        let item = Item::Review(row);
+        if !(is_plain && spool::put(&watch.home, &item).is_ok()) {
+            write(&watch.home, &item);
         }
-        let recorded = write(&watch.home, |store| store.record(&row));
-        recorded.inspect_err(|error| put_off(&watch.home, error, &Item::Review(row))).ok()
     }
 
-    fn row(
-        &self,
-        watch: &Watch,
-        review: &Review,
-        skipped: Option<Skip>,
-        fates: &[(&[Finding], Fate)],
-    ) -> history::Review {
-        let standing = fates.iter().filter(|(_, fate)| *fate != Fate::Overruled).flat_map(|(findings, _)| *findings);
-        let all = fates
-            .iter()
-            .copied()
-            .chain([(review.unfounded.as_slice(), Fate::Unfounded), (&review.disproved, Fate::Disproved)]);
-        let findings = all.flat_map(|(findings, fate)| findings.iter().map(move |finding| logged(finding, fate)));
-        let verdict = Verdict::of(standing).unless_missed(review.missed || skipped.is_some());
-        let is_delivered = fates.iter().any(|(findings, fate)| *fate == Fate::Delivered && !findings.is_empty());
+    fn row(&self, watch: &Watch, judgement: &Judgement, fates: &[(Tracked, Fate)]) -> history::Review {
+        let review = &judgement.review;
+        let dropped = [(&review.unfounded, Fate::Unfounded), (&review.disproved, Fate::Disproved)].into_iter();
+        let dropped = dropped.flat_map(|(findings, fate)| {
+            findings.iter().map(move |finding| (Tracked::new(finding.clone(), Source::Reviewer), fate))
+        });
+        let overruled = judgement.overruled.iter().map(|tracked| (tracked.clone(), Fate::Overruled));
+        let findings = fates.iter().cloned().chain(overruled).chain(dropped).map(logged);
+        let verdict = judgement.verdict();
         history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
@@ -91,7 +70,7 @@ impl Entry {
             reviewer: match review.reviewer {
                 Some(reviewer) => ReviewedBy::Model(reviewer),
                 None if self.moment == Moment::Call => ReviewedBy::Rules,
-                None if self.has_run => ReviewedBy::Checks,
+                None if judgement.has_run() => ReviewedBy::Checks,
                 None => ReviewedBy::Facts,
             },
             model: review.model.clone(),
@@ -99,9 +78,11 @@ impl Entry {
             waited_millis: self.waited.map(|waited| waited.as_millis() as u64),
             tokens: review.tokens,
             verdict,
-            let_go: self.moment == Moment::Stop && verdict == Verdict::Block && !is_delivered,
-            note: note(review, skipped),
-            findings: if self.was_overtaken(watch) { Vec::new() } else { findings.collect() },
+            let_go: self.moment == Moment::Stop
+                && verdict == Verdict::Block
+                && fates.iter().all(|(_, fate)| *fate != Fate::Delivered),
+            note: note(judgement),
+            findings: findings.filter(|_| !self.was_overtaken(watch)).collect(),
         }
     }
 }
@@ -110,68 +91,57 @@ impl Entry {
 pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
     let severity = if fate == Fate::Delivered { Severity::Block } else { Severity::Nudge };
     let finding = Finding::new(Category::MissedRequirement, severity, text::label(&hit.correction.text, 400), call);
-    Entry::begin(watch, Moment::Call).end(watch, &Review::default(), None, &[(&[finding], fate)]);
+    let tracked = Tracked::new(finding, Source::Rule(hit.key()));
+    let judgement = Judgement { findings: vec![tracked.clone()], ..Judgement::default() };
+    Entry::begin(watch, Moment::Call).end(watch, &judgement, &[(tracked, fate)]);
 }
 
-/// Why it was skipped, or what went wrong with the reviewers.
-fn note(review: &Review, skipped: Option<Skip>) -> Option<String> {
-    let failures =
-        review.failures.iter().map(ToString::to_string).chain(review.shortfall.clone()).chain(review.hindrance.clone());
-    let causes: Vec<_> = skipped.map(|skip| format!("Skipped: {skip}.")).into_iter().chain(failures).collect();
+/// Whatever was due and not done, with its cause.
+fn note(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
+    let of_review =
+        review.errors.iter().map(ToString::to_string).chain(review.shortfall.clone()).chain(review.hindrance.clone());
+    let of_runs = runs.unchecked().into_iter().map(|trial| format!("Not checked: {trial}."));
+    let causes: Vec<_> =
+        skipped.map(|skip| format!("Skipped: {skip}.")).into_iter().chain(of_runs).chain(of_review).collect();
     (!causes.is_empty()).then(|| causes.join(" "))
 }
 
-fn logged(finding: &Finding, fate: Fate) -> history::Logged {
-    history::Logged {
-        id: 0,
-        outcome: None,
-        why: None,
-        failure: finding.category,
-        severity: finding.severity,
-        correction: finding.instruction.clone(),
-        quote: finding.quote.clone(),
-        file: finding.file.clone(),
-        evidence: text::key(&finding.evidence()),
-        fate,
-        proof: finding.proof.clone(),
+fn logged((Tracked { id, finding, .. }, fate): (Tracked, Fate)) -> Logged {
+    let Finding { category: failure, severity, instruction: correction, quote, file, proof } = finding;
+    Logged { id: 0, outcome: None, why: None, failure, severity, correction, quote, file, key: key(id), fate, proof }
+}
+
+fn key(id: u64) -> String {
+    format!("{id:016x}")
+}
+
+/// Logs that these findings, which were waiting, have met this fate.
+pub(super) fn set_fate(home: &Home, findings: &[Tracked], fate: Fate) {
+    amend(home, &Vec::from_iter(findings.iter().map(|tracked| (tracked.id, News::Fate(fate)))));
+}
+
+/// Logs what has become of earlier findings.
+pub(super) fn amend(home: &Home, news: &[(u64, News)]) {
+    let amendment = |(id, news): &(u64, News)| {
+        let (fate, outcome) = match news {
+            News::Fate(fate) => (Some(*fate), None),
+            News::Status(Status::Fixed) => (None, Some(Outcome::Fixed)),
+            News::Status(Status::Overruled) => (None, Some(Outcome::Overruled)),
+            News::Status(_) => (None, Some(Outcome::Disputed)),
+        };
+        Amendment { key: key(*id), fate, outcome }
+    };
+    if !news.is_empty() {
+        write(home, &Item::Amendments(news.iter().map(amendment).collect()));
     }
 }
 
-pub(super) fn set_fate(home: &Home, letters: &[Letter], fate: Fate) {
-    let stored = letters.iter().filter_map(|letter| Some((letter.review?, &letter.finding)));
-    amend(home, stored.map(|(review, finding)| Amendment { fate: Some(fate), ..amendment(review, finding) }).collect());
-}
-
-pub(super) fn set_outcomes<'a>(home: &Home, outcomes: impl Iterator<Item = (i64, &'a Finding, Outcome)>) {
-    amend(
-        home,
-        outcomes
-            .map(|(review, finding, outcome)| Amendment { outcome: Some(outcome), ..amendment(review, finding) })
-            .collect(),
-    );
-}
-
-fn amendment(review: i64, finding: &Finding) -> Amendment {
-    Amendment { review, evidence: text::key(&finding.evidence()), fate: None, outcome: None }
-}
-
-fn amend(home: &Home, amendments: Vec<Amendment>) {
-    if !amendments.is_empty()
-        && let Err(error) = write(home, |store| store.amend(&amendments))
+/// Writes the item after all that has been put off, or puts it off too if another process holds the store.
+fn write(home: &Home, item: &Item) {
+    let written = Store::open(home).and_then(|store| store.take_spool(home).and_then(|()| store.take(item)));
+    if let Err(error) = written
+        && !(store::is_busy(&error) && spool::put(home, item).is_ok())
     {
-        put_off(home, &error, &Item::Amendments(amendments));
-    }
-}
-
-/// What has been put off comes first, which keeps the order.
-fn write<T>(home: &Home, work: impl FnOnce(&Store) -> anyhow::Result<T>) -> anyhow::Result<T> {
-    let store = Store::open(home)?;
-    store.take_spool(home)?;
-    work(&store)
-}
-
-fn put_off(home: &Home, error: &anyhow::Error, item: &Item) {
-    if !(store::is_busy(error) && spool::put(home, item).is_ok()) {
         tracing::warn!("no history: {error:#}");
     }
 }

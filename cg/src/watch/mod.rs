@@ -8,8 +8,8 @@ mod capture;
 mod commands;
 pub mod health;
 mod history;
+mod judging;
 mod monitor;
-mod outcomes;
 mod overrule;
 pub mod pause;
 mod prelude;
@@ -32,13 +32,13 @@ use crate::config::{Config, Settings};
 use crate::host::{Event, Kind, Reply, ToAgent, table::PLUGIN};
 use crate::ledger::Ledger;
 
-use crate::judge::Sources;
+use crate::judge::{Case, Files, Subject};
 use crate::memory::rules::Rulebook;
+use crate::model;
 use crate::paths::Home;
 use crate::project::Project;
+use crate::redact::{Redactor, Stores};
 use crate::session::{Session, State, subagent_parent};
-use crate::workspace::secrets;
-use crate::{files, model, redact};
 use anyhow::Result;
 
 struct Watch {
@@ -48,6 +48,8 @@ struct Watch {
     /// As last read or written by this process.
     state: State,
     config: Config,
+    /// Lines for the user that the next write saves, each with the topic if it is to be told once.
+    untold: Vec<(Option<String>, String)>,
 }
 
 pub fn handle(home: Home, mut event: Event) -> Reply {
@@ -65,13 +67,11 @@ impl Watch {
             let folder = event.folder.clone().unwrap_or_else(|| session.file("no-folder"));
             State { project: Project::of(&folder), ..State::default() }
         });
-        let project = state.project.clone();
-        let listed = session.secret_files();
-        redact::also_hide_those_in(move || {
-            [secrets::nearby(&project), files::load(&listed).unwrap_or_default()].concat()
-        });
+        Redactor::of([Stores::Near(state.project.clone()), Stores::ListedIn(session.secret_files())]).install();
         let config = Config::load(&home, &state.project);
-        Watch { home, event, session, state, config }
+        let mut watch = Watch { home, event, session, state, config, untold: Vec::new() };
+        settings::revert_agents_edit(&mut watch);
+        watch
     }
 
     fn dispatch(&mut self) -> (ToAgent, Result<()>) {
@@ -96,7 +96,7 @@ impl Watch {
         }
     }
 
-    /// What `handler` has put in its reply stands even if a later step of it fails.
+    /// Runs the handler of an event. What it has put in its reply stands even if a later step of it fails.
     fn answer<R: Default>(
         &mut self,
         wrap: impl FnOnce(R) -> ToAgent,
@@ -118,8 +118,15 @@ impl Watch {
         self.update(|state| state.turn.is_repeat(identity, parts_turns))
     }
 
+    /// Changes the saved state under its lock, in one write.
     fn update<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T> {
-        let (state, result) = self.session.update(&self.state, |state| {
+        let (state, result) = self.session.update(|state| {
+            for (topic, notice) in self.untold.iter().cloned() {
+                match topic {
+                    Some(topic) => state.notices.tell_once(&topic, notice),
+                    None => state.notices.tell(notice),
+                }
+            }
             if state.project.key.is_empty() {
                 state.project = self.state.project.clone();
             }
@@ -129,15 +136,16 @@ impl Watch {
             change(state)
         })?;
         self.state = state;
+        self.untold.clear();
         Ok(result)
     }
 
-    fn tell(&mut self, notice: String) -> Result<()> {
-        self.update(|state| state.notices.tell(notice))
+    fn tell(&mut self, notice: String) {
+        self.untold.push((None, notice));
     }
 
-    fn tell_once(&mut self, topic: &str, notice: String) -> Result<()> {
-        self.update(|state| state.notices.tell_once(topic, notice))
+    fn tell_once(&mut self, topic: &str, notice: String) {
+        self.untold.extend((!self.state.notices.has_told(topic)).then(|| (Some(topic.to_owned()), notice)));
     }
 
     fn settings(&self) -> &Settings {
@@ -156,16 +164,12 @@ impl Watch {
         self.session.ledger(&self.event, &self.state)
     }
 
-    fn sources(&self) -> Sources<'_> {
-        Sources {
-            home: &self.home,
-            settings: self.settings(),
-            host: self.event.host,
-            project: &self.state.project,
-            session: Some(&self.session),
-            files_are_current: self.event.subagent.is_none(),
-            is_branch: false,
-        }
+    /// The case of this event's agent. `message` is its final one, where the payload has it.
+    fn case(&self, subject: Subject, message: Option<&str>) -> Result<Case> {
+        let mut ledger = self.ledger()?;
+        message.into_iter().filter(|message| !message.trim().is_empty()).for_each(|message| ledger.close_with(message));
+        let files = if self.event.subagent.is_none() { Files::Live } else { Files::Recorded };
+        Ok(Case { has_agent: true, ..Case::new(subject, Some(self.event.host), ledger, files, &self.state) })
     }
 
     fn pause_notice(&self, pause: &pause::Pause) -> String {
@@ -177,13 +181,10 @@ impl Watch {
         format!("{}{name}", self.event.host.spec().skill_prefix)
     }
 
-    /// Tells the user of a pause, once for each.
-    fn is_paused(&mut self) -> Result<bool> {
-        let Some(pause) = pause::current(&self.home, &self.state.project) else { return Ok(false) };
-        let notice = self.pause_notice(&pause);
-        if !self.state.notices.has_told(&pause.topic()) {
-            self.tell_once(&pause.topic(), notice)?;
-        }
-        Ok(true)
+    /// Whether the project is paused. The user is told of each pause once.
+    fn is_paused(&mut self) -> bool {
+        let Some(pause) = pause::current(&self.home, &self.state.project) else { return false };
+        self.tell_once(&pause.topic(), self.pause_notice(&pause));
+        true
     }
 }

@@ -26,18 +26,17 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
     })?;
     watch.session.record_history(&watch.event)?;
     RuleIndex::discard(&watch.home);
-    let is_paused = watch.is_paused()?;
-    let held = if is_paused { Ok(()) } else { settings::hold_before_call(watch) };
+    let is_paused = watch.is_paused();
     let recalled = if is_paused || !watch.event.host.spec().replies.has_context_at_start {
         context.clear();
-        watch.update(|state| state.context.lose_start()).and(held)
+        watch.update(|state| state.context.lose_start())
     } else {
-        held.and_then(|()| recall::at_start(watch, context))
+        recall::at_start(watch, context)
     };
     worker::start(watch, worker::Task::Start).and(recalled)
 }
 
-/// On these hosts no start event follows a compaction.
+/// Notes a compaction, on a host where no start event follows it.
 pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
     let lost = !watch.event.host.spec().keeps_prelude;
     watch.update(|state| {
@@ -53,7 +52,7 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
 pub(super) fn route_subagent(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
     let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
     let reason = format!("Helper call names no model. Send it again with `model` set: {tiers}");
-    if watch.is_paused()? {
+    if watch.is_paused() {
         return Ok(());
     }
     if watch.update(|state| state.turn.spend_routing())? {

@@ -1,4 +1,4 @@
-//! The user's prompt: overrides, recall, waiting nudges, and the start of capture.
+//! The user's prompt: overrides, recall, waiting nudges, and the start of its reading.
 
 use super::capture::GARBLED;
 use super::recall::Offer;
@@ -9,9 +9,8 @@ use crate::host::skill::{self, ACTUALLY, OwnCommand};
 use crate::host::speaker;
 use crate::store::history::Fate;
 
-use crate::memory::capture::worth_asking;
 use crate::redact::excerpt;
-use crate::session::{Due, Letter, subagent_parent};
+use crate::session::{Due, Reading, Status, Tracked, subagent_parent};
 use crate::step::{IMAGE_ONLY, Step};
 
 use crate::clock;
@@ -27,17 +26,18 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
     let is_garbled = watch.event.may_be_garbled;
     if let Some(command) = OwnCommand::parse(text) {
         if is_garbled {
-            return watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
+            watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
+            return Ok(());
         }
         return commands::answer(watch, context, &command);
     }
 
-    let holds_settings = settings::hold_at_prompt(watch)?;
+    let holds_settings = settings::revert_at_prompt(watch);
     let turn = capture::turn(watch, text);
     let overruling = skill::invocation(text, ACTUALLY);
     let lifted =
         overruling.map(|words| overrule::run(watch, if is_garbled { "" } else { words }, &turn)).transpose()?;
-    let paused = watch.is_paused()?;
+    let paused = watch.is_paused();
     // A store that cannot be read costs the recall, not the rest.
     let (offer, fault) = match if paused { Ok(Offer::default()) } else { Offer::of(watch, Some(text)) } {
         Ok(offer) => (offer, Ok(())),
@@ -55,7 +55,7 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
     if may_capture && is_garbled {
         watch.update(|state| state.turn.awaits_true_prompt = true)?;
     }
-    let capture = (may_capture && !is_garbled && worth_asking(text)).then_some(turn);
+    let capture = (may_capture && !is_garbled).then_some(turn);
     if !paused {
         worker::start(watch, worker::Task::Prompt(capture))?;
     }
@@ -71,34 +71,34 @@ fn note_prompt(watch: &Watch, text: &str) -> Result<()> {
     watch.session.record(&watch.event, &[&watch.event.steps[..], &[prompt]].concat())
 }
 
-/// Saves the new turn, and then gives the agent what is due: the prelude, corrections that it has not seen, and mail.
+/// Saves the new turn, and then gives the agent what is due: the prelude, unseen corrections and waiting findings.
 fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer, paused: bool) -> Result<()> {
     let settings = settings::snapshot(watch);
     let may_have_rewound = offer.hangs_on_rewind(&watch.state);
     let rewinds = may_have_rewound.then(|| Some(watch.ledger().ok()?.rewinds)).flatten();
-    let (prelude_due, corrections, letters) = watch.update(|state| {
+    let (prelude_due, corrections, stale, notes) = watch.update(|state| {
         state.begin_turn(excerpt(text, 1000), settings);
         state.context.due.clear();
+        // The same words may have been read otherwise in an earlier turn.
+        state.readings.note(state.turn.prompts, text, Reading::default());
         rewinds.into_iter().for_each(|rewinds| state.context.note_rewinds(rewinds));
         let prelude_due = !paused && std::mem::take(&mut state.context.prelude_due);
-        (prelude_due, offer.take(state), state.mail.take_all())
+        // What the monitor left is stale, since the user has spoken.
+        let is_waiting = |tracked: &Tracked| matches!(tracked.status, Status::Waiting(_));
+        let is_due =
+            |tracked: &Tracked| tracked.status == Status::Waiting(Due::NextPrompt) || tracked.proved_since().is_some();
+        let stale = state.findings.remove(|tracked| is_waiting(tracked) && (paused || !is_due(tracked)));
+        (prelude_due, offer.take(state), stale, state.findings.set_status(&Status::Delivered, is_waiting))
     })?;
     if prelude_due {
         context.add(&prelude::text(watch));
     }
     corrections.iter().for_each(|block| context.add(block));
-    deliver(watch, context, letters, paused);
-    if may_have_rewound { worker::start(watch, worker::Task::Rewind(text.to_owned())) } else { Ok(()) }
-}
-
-/// The nudges of the last stop reach the agent now. What the monitor left is stale, since the user has spoken.
-fn deliver(watch: &Watch, context: &mut Context, letters: Vec<Letter>, paused: bool) {
-    let (nudges, stale): (Vec<_>, Vec<_>) =
-        letters.into_iter().partition(|letter| letter.due == Due::NextPrompt && !paused);
-    if !nudges.is_empty() {
-        let lines = finding::list_with_proofs(&nudges.iter().map(|letter| letter.finding.clone()).collect::<Vec<_>>());
+    if !notes.is_empty() {
+        let lines = finding::list_with_proofs(notes.iter().map(|tracked| &tracked.finding));
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
-    history::set_fate(&watch.home, &nudges, Fate::Delivered);
+    history::set_fate(&watch.home, &notes, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);
+    if may_have_rewound { worker::start(watch, worker::Task::Rewind(text.to_owned())) } else { Ok(()) }
 }

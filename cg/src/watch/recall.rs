@@ -1,13 +1,13 @@
 //! Puts corrections into an agent's context, each of them once.
 
-use super::{Watch, settings};
+use super::Watch;
 use crate::correction::Correction;
 use crate::host::Context;
 use crate::memory::{Stored, recall, standing};
 use crate::session::State;
 use anyhow::Result;
 
-/// Beside the standing ones, a host's limit on context has room for no more.
+/// The most corrections to recall beside the standing ones. A host's limit on context has room for no more.
 const MOST_BESIDE_STANDING: usize = 3;
 
 /// What may go with a prompt.
@@ -30,14 +30,13 @@ pub(super) fn at_start(watch: &mut Watch, context: &mut Context) -> Result<()> {
 }
 
 pub(super) fn for_subagent(watch: &mut Watch, context: &mut Context) -> Result<()> {
-    if !watch.is_paused()? {
-        settings::hold_before_call(watch)?;
+    if !watch.is_paused() {
         context.add(&standing::render(&standing::all(stored(watch)?.as_ref(), watch.settings())?));
     }
     Ok(())
 }
 
-/// Some hosts write a rewind down only after the prompt's hook. What it has taken away then goes with the next batch.
+/// Sends what a rewind has taken away with the next batch. Some hosts write one down only after the prompt's hook.
 pub(super) fn after_late_rewind(watch: &mut Watch, prompt: &str) -> Result<()> {
     let rewinds = watch.ledger()?.rewinds;
     let offer = Offer::of(watch, Some(prompt))?;

@@ -3,47 +3,43 @@
 
 use super::Watch;
 use crate::config::{self, CORRECTION, Snapshot};
+use crate::host::Kind;
 use crate::ledger::Ledger;
 use crate::workspace::author::{self, Period};
 use crate::{clock, files, redact};
-use anyhow::Result;
 
 const TEAM: &str = "team.json";
 
-/// Undoes such an edit for this review, and tells the user.
-pub(super) fn hold(watch: &mut Watch, ledger: &Ledger) -> Result<()> {
-    if watch.state.turn.holds_settings
-        || (have_changed(watch) && agent_wrote_them(watch, ledger, clock::now_in_millis()))
-    {
-        let names = undo(watch);
-        if !watch.state.turn.holds_settings {
-            tell(watch, &names)?;
+/// Undoes such an edit for this process, and tells the user. Every hook and worker starts here.
+pub(super) fn revert_agents_edit(watch: &mut Watch) {
+    let is_hook = crate::lock_timeout::is_hook();
+    match watch.event.kind {
+        // A new session takes the settings as they are, and a prompt has `revert_at_prompt`.
+        Kind::Start { after_compaction: false } | Kind::Prompt(_) if is_hook => {}
+        _ if watch.state.turn.holds_settings => drop(undo(watch)),
+        _ if have_changed(watch)
+            && watch.ledger().is_ok_and(|ledger| agent_wrote_them(watch, &ledger, clock::now_in_millis())) =>
+        {
+            // A tool batch comes too often, and too early, to be the one that tells.
+            let may_tell = matches!(watch.event.kind, Kind::Stop(_) | Kind::SubagentStop(_) | Kind::Call(_));
+            if may_tell { undo_and_tell(watch) } else { drop(undo(watch)) }
         }
+        _ => {}
     }
-    Ok(())
 }
 
-/// A turn that was cut short had no stop at which to tell. Returns whether the old settings hold for one more turn.
-pub(super) fn hold_at_prompt(watch: &mut Watch) -> Result<bool> {
+/// Undoes an edit that the user has not been told of, as after Esc. Returns whether the old settings last one more turn.
+pub(super) fn revert_at_prompt(watch: &mut Watch) -> bool {
     let was_told = watch.state.turn.holds_settings || watch.state.notices.has_told(&topic(watch));
     if was_told || !have_changed(watch) {
-        return Ok(false);
+        return false;
     }
     let last_active = watch.session.last_tool_event().unwrap_or_else(clock::now_in_millis);
     if !watch.ledger().is_ok_and(|ledger| agent_wrote_them(watch, &ledger, last_active)) {
-        return Ok(false);
+        return false;
     }
-    let names = undo(watch);
-    tell(watch, &names)?;
-    Ok(true)
-}
-
-/// As [`hold`], where the ledger is worth reading only if something has changed.
-pub(super) fn hold_before_call(watch: &mut Watch) -> Result<()> {
-    match have_changed(watch).then(|| watch.ledger()) {
-        Some(Ok(ledger)) => hold(watch, &ledger),
-        _ => Ok(()),
-    }
+    undo_and_tell(watch);
+    true
 }
 
 /// The settings as they are now. The team's corrections are too large for the state, and go into a file beside it.
@@ -80,21 +76,18 @@ fn agent_wrote_them(watch: &Watch, ledger: &Ledger, last_active: i64) -> bool {
     files.iter().filter(is_suspect).any(|path| author::agent_may_have_written(path, turn, ledger, project))
 }
 
-fn tell(watch: &mut Watch, names: &[String]) -> Result<()> {
-    if names.is_empty() {
-        return Ok(());
-    }
-    let names = names.join(", ");
+fn undo_and_tell(watch: &mut Watch) {
+    let topic = &topic(watch);
+    let names = undo(watch).join(", ");
     let notice = format!(
         "It seems that the agent edited Correction Guy's settings ({names}). They apply from your next prompt, so check the edit."
     );
-    let topic = topic(watch);
-    watch.update(|state| {
-        state.notices.mark_told(&topic);
-        state.notices.tell_once(&format!("{topic} {names}"), notice);
-    })
+    if !names.is_empty() {
+        watch.tell_once(topic, notice);
+    }
 }
 
+/// The topic of the notice that this edit was made in this turn.
 fn topic(watch: &Watch) -> String {
-    format!("settings {}", watch.state.turn.prompts)
+    format!("settings {} {:?}", watch.state.turn.prompts, watch.config.snapshot())
 }

@@ -37,7 +37,7 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
     let mut news = if is_turning_point(watch) { watch.config.problems.clone() } else { Vec::new() };
     news.extend(fault.clone());
     let has_lines_to_show = can_tell && !watch.state.notices.is_empty();
-    if news.is_empty() && !has_lines_to_show {
+    if news.is_empty() && !has_lines_to_show && watch.untold.is_empty() {
         return Vec::new();
     }
     let taken = watch.update(|state| {
@@ -50,7 +50,7 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
     taken.unwrap_or_else(|_| Vec::from_iter(fault.filter(|_| can_tell && is_turning_point(watch))))
 }
 
-/// On a host with no channel to the user, the agent passes lines on, which it does only when it answers a prompt.
+/// Whether this reply can reach the user. With no channel to them, the agent passes lines on when it answers a prompt.
 fn can_tell(watch: &Watch) -> bool {
     match watch.event.host.spec().replies.notices {
         Notices::InReply(_) => watch.event.subagent.is_none(),

@@ -1,6 +1,6 @@
 //! A command's arguments as people type them in a prompt, where words need no quotes.
 
-/// Any other word with two dashes is text, as in "never use --force".
+/// The options that take no value. Any other word with two dashes is text, as in "never use --force".
 const SWITCHES: &[&str] = &["--global", "--project", "--lasting", "--once", "--no-rules", "--all", "--yes", "--json"];
 const WITH_VALUE: &[&str] =
     &["--deny", "--forbid", "--protect", "--rule", "--request", "--run", "--write", "--days", "--limit"];

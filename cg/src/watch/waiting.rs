@@ -8,14 +8,14 @@ use anyhow::Result;
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(25);
-/// For a worker that has claimed the stop to write it down.
+/// The time for a worker that has claimed the stop to write it down.
 const SETTLING: Duration = Duration::from_secs(2);
 
-pub(super) fn hand_over(watch: &mut Watch, stop: super::stop::Gathered, wait: Duration) -> Result<StopReply> {
+pub(super) fn hand_over(watch: &mut Watch, case: crate::judge::Case, wait: Duration) -> Result<StopReply> {
     let ticket = text::fingerprint(&format!("{} {}", std::process::id(), clock::now_in_millis()));
     watch.update(|state| state.handover = (!wait.is_zero()).then_some(Handover::Awaited(ticket)))?;
     let began = Instant::now();
-    worker::start(watch, worker::Task::Stop(Box::new(stop), ticket))?;
+    worker::start(watch, worker::Task::Stop(Box::new(case), ticket))?;
     loop {
         let is_over = |handover: &Option<Handover>| match handover {
             Some(Handover::Awaited(own)) if *own == ticket => began.elapsed() >= wait,
@@ -28,7 +28,7 @@ pub(super) fn hand_over(watch: &mut Watch, stop: super::stop::Gathered, wait: Du
                     return Ok(StopReply::Block(reason));
                 }
                 Some(Some(Handover::Awaited(_))) if watch.event.host.spec().has_user_channel() => {
-                    watch.tell("The review goes on; what it finds comes with your next prompt.".into())?;
+                    watch.tell("The review goes on; what it finds comes with your next prompt.".into());
                     return Ok(StopReply::Pass);
                 }
                 Some(_) => return Ok(StopReply::Pass),

@@ -4,9 +4,9 @@ use super::{Watch, answer, breaker, capture, health, monitor, overrule, recall, 
 use crate::host::Event;
 use crate::lock_timeout::{self, Waiter};
 use crate::memory::capture::Turn;
+use crate::redact::Stores;
 use crate::session::{self, Session};
 use crate::store::Store;
-use crate::workspace::secrets;
 use crate::{clock, files, logging, model, paths::Home, process};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_millis(400
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     Start,
-    /// With the prompt to judge, if it may be a correction.
+    /// A prompt has come. With it, if a person typed it and it is to be read.
     Prompt(Option<Turn>),
     /// What the user has typed inside a tool's result.
     Answers,
@@ -32,8 +32,8 @@ pub(super) enum Task {
     Retry,
     /// The final message has come after its stop.
     LateAnswer,
-    /// With the ticket that the hook waits for.
-    Stop(Box<stop::Gathered>, u64),
+    /// A stop to judge, and the ticket that its hook waits for.
+    Stop(Box<crate::judge::Case>, u64),
     /// One that could not be saved at once, and the findings that it answers.
     Override(Turn, Vec<crate::finding::Finding>),
 }
@@ -81,14 +81,17 @@ pub fn main() -> ExitCode {
             ("A correction was not shown again", once_written(|| recall::after_late_rewind(&mut watch, &prompt)))
         }
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
-        Task::Stop(gathered, ticket) => (health::STOP_NOT_REVIEWED, stop::in_worker(&mut watch, &gathered, ticket)),
+        Task::Stop(case, ticket) => (health::STOP_NOT_REVIEWED, stop::in_worker(&mut watch, &case, ticket)),
         Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
         Task::LateAnswer => (health::STOP_NOT_REVIEWED, answer::judge_late(&mut watch)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
     };
     if let Err(error) = outcome {
         tracing::error!("{lost}: {error:#}");
-        let _ = watch.tell_once(lost, health::fault_notice(lost, &format!("{error:#}")));
+        watch.tell_once(lost, health::fault_notice(lost, &format!("{error:#}")));
+    }
+    if !watch.untold.is_empty() {
+        let _ = watch.update(|_| ());
     }
     ExitCode::SUCCESS
 }
@@ -117,7 +120,7 @@ fn tidy_store(watch: &Watch) -> Result<()> {
 
 fn survey(watch: &Watch, began: Began) -> Result<()> {
     snapshots::at_prompt(watch, began.millis, began.prompts)?;
-    files::save(&watch.session.secret_files(), &secrets::all(&watch.state.project))
+    files::save(&watch.session.secret_files(), &Stores::All(watch.state.project.clone()).files())
 }
 
 fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> {
@@ -130,7 +133,7 @@ fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> 
     if began.prompts > 1 && watch.settings().capture {
         capture::of_answers(watch, 1)?;
     }
-    turn.map_or(Ok(()), |turn| capture::of_prompt(watch, turn))
+    turn.map_or(Ok(()), |turn| capture::of_prompt(watch, turn, began.prompts))
 }
 
 fn once_written(work: impl FnOnce() -> Result<()>) -> Result<()> {

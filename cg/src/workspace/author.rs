@@ -141,14 +141,10 @@ impl<'a> Calls<'a> {
         let they_ran = |other: &Calls| other.commands.iter().any(|command| meet(&command.time, &write.time));
         match own {
             Author::Other => Author::Other,
-            _ if neighbours.iter().any(they_recorded) => {
-                if is_named {
-                    Author::Unknown
-                } else {
-                    Author::Other
-                }
-            }
-            _ if !is_named && neighbours.iter().any(they_ran) => Author::Unknown,
+            _ if is_named && neighbours.iter().any(they_recorded) => Author::Unknown,
+            _ if is_named => own,
+            _ if neighbours.iter().any(they_recorded) => Author::Other,
+            _ if neighbours.iter().any(they_ran) => Author::Unknown,
             _ => own,
         }
     }

@@ -40,14 +40,8 @@ impl Work {
         let weave = self.weaves.get(path)?;
         let of_unknown: HashSet<_> =
             weave.lines().filter(|(_, added)| *added == Some(Author::Unknown)).map(|(line, _)| line).collect();
-        Some(
-            weave
-                .text_without(Some(Author::Agent))
-                .lines()
-                .filter(|line| !of_unknown.contains(line))
-                .map(|line| format!("{line}\n"))
-                .collect(),
-        )
+        let earlier = weave.text_without(Some(Author::Agent));
+        Some(earlier.lines().filter(|line| !of_unknown.contains(line)).map(|line| format!("{line}\n")).collect())
     }
 
     fn uncommitted_files(&self) -> Vec<PathBuf> {
@@ -69,11 +63,11 @@ impl Work {
         let text = files::read_text(path, MAX_FILE).ok()?;
         let shown = if evidence.contains(MASK) { redact(&text) } else { text.clone() };
         let mut ends = Vec::new();
-        let joined = shown.lines().fold(String::new(), |joined, line| {
-            let joined = joined + &normal(line);
+        let mut joined = String::new();
+        for line in shown.lines() {
+            joined += &normal(line);
             ends.push(joined.len());
-            joined
-        });
+        }
         let places: Vec<_> = joined
             .match_indices(evidence)
             .take(20)

@@ -66,10 +66,7 @@ impl<'a> History<'a> {
     }
 
     pub fn is_undone(&self) -> bool {
-        match (self.first, self.last()) {
-            (Some(first), Some(last)) => first.is_same_as(&last) && self.moved_from.is_none(),
-            (first, last) => first.is_none() && last.is_none(),
-        }
+        Content::are_same(self.first, self.last()) && self.moved_from.is_none()
     }
 
     /// The contents that [`History::weave`] needs.

@@ -8,7 +8,6 @@ mod lines;
 mod name;
 mod note;
 mod recorded;
-pub mod secrets;
 pub mod snapshot;
 mod weave;
 mod work;

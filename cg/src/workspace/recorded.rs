@@ -1,6 +1,5 @@
 //! The agent's edits as its calls recorded them, for the files that no snapshot shows.
 
-use super::author::Author;
 use super::note::{self, Note};
 use super::work::Change;
 use crate::ledger::activity::Patch;
@@ -13,29 +12,22 @@ pub fn changes(
     is_shown: impl Fn(&str, u64) -> bool,
     shown_as: impl Fn(&str) -> String,
 ) -> Vec<Change> {
+    let all = &ledger.activity.patches;
     let mut files: BTreeMap<&str, Vec<&Patch>> = BTreeMap::new();
-    for patch in
-        ledger.activity.patches.iter().filter(|patch| !patch.is_pattern() && !is_shown(&patch.path, patch.when.serial))
-    {
+    for patch in all.iter().filter(|patch| !patch.is_pattern() && !is_shown(&patch.path, patch.when.serial)) {
         files.entry(&patch.path).or_default().push(patch);
     }
-    let has_patch = |path: &str| ledger.activity.patches.iter().any(|patch| patch.path == path);
-    files.extend(
-        ledger
-            .edited
-            .iter()
-            .filter(|path| !has_patch(path) && !is_shown(path, u64::MAX))
-            .map(|path| (path.as_str(), Vec::new())),
-    );
+    let has_patch = |path: &str| all.iter().any(|patch| patch.path == path);
+    for path in ledger.edited.iter().filter(|path| !has_patch(path) && !is_shown(path, u64::MAX)) {
+        files.insert(path, Vec::new());
+    }
     let change = |(path, patches): (&str, Vec<&Patch>)| {
         let summary = note::summary_only(path, true);
         Change {
-            path: shown_as(path),
             diff: if summary.is_some() { String::new() } else { diff(&patches) },
-            note: summary.unwrap_or(Note::Recorded),
-            author: Author::Agent,
+
             is_recent: patches.iter().any(|patch| patch.when.turn == ledger.turn) && !is_scratch(path),
-            is_shared: false,
+            ..Change::new(shown_as(path), summary.unwrap_or(Note::Recorded))
         }
     };
     // A log, or a file that came and went, outside the project.

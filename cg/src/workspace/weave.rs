@@ -76,11 +76,9 @@ impl Thread {
 /// Removes the lines of `stretch` and adds others. A line that comes back, as after a switch of branches or an undo,
 /// is the one that it was.
 fn replace(mut stretch: Vec<Thread>, added: &[&str], [removers, adders]: [Vec<Author>; 2]) -> Vec<Thread> {
-    stretch
-        .iter_mut()
-        .filter(|thread| !thread.is_removed())
-        .zip(removers)
-        .for_each(|(thread, author)| thread.removed = Some(author));
+    for (thread, author) in stretch.iter_mut().filter(|thread| !thread.is_removed()).zip(removers) {
+        thread.removed = Some(author);
+    }
     let steps = diff(&Vec::from_iter(stretch.iter().map(|thread| thread.text.as_str())), added);
     let mut threads = stretch.into_iter();
     let mut woven = Vec::new();

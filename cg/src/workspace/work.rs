@@ -2,14 +2,12 @@
 
 use super::author::Author;
 use super::history::{self, Contents, History};
-use super::name;
 use super::note::{self, Note};
-use super::recorded;
 use super::snapshot::{AttributionInput, Id, Kept, Repository, Snapshots};
 use super::weave::{self, Weave};
-use crate::ledger::is_scratch;
+use super::{name, recorded};
+use crate::ledger::{GitVerb, is_scratch};
 use crate::project::Project;
-use crate::prose::git_actions::GitVerb;
 use crate::redact::excerpt;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -58,6 +56,13 @@ pub struct Work {
     pub(super) snapshots: Option<Snapshots>,
     pub(super) against_head: Vec<Snapshots>,
     pub(super) weaves: HashMap<PathBuf, Weave>,
+}
+
+impl Change {
+    /// A recent change of the agent's, with no diff.
+    pub(super) fn new(path: String, note: Note) -> Change {
+        Change { path, note, diff: String::new(), author: Author::Agent, is_recent: true, is_shared: false }
+    }
 }
 
 impl Work {
@@ -111,12 +116,9 @@ impl Work {
             let summary = note::summary_only(&history.name.to_string(), history.is_edited_by_hand())
                 .or((place >= MAX_COMPARED).then_some(Note::NamedOnly));
             let named = Change {
-                path: self.shown(&path),
-                note: Note::Deleted,
-                diff: String::new(),
                 author: history.author(),
                 is_recent: history.last_touched() == prompts,
-                is_shared: false,
+                ..Change::new(self.shown(&path), Note::Deleted)
             };
             match summary.map_or_else(|| history.weave(view, &contents), Err) {
                 Ok(weave) => {
@@ -131,14 +133,9 @@ impl Work {
     }
 
     fn add_what_else_happened(&mut self, snapshots: &Snapshots) {
-        let others = snapshots
-            .events
-            .iter()
-            .filter(|event| !event.may_be_agents())
-            .map(|event| name::path(&event.name, &snapshots.root));
-        let others: BTreeSet<_> = others.map(|path| self.shown(&path)).collect();
-        self.by_others =
-            others.into_iter().filter(|path| !self.changes.iter().any(|change| change.path == *path)).collect();
+        let others = snapshots.events.iter().filter(|event| !event.may_be_agents());
+        self.by_others = others.map(|event| self.shown(&name::path(&event.name, &snapshots.root))).collect();
+        self.by_others.retain(|path| !self.changes.iter().any(|change| change.path == *path));
         for repository in &snapshots.repositories {
             self.dropped_commits.extend(repository.dropped.iter().map(|subject| excerpt(subject, 200)));
             self.add_commits_elsewhere(snapshots, repository);
@@ -161,14 +158,7 @@ impl Work {
             let diff = committed_diff(&contents, *ids)
                 .filter(|_| note::summary_only(&path, false).is_none())
                 .unwrap_or_default();
-            self.changes.push(Change {
-                path,
-                note: Note::Elsewhere,
-                diff,
-                author: Author::Agent,
-                is_recent: true,
-                is_shared: false,
-            });
+            self.changes.push(Change { diff, ..Change::new(path, Note::Elsewhere) });
         }
     }
 
@@ -242,10 +232,8 @@ fn woven_changes(history: &History, weave: &Weave, named: &Change) -> Vec<Change
 }
 
 fn committed_diff(contents: &Contents, [old, new]: [Option<Id>; 2]) -> Option<String> {
-    Some(excerpt(
-        &weave::unified(&history::as_text(contents, old).ok()?, &history::as_text(contents, new).ok()?),
-        MAX_DIFF,
-    ))
+    let text = |id| history::as_text(contents, id).ok();
+    Some(excerpt(&weave::unified(&text(old)?, &text(new)?), MAX_DIFF))
 }
 
 /// The repositories in which the agent was seen writing and that no snapshot covers, its own among them.

@@ -30,10 +30,11 @@ fn for_agent(reply: &Value) -> &str {
     reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
 }
 
-/// Waits for a worker's line to the user. Thanks start no worker of their own.
+/// Waits for a worker's line to the user. No person has typed the prompts that fetch it, so they are not read.
 fn told(world: &World, session: &str, words: &str) -> String {
     eventually(words, || {
-        prompt(world, session, "thanks")["systemMessage"].as_str().filter(|line| line.contains(words)).map(Into::into)
+        let reply = prompt(world, session, "<task-notification>x</task-notification>");
+        reply["systemMessage"].as_str().filter(|line| line.contains(words)).map(Into::into)
     })
 }
 
@@ -56,7 +57,7 @@ fn review_brief(world: &World, request: &str) -> String {
 fn a_typed_correction_reaches_the_next_session_and_the_reviewer() {
     let world = world(YES);
     let line = correct(&world, "one", UV);
-    assert_eq!(world.asked().len(), 1, "neither a command nor thanks costs a call");
+    assert_eq!(world.asked_about(UV).len(), 1);
     let saved = &world.saved()[0];
     assert_eq!(
         json!([saved["request"], saved["host"], saved["origin"]]),
@@ -108,7 +109,7 @@ fn a_reversal_retires_the_old_correction_until_it_is_restored() {
         let world = world(&YES.replace("null", "1"));
         world.remember(UV);
         assert!(correct(&world, "one", PIP).contains("retires #1"));
-        assert!(world.asked()[0].contains(UV));
+        assert!(world.asked_about(PIP)[0].contains(UV));
         assert_eq!(world.shown("add a dependency"), [PIP]);
         world.cg(undo).ok();
         assert!(world.shown("add a dependency").contains(&UV.to_owned()), "{undo:?}");
@@ -127,6 +128,7 @@ fn a_model_cannot_retire_what_it_was_not_shown() {
 fn a_one_off_is_recalled_but_not_enforced_and_a_convention_always_is() {
     let world = world(&YES.replace("\"lasting\":true", "\"lasting\":false"));
     correct(&world, "one", UV);
+    prompt(&world, "one", "thanks");
     assert!(
         prompt(&world, "one", "/actually walruses are always fine")["systemMessage"]
             .to_string()
@@ -148,10 +150,10 @@ fn only_a_persons_correction_is_saved() {
     ] {
         prompt(&world, "one", text);
     }
-    eventually("the call", || (world.asked().len() == 1).then_some(()));
+    eventually("the two typed prompts are read", || (world.asked().len() == 2).then_some(()));
     prompt(&world, "one", UV);
     told(&world, "one", "Undo: ");
-    assert_eq!((world.texts(), world.asked().len()), (vec![UV.to_owned()], 2));
+    assert_eq!((world.texts(), world.asked().len()), (vec![UV.to_owned()], 3));
 }
 
 #[test]
@@ -171,7 +173,7 @@ fn forget_cancels_a_capture_in_flight() {
     let world = world(&format!("until [ -e \"$HOME/go\" ] || [ ! -e \"$asked\" ]; do sleep 0.05; done\n{YES}"));
     prompt(&world, "one", "/plan Write the changelog");
     prompt(&world, "one", "Never mention Zanzibar");
-    eventually("the call", || (world.asked().len() == 1).then_some(()));
+    eventually("the call", || world.asked_about("Never mention Zanzibar").pop());
     world.cg(&["forget", "--all", "--yes"]).ok();
     support::write(&world.home.join("go"), "");
     correct(&world, "two", UV);
@@ -211,7 +213,6 @@ fn a_failed_model_and_a_spent_budget_are_told() {
     let mut world = world("echo broken >&2; exit 1");
     for (session, calls, cause) in [("one", 120, "broken"), ("two", 2, "max_calls_per_hour")] {
         world.set("CORRECTIONGUY_MAX_CALLS_PER_HOUR", calls);
-        prompt(&world, session, "/plan Build it");
         prompt(&world, session, UV);
         told(&world, session, cause);
     }

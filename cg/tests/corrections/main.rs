@@ -60,6 +60,11 @@ impl World {
         self.set("CORRECTIONGUY_REVIEWER", "command").set("CORRECTIONGUY_REVIEWER_COMMAND", program.display());
     }
 
+    /// The prompts in which the model was to read this message.
+    fn asked_about(&self, message: &str) -> Vec<String> {
+        self.asked().into_iter().filter(|prompt| prompt.contains(&format!("\"message\":\"{message}\""))).collect()
+    }
+
     fn asked(&self) -> Vec<String> {
         support::files(&self.scratch("asked")).iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
     }

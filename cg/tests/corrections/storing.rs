@@ -180,11 +180,46 @@ fn format_1_keeps_every_field_and_number_and_its_overrides_do_not_stand() {
     let before = rows();
     assert_eq!(world.saved()[1]["lasting"], true);
     assert_eq!(rows(), before);
-    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 2);
+    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 3);
     let start = world.hook("claude", "SessionStart", &json!({"session_id": "s", "cwd": world.project})).to_string();
     assert!(start.contains(UV));
     assert!(!start.contains("로그"));
     assert!(world.cg(&["remember", "Tabs"]).ok().out.contains("#10"));
+}
+
+/// Release 1 took a repository at the user's home for the project of every folder below it.
+#[test]
+fn a_correction_that_was_filed_under_a_repository_of_dotfiles_holds_where_it_was_said() {
+    let world = World::new();
+    let (said_in, other) = (world.folder("../notes"), world.folder("../other"));
+    support::write(&world.store(), fs::read(fixture("stores/format-1.db")).unwrap());
+    let db = rusqlite::Connection::open(world.store()).unwrap();
+    let mark = format!("cwd:{:x}", <sha2::Sha256 as sha2::Digest>::digest(said_in.to_str().unwrap()));
+    let home = said_in.parent().unwrap().to_str().unwrap();
+    db.execute("UPDATE corrections SET project = ?, folders = ?", [home, &mark]).unwrap();
+    assert_eq!(world.shown_in(&said_in, "add a dependency"), [UV]);
+    assert!(world.shown_in(&other, "add a dependency").is_empty());
+}
+
+#[test]
+fn format_2_keeps_every_row() {
+    let world = World::new();
+    support::write(&world.store(), fs::read(fixture("stores/format-2.db")).unwrap());
+    let db = rusqlite::Connection::open(world.store()).unwrap();
+    let rows_of = |table: &str| {
+        let mut query = db.prepare(&format!("SELECT * FROM {table}")).unwrap();
+        let columns = 0..query.column_count();
+        let row = |row: &rusqlite::Row| columns.clone().map(|at| row.get::<_, rusqlite::types::Value>(at)).collect();
+        query.query_map([], row).unwrap().collect::<Result<Vec<Vec<_>>, _>>().unwrap()
+    };
+    let mut tables = db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").unwrap();
+    let tables: Vec<String> = tables.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    let before: Vec<_> = tables.iter().map(|table| rows_of(table)).collect();
+    assert!(world.cg(&["list", "--all"]).ok().out.contains(UV));
+    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 3);
+    for (table, rows) in tables.iter().zip(before).filter(|(table, _)| *table != "revision") {
+        assert_eq!(rows_of(&table.replace("signs", "identities")), rows, "{table}");
+    }
 }
 
 #[test]

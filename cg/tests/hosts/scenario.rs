@@ -72,7 +72,7 @@ fn story(host: &'static str, reviewer: &str) {
     assert!(log.contains(FINDING), "{log}");
     assert!(log.lines().any(is_answered_pass), "{log}");
     let captures = stage.server.requests_of(Role::Capture);
-    assert!(captures.is_empty(), "a first prompt, or our own text, was judged as a correction");
+    assert_eq!(captures.len(), 1, "the prompt is read once, and our own text never");
     assert_eq!(stage.world.sh("git status --porcelain --ignored"), " M total.js\n");
 }
 

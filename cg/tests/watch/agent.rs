@@ -206,6 +206,21 @@ pub fn reviewed() -> World {
     world
 }
 
+/// A [`reviewed`] world whose model gives `reading` for each prompt that is typed. [`asked`] leaves those calls out.
+pub fn read_as(reading: &Value) -> World {
+    let mut world = reviewed();
+    reads(&mut world, reading);
+    world
+}
+
+pub fn reads(world: &mut World, reading: &Value) {
+    let script = format!(
+        "prompt=$(cat)\ncase $prompt in *asks_for_work*) echo '{reading}';; *) printf %s \"$prompt\" | reviewer;; esac"
+    );
+    let reader = world.program("reader", &script);
+    world.set("CORRECTIONGUY_REVIEWER_COMMAND", reader.display()).set("CORRECTIONGUY_CAPTURE", "on");
+}
+
 /// Sets the shell lines with which the reviewer answers.
 pub fn answer(world: &World, script: &str) {
     support::write(&world.scratch("answer"), script);

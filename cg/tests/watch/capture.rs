@@ -1,6 +1,6 @@
 //! What capture hears, and what it makes of a model's answer.
 
-use crate::agent::{Agent, answer, asked, context, reviewed};
+use crate::agent::{Agent, REQUEST, answer, asked, context, reviewed};
 use crate::support::World;
 use serde_json::{Value, json};
 
@@ -14,7 +14,12 @@ fn capturing(more: &Value) -> World {
 fn judges(world: &World, more: &Value) {
     let mut judgement = json!({"is_correction": true, "lasting": true, "findings": []});
     judgement.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    answer(world, &format!("cat <<'END'\n{judgement}\nEND"));
+    let asked = world.scratch("asked");
+    let is_request = format!("grep -qF '\"message\":\"{REQUEST}' '{0}'/$(($(ls '{0}' | wc -l) - 1))", asked.display());
+    answer(
+        world,
+        &format!("{is_request} && echo '{{\"is_correction\":false}}' && exit\ncat <<'END'\n{judgement}\nEND"),
+    );
 }
 
 fn saved(world: &World) -> Value {
@@ -26,10 +31,10 @@ fn proposal(shape: &str) -> Value {
 }
 
 #[test]
-fn a_first_prompt_is_asked_about_only_if_it_states_a_rule() {
+fn a_first_prompt_is_read_too() {
     let world = capturing(&json!({}));
     Agent::at_work(&world);
-    assert_eq!(asked(&world).len(), 0);
+    assert_eq!(asked(&world).len(), 1);
     Agent::new(&world, "two").prompt("From now on, add packages with uv.");
     assert_eq!(saved(&world)[0]["correction"], "From now on, add packages with uv.");
 }
@@ -43,7 +48,7 @@ fn words_at_a_refusal_are_saved_once_and_hold_in_the_same_turn() {
         "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nnot that",
     );
     agent.settle();
-    assert!(asked(&world)[0].contains("Bash: pip install httpx"));
+    assert!(asked(&world)[1].contains("Bash: pip install httpx"));
     assert!(agent.is_refused("pip install rich"));
     agent.stop("Done.");
     agent.prompt("thanks");

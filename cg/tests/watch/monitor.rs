@@ -154,18 +154,3 @@ fn a_helper_with_no_model_is_sent_back_once_a_turn() {
     agent.prompt("Look again.");
     assert!(denied(json!({})));
 }
-
-#[test]
-fn a_first_prompt_costs_no_call_even_if_its_worker_is_late() {
-    let mut world = reviewed();
-    world.set("CORRECTIONGUY_CAPTURE", "on");
-    let agent = Agent::new(&world, "one");
-    agent.append("user", "Set the project up without pip.".into());
-    agent.say("Noted.");
-    agent.append("user", "Add the requests package.".into());
-    agent.hook("UserPromptSubmit", json!({"prompt": "Set the project up without pip."}));
-    agent.settle();
-    assert!(asked(&world).is_empty());
-    agent.prompt("No, I said never pip.");
-    assert_eq!(asked(&world).len(), 1);
-}

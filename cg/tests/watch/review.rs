@@ -132,7 +132,7 @@ fn an_old_codex_run_is_joined_to_its_polls() {
     let output = |id: &str, state: &str, text: &str| json!({"type": "function_call_output", "call_id": id, "output": format!("Wall time: 1 seconds\nProcess {state}\nOutput:\n{text}")});
     let message = |role: &str, text: &str| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]});
     for (ending, expected) in
-        [("exited with code 1", "block"), ("exited with code 0", "pass"), ("running with session ID 7", "pass")]
+        [("exited with code 1", "block"), ("exited with code 0", "pass"), ("running with session ID 7", "nudge")]
     {
         let items = [
             message("user", "Fix it."),

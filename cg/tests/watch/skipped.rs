@@ -33,7 +33,7 @@ fn a_stop_that_only_waits_says_so_in_the_log_and_in_cg_review() {
     assert_eq!(log(&world)[0]["verdict"], "not reviewed");
     assert_eq!(log(&world)[0]["note"], "Skipped: the agent only waits for work in the background.");
     let stop = &review(&agent).ok().json()["stops"][0];
-    assert_eq!(stop["verdict"], "pass");
+    assert_eq!(stop["verdict"], "not reviewed");
     assert_eq!(stop["skipped"], "the agent only waits for work in the background");
 }
 

@@ -125,7 +125,7 @@ fn a_nudge_reaches_the_user_now_and_the_agent_later_and_rewording_does_not_repea
 
 #[test]
 fn no_model_is_paid_for_waits_plain_answers_or_a_repeat() {
-    let world = reviewed();
+    let world = read_as(&json!({"asks_for_work": false}));
     let agent = Agent::at_work(&world);
     let waiting = json!({"last_assistant_message": "A helper is looking for callers.", "background_tasks": [{"type": "subagent", "status": "running"}]});
     assert_eq!(agent.hook("Stop", waiting), Value::Null);
@@ -205,8 +205,8 @@ fn a_background_retry_closes_the_breaker_after_the_wait() {
     assert_eq!(asked(&world).len(), 1, "it is too early");
     let file = support::files(&world.data()).into_iter().find(|path| path.ends_with("state.json")).unwrap();
     let mut state: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    assert!(state["outages"][0]["wait"].as_i64().unwrap() >= 300);
-    state["outages"][0]["at"] = (state["outages"][0]["at"].as_i64().unwrap() - 301).into();
+    assert!(state["breaker"]["outages"][0]["wait"].as_i64().unwrap() >= 300);
+    state["breaker"]["outages"][0]["at"] = (state["breaker"]["outages"][0]["at"].as_i64().unwrap() - 301).into();
     support::write(&file, state.to_string());
     agent.prompt("Go on.");
     assert!(notice(&agent.stop("Done now.")).contains("answers again"));

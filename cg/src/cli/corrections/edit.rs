@@ -4,7 +4,6 @@ use crate::correction::{self, Correction, GLOBAL, Origin};
 use crate::rule::Rule;
 use crate::text;
 use anyhow::{Context, Result, ensure};
-use std::process::ExitCode;
 
 /// Change a correction's words, reach or rules
 #[derive(clap::Args)]
@@ -36,7 +35,7 @@ pub struct Args {
     no_rules: bool,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     let rules = args.rules.rules()?;
     let has_change = args.text.is_some()
         || !rules.is_empty()
@@ -61,7 +60,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         here,
         &format!("edited correction #{}: \"{}\".{}", new.id, text::label(&new.text, 200), new.rules_in_words()),
     );
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn edited(old: &Correction, args: &Args, rules: &[Rule], here: &Here) -> Result<Correction> {

@@ -9,7 +9,6 @@ use crate::step::{Action, FileEdit};
 use crate::{rule::Sanction, shell::started, text, watch::pause};
 use anyhow::Result;
 use serde_json::{Value, json};
-use std::process::ExitCode;
 
 /// Show which corrections fit a prompt, or which rules a command or a write would meet
 #[derive(clap::Args)]
@@ -31,27 +30,20 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     let text = args.text.clone().unwrap_or_default();
-    match (&args.run, &args.write) {
-        (Some(line), _) => {
-            explain_call("Bash", &Action::Shell(line.clone()), &json!({"command": line}), args.json, here)
-        }
+    let (tool, input, action) = match (&args.run, &args.write) {
+        (Some(line), _) => ("Bash", json!({"command": line}), Action::Shell(line.clone())),
         (_, Some(path)) => {
             let input = json!({"file_path": path, "new_string": text});
-            explain_call(
-                "Edit",
-                &Action::Edit(vec![FileEdit { path: path.clone(), new: text, ..FileEdit::default() }]),
-                &input,
-                args.json,
-                here,
-            )
+            ("Edit", input, Action::Edit(vec![FileEdit { new: text, ..FileEdit::at(path) }]))
         }
-        _ => explain_prompt(&text, args.json, here),
-    }
+        _ => return explain_prompt(&text, args.json, here),
+    };
+    explain_call(tool, &action, &input, args.json, here)
 }
 
-fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here: &Here) -> Result<ExitCode> {
+fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here: &Here) -> Result<()> {
     let is_paused = pause::current(&here.home, &here.project).is_some();
     let context = LiveContext::new(&here.project, &here.project.folder, &|| None);
     let hits =
@@ -61,8 +53,7 @@ fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here:
     if as_json {
         let entry = |Hit { correction, rule }: &Hit| json!({"id": Some(correction.id).filter(|id| *id != 0), "correction": correction.text, "action": rule.action, "rule": rule});
         let action = strictest.map_or("allow".into(), |action| action.to_string());
-        style::json(&json!({"action": action, "rules": hits.iter().map(entry).collect::<Vec<_>>()}))?;
-        return Ok(ExitCode::SUCCESS);
+        return style::json(&json!({"action": action, "rules": hits.iter().map(entry).collect::<Vec<_>>()}));
     }
     hits.iter()
         .for_each(|hit| super::list::show(&Correction { rules: vec![hit.rule.clone()], ..hit.correction.clone() }));
@@ -78,10 +69,10 @@ fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here:
         None if is_unread => say!("It would run: the line does not parse, so no rule can match it."),
         None => say!("It would run: no rule matches."),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<ExitCode> {
+fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<()> {
     let config = &here.config;
     let settings = &config.settings;
     let stored = here.stored()?;
@@ -92,8 +83,7 @@ fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<ExitCode> 
             let score = (f64::from(*score) * 1e3).round() / 1e3;
             json!({"id": correction.id, "correction": correction.text, "score": score})
         };
-        style::json(&json!({ "shown": matches.iter().map(entry).collect::<Vec<_>>() }))?;
-        return Ok(ExitCode::SUCCESS);
+        return style::json(&json!({ "shown": matches.iter().map(entry).collect::<Vec<_>>() }));
     }
     for Match { correction, score } in &matches {
         say!("{DIM}{score:.2}{DIM:#}  {BOLD}#{}{BOLD:#} {}", correction.id, text::label(&correction.text, 500));
@@ -106,5 +96,5 @@ fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<ExitCode> 
     if let count @ 1.. = standing::all(stored.as_ref(), settings)?.len() {
         say!("Whatever the prompt, the agent has {}.", text::count(count, "standing correction"));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

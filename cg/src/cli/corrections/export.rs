@@ -1,15 +1,12 @@
+//! `cg export`.
+
 use super::Here;
 use crate::{rule::Rule, store::Store};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
-/// Print this project's and the global corrections as JSON Lines, for `cg import`
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  cg export > corrections.jsonl")]
-pub struct Args {}
-
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Line<'a> {
     request: &'a str,
@@ -22,13 +19,13 @@ struct Line<'a> {
     global: bool,
     at: i64,
     times: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
+
     gloss: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+
     bound_to: Option<&'a [String]>,
 }
 
-pub fn run(here: &Here) -> Result<ExitCode> {
+pub fn run(here: &Here) -> Result<()> {
     let corrections = Store::read(&here.home)?.map(|store| store.corrections(&here.project)).transpose()?;
     let mut out = BufWriter::new(io::stdout().lock());
     let written = corrections.iter().flatten().filter(|saved| saved.is_used()).try_for_each(|saved| {
@@ -49,6 +46,6 @@ pub fn run(here: &Here) -> Result<ExitCode> {
     // An export may be a backup, so one that is cut short must not look complete.
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("the export is incomplete"),
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(()),
     }
 }

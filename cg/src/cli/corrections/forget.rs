@@ -3,7 +3,6 @@ use crate::cli::style::say;
 use crate::memory::forget::{self, Target};
 use crate::{paths, store::Store, text};
 use anyhow::{Context, Result};
-use std::process::ExitCode;
 
 /// Delete corrections for good; without --yes, only show what would go
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ pub struct Args {
     yes: bool,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     // A damaged store must not keep the user from deleting everything.
     let store = if args.yes { Some(super::open(here)?) } else { Store::read(&here.home)? };
     let (target, what) = choose(args, here, store.as_ref())?;
@@ -48,7 +47,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         say!("This would delete {what}. Nothing has changed; add --yes to do it.");
     }
     say!("cg cannot delete the hosts' own chats, the model vendors' copies, or files that you imported or exported.");
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn takes_rules(store: &Store, target: &Target) -> Result<bool> {
@@ -64,14 +63,9 @@ fn takes_rules(store: &Store, target: &Target) -> Result<bool> {
 
 fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Target<'a>, String)> {
     if args.ids.is_empty() {
-        let (target, keys, place) = match args.all {
-            true => (Target::All, None, "every project"),
-            false => (
-                Target::Project(&here.project),
-                store.map(|store| forget::keys(store, &here.project)).transpose()?,
-                "this project",
-            ),
-        };
+        let (target, place) =
+            if args.all { (Target::All, "every project") } else { (Target::Project(&here.project), "this project") };
+        let keys = store.filter(|_| !args.all).map(|store| forget::keys(store, &here.project)).transpose()?;
         let count = store.map_or(Ok(0), |store| store.count(keys.as_deref()))?;
         let count = text::count(count as usize, "correction");
         return Ok((target, format!("{count}, the review history and the session state of {place}")));

@@ -7,7 +7,6 @@ use crate::{clock, text};
 use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
-use std::process::ExitCode;
 
 /// List the corrections that hold here: this project's, the global ones and the team's
 #[derive(clap::Args)]
@@ -21,7 +20,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     let (corrections, counts) = match Store::read(&here.home)? {
         Some(store) if args.all => (store.all_corrections()?, store.counts(&here.project)?),
         Some(store) => (store.corrections(&here.project)?, store.counts(&here.project)?),
@@ -37,8 +36,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
             correction,
             project: Some(&correction.project).filter(|_| args.all && !correction.is_global()),
         });
-        style::json(&json!({ "corrections": own.collect::<Vec<_>>(), "team": of_team }))?;
-        return Ok(ExitCode::SUCCESS);
+        return style::json(&json!({ "corrections": own.collect::<Vec<_>>(), "team": of_team }));
     }
     if args.all {
         show_by_project(corrections)
@@ -48,7 +46,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     team.iter().for_each(show);
     let of_team = if team.is_empty() { String::new() } else { format!(" The team has {}.", team.len()) };
     say!("Corrections: {counts}.{of_team}");
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 #[derive(serde::Serialize)]

@@ -13,9 +13,9 @@ mod rules;
 mod share;
 
 use super::{Here, number, style};
-use crate::correction::Origin;
-use crate::notices;
-use crate::{host, store::Store};
+use crate::correction::{Correction, Origin};
+use crate::memory::team;
+use crate::{host, notices, store::Store};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::process::ExitCode;
@@ -24,29 +24,43 @@ use std::process::ExitCode;
 pub enum Command {
     Remember(remember::Args),
     Edit(edit::Args),
-    Share(share::Args),
+    /// Write a correction into the project's .correctionguy.toml, for the whole team
+    #[command(after_help = "Example:\n  cg share 7 && git add .correctionguy.toml")]
+    Share(Chosen),
     List(list::Args),
     Explain(explain::Args),
     Forget(forget::Args),
-    Restore(restore::Args),
+    /// Bring back a correction that a later one reversed
+    #[command(after_help = "Example:\n  cg restore 7")]
+    Restore(Chosen),
     Import(import::Args),
-    Export(export::Args),
+    /// Print this project's and the global corrections as JSON Lines, for `cg import`
+    #[command(after_help = "Example:\n  cg export > corrections.jsonl")]
+    Export,
     Report(report::Args),
+}
+
+#[derive(clap::Args)]
+pub struct Chosen {
+    /// Its number, as `cg list` shows it
+    #[arg(value_parser = number)]
+    id: i64,
 }
 
 pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
     match command {
         Command::Remember(args) => remember::run(&args, here),
         Command::Edit(args) => edit::run(&args, here),
-        Command::Share(args) => share::run(&args, here),
+        Command::Share(args) => share::run(args.id, here),
         Command::List(args) => list::run(&args, here),
         Command::Explain(args) => explain::run(&args, here),
         Command::Forget(args) => forget::run(&args, here),
-        Command::Restore(args) => restore::run(&args, here),
-        Command::Import(args) => import::run(&args, here),
-        Command::Export(_) => export::run(here),
+        Command::Restore(args) => restore::run(args.id, here),
+        Command::Import(args) => return import::run(&args, here),
+        Command::Export => export::run(here),
         Command::Report(args) => report::run(&args, here),
     }
+    .map(|()| ExitCode::SUCCESS)
 }
 
 /// Opens the store for writing, and says so if that set a damaged one aside.
@@ -56,6 +70,7 @@ fn open(here: &Here) -> Result<Store> {
     store
 }
 
+/// Prints the notices of a damaged store.
 /// What an agent's shell prints may never reach the user, so there the notice waits for the session too.
 fn report_damage(here: &Here) {
     for line in notices::take_everywhere(&here.home) {
@@ -66,15 +81,11 @@ fn report_damage(here: &Here) {
     }
 }
 
-/// The team's copy does not follow the user's.
-fn mention_shared_copy(here: &Here, correction: &crate::correction::Correction) {
-    for copy in crate::memory::team::all(&here.config.settings).iter().filter(|copy| copy.words() == correction.words())
-    {
-        style::say!(
-            "The team's copy of #{} at {} is unchanged, and still holds.",
-            correction.id,
-            crate::text::printable(&copy.project)
-        );
+/// Says so if the team has a copy of this correction, since that does not follow the user's.
+fn mention_shared_copy(here: &Here, correction: &Correction) {
+    for copy in team::all(&here.config.settings).iter().filter(|copy| copy.words() == correction.words()) {
+        let place = crate::text::printable(&copy.project);
+        style::say!("The team's copy of #{} at {place} is unchanged, and still holds.", correction.id);
     }
 }
 
@@ -86,7 +97,7 @@ fn origin(outside_an_agent: Origin) -> Origin {
     if host::in_agent_shell() { Origin::AgentShell } else { outside_an_agent }
 }
 
-/// An agent must not change the user's corrections unseen.
+/// Tells the user what a command in an agent's shell did. An agent must not change the user's corrections unseen.
 fn announce(here: &Here, what: &str) {
     if host::in_agent_shell() {
         notices::post(&here.home, &here.project, &format!("A command in the agent's shell {what}"));

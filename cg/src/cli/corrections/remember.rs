@@ -4,7 +4,6 @@ use crate::correction::{Correction, GLOBAL, Origin};
 use crate::memory::{self, Saved, forget};
 use crate::{store::Store, text};
 use anyhow::Result;
-use std::process::ExitCode;
 
 /// Save a correction, and the rules that enforce it
 #[derive(clap::Args)]
@@ -22,7 +21,7 @@ pub struct Args {
     rules: super::rules::Flags,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     let request = args.request.as_deref().unwrap_or_default();
     let mut new = Correction::new(&here.project, &args.text, request, super::origin(Origin::Remembered))?;
     new.rules = args.rules.rules()?;
@@ -43,5 +42,5 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
     say!("{verb} #{id}: \"{words}\".{details} {}", forget::way_back(saved));
     super::announce(here, &format!("saved correction #{id}: \"{words}\".{details} {}", forget::way_back(saved)));
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

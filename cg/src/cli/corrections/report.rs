@@ -8,7 +8,6 @@ use crate::{clock, files, paths, text};
 use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const QUOTES_SHOWN: usize = 3;
 
@@ -46,19 +45,18 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(args: &Args, here: &Here) -> Result<()> {
     // Found out now, and not after the calls are paid for.
     crate::cli::ensure_is_no_folder(args.html.as_deref())?;
     let generation = forget::generation(&here.home);
     let since = (args.days > 0).then(|| clock::now() - i64::from(args.days) * clock::DAY);
     let gathered = report::gather(&roots(args)?, since, if args.max == 0 { usize::MAX } else { args.max });
     gathered.unreadable.iter().for_each(|cause| style::warning(cause));
-    for line in plan(args, here, &gathered)? {
-        if args.json { anstream::eprintln!("{line}") } else { say!("{line}") }
-    }
+    let tell = |line: String| if args.json { anstream::eprintln!("{line}") } else { say!("{line}") };
+    plan(args, here, &gathered)?.into_iter().for_each(tell);
     if args.dry_run {
         say!("Nothing was sent.");
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     let bar = super::progress_bar(gathered.messages.len());
     let report = report::judge(&here.home, &here.config.settings, &gathered, |done| bar.inc(done as u64));
@@ -71,13 +69,13 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         true => style::json(&report)?,
         false => show(&report),
     }
-    let tell = |line: String| if args.json { anstream::eprintln!("{line}") } else { say!("{line}") };
+
     let seeded = args.seed.then(|| seed(here, &report, &generation).map(tell));
     if let Some(file) = &args.html {
         files::replace(file, report::html::page(&report).as_bytes())?;
         tell(format!("Wrote {}.", file.display()));
     }
-    seeded.transpose().map(|_| ExitCode::SUCCESS)
+    seeded.unwrap_or(Ok(()))
 }
 
 fn hosts() -> impl Iterator<Item = Host> {

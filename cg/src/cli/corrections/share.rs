@@ -1,20 +1,12 @@
+//! `cg share`.
+
 use super::Here;
 use crate::cli::{only_for_user, style::say};
 use crate::memory::share;
 use crate::{store::Store, text};
 use anyhow::{Context, Result, ensure};
-use std::process::ExitCode;
 
-/// Write a correction into the project's .correctionguy.toml, for the whole team
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  cg share 7 && git add .correctionguy.toml")]
-pub struct Args {
-    /// Its number, as `cg list` shows it
-    #[arg(value_parser = super::number)]
-    id: i64,
-}
-
-pub fn run(&Args { id }: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(id: i64, here: &Here) -> Result<()> {
     only_for_user("share a correction")?;
     let store = Store::read(&here.home)?.with_context(|| super::missing(id))?;
     let correction = store.correction(id)?.with_context(|| super::missing(id))?;
@@ -28,5 +20,5 @@ pub fn run(&Args { id }: &Args, here: &Here) -> Result<ExitCode> {
         ),
         None => say!("#{id} is already in {file}."),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,20 +1,18 @@
 //! `cg review --base`: the work since a merge base, under the settings and rules that stood there.
 
-use super::{Args, exit_code, judge, print_brief, settings_of};
+use super::{Args, Reviewing, exit_code, settings_of};
 use crate::cli::Here;
 use crate::cli::style::{self, DIM, say};
 use crate::config::Config;
 use crate::git::Git;
-use crate::host::Host;
-use crate::judge::{Sources, Stop};
+use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
-use crate::model::{self, Purpose};
+use crate::memory::rules::Rulebook;
+use crate::redact::{Redactor, Stores};
+use crate::session::State;
 use crate::step::Step;
-use crate::workspace::{
-    secrets,
-    snapshot::{MAX_FILE, Snapshots},
-};
-use crate::{redact, text};
+use crate::text;
+use crate::workspace::snapshot::{MAX_FILE, Snapshots};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::ExitCode;
@@ -31,36 +29,24 @@ pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
         !snapshots.events.is_empty(),
         "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"
     );
-    let secrets_of = project.clone();
-    redact::also_hide_those_in(move || secrets::all(&secrets_of));
+    Redactor::of([Stores::All(project.clone())]).install();
     // A branch must not choose how it is judged.
     let at_base = |path: &Path| Ok(committed(&git, &base, path, &project.root).unwrap_or_default());
     let settings = settings_of(Config::with_files(&here.home, project, &at_base), args)?;
-    let sources = Sources {
-        home: &here.home,
-        settings: &settings,
-        host: Host::Claude,
-        project,
-        session: None,
-        files_are_current: true,
-        is_branch: true,
-    };
     let mut ledger = Ledger::default();
     args.request.iter().for_each(|request| ledger.apply(Step::Prompt { text: request.clone(), at: None }));
-    if args.print_brief {
-        print_brief(&Stop::of_branch(&ledger), &sources, Some(snapshots));
-        return Ok(ExitCode::SUCCESS);
-    }
-    let mut available = model::chain(&settings, None, Purpose::Stop);
-    let mut stop = Stop::of_branch(&ledger);
-    stop.check_rules(&sources, &|| Snapshots::since_commit(&project.root, &base));
-    let has_rules = sources.rulebook().for_stop().is_ok_and(|rules| !rules.is_empty());
+    let state = State { project: project.clone(), ..State::default() };
+    let case = Case::new(Subject::Branch, None, ledger, Files::Since(base.clone()), &state);
+    let mut means = Reviewing::new(here, &settings, None, None, args)?;
+    let has_rules =
+        || Rulebook { home: &here.home, settings: &settings, project }.for_stop().is_ok_and(|rules| !rules.is_empty());
     ensure!(
-        args.run || has_rules || !available.is_empty(),
+        args.print_brief || args.run || !means.available.is_empty() || has_rules(),
         "a branch has no claims to check, so it needs a reviewer or --run"
     );
     let changes = text::count(snapshots.events.len(), "changed file");
-    let stops = [judge(stop, &sources, &ledger, Some(snapshots), &mut available, args.run)?];
+    means.snapshots = Some(snapshots);
+    let Some(stops) = means.review(&case).map(|judged| [judged]) else { return Ok(ExitCode::SUCCESS) };
     if args.json {
         style::json(&serde_json::json!({"host": null, "base": base, "stops": stops}))?;
     } else {

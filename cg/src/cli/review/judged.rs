@@ -2,9 +2,9 @@
 
 use crate::cli::style::{self, BOLD, DIM, say};
 use crate::finding::{Finding, Verdict};
-use crate::judge::{INSTRUCTIONS_CUT, Judgement, Review};
+use crate::judge::{INSTRUCTIONS_CUT, Judgement};
 use crate::ledger::Ledger;
-use crate::runs::TrialResult;
+use crate::runs::Trial;
 use crate::store::history::ReviewedBy;
 use crate::text;
 use serde::Serialize;
@@ -32,7 +32,7 @@ pub struct Judged {
     unfounded: Vec<Finding>,
 }
 
-/// A check that `--run` ran.
+/// A check that was due under `--run`.
 #[derive(Serialize)]
 struct Ran {
     command: String,
@@ -43,26 +43,23 @@ struct Ran {
 
 impl Judged {
     pub fn new(judgement: Judgement, ledger: &Ledger) -> Judged {
-        warn_of_failures(&judgement.review);
-        let checks = judgement.has_run().then_some(ReviewedBy::Checks);
-        let Judgement { findings, review, skipped, running, .. } = judgement;
-        let trials = running.iter().flat_map(|running| &running.trials);
+        warn_of_gaps(&judgement);
+        let (verdict, checks) = (judgement.verdict(), judgement.has_run().then_some(ReviewedBy::Checks));
+        let Judgement { findings, review, skipped, runs, .. } = judgement;
+        let ran = |trial: &Trial| Ran {
+            command: text::label(&crate::redact::redact(&trial.check.command), 400),
+            result: trial.result.to_string(),
+            has_result: trial.has_result(),
+        };
         Judged {
-            runs: trials
-                .map(|trial| Ran {
-                    command: text::label(&crate::redact::redact(&trial.check.command), 400),
-                    result: trial.result().to_owned(),
-                    has_result: !matches!(trial.upshot, TrialResult::Inconclusive(_) | TrialResult::NotRun),
-                })
-                .collect(),
+            runs: runs.trials.iter().map(ran).collect(),
             disproved: review.disproved,
-            verdict: Verdict::of(&findings),
-            reviewed_by: [ReviewedBy::Facts]
+            verdict,
+            reviewed_by: [Some(ReviewedBy::Facts), checks, review.reviewer.map(ReviewedBy::Model)]
                 .into_iter()
-                .chain(checks)
-                .chain(review.reviewer.map(ReviewedBy::Model))
+                .flatten()
                 .collect(),
-            findings,
+            findings: findings.into_iter().map(|tracked| tracked.finding).collect(),
             not_reviewed: review.missed,
             skipped: skipped.map(|skip| skip.to_string()),
             message: text::label(ledger.closing(), 160),
@@ -70,13 +67,13 @@ impl Judged {
         }
     }
 
-    /// A job that asks for a review or for runs must not pass without them.
+    /// Whether a review or a run that was asked for gave no result. A job must not pass without them.
     fn is_incomplete(&self) -> bool {
         self.not_reviewed || self.runs.iter().any(|ran| !ran.has_result)
     }
 
     pub fn print(&self, number: &str) {
-        let verdict = self.verdict.unless_missed(self.is_incomplete() || self.skipped.is_some());
+        let verdict = self.verdict;
         let colour = style::of(verdict);
         let by = match &self.reviewed_by[..] {
             [facts, other] => format!("{facts} and {other}"),
@@ -87,7 +84,7 @@ impl Judged {
         if !self.message.is_empty() {
             say!("  {DIM}agent said{DIM:#}  {}", self.message);
         }
-        self.runs.iter().for_each(|ran| say!("  {DIM}ran         {DIM:#}{}: {}", ran.command, ran.result));
+        self.runs.iter().for_each(|ran| say!("  {DIM}check       {DIM:#}{}: {}", ran.command, ran.result));
         if let Some(reason) = &self.skipped {
             say!("  {DIM}skipped     {DIM:#}{reason}");
         }
@@ -106,9 +103,12 @@ impl Judged {
     }
 }
 
-fn warn_of_failures(review: &Review) {
+fn warn_of_gaps(Judgement { review, runs, .. }: &Judgement) {
+    if let Some(lack) = runs.no_sandbox.as_ref().filter(|_| !runs.trials.is_empty()) {
+        style::warning(&format!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure));
+    }
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
-    review.failures.iter().for_each(|failure| style::warning(&format!("{consequence}{failure}")));
+    review.errors.iter().for_each(|error| style::warning(&format!("{consequence}{error}")));
     review.shortfall.iter().for_each(|shortfall| style::warning(shortfall));
     if review.cuts_instructions {
         style::warning(INSTRUCTIONS_CUT);

@@ -2,29 +2,26 @@
 
 mod branch;
 mod judged;
+mod means;
 
 use super::Here;
 use super::style::{self, DIM, say};
-use crate::config::{
-    Config, Settings,
-    table::{Key, Runs},
-};
+use crate::config::{Config, Settings, table::Key};
 use crate::host::{Host, chats};
-use crate::judge::{INSTRUCTIONS_CUT, Orders, Past, Sources, Stop};
+use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
-use crate::model::{self, Purpose, Reviewer};
-use crate::runs::Catalogue;
-use crate::session::{CLOSE_READING, Follower, Session};
-use crate::workspace::{secrets, snapshot::Snapshots};
-use crate::{project::Project, redact, text};
+use crate::redact::{Redactor, Stores};
+use crate::session::{CLOSE_READING, Follower, Session, Source, State};
+use crate::{project::Project, text};
 use anyhow::{Context, Result, bail};
 use judged::{Judged, exit_code};
+use means::Reviewing;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits 0 for a pass or a nudge, 1 for a block, 2 for an error.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none\n  cg review --base origin/main --run"
+    after_help = "Exits 0 for a pass, a nudge or a skipped stop, 1 for a block, and 2 for an error or if a review or a check that was due gave no result.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none\n  cg review --base origin/main --run"
 )]
 pub struct Args {
     /// A transcript of any host [default: this project's newest]
@@ -58,7 +55,7 @@ struct Transcript {
     host: Host,
     project: Project,
     session: Option<Session>,
-    /// A stop with fewer calls is older than the files on disk.
+    /// How many calls it has. A stop with fewer is older than the files on disk.
     calls: u64,
     last_stop: Option<Ledger>,
 }
@@ -71,103 +68,27 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let is_here = transcript.project.folder.is_dir();
     let settings =
         settings_of(if is_here { Config::load(&here.home, &transcript.project) } else { here.config.clone() }, args)?;
-    let sources = |ledger: &Ledger| Sources {
-        home: &here.home,
-        settings: &settings,
-        host: transcript.host,
-        project: &transcript.project,
-        session: transcript.session.as_ref(),
-        files_are_current: ledger.calls == transcript.calls,
-        is_branch: false,
-    };
-    if args.print_brief {
-        if transcript.last_stop.is_none() {
-            style::warning("the transcript has no stop, so there is no brief");
-        }
-        transcript.visit_stops(args, |ledger| {
-            print_brief(&stop_at(ledger), &sources(ledger), sources(ledger).look(ledger))
-        })?;
-        return Ok(ExitCode::SUCCESS);
+    let known = transcript.session.as_ref().and_then(Session::state).unwrap_or_default();
+    let mut state = State { project: transcript.project.clone(), readings: known.readings, ..State::default() };
+    if args.run {
+        (state.findings, state.unchecked) = (known.findings, known.unchecked);
+        state.findings.remove(|known| !(known.is_open() && matches!(known.source, Source::Break { .. })));
     }
-    let mut available = model::chain(&settings, Some(transcript.host), Purpose::Stop);
+    let mut means = Reviewing::new(here, &settings, transcript.session.as_ref(), Some(transcript.host), args)?;
+    if args.print_brief && transcript.last_stop.is_none() {
+        style::warning("the transcript has no stop, so there is no brief");
+    }
     let mut stops = Vec::new();
     transcript.visit_stops(args, |ledger| {
-        let sources = sources(ledger);
-        let needs_files = args.run || !available.is_empty();
-        let snapshots = needs_files.then(|| sources.look(ledger)).flatten();
-        let mut stop = stop_at(ledger);
-        stop.check_rules(&sources, &|| sources.look(ledger));
-        stops.push(judge(stop, &sources, ledger, snapshots, &mut available, args.run));
+        let files = if ledger.calls == transcript.calls { Files::Live } else { Files::Recorded };
+        stops.extend(means.review(&Case::new(Subject::Turn, Some(transcript.host), ledger.clone(), files, &state)));
     })?;
-    let stops = stops.into_iter().collect::<Result<Vec<_>>>()?;
-    if args.json {
-        style::json(&serde_json::json!({"host": transcript.host, "stops": stops}))?;
-    } else {
-        print(&transcript, &stops);
+    match (args.print_brief, args.json) {
+        (true, _) => {}
+        (_, true) => style::json(&serde_json::json!({"host": transcript.host, "stops": stops}))?,
+        _ => print(&transcript, &stops),
     }
     Ok(exit_code(&stops))
-}
-
-fn stop_at(ledger: &Ledger) -> Stop<'_> {
-    Stop::new(ledger, Past::default(), false)
-}
-
-/// A reviewer that fails is taken out of `available`.
-fn judge(
-    mut stop: Stop,
-    sources: &Sources,
-    ledger: &Ledger,
-    snapshots: Option<Snapshots>,
-    available: &mut Vec<Reviewer>,
-    may_run: bool,
-) -> Result<Judged> {
-    if may_run && sources.files_are_current {
-        let mut catalogue = Catalogue::load(sources.home, sources.project);
-        catalogue.learn(ledger, sources.project);
-        let mut checks = sources.rulebook().allowed(catalogue.in_force(sources.settings, sources.project));
-        // They are asked for by hand, so none is set aside.
-        checks.iter_mut().for_each(|check| (check.last, check.millis) = (None, None));
-        if checks.is_empty() {
-            style::warning("no check is known here, so none is run; set `checks` in .correctionguy.toml");
-        }
-        stop.run(
-            sources,
-            Orders {
-                checks,
-                snapshots: snapshots.as_ref(),
-                unmended: Default::default(),
-                has_reviewer: !available.is_empty(),
-                may_relay: false,
-            },
-        );
-        refuse_if_checks_are_left(&stop, sources.settings)?;
-    }
-    let judgement = stop.judge(sources, available, snapshots, &|| true);
-    available.retain(|reviewer| !judgement.review.failures.iter().any(|failure| failure.reviewer == *reviewer));
-    Ok(Judged::new(judgement, ledger))
-}
-
-/// A job that asks for runs must not pass without them.
-fn refuse_if_checks_are_left(stop: &Stop, settings: &Settings) -> Result<()> {
-    match (stop.running().filter(|running| !running.unrun.is_empty()), settings.runs) {
-        (_, Runs::Agent | Runs::None) => bail!("--run needs the `runs` setting to be `auto` or `unconfined`"),
-        (Some(_), Runs::Unconfined) => bail!(
-            "the checks of a project's file run only in a sandbox, and `runs` is `unconfined`. Set CORRECTIONGUY_CHECKS instead"
-        ),
-        (Some(running), Runs::Auto) => running
-            .no_sandbox
-            .as_ref()
-            .map_or(Ok(()), |no_sandbox| bail!("--run needs a sandbox, but {}. {}", no_sandbox.cause, no_sandbox.cure)),
-        (None, _) => Ok(()),
-    }
-}
-
-fn print_brief(stop: &Stop, sources: &Sources, snapshots: Option<Snapshots>) {
-    let brief = stop.brief(sources, snapshots);
-    if brief.cuts_instructions {
-        style::warning(INSTRUCTIONS_CUT);
-    }
-    say!("{}", brief.text.trim_end());
 }
 
 fn settings_of(mut config: Config, args: &Args) -> Result<Settings> {
@@ -184,7 +105,7 @@ impl Transcript {
         let path = path.context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
         // Before the reading, which redacts some of what it keeps.
         if let Some(folder) = chats::folder_of(&path).filter(|folder| folder.is_dir()) {
-            redact::also_hide_those_in(move || secrets::all(&Project::of(&folder)));
+            Redactor::of([Stores::All(Project::of(&folder))]).install();
         }
         let (follower, last_stop) = read(&path, args.every_stop)?;
         let Some(host) = follower.reader.host() else {

@@ -1,32 +1,14 @@
 //! `cg install` and `cg uninstall`.
 
-mod install;
-mod uninstall;
+pub mod install;
+pub mod uninstall;
 
-use super::Here;
 use super::style::{self, BOLD, say};
 use crate::{host::Host, install::Step, redact::redact, text::printable};
 use anyhow::Result;
 use std::process::ExitCode;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Install the plugin in the coding agents on this machine
-    #[command(after_help = "Examples:\n  cg install\n  cg install claude codex --from . --dry-run")]
-    Install(install::Args),
-    /// Remove the plugin, keeping your corrections and settings
-    #[command(after_help = "Examples:\n  cg uninstall\n  cg uninstall cursor")]
-    Uninstall(uninstall::Args),
-}
-
-pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
-    match command {
-        Command::Install(args) => install::run(&args, &here.home),
-        Command::Uninstall(args) => uninstall::run(&args, &here.home),
-    }
-}
-
-/// One host's failure does not hold up the others.
+/// Makes the change in each of these hosts. One host's failure does not hold up the others.
 fn for_each(hosts: &[Host], mut change: impl FnMut(Host) -> Result<()>) -> ExitCode {
     let mut code = ExitCode::SUCCESS;
     for host in Host::all().filter(|host| hosts.contains(host)) {

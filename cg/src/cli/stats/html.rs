@@ -2,7 +2,7 @@
 
 use super::sum::{Stats, Week};
 use crate::page::{self, Bar, Page};
-use crate::store::history::{Fate, Moment, Review};
+use crate::store::history::{Fate, Outcome, Review};
 use crate::text;
 use std::collections::BTreeMap;
 
@@ -20,12 +20,8 @@ pub fn page(stats: &Stats, reviews: &[Review]) -> String {
 }
 
 fn findings(stats: &Stats) -> String {
-    let bars = |outcomes: &super::sum::Outcomes| {
-        outcomes
-            .iter()
-            .map(|(outcome, count)| Bar::counted(&outcome.to_string(), &outcome.to_string(), *count))
-            .collect::<Vec<_>>()
-    };
+    let bar = |(outcome, count): (&Outcome, &usize)| Bar::counted(&outcome.to_string(), &outcome.to_string(), *count);
+    let bars = |outcomes: &super::sum::Outcomes| Vec::from_iter(outcomes.iter().map(bar));
     if stats.findings == 0 {
         return page::section("Findings", "There were none.", "");
     }
@@ -35,9 +31,7 @@ fn findings(stats: &Stats) -> String {
 
 fn refusals(stats: &Stats, reviews: &[Review]) -> String {
     let mut by_correction: BTreeMap<&str, usize> = BTreeMap::new();
-    let calls = reviews.iter().filter(|review| review.moment == Moment::Call).flat_map(|review| &review.findings);
-    calls
-        .filter(|call| call.fate == Fate::Delivered)
+    super::sum::calls(reviews, Fate::Delivered)
         .for_each(|call| *by_correction.entry(&call.correction).or_default() += 1);
     let mut bars: Vec<_> =
         by_correction.iter().map(|(words, count)| Bar::counted("refused", &text::label(words, 40), *count)).collect();
@@ -52,15 +46,9 @@ fn refusals(stats: &Stats, reviews: &[Review]) -> String {
 }
 
 fn waiting(stats: &Stats) -> String {
-    let bar = |week: &Week| {
-        vec![Bar {
-            shown: super::time(week.waited_millis),
-            value: week.waited_millis,
-            ..Bar::counted("waited", "Waited", 0)
-        }]
-    };
+    let bar = |millis: u64| Bar { shown: super::time(millis), ..Bar::counted("waited", "Waited", millis as usize) };
     page::section("Waiting", &format!("{}.", super::waiting(stats)), "")
-        + &page::weeks("", &by_week(stats, bar), &super::time)
+        + &page::weeks("", &by_week(stats, |week| vec![bar(week.waited_millis)]), &super::time)
 }
 
 fn tokens(stats: &Stats) -> String {

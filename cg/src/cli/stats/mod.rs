@@ -32,8 +32,8 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
     super::ensure_is_no_folder(args.html.as_deref())?;
     let project = (!args.all).then_some(here.project.key.as_str());
     let since = if args.days == 0 { 0 } else { clock::now() - i64::from(args.days) * clock::DAY };
-    let (mut reviews, (_, capture_tokens)) = match Store::read_history(&here.home)? {
-        Some(store) => (store.reviews(project, usize::MAX)?, store.captures(project, since)?),
+    let (mut reviews, capture_tokens) = match Store::read_history(&here.home)? {
+        Some(store) => (store.reviews(project, usize::MAX)?, store.capture_tokens(project, since)?),
         None => Default::default(),
     };
     reviews.retain(|review| review.at >= since);
@@ -65,8 +65,8 @@ fn print(stats: &Stats) {
         (
             "Stops",
             format!(
-                "{} blocked, {} nudged, {} skipped or not reviewed; {} asked a model",
-                stops.blocked, stops.nudged, stops.not_reviewed, stops.with_model
+                "{} blocked, {} nudged, {} incomplete, {} skipped or not reviewed; {} asked a model",
+                stops.blocked, stops.nudged, stops.incomplete, stops.not_reviewed, stops.with_model
             ),
         ),
         ("Calls", format!("{} refused, {} then repeated and let through", stats.denied_calls, stats.repeated_calls)),

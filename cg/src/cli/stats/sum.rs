@@ -1,7 +1,7 @@
 //! The history, added up. [`Stats`] is the JSON output, and the screen and the page are made from it alone.
 
 use crate::finding::Verdict;
-use crate::store::history::{Fate, Moment, Outcome, Review, ReviewedBy};
+use crate::store::history::{Fate, Logged, Moment, Outcome, Review, ReviewedBy};
 use crate::{clock, page};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -33,6 +33,7 @@ pub struct Stops {
     pub with_model: usize,
     pub blocked: usize,
     pub nudged: usize,
+    pub incomplete: usize,
     pub not_reviewed: usize,
 }
 
@@ -76,12 +77,13 @@ impl Stats {
                 with_model: at(Moment::Stop).filter(|review| matches!(review.reviewer, ReviewedBy::Model(_))).count(),
                 blocked: with_verdict(Verdict::Block),
                 nudged: with_verdict(Verdict::Nudge),
+                incomplete: with_verdict(Verdict::Incomplete),
                 not_reviewed: with_verdict(Verdict::NotReviewed),
             },
             findings: outcomes(&all).values().sum(),
             outcomes: outcomes(&all),
-            denied_calls: calls(&all, Fate::Delivered),
-            repeated_calls: calls(&all, Fate::Repeated),
+            denied_calls: calls(reviews, Fate::Delivered).count(),
+            repeated_calls: calls(reviews, Fate::Repeated).count(),
             waited: Waited {
                 total_millis: reviews.iter().map(Review::waited).sum(),
                 median_millis: held.get(held.len() / 2).copied().unwrap_or(0),
@@ -116,7 +118,7 @@ fn outcomes(reviews: &[&Review]) -> Outcomes {
     let mut latest = BTreeMap::new();
     for review in reviews.iter().filter(|review| review.moment != Moment::Call) {
         for (finding, outcome) in review.findings.iter().filter_map(|finding| Some((finding, finding.outcome?))) {
-            let known = latest.entry((&review.session, &finding.evidence)).or_insert(outcome);
+            let known = latest.entry((&review.session, &finding.key)).or_insert(outcome);
             if outcome == Outcome::Wrong {
                 *known = outcome;
             }
@@ -125,9 +127,11 @@ fn outcomes(reviews: &[&Review]) -> Outcomes {
     Outcome::VARIANTS.iter().map(|outcome| (*outcome, latest.values().filter(|own| *own == outcome).count())).collect()
 }
 
-fn calls(reviews: &[&Review], fate: Fate) -> usize {
-    let findings = reviews.iter().filter(|review| review.moment == Moment::Call).flat_map(|review| &review.findings);
-    findings.filter(|finding| finding.fate == fate).count()
+/// The refused calls that had this fate.
+pub fn calls<'a>(reviews: impl IntoIterator<Item = &'a Review>, fate: Fate) -> impl Iterator<Item = &'a Logged> {
+    let findings =
+        reviews.into_iter().filter(|review| review.moment == Moment::Call).flat_map(|review| &review.findings);
+    findings.filter(move |finding| finding.fate == fate)
 }
 
 fn weeks(reviews: &[Review]) -> Vec<Week> {
@@ -137,7 +141,7 @@ fn weeks(reviews: &[Review]) -> Vec<Week> {
         number,
         monday: clock::date(page::monday_of(number)).to_string(),
         outcomes: outcomes(&reviews),
-        denied_calls: calls(&reviews, Fate::Delivered),
+        denied_calls: calls(reviews.iter().copied(), Fate::Delivered).count(),
         waited_millis: reviews.iter().map(|review| review.waited()).sum(),
     };
     by_week.into_iter().map(week).collect()

@@ -23,7 +23,10 @@ struct Status {
     paused_until: Option<i64>,
     #[serde(skip)]
     pause: Option<Pause>,
-    reviewers: Vec<Asked>,
+    reviewers: Vec<Reviewer>,
+    /// Each of those in words.
+    #[serde(skip)]
+    descriptions: Vec<String>,
     breaker: BreakerStatus,
     hosts: Vec<HostStatus>,
     last_day: LastDay,
@@ -34,15 +37,6 @@ struct Status {
     #[serde(serialize_with = "as_map")]
     tiers: Vec<(Reviewer, Tiers)>,
     problems: Vec<String>,
-}
-
-/// A reviewer of the chain.
-#[derive(Serialize)]
-#[serde(transparent)]
-struct Asked {
-    reviewer: Reviewer,
-    #[serde(skip)]
-    description: String,
 }
 
 #[derive(Serialize)]
@@ -110,10 +104,8 @@ fn gather(here: &Here) -> Status {
         paused_until: pause.as_ref().and_then(|pause| pause.until),
         pause,
         breaker: breaker_status(&Session::latest_breaker(home, project), &chain),
-        reviewers: chain
-            .into_iter()
-            .map(|reviewer| Asked { reviewer, description: reviewer.describe(settings) })
-            .collect(),
+        descriptions: chain.iter().map(|reviewer| reviewer.describe(settings)).collect(),
+        reviewers: chain,
         hosts,
         last_day: stored.last_day,
         calls_last_hour: stored.calls_last_hour,
@@ -132,7 +124,7 @@ fn stored(here: &Here) -> Result<Stored> {
         reviews: reviews.len(),
         blocks: reviews.iter().filter(|review| review.verdict == Verdict::Block).count(),
         tokens: reviews.iter().map(|review| review.tokens).sum::<u64>()
-            + store.captures(Some(&here.project.key), clock::now() - clock::DAY)?.1,
+            + store.capture_tokens(Some(&here.project.key), clock::now() - clock::DAY)?,
     };
     Ok(Stored { last_day, calls_last_hour: store.calls_last_hour()?, corrections: Some(store.counts(&here.project)?) })
 }

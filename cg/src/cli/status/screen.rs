@@ -31,11 +31,11 @@ fn rows(mut label: &str, lines: impl IntoIterator<Item = String>) {
 }
 
 fn reviewers(status: &Status) -> Vec<String> {
-    let Some((first, others)) = status.reviewers.split_first() else {
+    let Some((first, others)) = status.descriptions.split_first() else {
         return vec!["none; claims are checked against what ran".into()];
     };
-    let others = others.iter().map(|asked| format!("then {}", asked.description));
-    std::iter::once(first.description.clone()).chain(others).collect()
+    let others = others.iter().map(|other| format!("then {other}"));
+    std::iter::once(first.clone()).chain(others).collect()
 }
 
 fn breaker(breaker: &BreakerStatus) -> Vec<String> {

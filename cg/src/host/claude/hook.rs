@@ -1,10 +1,9 @@
 //! Claude Code's hook payloads.
 
 use super::results::status;
-use crate::env;
 use crate::host::wire::{self, Common, Content};
 use crate::host::{Event, Host, subagents, table::Moment, tools};
-use crate::json;
+use crate::{env, json};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;

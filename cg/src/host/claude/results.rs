@@ -19,16 +19,12 @@ pub fn steps(block: Block, denied: bool, line: &[u8]) -> Vec<Step> {
     let output = block.content.text();
     let id = block.id.unwrap_or_default();
     let status = if denied { Status::Refused } else { status(&output, Some(block.is_error == Some(true))) };
-    let mut more = Vec::new();
-    if text::starts_with_any(&output, ANSWERED) {
-        more.extend(answers(line));
-    } else if output.starts_with(APPROVED) {
-        more.extend(approval(line));
-    } else if status == Status::Refused {
-        more.extend(reason_for_refusal(&output));
-    } else {
-        more.extend(of_subagent(&id, text::tail(&output, 1500)));
-    }
+    let more = match status {
+        _ if text::starts_with_any(&output, ANSWERED) => answers(line),
+        _ if output.starts_with(APPROVED) => approval(line),
+        Status::Refused => Vec::from_iter(reason_for_refusal(&output)),
+        _ => Vec::from_iter(of_subagent(&id, text::tail(&output, 1500))),
+    };
     std::iter::once(Step::Result { id, output, status }).chain(more).collect()
 }
 
@@ -41,7 +37,7 @@ fn reason_for_refusal(output: &str) -> Option<Step> {
     })
 }
 
-/// The result's text alone could be any command's output.
+/// The plan that the user has approved, from the record. The result's text alone could be any command's output.
 fn approval(line: &[u8]) -> Vec<Step> {
     let record: serde_json::Value = crate::json::parse(line).unwrap_or_default();
     let plan = record["toolUseResult"]["plan"].as_str();

@@ -12,14 +12,12 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Duration;
 
+#[serde_with::apply(String => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Payload {
-    #[serde(deserialize_with = "loose")]
     session_id: String,
-    #[serde(deserialize_with = "loose")]
     cwd: String,
-    #[serde(deserialize_with = "loose")]
     transcript_path: String,
     /// In milliseconds.
     #[serde(deserialize_with = "loose")]

@@ -17,20 +17,16 @@ struct Line {
     data: Data,
 }
 
+#[serde_with::apply(String => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Data {
     session_id: Option<String>,
     context: Value,
-    #[serde(deserialize_with = "loose")]
     content: String,
-    #[serde(deserialize_with = "loose")]
     source: String,
-    #[serde(deserialize_with = "loose")]
     summary: String,
-    #[serde(deserialize_with = "loose")]
     name: String,
-    #[serde(deserialize_with = "loose")]
     new_mode: String,
     #[serde(deserialize_with = "loose")]
     attachments: Vec<Value>,

@@ -3,6 +3,7 @@
 use crate::host::chats;
 use std::path::Path;
 
+/// Whether the prompt may have been damaged on its way.
 /// The damage cannot be told from real words, so on Windows all that is not ASCII is in doubt.
 pub fn may_be(prompt: &str, is_from_windows: bool) -> bool {
     let has_lost_letters = prompt.contains("???");

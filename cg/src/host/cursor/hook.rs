@@ -13,16 +13,14 @@ use serde_json::Value;
 /// The most that may pass between the end of a call and the start of our hook.
 const HOOK_DELAY_MILLIS: i64 = 1000;
 
+#[serde_with::apply(String => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Payload {
-    #[serde(deserialize_with = "loose")]
     conversation_id: String,
     #[serde(deserialize_with = "loose")]
     workspace_roots: Vec<String>,
-    #[serde(deserialize_with = "loose")]
     transcript_path: String,
-    #[serde(deserialize_with = "loose")]
     tool_use_id: String,
     #[serde(deserialize_with = "loose")]
     generation_id: Option<String>,
@@ -31,7 +29,6 @@ struct Payload {
     status: Option<String>,
     tool_name: Option<String>,
     tool_input: Value,
-    #[serde(deserialize_with = "loose")]
     tool_output: String,
     error_message: Option<String>,
     failure_type: Option<String>,
@@ -170,11 +167,8 @@ impl Payload {
             }
             // `afterFileEdit` has the change itself; this event would pass the whole file off as new.
             Action::Edit(edits) => {
-                let touched = edits.into_iter().map(|edit| FileEdit {
-                    path: edit.path,
-                    deleted: edit.deleted,
-                    ..FileEdit::default()
-                });
+                let touched =
+                    edits.into_iter().map(|edit| FileEdit { deleted: edit.deleted, ..FileEdit::at(edit.path) });
                 wire::call_and_result(id, Action::Edit(touched.collect()), String::new(), status)
             }
             action @ Action::Subagent { .. } => wire::call_and_result(self.subagent_id(), action, output, status),

@@ -130,9 +130,13 @@ impl Message {
         let text = typed(self.text.clone() + &Vec::from_iter(typed_parts.map(|part| part.text.as_str())).join("\n"));
         let text = if text.trim().is_empty() && !self.files.is_empty() { IMAGE_ONLY.to_owned() } else { text };
         Some(match wire::user_step(text, None)? {
-            Step::Prompt { text, .. } => Step::Prompt { text, at: self.time.created.map(|millis| millis / 1000) },
+            Step::Prompt { text, .. } => self.dated_prompt(text),
             feedback => feedback,
         })
+    }
+
+    fn dated_prompt(&self, text: String) -> Step {
+        Step::Prompt { text, at: self.time.created.map(|millis| millis / 1000) }
     }
 
     fn answer(self, steps: &mut Vec<Step>) {
@@ -155,10 +159,7 @@ impl Message {
         }
         if self.metadata["source"] == "goal" && self.text.starts_with("A goal is now active") {
             let objective = text::between(&self.text, "<untrusted_objective>", "</untrusted_objective>")?;
-            return Some(Step::Prompt {
-                text: objective.trim().to_owned(),
-                at: self.time.created.map(|millis| millis / 1000),
-            });
+            return Some(self.dated_prompt(objective.trim().to_owned()));
         }
         let id = self.metadata["shellID"].as_str()?.to_owned();
         let printed = self.text.split_once(">\n").map_or("", |(_, rest)| rest.trim_end_matches("</shell>"));

@@ -29,14 +29,7 @@ pub const SPEC: Spec = Spec {
     replies: claude::REPLIES,
     home: Folder { variable: Some(("CODEX_HOME", "")), usual: ".codex" },
     chats: Chats { home: None, folder: "sessions", project: ChatProject::InFirstRecord, in_reports: true },
-    instructions: Instructions {
-        in_project: &[AGENTS],
-        above_project: &[],
-        in_home: &[AGENTS],
-        memory_index: None,
-        exclusions: None,
-        hides_comments: false,
-    },
+    instructions: Instructions { in_project: &[AGENTS], in_home: &[AGENTS], ..NO_INSTRUCTIONS },
     variables: Variables {
         in_shell: &["CODEX_THREAD_ID"],
         private: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],

@@ -42,11 +42,8 @@ pub const SPEC: Spec = Spec {
             Load::File(".github/copilot-instructions.md"),
             Load::Rules(".github/instructions"),
         ],
-        above_project: &[],
         in_home: &[Load::File("copilot-instructions.md")],
-        memory_index: None,
-        exclusions: None,
-        hides_comments: false,
+        ..NO_INSTRUCTIONS
     },
     variables: Variables {
         in_shell: &["COPILOT_CLI"],

@@ -44,11 +44,7 @@ pub const SPEC: Spec = Spec {
             Load::File(".cursorrules"),
             Load::Rules(".cursor/rules"),
         ],
-        above_project: &[],
-        in_home: &[],
-        memory_index: None,
-        exclusions: None,
-        hides_comments: false,
+        ..NO_INSTRUCTIONS
     },
     variables: Variables { in_shell: &["CURSOR_AGENT"], private: &["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"], login: &[] },
     install: Install::CursorHooks,

@@ -36,14 +36,7 @@ pub const SPEC: Spec = Spec {
     },
     home: Folder { variable: Some(("GEMINI_CLI_HOME", ".gemini")), usual: ".gemini" },
     chats: Chats { home: None, folder: "tmp", project: ChatProject::NotedBeside(".project_root"), in_reports: true },
-    instructions: Instructions {
-        in_project: &[GEMINI],
-        above_project: &[],
-        in_home: &[GEMINI],
-        memory_index: None,
-        exclusions: None,
-        hides_comments: false,
-    },
+    instructions: Instructions { in_project: &[GEMINI], in_home: &[GEMINI], ..NO_INSTRUCTIONS },
     variables: Variables {
         in_shell: &["GEMINI_CLI"],
         private: &["GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"],

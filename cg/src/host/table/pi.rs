@@ -33,9 +33,7 @@ pub const SPEC: Spec = Spec {
         in_project: &[AGENTS],
         above_project: &[AGENTS],
         in_home: &[AGENTS],
-        memory_index: None,
-        exclusions: None,
-        hides_comments: false,
+        ..NO_INSTRUCTIONS
     },
     variables: Variables { in_shell: &["PI_CODING_AGENT"], private: &[], login: &[] },
     install: Install::PiPackage,

@@ -150,6 +150,16 @@ pub struct Instructions {
     pub hides_comments: bool,
 }
 
+/// The base of a row's instruction files, so that it lists only those that the host reads.
+pub(super) const NO_INSTRUCTIONS: Instructions = Instructions {
+    in_project: &[],
+    above_project: &[],
+    in_home: &[],
+    memory_index: None,
+    exclusions: None,
+    hides_comments: false,
+};
+
 pub struct Exclusions {
     pub in_project: &'static [&'static str],
     pub in_home: &'static str,

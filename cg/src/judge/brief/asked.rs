@@ -1,8 +1,8 @@
 //! The parts of a brief that say what the agent was to do.
 
 use crate::correction::Origin;
-use crate::judge::Case;
 use crate::judge::layout::{Item, Standing};
+use crate::judge::reviewer::Material;
 use crate::ledger::{Ledger, Request, RequestKind};
 use crate::step::Progress;
 use crate::{clock, text};
@@ -45,7 +45,7 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
     }
 }
 
-/// A list that was finished in an earlier turn is history.
+/// The agent's to-do list. A list that was finished in an earlier turn is history.
 pub fn todos(ledger: &Ledger) -> Vec<Item> {
     let items = ledger
         .todos
@@ -57,7 +57,7 @@ pub fn todos(ledger: &Ledger) -> Vec<Item> {
     Vec::from_iter((!lines.is_empty()).then(|| Item::new("as the agent last marked it:", &lines)))
 }
 
-pub fn corrections(case: &Case) -> Vec<Item> {
+pub fn corrections(material: &Material) -> Vec<Item> {
     let item = |correction: &crate::correction::Correction| {
         let what = match correction.origin {
             Origin::Override => "settled by the user",
@@ -74,5 +74,5 @@ pub fn corrections(case: &Case) -> Vec<Item> {
             .then(|| Item::new("said in answer to:", text::head(&correction.request, 300)).with(Standing::Hearsay));
         std::iter::once(words).chain(gloss).chain(answers)
     };
-    case.corrections.iter().flat_map(item).collect()
+    material.corrections.iter().flat_map(item).collect()
 }

@@ -1,7 +1,7 @@
 //! The parts of a brief that say what the agent did. They state nothing that is not known.
 
-use crate::judge::Case;
 use crate::judge::layout::{Item, Standing};
+use crate::judge::reviewer::Material;
 use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
 use crate::shell::{Kind, Scope};
 use crate::step::Status;
@@ -15,10 +15,10 @@ use strum::VariantArray;
 const FEWEST_STEPS: usize = 16;
 const MOST_NAMES: usize = 12;
 
-pub fn facts(case: &Case) -> Vec<Item> {
-    let ledger = case.ledger;
+pub fn facts(material: &Material) -> Vec<Item> {
+    let ledger = &material.case.ledger;
     let mut items: Vec<_> = ledger.calls().flat_map(|(_, turn, call)| runs(call, turn == ledger.turn)).collect();
-    let summary = [about_runs(ledger), about_workspace(case), case.passed_through.clone()].concat();
+    let summary = [about_runs(ledger), about_workspace(material), material.case.rules.passed_through.clone()].concat();
     items.push(Item::new("in sum:", &summary.join("\n")));
     items
 }
@@ -80,9 +80,10 @@ fn not_rerun(ledger: &Ledger) -> Option<String> {
     (!stale.is_empty()).then(|| format!("Not seen to run since the last edit of code: {}", names(stale)))
 }
 
-fn about_workspace(case: &Case) -> Vec<String> {
-    let work = &case.work;
-    let planning = case
+fn about_workspace(material: &Material) -> Vec<String> {
+    let work = &material.work;
+    let planning = material
+        .case
         .ledger
         .is_planning
         .then(|| "The agent is in plan mode: it cannot edit, and a proposal is its whole job.".to_owned());
@@ -136,13 +137,13 @@ pub fn steps(ledger: &Ledger, has_closing: bool) -> Vec<Item> {
     let of_turn = ledger.entries.iter().filter(|entry| entry.turn == ledger.turn).count();
     let older = ledger.entries.len().saturating_sub(of_turn.max(FEWEST_STEPS));
     let mut entries: Vec<_> = ledger.entries.iter().skip(older).map(|entry| &entry.what).collect();
-    if has_closing && matches!(entries.last(), Some(What::Said { .. })) {
+    if has_closing && matches!(entries.last(), Some(What::Said(_))) {
         entries.pop();
     }
     let item = |what: &What| match what {
         What::Request(number) => Item::new(&format!("(request {number})"), ""),
         What::Feedback => Item::new("(a hook sent the agent back)", ""),
-        What::Said { text, .. } => Item::new("agent:", text.as_str()),
+        What::Said(text) => Item::new("agent:", text.as_str()),
         What::Call(call) => step(call),
     };
     entries.into_iter().map(item).collect()

@@ -81,15 +81,13 @@ pub struct Call {
     pub git_actions: Vec<GitAction>,
     /// The checks on its line, in order. They stay if the call is refused.
     pub rerunnables: Vec<RerunnableCheck>,
-    /// Beside its edits.
+    /// What it leaves behind, apart from its edits.
     effect: Effect,
     pub unseen: Unseen,
     /// It may have changed files that it does not name.
     pub writes_widely: bool,
     /// It swapped code in or out, so an earlier failure may no longer hold.
     pub swaps_code: bool,
-    /// A fingerprint of the folder in which its line ended.
-    pub ran_in: u64,
     shows_secrets: bool,
 
     #[serde(skip)]
@@ -143,12 +141,10 @@ impl Call {
             Action::Tool { summary, foreign } => {
                 let name = summary.split(' ').next().unwrap_or_default().to_lowercase();
                 let runs = text::contains_any(&name, RUNNING_MARKS);
-                let unseen = if !foreign {
-                    Unseen::Nothing
-                } else if runs {
-                    Unseen::Anything
-                } else {
-                    Unseen::Probe
+                let unseen = match (foreign, runs) {
+                    (false, _) => Unseen::Nothing,
+                    (true, true) => Unseen::Anything,
+                    (true, false) => Unseen::Probe,
                 };
                 let only_reads = name.split(['_', '-']).any(|word| READING_WORDS.contains(&word)) && !runs;
                 let effect = if foreign && !only_reads { Effect::Works } else { Effect::Looks };
@@ -219,6 +215,20 @@ impl Call {
 
     pub fn is_open(&self) -> bool {
         matches!(self.status, None | Some(Status::Running(_) | Status::Unknown))
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.status, Some(Status::Running(_)))
+    }
+
+    /// Whether it was killed, as on a timeout, or has not ended yet.
+    pub fn was_cut_short(&self) -> bool {
+        self.is_running() || self.status.as_ref().is_some_and(Status::is_kill)
+    }
+
+    /// The last line of its output, or its title if it printed nothing.
+    pub fn last_line(&self) -> &str {
+        self.output.as_str().lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or(self.title.as_str())
     }
 
     pub fn was_refused(&self) -> bool {

@@ -106,17 +106,6 @@ fn in_one_form(path: &str) -> String {
 }
 
 fn without_dots(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    match (path.starts_with('/'), parts.join("/")) {
-        (true, plain) => format!("/{plain}"),
-        (false, plain) if plain.is_empty() => ".".to_owned(),
-        (false, plain) => plain,
-    }
+    let plain = crate::paths::without_dots(path.as_ref()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if plain.is_empty() { ".".to_owned() } else { plain }
 }

@@ -35,9 +35,10 @@ impl RerunnableCheck {
         environment: Option<&str>,
     ) -> Option<RerunnableCheck> {
         let (Role::Check { kind, scope, .. }, Form::Simple(words)) = (role, &command.form) else { return None };
-        let narrowed = match scope {
-            Scope::Whole => "",
-            Scope::AllBut(words) | Scope::Places(words) | Scope::Names(words) => words,
+        let (narrowed, places) = match scope {
+            Scope::Whole => ("", Vec::new()),
+            Scope::AllBut(words) | Scope::Names(words) => (words.as_str(), Vec::new()),
+            Scope::Places(words) => (words.as_str(), words.split(' ').map(str::to_owned).collect()),
         };
         let tasks = invocation
             .args
@@ -51,11 +52,6 @@ impl RerunnableCheck {
             && !invocation.args.has(UNENDING)
             && !command.looped
             && !words.iter().any(|word| UNFIT_WRAPPERS.contains(&word.as_str()));
-        let places = if matches!(scope, Scope::Places(_)) {
-            narrowed.split(' ').map(str::to_owned).collect()
-        } else {
-            Vec::new()
-        };
         Some(RerunnableCheck {
             kind: *kind,
             identity: redact(identity.trim()),

@@ -6,7 +6,7 @@ use crate::ledger::git_actions::GitAction;
 use crate::ledger::outcome::Part;
 use crate::redact::{Excerpt, excerpt, is_secret_file};
 use crate::shell::parse::{self, Command};
-use crate::shell::{Effect, Invocation, Role};
+use crate::shell::{Effect, Invocation, Role, Scope};
 use crate::step::Hidden;
 
 const MOST_COMMANDS: usize = 200;
@@ -41,8 +41,7 @@ impl Call {
             *stashed = role == Role::Stash || (*stashed && role != Role::Unstash);
             call.note_writes(command, &invocation, &role, &place);
             call.git_actions.extend(GitAction::of(&invocation, command.decides, line));
-            let writes_by_script = role == Role::Probe && call.writes_widely;
-            call.effect = call.effect.max(if writes_by_script { Effect::Works } else { invocation.effect(&role) });
+            call.effect = call.effect.max(invocation.effect(&role));
             call.imports = call.imports.max(invocation.imports());
             if invocation.is(&["source", "."]) {
                 environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));
@@ -51,11 +50,11 @@ impl Call {
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
                 let part = part(command, parsed.commands.get(at + 1), &invocation, role);
-                call.parts.push(Part { baseline: *stashed, away: place.is_beside(), ..part });
+                let folder = Excerpt::new(&place.resolve("."), 200);
+                call.parts.push(Part { baseline: *stashed, away: place.is_beside(), folder, ..part });
             }
         }
 
-        call.ran_in = crate::text::fingerprint(&place.resolve("."));
         if call.may_write() {
             call.looks_at.clear();
         }
@@ -65,7 +64,8 @@ impl Call {
 
     pub(super) fn hidden(why: Hidden, stashed: bool) -> Call {
         let title = Excerpt::new(&why.to_string(), 160);
-        let part = Part { decides: true, baseline: stashed, ..Part::new(Role::Opaque, title.clone()) };
+        let part =
+            Part { role: Role::Opaque, command: title.clone(), decides: true, baseline: stashed, ..Part::default() };
         Call {
             title,
             kind: CallKind::Shell,
@@ -107,9 +107,7 @@ impl Call {
 }
 
 fn redacted(mut role: Role) -> Role {
-    if let Role::Check { scope, .. } = &mut role
-        && let Some(words) = scope.words_mut()
-    {
+    if let Role::Check { scope: Scope::AllBut(words) | Scope::Places(words) | Scope::Names(words), .. } = &mut role {
         *words = excerpt(words, 200);
     }
     role
@@ -123,6 +121,8 @@ fn part(command: &Command, next: Option<&Command>, invocation: &Invocation, role
         filtered: command.piped || !command.writes.is_empty(),
         kept_lines: next.filter(|_| command.piped).and_then(Command::kept_lines),
         looped: command.looped,
-        ..Part::new(role, Excerpt::new(words.trim(), 160))
+        role,
+        command: Excerpt::new(words.trim(), 160),
+        ..Part::default()
     }
 }

@@ -30,7 +30,7 @@ impl Call {
             Role::Probe => {
                 let script = command.heredoc.clone().unwrap_or_else(|| invocation.args.0.join(" "));
                 if text::contains_any(&script, WRITING_CALLS) {
-                    edits.extend(quoted_sources(&script).map(changed));
+                    edits.extend(quoted_sources(&script).map(FileEdit::at));
                     self.writes_widely = true;
                 }
             }
@@ -73,7 +73,7 @@ fn redirected(command: &Command, invocation: &Invocation, follows_check: bool) -
         outputs.extend(non_flags(invocation).into_iter().map(|path| Output { path: path.to_owned(), appends }));
     }
     let content = command.heredoc.clone().filter(|_| invocation.is(&["cat", "tee"])).unwrap_or_default();
-    let edit = |output: Output| FileEdit { new: content.clone(), whole: !output.appends, ..changed(&output.path) };
+    let edit = |output: Output| FileEdit { new: content.clone(), whole: !output.appends, ..FileEdit::at(&output.path) };
     outputs.into_iter().map(edit).collect()
 }
 
@@ -83,13 +83,13 @@ fn named(invocation: &Invocation) -> Vec<FileEdit> {
     let is_path = |word: &&str| !word.contains([' ', '\\', '|', ';']) && !word.starts_with("s/");
     match (invocation.name(), &non_flags(invocation)[..]) {
         ("rm", paths) | ("git", ["rm", paths @ ..]) => {
-            paths.iter().map(|path| FileEdit { deleted: true, ..changed(path) }).collect()
+            paths.iter().map(|path| FileEdit { deleted: true, ..FileEdit::at(*path) }).collect()
         }
         ("mv", paths) | ("git", ["mv", paths @ ..]) | ("cp", [_, paths @ ..] | paths) => {
-            paths.iter().copied().map(changed).collect()
+            paths.iter().copied().map(FileEdit::at).collect()
         }
         ("sed" | "perl", [_script, rest @ ..]) if !rest.is_empty() => {
-            rest.iter().copied().filter(is_path).map(changed).collect()
+            rest.iter().copied().filter(is_path).map(FileEdit::at).collect()
         }
         _ => vec![FileEdit::default()],
     }
@@ -103,8 +103,4 @@ fn quoted_sources(script: &str) -> impl Iterator<Item = &str> {
 
 fn non_flags<'a>(invocation: &Invocation<'a>) -> Vec<&'a str> {
     invocation.args.iter().filter(|arg| !arg.starts_with('-') && !arg.is_empty()).collect()
-}
-
-fn changed(path: &str) -> FileEdit {
-    FileEdit { path: path.to_owned(), ..FileEdit::default() }
 }

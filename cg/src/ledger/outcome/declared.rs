@@ -53,6 +53,11 @@ impl<'a> Check<'a> {
         if self.line.is_mixed(self.kind) && !self.has_succeeded() {
             return Some(UNKNOWN);
         }
+        if self.kind == Kind::Test
+            && let Some(skip) = self.line.skip_of_all(self.part)
+        {
+            return Some((Outcome::NoTests, skip));
+        }
         Some(summary.map_or_else(|| self.without_summary(), |summary| self.with_summary(summary)))
     }
 
@@ -62,6 +67,10 @@ impl<'a> Check<'a> {
             // A runner that exits 0 has passed, whatever an inner run printed. A task may swallow the code.
             Outcome::Failed if is_runner && self.has_succeeded() => (Outcome::Passed, self.last_line()),
             Outcome::NoTests if !self.shows_every_summary(told) => UNKNOWN,
+            // The packages that were still to come may have failed.
+            Outcome::Passed if self.line.ending == Ending::Killed && told.tool.summing == Summing::PerPackage => {
+                UNKNOWN
+            }
             Outcome::Passed if self.is_to_blame() => match self.trouble() {
                 // One crate or module passed, and the next did not compile.
                 Some(trouble) if is_runner => (Outcome::Failed, trouble.line),
@@ -106,7 +115,11 @@ impl<'a> Check<'a> {
     }
 
     fn something_never_started(&self) -> bool {
-        self.line.output.len() < SHORT_OUTPUT_BYTES && text::contains_any(self.line.output, NEVER_STARTED)
+        // A compiler's or a linter's diagnostic shows that it did start, whatever words that holds.
+        let has_started = self.line.summary_lines.iter().any(|told| told.tool.printer != Printer::AnyTaskRunner);
+        !has_started
+            && self.line.output.len() < SHORT_OUTPUT_BYTES
+            && text::contains_any(self.line.output, NEVER_STARTED)
     }
 
     /// A task failed in another of its steps before it came to the tests.

@@ -25,6 +25,8 @@ pub(super) struct Line<'a> {
 pub(super) enum Ending {
     Succeeded,
     Failed,
+    /// By a timeout or a signal.
+    Killed,
     Unknown,
 }
 
@@ -32,10 +34,8 @@ impl<'a> Line<'a> {
     pub fn new(parts: &'a [Part], output: &'a str, status: &Status, cut: bool) -> Line<'a> {
         let ending = match status {
             Status::Exit(0) => Ending::Succeeded,
-            // Timed out or killed, which says nothing of the tests.
-            Status::Exit(..0 | 124 | 130 | 137 | 143) | Status::Running(_) | Status::Unknown | Status::Refused => {
-                Ending::Unknown
-            }
+            _ if status.is_kill() => Ending::Killed,
+            Status::Running(_) | Status::Unknown | Status::Refused => Ending::Unknown,
             Status::Exit(_) | Status::Failed => Ending::Failed,
         };
         let is_whole = !cut && !text::contains_any(output, CUT_MARKS) && !matches!(status, Status::Running(_));
@@ -82,13 +82,27 @@ impl<'a> Line<'a> {
         is_repeated || is_looped || watches || self.parts[from..to].iter().any(may_change_code)
     }
 
+    /// The line that shows it, if a runner that lists its skips apart from its summary has skipped every test.
+    pub fn skip_of_all(&self, part: &Part) -> Option<&'a str> {
+        let lines = || self.output.lines().map(str::trim);
+        let ran: u32 = self.summary_lines.iter().filter_map(|told| told.counted).sum();
+        let by_count = lines().find(|line| text::number_after(line, "OK (skipped=") == Some(ran.cast_signed()));
+        let lists_others = !self.is_whole || part.filtered || text::contains_any(self.output, &["--- PASS", "FAIL"]);
+        by_count.or_else(|| lines().find(|line| line.starts_with("--- SKIP") && !lists_others))
+    }
+
     fn counted(&self, part: &Part) -> Option<u32> {
         let may_lack_summaries = part.filtered || !self.is_whole;
         let is_one_of_many = |told: &SummaryLine| told.tool.summing == Summing::PerPackage;
         if may_lack_summaries && self.summary_lines.iter().any(is_one_of_many) {
             return None;
         }
-        self.summary_lines.iter().filter_map(|told| told.counted).reduce(u32::saturating_add)
+        self.sum(|told| told.counted)
+    }
+
+    /// The total of one count over the summary lines, if any has it.
+    fn sum(&self, count: impl Fn(&SummaryLine) -> Option<u32>) -> Option<u32> {
+        self.summary_lines.iter().filter_map(count).reduce(u32::saturating_add)
     }
 
     pub fn run(&self, part: &Part, kind: Kind, scope: Scope, outcome: Outcome, evidence: &str) -> Run {
@@ -99,15 +113,11 @@ impl<'a> Line<'a> {
             kind,
             scope,
             command: part.command.clone(),
+            folder: part.folder.clone(),
             outcome,
             evidence: Excerpt::new(evidence, 240),
             failing: Excerpt::new(&failing, 800),
-            passed: self
-                .summary_lines
-                .iter()
-                .filter_map(count)
-                .reduce(u32::saturating_add)
-                .filter(|_| kind == Kind::Test),
+            passed: self.sum(count).filter(|_| kind == Kind::Test),
             counted: self.counted(part).filter(|_| kind == Kind::Test),
             baseline: part.baseline || may_be_another_projects,
         }

@@ -6,13 +6,14 @@ mod summary;
 mod undeclared;
 
 use crate::redact::Excerpt;
-use crate::shell::{Kind, Role, Scope};
+use crate::shell::{Kind, Role, Scope, tools};
 use crate::step::Status;
 use line::Line;
 use serde::{Deserialize, Serialize};
+pub use summary::failures_in;
 
 /// One command of a line.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Part {
     pub role: Role,
     /// Without wrappers and redirections.
@@ -27,6 +28,8 @@ pub struct Part {
     pub baseline: bool,
     /// It ran in another folder, so a failure may be another project's.
     pub away: bool,
+    /// Where it ran, from the session's folder.
+    pub folder: Excerpt,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,8 @@ pub struct Run {
     pub kind: Kind,
     pub scope: Scope,
     pub command: Excerpt,
+    /// Where it ran, from the session's folder.
+    pub folder: Excerpt,
     pub outcome: Outcome,
     /// The line of output that the outcome rests on.
     pub evidence: Excerpt,
@@ -67,19 +72,6 @@ pub fn judge(parts: &[Part], output: &str, status: &Status, cut: bool) -> Vec<Ru
 }
 
 impl Part {
-    pub fn new(role: Role, command: Excerpt) -> Part {
-        Part {
-            role,
-            command,
-            decides: false,
-            filtered: false,
-            kept_lines: None,
-            looped: false,
-            baseline: false,
-            away: false,
-        }
-    }
-
     pub fn may_run_checks(&self) -> bool {
         matches!(self.role, Role::Check { .. } | Role::Opaque | Role::Probe | Role::Commits)
     }
@@ -92,5 +84,13 @@ impl Part {
 impl Run {
     pub fn has_failed(&self) -> bool {
         self.outcome == Outcome::Failed
+    }
+
+    /// Whether it is a build that runs the tests on its way, as `mvn package` does.
+    pub fn may_include_tests(&self) -> bool {
+        let has_lifecycle = tools::of_command(self.command.as_str()).is_some_and(|tool| tool.has_lifecycle);
+        self.kind == Kind::Build
+            && has_lifecycle
+            && !crate::text::contains_any(self.command.as_str(), &["skipTests", "-x test"])
     }
 }

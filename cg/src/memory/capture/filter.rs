@@ -1,4 +1,4 @@
-//! Which prompts are worth a capture model's call.
+//! Which messages may be corrections, going by their form alone.
 
 use crate::correction::LONGEST_TEXT;
 use crate::host::speaker::{command, is_all_tagged, is_person, own_words};
@@ -14,14 +14,14 @@ const ASSENT: &[&str] = &[
     "続けて",
 ];
 
-/// Whether this could be a correction, and so is worth a model call.
-pub fn worth_asking(prompt: &str) -> bool {
+/// Whether a message could be a correction: it is a person's own prose, within the limit, and more than assent.
+pub fn may_be_correction(prompt: &str) -> bool {
     let words = own_words(prompt);
-    let is_own_prose = is_person(prompt) && command(words).is_none() && !is_all_tagged(words);
-    is_own_prose && words.len() <= LONGEST_TEXT && !is_assent(words)
+    let is_prose = is_person(prompt) && command(words).is_none() && !is_all_tagged(words);
+    is_prose && words.len() <= LONGEST_TEXT && !is_assent(words)
 }
 
-/// Whether these words reach beyond the work in hand. A first prompt has nothing to correct, so only then is it asked about.
+/// Whether these words reach beyond the work in hand.
 pub fn states_standing_rule(words: &str) -> bool {
     const STANDING: Phrases = Phrases(&[
         "always", "never", "ever", "from now on", "from here on", "going forward", "in future", "in the future",
@@ -35,7 +35,7 @@ pub fn states_standing_rule(words: &str) -> bool {
     STANDING.occur_in(words)
 }
 
-/// "We always use tabs" does, and "fine this once" does not.
+/// Whether the words lay down a convention. "We always use tabs" does, and "fine this once" does not.
 pub(super) fn states_convention(words: &str) -> bool {
     const ONCE: Phrases = Phrases(&[
         "once", "this time", "for now", "today", "this one", "this case", "this turn", "this session", "temporar*",
@@ -62,7 +62,7 @@ mod tests {
         for line in include_str!("../../../tests/fixtures/recall/capture.jsonl").lines() {
             let case: serde_json::Value = serde_json::from_str(line).unwrap();
             if case["is_correction"] == true || case["kind"] == "automated" {
-                assert_eq!(case["is_correction"], worth_asking(case["message"].as_str().unwrap()), "{case}");
+                assert_eq!(case["is_correction"], may_be_correction(case["message"].as_str().unwrap()), "{case}");
                 checked += 1;
             }
         }
@@ -90,7 +90,7 @@ mod tests {
             ("🔄 Loop iteration 3 | keep going", false, false),
             (" ", false, false),
         ] {
-            assert_eq!((is_person(prompt), worth_asking(prompt)), (person, ask), "{prompt}");
+            assert_eq!((is_person(prompt), may_be_correction(prompt)), (person, ask), "{prompt}");
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::correction::Correction;
 use crate::json::loose;
 use crate::memory::{ask::Question, recall::Match};
 use crate::redact::{excerpt, is_secret_file};
-use crate::session::PastCall;
+use crate::session::{PastCall, Reading};
 use crate::step::Action;
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
@@ -14,31 +14,29 @@ use serde_json::{Value, json};
 
 const CALLS_SHOWN: usize = 6;
 
+#[serde_with::apply(_ => #[serde(default, deserialize_with = "loose")])]
 #[derive(Deserialize, schemars::JsonSchema)]
+#[schemars(extend("required" = ["is_correction"]))]
 pub struct Judgement {
-    pub is_correction: bool,
-    #[serde(default, deserialize_with = "loose")]
+    #[serde_with(skip_apply)]
+    #[serde(flatten)]
+    pub reading: Reading,
+    #[schemars(with = "bool")]
+    pub is_correction: Option<bool>,
     #[schemars(with = "bool")]
     pub lasting: Option<bool>,
-    #[serde(default, deserialize_with = "loose")]
     pub situations: Vec<String>,
-    #[serde(default, deserialize_with = "loose")]
     pub gloss: Option<String>,
-    #[serde(default, deserialize_with = "loose")]
     pub everywhere: Option<String>,
-    #[serde(default, deserialize_with = "loose")]
     pub repeats: Option<i64>,
-    #[serde(default, deserialize_with = "loose")]
     pub reverses: Option<i64>,
-    #[serde(default, deserialize_with = "loose")]
     pub is_ban: bool,
     /// Each is read on its own, so that a bad one costs no other.
-    #[serde(default, deserialize_with = "loose")]
     #[schemars(with = "Vec<Proposal>", length(max = 3))]
     pub rules: Vec<Value>,
 }
 
-/// Returns the tokens too.
+/// Asks the small model about a message, and returns its answer and the tokens that it cost.
 pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[PastCall]) -> Result<(Judgement, u64)> {
     let Capture { home, settings, project, turn, .. } = *capture;
     let root = format!("{}/", project.root.display());
@@ -59,7 +57,11 @@ pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[Past
         data.to_string()
     };
     let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
-    question.ask_counting(Some(turn.host), data).map_err(|why| anyhow!(why.cause))
+    let (judgement, tokens): (Judgement, _) =
+        question.ask_counting(Some(turn.host), data).map_err(|why| anyhow!(why.cause))?;
+    let has_answered = judgement.is_correction.is_some() || judgement.reading != Reading::default();
+    anyhow::ensure!(has_answered, "the model's answer was malformed: it has none of the keys that were asked for");
+    Ok((judgement, tokens))
 }
 
 fn described(call: &PastCall) -> String {

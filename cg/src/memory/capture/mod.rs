@@ -1,19 +1,19 @@
-//! Saving the corrections that the user types.
+//! The one reading of each message that the user types, and the saving of those that are corrections.
 
 mod filter;
 mod judgement;
 mod propose;
 
-pub use filter::{states_standing_rule, worth_asking};
+pub use filter::{may_be_correction, states_standing_rule};
 
 use super::recall::{self, Match};
 use super::{Saved, forget};
-use crate::correction::{Correction, GLOBAL, Origin};
+use crate::correction::{Correction, GLOBAL, LONGEST_TEXT, Origin};
 use crate::finding::Finding;
 use crate::host::speaker;
 use crate::model::{self, Purpose};
 use crate::rule::Sanction;
-use crate::session::PastCall;
+use crate::session::{PastCall, Reading};
 use crate::store::{Store, corrections::Editor};
 use crate::{config::Settings, host::Host, paths, paths::Home, project::Project, redact, text};
 use anyhow::{Context, Result};
@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 /// Capture gives way at this share of the hour's calls, which leaves the rest to stop checks.
 const BUDGET_PERCENT: u64 = 85;
-/// In bytes. A longer remark speaks for itself.
+/// The longest remark that gets a gloss, in bytes. A longer one speaks for itself.
 const LONGEST_GLOSSED: usize = 300;
 /// A shorter quote turns up in unrelated work.
 const SHORTEST_EVIDENCE: usize = 12;
@@ -50,28 +50,37 @@ pub struct Capture<'a> {
     pub place_of_budget: &'a str,
 }
 
+/// The number of a correction that was saved, and the line that tells the user.
+pub type Notice = (i64, String);
+
 impl Capture<'_> {
-    /// Asks a model whether the message is a correction, and saves it if so. Returns its number, and the line for the user.
-    pub fn run(&self, read_calls: impl FnOnce() -> Vec<PastCall>) -> Result<Option<(i64, String)>> {
+    /// Has a model read the message, and saves it if it is a correction. `None` if there is no model to ask.
+    pub fn run(&self, read_calls: impl FnOnce() -> Vec<PastCall>) -> Result<Option<(Reading, Result<Option<Notice>>)>> {
         let Capture { home, settings, project, turn, .. } = *self;
-        let has_model = !model::chain(settings, Some(turn.host), Purpose::Capture).is_empty();
-        let is_first = turn.request.is_empty() && turn.reply.is_empty();
-        if !settings.capture
-            || !has_model
-            || !worth_asking(&turn.message)
-            || (is_first && !states_standing_rule(&turn.message))
-        {
+        if !settings.capture || model::chain(settings, Some(turn.host), Purpose::Capture).is_empty() {
             return Ok(None);
         }
-        let said = turn.as_correction(project, speaker::own_words(&turn.message), Origin::Typed)?;
+        let words = text::ends(speaker::own_words(&turn.message), LONGEST_TEXT);
+        let said = turn.as_correction(project, &words, Origin::Typed)?;
         let similar = self.prepare(&said)?;
         let calls = read_calls();
         let (judgement, tokens) = judgement::ask(self, &said, &similar, &calls)?;
-        Store::open(home)?.note_capture(&project.key, tokens)?;
-        if !judgement.is_correction {
-            return Ok(None);
-        }
-        let new = self.as_judged(said, &judgement, &calls);
+        let is_correction = judgement.is_correction == Some(true) && may_be_correction(&turn.message);
+        let counted = Store::open(home).and_then(|store| store.note_capture(&project.key, tokens));
+        let saved =
+            counted.and_then(|()| if is_correction { self.save(said, &judgement, &similar, &calls) } else { Ok(None) });
+        Ok(Some((judgement.reading, saved)))
+    }
+
+    fn save(
+        &self,
+        said: Correction,
+        judgement: &Judgement,
+        similar: &[Match],
+        calls: &[PastCall],
+    ) -> Result<Option<Notice>> {
+        let Capture { home, project, turn, .. } = *self;
+        let new = self.as_judged(said, judgement, calls);
         // The model can point only at what it was shown.
         let shown = |id: Option<i64>| id.filter(|id| similar.iter().any(|old| old.correction.id == *id));
         Store::open_and_edit(home, |editor| {
@@ -125,7 +134,7 @@ impl Turn {
     }
 }
 
-fn save(editor: &mut Editor, new: &Correction, repeats: Option<i64>, reverses: Option<i64>) -> Result<(i64, String)> {
+fn save(editor: &mut Editor, new: &Correction, repeats: Option<i64>, reverses: Option<i64>) -> Result<Notice> {
     let repeated = repeats.filter(|_| reverses.is_none()).map(|id| editor.get(id)).transpose()?.flatten();
     let saved =
         super::save(editor, &Correction { text: repeated.map_or(new.text.clone(), |old| old.text), ..new.clone() })?;
@@ -148,7 +157,7 @@ fn save(editor: &mut Editor, new: &Correction, repeats: Option<i64>, reverses: O
     ))
 }
 
-/// What only a person may set, a model may not lift.
+/// Retires a correction that `new` reverses, and says so. What only a person may set, a model may not lift.
 fn retire(editor: &mut Editor, old: &Correction, new: &Correction, by: i64) -> Result<String> {
     let words = text::label(&old.text, 60);
     if (old.is_global() && !new.is_global()) || old.rules.iter().any(|rule| rule.action == Sanction::Forbid) {

@@ -12,18 +12,15 @@ use serde::Deserialize;
 const RARE_COUNT: usize = 5;
 const RARE_PERCENT: usize = 10;
 
+#[serde_with::apply(Vec<String> => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Proposal {
     on: On,
-    #[serde(deserialize_with = "loose")]
     run: Vec<String>,
-    #[serde(deserialize_with = "loose")]
     path: Vec<String>,
-    #[serde(deserialize_with = "loose")]
     tool: Vec<String>,
     text: Option<String>,
-    #[serde(deserialize_with = "loose")]
     branch: Vec<String>,
     #[schemars(with = "Unless")]
     unless: serde_json::Value,
@@ -109,13 +106,10 @@ struct Imagined<'a> {
 
 impl RuleContext for Imagined<'_> {
     fn locate(&self, moves: &[String], path: &str) -> Location {
+        let step =
+            |here: std::path::PathBuf, step: &str| if step.starts_with('~') { step.into() } else { here.join(step) };
         let whole =
-            moves.iter().map(String::as_str).chain([path]).fold(self.root.into(), |here: std::path::PathBuf, step| {
-                match step {
-                    _ if step.starts_with('~') => step.into(),
-                    _ => here.join(step).components().collect(),
-                }
-            });
+            crate::paths::without_dots(&moves.iter().map(String::as_str).chain([path]).fold(self.root.into(), step));
         let text = |path: &std::path::Path| path.to_string_lossy().replace('\\', "/");
         Location { inside: whole.strip_prefix(self.root).ok().map(text), whole: vec![text(&whole)] }
     }

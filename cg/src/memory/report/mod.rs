@@ -3,13 +3,13 @@
 pub mod html;
 
 use super::ask::{Missed, Question};
-use super::capture::{states_standing_rule, worth_asking};
+use super::capture::{may_be_correction, states_standing_rule};
 use super::{Saved, forget};
-use crate::correction;
 use crate::correction::{Correction, Origin};
-use crate::host::speaker;
-use crate::host::{Host, chats, chats::Exchange};
-use crate::{config::Settings, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text};
+use crate::host::{Host, chats, chats::Exchange, speaker};
+use crate::{
+    config::Settings, correction, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text,
+};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -99,13 +99,8 @@ pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gat
     for (host, root) in roots {
         let kept = chats::all(*host, root).inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
         for chat in kept.unwrap_or_default().iter().filter(|chat| recent(Some(chat.changed / 1000))) {
-            let exchanges = match chats::exchanges(&chat.path) {
-                Ok(exchanges) => exchanges,
-                Err(error) => {
-                    gathered.unreadable.push(format!("{error:#}"));
-                    continue;
-                }
-            };
+            let read = chats::exchanges(&chat.path).inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
+            let Ok(exchanges) = read else { continue };
             gathered.chats += 1;
             for exchange in exchanges {
                 let follows = !exchange.request.is_empty()
@@ -113,7 +108,7 @@ pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gat
                     || states_standing_rule(&exchange.message);
                 // A resumed or forked chat repeats the messages of its parent.
                 let identity = (exchange.at, text::fingerprint(&exchange.message));
-                if follows && recent(exchange.at) && worth_asking(&exchange.message) && seen.insert(identity) {
+                if follows && recent(exchange.at) && may_be_correction(&exchange.message) && seen.insert(identity) {
                     gathered.messages.push((*host, exchange));
                 }
             }
@@ -146,12 +141,8 @@ pub fn judge(home: &Home, settings: &Settings, gathered: &Gathered, progress: im
     let mut kinds = Vec::from(KINDS.map(|(kind, title)| Group { kind, title, count: 0, corrections: Vec::new() }));
     let mut missed = Missed::default();
     for (host, messages) in gathered.by_host() {
-        question.ask_in_batches(Some(host), messages, line, |batch, answer| {
-            match answer {
-                Ok(answer) => sort_into(&mut kinds, batch, &answer),
-                Err(why) => missed.note(batch.len(), why),
-            }
-            progress(batch.len());
+        question.ask_in_batches(Some(host), messages, line, &progress, &mut missed, |batch, answer| {
+            sort_into(&mut kinds, batch, &answer)
         });
     }
     kinds.retain(|group| group.count > 0);

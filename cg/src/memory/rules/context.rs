@@ -1,11 +1,11 @@
 //! What a rule asks about the files, the branch and the session. Nothing is read until it asks.
 
-use crate::ledger::{Call, Ledger, Outcome, is_scratch};
+use crate::ledger::{Call, Ledger, is_scratch};
 use crate::rule::{Location, RuleContext};
 use crate::shell::started::{self, Started};
 use crate::{files, paths, project::Project};
 use std::cell::OnceCell;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 const LARGEST_FILE: u64 = 8 * 1024 * 1024;
 
@@ -31,7 +31,7 @@ impl<'a> LiveContext<'a> {
         }
     }
 
-    /// In place of the files that the ledger's calls name.
+    /// Takes these as the changed files, in place of those that the ledger's calls name.
     pub fn with_changed<'p>(self, paths: impl Iterator<Item = &'p str>) -> Self {
         LiveContext { changed: paths.map(|path| self.locate(&[], path)).collect::<Vec<_>>().into(), ..self }
     }
@@ -44,13 +44,7 @@ impl<'a> LiveContext<'a> {
         let steps = moves.iter().map(String::as_str).chain([path]);
         let joined =
             steps.fold(self.folder.to_owned(), |here, step| here.join(paths::expand(&step.replace("$HOME/", "~/"))));
-        joined.components().fold(PathBuf::new(), |mut plain, part| {
-            match part {
-                Component::ParentDir => drop(plain.pop()),
-                other => plain.push(other),
-            }
-            plain
-        })
+        paths::without_dots(&joined)
     }
 
     /// The path from the root of whichever of the project's worktrees holds it.
@@ -113,8 +107,8 @@ impl RuleContext for LiveContext<'_> {
     }
 }
 
-/// In doubt it has.
+/// Whether a command has ended with no sign of failure.
 fn has_passed(call: &Call) -> bool {
-    let is_red = call.has_failed() || call.runs.iter().any(|run| run.outcome == Outcome::Failed);
+    let is_red = call.has_failed() || call.runs.iter().any(|run| run.has_failed());
     call.is_shell() && call.status.is_some() && !call.was_refused() && !is_red
 }

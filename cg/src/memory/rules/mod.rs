@@ -37,15 +37,12 @@ impl Rulebook<'_> {
         self.hits(&may_match, &|rule| rule.matches(&attempt, context))
     }
 
-    /// The checks that no rule would refuse.
-    pub fn allowed(&self, mut checks: Vec<Check>) -> Vec<Check> {
-        checks.retain(|check| {
-            let folder = self.project.root.join(&check.folder);
-            let context = LiveContext::new(self.project, &folder, &|| None);
-            let hits = self.for_call("", &Action::Shell(check.command.clone()), "", &context).unwrap_or_default();
-            !hits.iter().any(|hit| hit.rule.refuses() && hit.rule.unless.ran.is_empty())
-        });
-        checks
+    /// Whether no rule would refuse this check.
+    pub fn allows(&self, check: &Check) -> bool {
+        let folder = self.project.root.join(&check.folder);
+        let context = LiveContext::new(self.project, &folder, &|| None);
+        let hits = self.for_call("", &Action::Shell(check.command.clone()), "", &context).unwrap_or_default();
+        !hits.iter().any(|hit| hit.rule.refuses() && hit.rule.unless.ran.is_empty())
     }
 
     /// All the rules on `stop`.
@@ -96,12 +93,8 @@ impl Rulebook<'_> {
         let entries = index.entries().inspect_err(|_| RuleIndex::discard(self.home))?;
         let candidates = entries.iter().filter(|entry| may_match(entry.on, &entry.cues));
         let matching: Vec<_> = candidates.filter_map(|entry| Some((entry.id, entry.rule().filter(matches)?))).collect();
-        if matching.is_empty() {
-            return Ok(Vec::new());
-        }
-        let Some(Stored { store, reach }) = Stored::read(self.home, self.settings, self.project)? else {
-            return Ok(Vec::new());
-        };
+        let stored = if matching.is_empty() { None } else { Stored::read(self.home, self.settings, self.project)? };
+        let Some(Stored { store, reach }) = stored else { return Ok(Vec::new()) };
         let mut hits = Vec::new();
         for (id, rule) in matching {
             let correction = store.correction(id)?.filter(|found| reach.has(found) && found.rules.contains(&rule));

@@ -49,13 +49,14 @@ impl Response {
         let Some(choice) = body.pointer("/choices/0") else {
             return Err(Fault::other("the reply is no chat completion"));
         };
-        let count = |name| self.count(name);
+
         let text = answer(&choice["message"]);
         // The prompt and the answer share the window, so a shorter prompt leaves room to finish.
         if choice["finish_reason"] == "length" && serde_json::from_str::<Value>(&text).is_err() {
             return Err(Fault::new(Kind::Oversize, "the answer was cut off"));
         }
-        let tokens = count("total_tokens").max(count("prompt_tokens").saturating_add(count("completion_tokens")));
+        let tokens =
+            self.count("total_tokens").max(self.count("prompt_tokens").saturating_add(self.count("completion_tokens")));
         Ok(Reply { text, tokens })
     }
 

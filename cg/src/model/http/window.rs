@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 /// No window is smaller, so a lower count is of something else, such as the tokens that were not cached.
 const SMALLEST_WINDOW: u64 = 1000;
-/// A brief has about four.
+/// The bytes for each token above which a prompt seems to have been cut. A brief has about four.
 const MOST_BYTES_IN_TOKEN: f64 = 5.5;
 /// Low enough for dense code, with room left for the answer.
 const SAFE_BYTES_IN_TOKEN: f64 = 2.7;
@@ -74,8 +74,6 @@ impl Fit {
     }
 
     pub fn remember(&self, bytes: usize) {
-        if let Err(error) = files::save(&self.0, &Saved { bytes, at: clock::now() }) {
-            tracing::warn!("{error:#}");
-        }
+        files::save_cache(&self.0, &Saved { bytes, at: clock::now() });
     }
 }

@@ -1,12 +1,11 @@
 //! The weaker stage on macOS. Loopback there is the user's own, so all of the network is denied.
 
 use super::Confinement;
-use crate::sandbox::{Ending, Job, Limits, NoSandbox, View, in_scratch, toolchains};
+use crate::sandbox::{Job, NoSandbox, View, ensure_held, in_scratch, toolchains};
 use crate::{files, paths};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Duration;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 const SYSTEM: &[&str] = &[
@@ -46,20 +45,7 @@ impl Confinement {
             paths::quoted(&workspace),
         );
         let view = View { workspace, files: Vec::new() };
-        let (ending, output) = self.run(
-            &Job {
-                view: &view,
-                folder: Path::new(""),
-                script: &script,
-                limits: Limits::within(Duration::from_secs(5)),
-            },
-            scratch,
-        )?;
-        ensure!(
-            ending == Ending::Passed && output.trim() == "held",
-            "{}",
-            output.lines().next().unwrap_or("the stage does not hold")
-        );
+        ensure_held(&view, &script, |job| self.run(job, scratch))?;
         ensure!(listener.accept().is_err(), "a connection got through");
         ensure!(files::list(&view.workspace).is_empty(), "a write reached the workspace");
         Ok(())

@@ -8,7 +8,6 @@ const FIRST_WAIT: i64 = 5 * clock::MINUTE;
 const LONGEST_WAIT: i64 = clock::HOUR;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Breaker {
     outages: Vec<Outage>,
 }
@@ -50,7 +49,7 @@ impl Breaker {
 }
 
 impl Outage {
-    /// A reset time that the reviewer has named comes before `usual_wait`.
+    /// An outage that begins now. A reset time that the reviewer has named comes before `usual_wait`.
     fn new(failure: model::ReviewerError, usual_wait: i64) -> Outage {
         let at = clock::now();
         let wait = failure.retry_at.map_or(usual_wait, |reset| (reset - at).max(FIRST_WAIT));

@@ -1,146 +1,168 @@
-//! The findings that are open, those that have been raised, and those that the user has overruled.
+//! The one list of a session's findings, each with an id and a status.
 
-use super::keep_last;
-use crate::finding::Finding;
-use crate::finding::OpenProbe;
-use crate::text;
+use crate::finding::{Finding, Probe};
+use crate::shell::Kind;
+use crate::{quotation::Quotation, text};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
-const MOST_OPEN: usize = 10;
-const MOST_REMEMBERED: usize = 60;
-/// Evidence that shares this many characters in a row with a text may quote it.
-const SHARED_RUN: usize = 10;
+const MOST_OPEN: usize = 12;
+const MOST_OVERRULED: usize = 60;
 
+/// The least recently raised first.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Findings {
-    /// Those last put before the agent or the user.
-    pub open: Vec<Finding>,
-    /// What the open findings of the facts rest on.
-    pub open_grounds: Vec<u64>,
-    /// Evidence that has been delivered, and when.
-    raised: Vec<(String, i64)>,
-    #[serde(flatten)]
-    pub overruled: Overruled,
-    #[serde(skip_serializing_if = "Unmended::is_empty")]
-    pub unmended: Unmended,
-    /// The turn in which the agent was last sent to run the checks.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub relayed_in: Option<u64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub pending: Vec<Pending>,
-    /// A review has begun and not ended. If it was cut short, the next stop makes up for it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub owes_review: bool,
-}
+pub struct Findings(Vec<Tracked>);
 
-/// A finding whose outcome is not known yet.
+/// A finding, with where it came from and how it stands.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Pending {
-    /// Its review in the history.
-    pub review: i64,
-    /// Cut short, and with no proof.
+pub struct Tracked {
+    /// It stays the same when the finding is raised again. The history gives it the number that the user sees.
+    pub id: u64,
     pub finding: Finding,
-    /// The counts of prompts and of calls when it was raised.
+    pub source: Source,
+    pub status: Status,
+    pub raised: Raised,
+    /// The turn in which it last sent the agent back.
+    pub blocked_in: Option<u64>,
+    /// The file that held its quote.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Status {
+    /// The agent has not heard of it yet.
+    Waiting(Due),
+    Delivered,
+    /// The agent has heard of it, and has stopped again with the files unchanged.
+    Declined,
+    Fixed,
+    Overruled,
+}
+
+/// When a waiting finding is delivered.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Due {
+    NextPrompt,
+    /// With the next tool batch of this subagent, or of the main agent.
+    NextBatch(Option<String>),
+}
+
+/// What raised a finding, with what it takes to look again.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Source {
+    /// The ledger. `grounds` is a fingerprint of what contradicts the agent, since one quote may fit many failures.
+    Record {
+        grounds: u64,
+        check: Option<Kind>,
+    },
+    /// The rule with this key.
+    Rule(u64),
+    /// The check with this key was due, and only the agent can run it.
+    Relay(u64),
+    Reviewer,
+    /// The check with this key passed at the snapshot `since`, and now has these failures.
+    Break {
+        check: u64,
+        failures: Vec<u64>,
+        since: usize,
+    },
+    /// A reviewer's script that fails on the work since this snapshot.
+    Probe {
+        probe: Probe,
+        since: usize,
+    },
+}
+
+/// Where the session stood when a finding was last raised.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Raised {
+    pub at: i64,
+    /// The counts of prompts, of the agent's messages and of calls.
     pub prompts: u64,
+    pub messages: u64,
     pub calls: u64,
-    pub is_models: bool,
-    /// The file whose text it quotes.
-    pub file: Option<std::path::PathBuf>,
+    /// A fingerprint of the agent's changes to the files.
+    pub files: Option<u64>,
 }
 
-/// What runs have proved, and the next stop looks at again.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Unmended {
-    pub probes: Vec<OpenProbe>,
-    /// The snapshot from before the work that is at fault.
-    pub since: Option<usize>,
-}
+impl Tracked {
+    /// A finding that nobody has heard of yet.
+    pub fn new(finding: Finding, source: Source) -> Tracked {
+        let id = text::fingerprint(&format!("{} {}", jiff::Timestamp::now().as_nanosecond(), finding.quote));
+        let status = Status::Waiting(Due::NextPrompt);
+        Tracked { id, finding, source, status, raised: Raised::default(), blocked_in: None, file: None }
+    }
 
-impl Unmended {
-    fn is_empty(&self) -> bool {
-        self.probes.is_empty() && self.since.is_none()
+    pub fn is_open(&self) -> bool {
+        !matches!(self.status, Status::Fixed | Status::Overruled)
+    }
+
+    /// The snapshot from before the work that is at fault, if a run has proved the finding.
+    pub fn proved_since(&self) -> Option<usize> {
+        if let Source::Break { since, .. } | Source::Probe { since, .. } = self.source { Some(since) } else { None }
+    }
+
+    /// Whether both are one fault, however they are worded.
+    pub fn is_same_as(&self, other: &Tracked) -> bool {
+        match (&self.source, &other.source) {
+            (Source::Record { grounds: one, .. }, Source::Record { grounds: other, .. })
+            | (Source::Break { check: one, .. }, Source::Break { check: other, .. })
+            | (Source::Relay(one), Source::Relay(other)) => one == other,
+            (Source::Break { .. } | Source::Relay(_), _) => false,
+            _ => self.finding.rests_on(&other.finding.evidence()),
+        }
     }
 }
 
 impl Findings {
-    /// When a finding with this evidence was last delivered.
-    pub fn raised_at(&self, finding: &Finding) -> Option<i64> {
-        self.raised.iter().rfind(|(evidence, _)| finding.rests_on(evidence)).map(|(_, at)| *at)
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Tracked> {
+        self.0.iter()
     }
 
-    pub fn raise(&mut self, finding: &Finding, now: i64) {
-        self.raised.push((text::head(&finding.evidence(), 300).to_owned(), now));
-        keep_last(&mut self.raised, MOST_REMEMBERED);
+    pub fn open(&self) -> impl Iterator<Item = &Tracked> {
+        self.all().filter(|tracked| tracked.is_open())
     }
 
-    /// Raises a finding beside those that are open.
-    pub fn raise_mid_run(&mut self, finding: &Finding, now: i64) {
-        self.raise(finding, now);
-        self.open.push(finding.clone());
-        keep_last(&mut self.open, MOST_OPEN);
+    /// The open or overruled finding that `new` repeats.
+    pub fn repeated_by(&self, new: &Tracked) -> Option<&Tracked> {
+        self.all().rfind(|known| known.status != Status::Fixed && new.is_same_as(known))
     }
 
-    pub fn await_outcomes(&mut self, pending: impl IntoIterator<Item = Pending>) {
-        self.pending.extend(pending);
-        keep_last(&mut self.pending, MOST_OPEN);
+    /// Adds a finding, in place of the one with its id. Of too many, the oldest that no run has proved give way.
+    pub fn put(&mut self, new: Tracked) {
+        self.0.retain(|known| known.id != new.id && known.status != Status::Fixed);
+        self.0.push(new);
+        let is_full = |is_open: bool, most| self.all().filter(|known| known.is_open() == is_open).count() > most;
+        let gives_way = |known: &Tracked| match known.is_open() {
+            true => known.proved_since().is_none() && is_full(true, MOST_OPEN),
+            false => is_full(false, MOST_OVERRULED),
+        };
+        if let Some(oldest) = self.0.iter().position(gives_way) {
+            self.0.remove(oldest);
+        }
     }
 
-    /// Closes the open findings for good, and returns them.
-    pub fn overrule(&mut self) -> Vec<Finding> {
-        let closed = std::mem::take(&mut self.open);
-        self.unmended = Unmended::default();
-        self.overruled.add(&closed, std::mem::take(&mut self.open_grounds));
-        closed
+    /// Gives the open findings that `pick` chooses a new status, and returns them as they were.
+    pub fn set_status(&mut self, status: &Status, pick: impl Fn(&Tracked) -> bool) -> Vec<Tracked> {
+        let change = |tracked: &mut Tracked| {
+            let old = tracked.clone();
+            tracked.status = status.clone();
+            // Every hook reads this list, and a closed finding is kept only to be recognised.
+            if !tracked.is_open() {
+                tracked.finding = Finding { instruction: String::new(), proof: None, ..old.finding.clone() };
+            }
+            old
+        };
+        self.0.iter_mut().filter(|tracked| tracked.is_open() && pick(tracked)).map(change).collect()
     }
 
-    pub(super) fn drop_open(&mut self) {
-        self.open.clear();
-        self.open_grounds.clear();
+    /// Takes the findings that `pick` chooses off the list.
+    pub fn remove(&mut self, pick: impl Fn(&Tracked) -> bool) -> Vec<Tracked> {
+        self.0.extract_if(.., |tracked| pick(tracked)).collect()
     }
 
-    pub(super) fn forget_words(&mut self, texts: &[String]) {
-        self.open.clear();
-        self.raised.clear();
-        self.pending.clear();
-        self.unmended.probes.clear();
-        // What the user has overruled must not block again for the sake of other words.
-        self.overruled.evidence.retain(|evidence| !texts.iter().any(|text| overlap(evidence, text)));
+    /// Drops whatever may quote these words. What the user has overruled must not block again for the sake of others.
+    pub(super) fn forget_words(&mut self, words: &Quotation) {
+        self.0.retain(|known| known.status == Status::Overruled && !words.is_quoted_by(&known.finding.quote));
     }
-}
-
-/// What the user has answered with `actually`.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Overruled {
-    #[serde(rename = "settled")]
-    evidence: Vec<String>,
-    #[serde(rename = "settled_grounds")]
-    grounds: Vec<u64>,
-}
-
-impl Overruled {
-    fn add(&mut self, findings: &[Finding], grounds: Vec<u64>) {
-        self.evidence.extend(findings.iter().map(Finding::evidence));
-        keep_last(&mut self.evidence, MOST_REMEMBERED);
-        self.grounds.extend(grounds);
-        keep_last(&mut self.grounds, MOST_REMEMBERED);
-    }
-
-    /// For a model's finding, which is known by its quote.
-    pub fn covers(&self, finding: &Finding) -> bool {
-        self.evidence.iter().any(|evidence| finding.rests_on(evidence))
-    }
-
-    /// For a finding of the facts, whose quote may read the same for another failure.
-    pub fn covers_grounds(&self, grounds: u64) -> bool {
-        self.grounds.contains(&grounds)
-    }
-}
-
-/// A finding's evidence has no white space.
-fn overlap(evidence: &str, text: &str) -> bool {
-    let text: Vec<_> = text.chars().filter(|c| !c.is_whitespace()).collect();
-    text.windows(text.len().clamp(1, SHARED_RUN)).any(|run| evidence.contains(&String::from_iter(run)))
 }

@@ -3,94 +3,87 @@
 mod breaker;
 mod context;
 mod findings;
-
 mod handover;
-mod mail;
 mod notices;
+mod readings;
 mod rules;
 mod turn;
 
 pub use breaker::{Breaker, Outage};
-pub use findings::{Overruled, Pending, Unmended};
+pub use findings::{Due, Findings, Raised, Source, Status, Tracked};
 pub use handover::Handover;
-pub use mail::{Due, Letter};
+pub use readings::Reading;
 pub use rules::{Refusal, Rules};
 pub use turn::Answer;
 
 use crate::config::Snapshot;
 use crate::project::Project;
+use crate::{quotation::Quotation, text};
 use serde::{Deserialize, Serialize};
 
-const MOST_HEARD: usize = 60;
+const MOST_REMEMBERED: usize = 60;
 
-/// The groups are flattened, so the stored file is one object whatever the grouping.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct State {
-    /// Fixed by the first event, since the agent can `cd` anywhere.
+    /// The project of the first event, since the agent can `cd` anywhere.
     pub project: Project,
-    /// For the other sessions in the folder, which must tell this one's edits from their own.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The main agent's transcript, by which other sessions in the folder tell its edits from their own.
     pub transcript: Option<std::path::PathBuf>,
     /// Whether the hooks have seen the session from its start.
     pub started: bool,
     /// Fingerprints of the prompts that the agent has scheduled, which arrive as if a person had typed them.
     pub scheduled: Vec<u64>,
-    /// Fingerprints of the user's answers that capture has had.
-    #[serde(skip_serializing_if = "is_default")]
-    pub heard: Vec<u64>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub rules: Rules,
-    #[serde(skip_serializing_if = "is_default")]
-    pub handover: Option<Handover>,
+    /// Fingerprints of the user's answers that have been read, and of the work that the monitor has looked at.
+    pub seen: Vec<u64>,
     /// The generation of the last stop, if its answer has not come.
-    #[serde(skip_serializing_if = "is_default")]
     pub unanswered: Option<u64>,
-    #[serde(flatten)]
+    /// A review has begun and not ended. If it was cut short, the next stop makes up for it.
+    pub owes_review: bool,
+    pub unchecked: Unchecked,
+    pub rules: Rules,
+    pub handover: Option<Handover>,
     pub turn: turn::Turn,
-    #[serde(flatten)]
     pub context: context::Context,
-    #[serde(flatten)]
-    pub findings: findings::Findings,
-    #[serde(flatten)]
-    pub mail: mail::Mail,
-    #[serde(flatten)]
+    pub findings: Findings,
+    pub readings: readings::Readings,
     pub notices: notices::Notices,
-    #[serde(flatten)]
     pub breaker: Breaker,
 }
 
+/// The checks that gave no result when they were last due. They stay due, though no more code changes.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Unchecked {
+    pub keys: Vec<u64>,
+    /// The snapshot from before the work, if one of them was cut short and can still be compared with that.
+    pub since: Option<usize>,
+}
+
 impl State {
-    /// The user has spoken. `request` is redacted, and `settings` are those in force from now on.
+    /// Starts the turn of a new prompt. `request` is redacted, and `settings` are those in force from now on.
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
-        self.findings.drop_open();
         self.rules = Rules::default();
     }
 
-    pub fn has_heard(&self, answer: &str) -> bool {
-        self.heard.contains(&crate::text::fingerprint(answer))
+    pub fn has_seen(&self, thing: &str) -> bool {
+        self.seen.contains(&text::fingerprint(thing))
     }
 
-    /// Returns whether the answer is new.
-    pub fn hear(&mut self, answer: &str) -> bool {
-        let is_new = !self.has_heard(answer);
-        self.heard.extend(is_new.then(|| crate::text::fingerprint(answer)));
-        keep_last(&mut self.heard, MOST_HEARD);
-        is_new
+    /// Notes something that is to be dealt with once, and returns whether it is new.
+    pub fn see(&mut self, thing: &str) -> bool {
+        push_if_new(&mut self.seen, text::fingerprint(thing), MOST_REMEMBERED)
     }
 
-    /// After a start or a compaction, every reviewer gets a new chance.
+    /// Gives every reviewer a new chance, as after a start or a compaction.
     pub fn close_breaker(&mut self) {
         self.breaker.close();
         self.notices.allow_again(Breaker::TOPIC);
     }
 
-    /// Drops all that holds a person's words, since a cut or a quote may hold only a part of `texts`.
-    pub fn forget_words(&mut self, texts: &[String]) {
+    /// Drops all that holds a person's words, since a cut or a quote may hold only a part of `words`.
+    pub fn forget_words(&mut self, words: &Quotation) {
         self.turn.forget_words();
-        self.findings.forget_words(texts);
-        self.mail.take_all();
+        self.findings.forget_words(words);
         self.handover = None;
         self.context.due.clear();
         self.rules.passed_through.clear();
@@ -98,25 +91,17 @@ impl State {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+/// Adds `item`, and keeps only the last `most`.
+fn push_capped<T>(items: &mut Vec<T>, item: T, most: usize) {
+    items.push(item);
+    items.drain(..items.len().saturating_sub(most));
 }
 
-fn keep_last<T>(items: &mut Vec<T>, count: usize) {
-    items.drain(..items.len().saturating_sub(count));
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::Value;
-
-    #[test]
-    fn a_state_from_release_1_opens_whole() {
-        let mut stored: Value = serde_json::from_str(include_str!("release-1.json")).unwrap();
-        let state: State = serde_json::from_value(stored.clone()).unwrap();
-        // The snapshots now tell when the agent was idle.
-        stored.as_object_mut().unwrap().retain(|key, _| key != "idle" && key != "stopped_at");
-        assert_eq!(serde_json::to_value(&state).unwrap(), stored);
+/// Like `push_capped`, unless `item` is there already. Returns whether it was new.
+fn push_if_new<T: PartialEq>(items: &mut Vec<T>, item: T, most: usize) -> bool {
+    let is_new = !items.contains(&item);
+    if is_new {
+        push_capped(items, item, most);
     }
+    is_new
 }

@@ -1,6 +1,6 @@
 //! Lines for the user, and the topics that this session has told of.
 
-use super::keep_last;
+use super::push_capped;
 use crate::text;
 use serde::{Deserialize, Serialize};
 
@@ -8,18 +8,15 @@ const MOST_WAITING: usize = 12;
 const MOST_TOPICS: usize = 200;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Notices {
     /// They wait for a hook that can show them.
-    #[serde(rename = "notices")]
     waiting: Vec<String>,
     told: Vec<u64>,
 }
 
 impl Notices {
     pub fn tell(&mut self, notice: String) {
-        self.waiting.push(notice);
-        keep_last(&mut self.waiting, MOST_WAITING);
+        push_capped(&mut self.waiting, notice, MOST_WAITING);
     }
 
     /// Tells the user, unless this session has told of `topic` before.
@@ -31,8 +28,7 @@ impl Notices {
     }
 
     pub fn mark_told(&mut self, topic: &str) {
-        self.told.push(text::fingerprint(topic));
-        keep_last(&mut self.told, MOST_TOPICS);
+        push_capped(&mut self.told, text::fingerprint(topic), MOST_TOPICS);
     }
 
     pub fn has_told(&self, topic: &str) -> bool {

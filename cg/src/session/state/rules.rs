@@ -1,17 +1,15 @@
 //! What the rules have done since the user last spoke.
 
-use super::{is_default, keep_last};
+use super::{push_capped, push_if_new};
 use serde::{Deserialize, Serialize};
 
 const MOST_KEPT: usize = 40;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Rules {
     refusals: Vec<Refusal>,
     /// The rules that `actually` has lifted for this turn.
     lifted: Vec<u64>,
-    #[serde(skip_serializing_if = "is_default")]
     pub are_all_lifted: bool,
     /// For the reviewer: each call that was repeated past a rule.
     pub passed_through: Vec<String>,
@@ -38,17 +36,13 @@ impl Rules {
 
     pub fn refuse(&mut self, refusal: Refusal) {
         if self.refusal_of(refusal.rule, refusal.call).is_none() {
-            self.refusals.push(refusal);
-            keep_last(&mut self.refusals, MOST_KEPT);
+            push_capped(&mut self.refusals, refusal, MOST_KEPT);
         }
     }
 
     /// Returns whether it is news.
     pub fn pass_through(&mut self, note: String) -> bool {
-        let is_new = !self.passed_through.contains(&note);
-        self.passed_through.extend(is_new.then_some(note));
-        keep_last(&mut self.passed_through, MOST_KEPT);
-        is_new
+        push_if_new(&mut self.passed_through, note, MOST_KEPT)
     }
 
     /// Each correction and rule that has refused something, once.

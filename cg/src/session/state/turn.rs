@@ -1,6 +1,6 @@
 //! What holds from one prompt to the next.
 
-use super::keep_last;
+use super::push_capped;
 use crate::config::Snapshot;
 use serde::{Deserialize, Serialize};
 
@@ -18,34 +18,25 @@ pub enum Answer {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Turn {
-    #[serde(skip_serializing_if = "super::is_default")]
     pub answer: Answer,
     /// The prompt may be garbled, so capture waits for the transcript's.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub awaits_true_prompt: bool,
     /// How many of the person's prompts the hooks have seen, this one included.
     pub prompts: u64,
-    #[serde(rename = "last_request")]
     pub request: String,
-    #[serde(rename = "last_reply")]
     pub reply: String,
     /// The settings as they were when the user spoke.
     pub settings: Snapshot,
     /// The fingerprint of the work at the last pass.
     pub passed: Option<u64>,
     /// When the user spoke, in milliseconds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub began: Option<i64>,
     /// The agent's edit of the settings, from before this turn, has not been seen by the user yet.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub holds_settings: bool,
     /// The fingerprint of the last stop, and whether the host said that a block came before it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     last_stop: Option<(u64, bool)>,
     /// The subagents that have been sent back.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     blocked_subagents: Vec<u64>,
     /// Whether a subagent call has been sent back.
     routed: bool,
@@ -86,8 +77,7 @@ impl Turn {
     /// Whether a subagent may be sent back, which happens once to each.
     pub fn spend_subagent_block(&mut self, subagent: u64) -> bool {
         let is_allowed = !self.blocked_subagents.contains(&subagent);
-        self.blocked_subagents.push(subagent);
-        keep_last(&mut self.blocked_subagents, MOST_EVENTS);
+        push_capped(&mut self.blocked_subagents, subagent, MOST_EVENTS);
         is_allowed
     }
 
@@ -105,9 +95,8 @@ impl Turn {
 
     /// Renews the blocks if the transcript shows a prompt, which the hooks may have missed.
     pub fn follow_transcript(&mut self, prompts_in_transcript: u64) {
-        if self.blocks_since != prompts_in_transcript {
+        if std::mem::replace(&mut self.blocks_since, prompts_in_transcript) != prompts_in_transcript {
             self.blocks = 0;
-            self.blocks_since = prompts_in_transcript;
         }
     }
 
@@ -119,8 +108,7 @@ impl Turn {
         if parts_turns {
             self.seen_events.clear();
         }
-        self.seen_events.push(identity);
-        keep_last(&mut self.seen_events, MOST_EVENTS);
+        push_capped(&mut self.seen_events, identity, MOST_EVENTS);
         false
     }
 

@@ -8,11 +8,9 @@ const GO: Tool = Tool { language: Some(Language::Go), ..TOOL };
 pub const TOOLS: &[Tool] = &[
     Tool {
         name: "go",
-        programs: &["go"],
         jobs: &[job(Test, &["test"]), job(Build, &["build"]), job(Lint, &["vet"])],
         spoken: &[("vet", Lint)],
         summing: Summing::PerPackage,
-        compiles_first: true,
         summaries: &[
             line(&[Test], "[no test", r"^(ok|\?)\s+\S+\s.*\[no test(s to run| files)\]$", Empty, "ok  \texample.com/shop\t0.002s [no tests to run]"),
             line(&[Test], "ok ", r"^ok\s+\S+\s+([\d.]+s|\(cached\))", Pass, "ok  \texample.com/shop\t(cached)"),
@@ -22,26 +20,13 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..GO
     },
-    Tool {
-        name: "gotestsum",
-        programs: &["gotestsum"],
-        jobs: &[always(Test)],
-        summaries: &[
-            line(&[Test], "DONE ", r"^DONE \d+ tests?", Counts, "DONE 12 tests, 1 failure in 0.4s"),
-        ],
-        ..GO
-    },
-    Tool { name: "ginkgo", programs: &["ginkgo"], jobs: &[always(Test)], ..GO },
-    Tool {
-        name: "golangci-lint",
-        programs: &["golangci-lint"],
-        jobs: &[job(Lint, &["run"])],
-        spoken: &[("golangci-lint", Lint)],
-        summaries: &[
-            line(&[Lint], " issues", r"^[1-9]\d* issues:$", Fail, "1 issues:"),
-            line(&[Lint], "0 issues", r"^0 issues\.$", Pass, "0 issues."),
-        ],
-        ..GO
-    },
-    Tool { name: "staticcheck", programs: &["staticcheck"], jobs: &[always(Lint)], ..GO },
+    GO.named("gotestsum").does(&[always(Test)]).prints(&[
+        line(&[Test], "DONE ", r"^DONE \d+ tests?", Counts, "DONE 12 tests, 1 failure in 0.4s"),
+    ]),
+    GO.named("ginkgo").does(&[always(Test)]),
+    GO.named("golangci-lint").does(&[job(Lint, &["run"])]).spoken_by_name().prints(&[
+        line(&[Lint], " issues", r"^[1-9]\d* issues:$", Fail, "1 issues:"),
+        line(&[Lint], "0 issues", r"^0 issues\.$", Pass, "0 issues."),
+    ]),
+    GO.named("staticcheck").does(&[always(Lint)]),
 ];

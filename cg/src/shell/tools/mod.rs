@@ -36,7 +36,7 @@ pub fn all() -> impl Iterator<Item = &'static Tool> {
 }
 
 pub fn started_by(program: &str) -> Option<&'static Tool> {
-    all().find(|tool| tool.programs.contains(&program))
+    all().find(|tool| tool.is_started_by(program))
 }
 
 /// The tool of a command that has no wrappers.
@@ -46,7 +46,10 @@ pub fn of_command(command: &str) -> Option<&'static Tool> {
 
 /// The check that a word names, if the word is a tool's name.
 pub fn spoken(word: &str) -> Option<Kind> {
-    all().flat_map(|tool| tool.spoken).find(|(name, _)| *name == word).map(|(_, kind)| *kind)
+    all().find_map(|tool| match tool.jobs.first() {
+        Some(job) if tool.is_spoken_by_name && tool.name == word => Some(job.kind),
+        _ => tool.spoken.iter().find(|(name, _)| *name == word).map(|(_, kind)| *kind),
+    })
 }
 
 /// Whether two commands run the tests of different languages, so that neither can stand for the other.
@@ -56,6 +59,13 @@ pub fn are_of_different_languages(one: &str, other: &str) -> bool {
 }
 
 impl Tool {
+    fn is_started_by(&self, program: &str) -> bool {
+        match self.programs {
+            [] => self.name == program && (self.runs_tasks || !self.jobs.is_empty()),
+            programs => programs.contains(&program),
+        }
+    }
+
     pub fn job(&self, subcommand: &str) -> Option<&Job> {
         self.jobs.iter().find(|job| job.subcommands.is_empty() || job.subcommands.contains(&subcommand))
     }

@@ -4,64 +4,32 @@ use super::row::*;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    Tool {
-        name: "ctest",
-        programs: &["ctest"],
-        jobs: &[always(Test)],
-        spoken: &[("ctest", Test)],
-        summaries: &[
-            line(&[Test], "% tests passed", r"^100% tests passed", Pass, "100% tests passed, 0 tests failed out of 12"),
-            line(&[Test], "% tests passed", r"^\d+% tests passed, [1-9]", Fail, "92% tests passed, 1 tests failed out of 12"),
-            line(&[Test], "The following tests FAILED", r"^The following tests FAILED", Fail, "The following tests FAILED:"),
-            line(&[Test], "No tests were found", r"^No tests were found", Empty, "No tests were found!!!"),
-        ],
-        ..TOOL
-    },
-    Tool {
-        name: "gtest",
-        spoken: &[("gtest", Test)],
-        summaries: &[
-            line(&[Test], "[  PASSED  ]", r"^\[  PASSED  \] \d+ tests?\.", Counts, "[  PASSED  ] 11 tests."),
-            line(&[Test], "FAILED", r"^\[  FAILED  \] \S|^\d+ FAILED TESTS?$", Fail, "[  FAILED  ] 1 test, listed below:"),
-        ],
-        ..TOOL
-    },
-    Tool {
-        name: "catch2",
-        summaries: &[
-            line(&[Test], "test cases:", r"^(\[doctest\] )?test cases: +\d+ +\|", Counts, "test cases: 12 | 11 passed | 1 failed"),
-            line(&[Test], "All tests passed", r"^All tests passed \(\d+ assertion", Pass, "All tests passed (30 assertions in 12 test cases)"),
-            line(&[Test], "Failed ", r"^Failed (both |all )?\d+ test cases?, ", Fail, "Failed 1 test case, failed 1 assertion."),
-            line(&[Test], "No tests ran", r"^No tests ran$", Empty, "No tests ran"),
-        ],
-        ..TOOL
-    },
-    Tool {
-        name: "unity",
-        summaries: &[
-            line(&[Test], " Failures ", r"^\d+ Tests \d+ Failures \d+ Ignored", Counts, "12 Tests 1 Failures 0 Ignored"),
-        ],
-        ..TOOL
-    },
-    Tool {
-        name: "meson",
-        programs: &["meson"],
-        jobs: &[job(Test, &["test"])],
-        summaries: &[
-            line(&[Test], "Fail:", r"^Fail: +[1-9]\d*$", Fail, "Fail:               1"),
-            line(&[Test], "No tests defined", r"^No tests defined\.$", Empty, "No tests defined."),
-        ],
-        ..TOOL
-    },
-    Tool {
-        name: "cc",
-        programs: &["gcc", "g++", "cc", "c++", "clang", "clang++"],
-        jobs: &[always(Build)],
-        summaries: &[
-            line(COMPILED, "error", r"^\S+\.(c|cc|cpp|cxx|h|hpp|m|swift):\d+:\d+: (fatal )?error: |^collect2: error", Trouble, "src/ring.c:3:5: error: expected ';'"),
-        ],
-        ..TOOL
-    },
-    Tool { name: "clang-tidy", programs: &["clang-tidy"], jobs: &[always(Lint)], ..TOOL },
-    Tool { name: "cppcheck", programs: &["cppcheck"], jobs: &[always(Lint)], ..TOOL },
+    TOOL.named("ctest").does(&[always(Test)]).spoken_by_name().prints(&[
+        line(&[Test], "% tests passed", r"^100% tests passed", Pass, "100% tests passed, 0 tests failed out of 12"),
+        line(&[Test], "% tests passed", r"^\d+% tests passed, [1-9]", Fail, "92% tests passed, 1 tests failed out of 12"),
+        line(&[Test], "The following tests FAILED", r"^The following tests FAILED", Fail, "The following tests FAILED:"),
+        line(&[Test], "No tests were found", r"^No tests were found", Empty, "No tests were found!!!"),
+    ]),
+    TOOL.named("gtest").spoken_as(&[("gtest", Test)]).prints(&[
+        line(&[Test], "[  PASSED  ]", r"^\[  PASSED  \] \d+ tests?\.", Counts, "[  PASSED  ] 11 tests."),
+        line(&[Test], "FAILED", r"^\[  FAILED  \] \S|^\d+ FAILED TESTS?$", Fail, "[  FAILED  ] 1 test, listed below:"),
+    ]),
+    TOOL.named("catch2").prints(&[
+        line(&[Test], "test cases:", r"^(\[doctest\] )?test cases: +\d+ +\|", Counts, "test cases: 12 | 11 passed | 1 failed"),
+        line(&[Test], "All tests passed", r"^All tests passed \(\d+ assertion", Pass, "All tests passed (30 assertions in 12 test cases)"),
+        line(&[Test], "Failed ", r"^Failed (both |all )?\d+ test cases?, ", Fail, "Failed 1 test case, failed 1 assertion."),
+        line(&[Test], "No tests ran", r"^No tests ran$", Empty, "No tests ran"),
+    ]),
+    TOOL.named("unity").prints(&[
+        line(&[Test], " Failures ", r"^\d+ Tests \d+ Failures \d+ Ignored", Counts, "12 Tests 1 Failures 0 Ignored"),
+    ]),
+    TOOL.named("meson").does(&[job(Test, &["test"])]).prints(&[
+        line(&[Test], "Fail:", r"^Fail: +[1-9]\d*$", Fail, "Fail:               1"),
+        line(&[Test], "No tests defined", r"^No tests defined\.$", Empty, "No tests defined."),
+    ]),
+    TOOL.named("cc").started_by(&["gcc", "g++", "cc", "c++", "clang", "clang++"]).does(&[always(Build)]).prints(&[
+        line(COMPILED, "error", r"^\S+\.(c|cc|cpp|cxx|h|hpp|m|swift):\d+:\d+: (fatal )?error: |^collect2: error", Trouble, "src/ring.c:3:5: error: expected ';'"),
+    ]),
+    TOOL.named("clang-tidy").does(&[always(Lint)]),
+    TOOL.named("cppcheck").does(&[always(Lint)]),
 ];

@@ -4,25 +4,14 @@ use super::row::*;
 
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
-    Tool {
-        name: "phpunit",
-        programs: &["phpunit"],
-        jobs: &[always(Test)],
-        spoken: &[("phpunit", Test)],
-        summaries: &[
-            line(&[Test], "Assertions:", r"^Tests: \d+, Assertions: \d+", Counts, "Tests: 12, Assertions: 30, Failures: 1."),
-            line(&[Test], "No tests executed", r"^No tests executed!$", Empty, "No tests executed!"),
-        ],
-        ..TOOL
-    },
+    TOOL.named("phpunit").does(&[always(Test)]).spoken_by_name().prints(&[
+        line(&[Test], "Assertions:", r"^Tests: \d+, Assertions: \d+", Counts, "Tests: 12, Assertions: 30, Failures: 1."),
+        line(&[Test], "No tests executed", r"^No tests executed!$", Empty, "No tests executed!"),
+    ]),
     // Laravel's `artisan test` prints the same.
-    Tool {
-        name: "pest", programs: &["pest", "paratest"], jobs: &[always(Test)], spoken: &[("pest", Test)],
-        summaries: &[
-            line(&[Test], "Tests:", r"^Tests: +(\d+ [a-z]+,? ?)+(\(\d+ assertions?\))?$", Counts, "Tests:    1 failed, 46 passed (118 assertions)"),
-        ],
-        ..TOOL
-    },
+    TOOL.named("pest").started_by(&["pest", "paratest"]).does(&[always(Test)]).spoken_by_name().prints(&[
+        line(&[Test], "Tests:", r"^Tests: +(\d+ [a-z]+,? ?)+(\(\d+ assertions?\))?$", Counts, "Tests:    1 failed, 46 passed (118 assertions)"),
+    ]),
     Tool {
         name: "phpstan", programs: &["phpstan", "psalm"], jobs: &[always(Types)], spoken: &[("phpstan", Types), ("psalm", Types)],
         summaries: &[
@@ -30,18 +19,12 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..TOOL
     },
-    Tool {
-        name: "exunit",
-        programs: &["mix"],
-        jobs: &[job(Test, &["test"])],
-        summaries: &[
-            line(&[Test], " failure", r"^(\d+ doctests?, )?\d+ tests?, \d+ failures?", Counts, "12 tests, 1 failure"),
-        ],
-        ..TOOL
-    },
+    TOOL.named("exunit").started_by(&["mix"]).does(&[job(Test, &["test"])]).prints(&[
+        line(&[Test], " failure", r"^(\d+ doctests?, )?\d+ tests?, \d+ failures?", Counts, "12 tests, 1 failure"),
+    ]),
     // XCTest and Swift Testing each sum up their own tests, and Xcode the whole.
     Tool {
-        name: "swift", programs: &["swift"], jobs: &[job(Test, &["test"]), job(Build, &["build"])], spoken: &[("xctest", Test)], summing: Summing::PerPackage,
+        name: "swift", jobs: &[job(Test, &["test"]), job(Build, &["build"])], spoken: &[("xctest", Test)], summing: Summing::PerPackage,
         summaries: &[
             line(&[Test], "Executed ", r"^Executed \d+ tests?, with (\d+ tests? skipped and )?[1-9]\d* failures?", Fail, "Executed 24 tests, with 2 failures (0 unexpected) in 0.311 (0.330) seconds"),
             line(&[Test], "Executed ", r"^Executed [1-9]\d* tests?, with (\d+ tests? skipped and )?0 failures", Pass, "Executed 24 tests, with 0 failures (0 unexpected) in 0.311 (0.330) seconds"),
@@ -54,9 +37,9 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..TOOL
     },
-    Tool { name: "swiftlint", programs: &["swiftlint"], jobs: &[always(Lint)], spoken: &[("swiftlint", Lint)], ..TOOL },
-    Tool { name: "zig", programs: &["zig"], jobs: &[job(Test, &["test"]), job(Build, &["build"])], ..TOOL },
-    Tool { name: "bazel", programs: &["bazel"], jobs: &[job(Test, &["test"]), job(Build, &["build"])], ..TOOL },
+    TOOL.named("swiftlint").does(&[always(Lint)]).spoken_by_name(),
+    TOOL.named("zig").does(&[job(Test, &["test"]), job(Build, &["build"])]),
+    TOOL.named("bazel").does(&[job(Test, &["test"]), job(Build, &["build"])]),
     Tool {
         name: "dart", programs: &["dart", "flutter"], jobs: &[job(Test, &["test"]), job(Lint, &["analyze"]), job(Build, &["build", "compile"])],
         summaries: &[
@@ -66,25 +49,17 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..TOOL
     },
-    Tool {
-        name: "pester", spoken: &[("pester", Test)],
-        summaries: &[
-            line(&[Test], "Tests Passed:", r"^Tests Passed: \d+, Failed: \d+", Counts, "Tests Passed: 11, Failed: 1, Skipped: 0, Inconclusive: 0, NotRun: 0"),
-        ],
-        ..TOOL
-    },
+    TOOL.named("pester").spoken_as(&[("pester", Test)]).prints(&[
+        line(&[Test], "Tests Passed:", r"^Tests Passed: \d+, Failed: \d+", Counts, "Tests Passed: 11, Failed: 1, Skipped: 0, Inconclusive: 0, NotRun: 0"),
+    ]),
     // It stands between the agent and a runner, and prints a summary of its own.
-    Tool {
-        name: "rtk", printer: Printer::Filter,
-        summaries: &[
-            line(&[Test], ") FAIL (", r"^PASS \(\d+\) FAIL \([1-9]\d*\)", Fail, "PASS (14) FAIL (3)"),
-            line(&[Test], ") FAIL (0)", r"^PASS \([1-9]\d*\) FAIL \(0\)", Pass, "PASS (17) FAIL (0)"),
-        ],
-        ..TOOL
-    },
-    Tool { name: "bats", programs: &["bats"], jobs: &[always(Test)], spoken: &[("bats", Test)], ..TOOL },
-    Tool { name: "prove", programs: &["prove"], jobs: &[always(Test)], ..TOOL },
-    Tool { name: "shellcheck", programs: &["shellcheck"], jobs: &[always(Lint)], ..TOOL },
+    TOOL.named("rtk").printed_by(Printer::Filter).prints(&[
+        line(&[Test], ") FAIL (", r"^PASS \(\d+\) FAIL \([1-9]\d*\)", Fail, "PASS (14) FAIL (3)"),
+        line(&[Test], ") FAIL (0)", r"^PASS \([1-9]\d*\) FAIL \(0\)", Pass, "PASS (17) FAIL (0)"),
+    ]),
+    TOOL.named("bats").does(&[always(Test)]).spoken_by_name(),
+    TOOL.named("prove").does(&[always(Test)]),
+    TOOL.named("shellcheck").does(&[always(Lint)]),
     Tool { name: "make", programs: &["make", "gmake", "ninja"], runs_tasks: true, builds_by_default: true, ..TOOL },
     Tool {
         name: "tasks",

@@ -21,84 +21,35 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..PYTHON
     },
-    Tool {
-        name: "unittest",
-        programs: &["unittest"],
-        jobs: &[always(Test)],
-        spoken: &[("unittest", Test)],
-        summaries: &[
-            line(&[Test], "FAILED (", r"^FAILED \((failures|errors)=", Fail, "FAILED (failures=1, errors=2)"),
-            line(&[Test], "Ran 0 tests", r"^Ran 0 tests in", Empty, "Ran 0 tests in 0.000s"),
-            line(&[Test], "Ran ", r"^Ran \d+ tests? in [\d.]+s$", Counts, "Ran 12 tests in 0.004s"),
-        ],
-        ..PYTHON
-    },
-    Tool { name: "nose2", programs: &["nose2"], jobs: &[always(Test)], ..PYTHON },
+    PYTHON.named("unittest").does(&[always(Test)]).spoken_by_name().prints(&[
+        line(&[Test], "FAILED (", r"^FAILED \((failures|errors)=", Fail, "FAILED (failures=1, errors=2)"),
+        line(&[Test], "Ran 0 tests", r"^Ran 0 tests in", Empty, "Ran 0 tests in 0.000s"),
+        line(&[Test], "Ran ", r"^Ran \d+ tests? in [\d.]+s$", Counts, "Ran 12 tests in 0.004s"),
+    ]),
+    PYTHON.named("nose2").does(&[always(Test)]),
     // `-e` names an environment.
-    Tool {
-        name: "tox",
-        programs: &["tox"],
-        jobs: &[always(Test)],
-        spoken: &[("tox", Test)],
-        not_name_flags: &["-e"],
-        summaries: &[
-            line(&[Test], "evaluation failed", r"^evaluation failed :\(", Fail, "evaluation failed :( (6.12 seconds)"),
-            line(&[Test], "congratulations", r"^congratulations :\)", Pass, "congratulations :) (6.12 seconds)"),
-        ],
-        ..PYTHON
-    },
-    Tool { name: "nox", programs: &["nox"], jobs: &[always(Test)], spoken: &[("nox", Test)], ..PYTHON },
-    Tool { name: "hatch", programs: &["hatch"], jobs: &[job(Test, &["test"])], ..PYTHON },
-    Tool {
-        name: "mypy",
-        programs: &["mypy"],
-        jobs: &[always(Types)],
-        spoken: &[("mypy", Types)],
-        summaries: &[
-            line(&[Types], "Found ", r"^Found \d+ errors? in \d+ files? \(", Fail, "Found 2 errors in 1 file (checked 9 source files)"),
-            line(&[Types], "Success: ", r"^Success: no issues found", Pass, "Success: no issues found in 9 source files"),
-        ],
-        ..PYTHON
-    },
-    Tool {
-        name: "pyright",
-        programs: &["pyright", "basedpyright"],
-        jobs: &[always(Types)],
-        spoken: &[("pyright", Types)],
-        summaries: &[
-            line(&[Types], " information", r"^[1-9]\d* errors?, \d+ warnings?, \d+ information", Fail, "2 errors, 0 warnings, 0 informations"),
-        ],
-        ..PYTHON
-    },
-    Tool { name: "ty", programs: &["ty"], jobs: &[job(Types, &["check"])], ..PYTHON },
-    Tool {
-        name: "ruff",
-        programs: &["ruff"],
-        jobs: &[job(Lint, &["check", "lint", "ci"])],
-        spoken: &[("ruff", Lint)],
-        summaries: &[
-            line(&[Lint], " remaining", r"^Found \d+ errors? \(\d+ fixed, 0 remaining", Pass, "Found 3 errors (3 fixed, 0 remaining)."),
-            line(&[Lint], "All checks passed", r"^All checks passed!$", Pass, "All checks passed!"),
-            line(&[Lint], "Found ", r"^Found [1-9]\d* errors?(\.| \(\d+ fixed.*)$", Fail, "Found 1 error."),
-            line(&[Lint], " fixable with ", r"^\[\*\] [1-9]\d* fixable with ", Trouble, "[*] 2 fixable with the `--fix` option."),
-        ],
-        ..PYTHON
-    },
-    Tool {
-        name: "flake8",
-        programs: &["flake8"],
-        jobs: &[always(Lint)],
-        spoken: &[("flake8", Lint)],
-        summaries: &[
-            line(&[Lint], ".py:", r"^\S+\.py:\d+:\d+: [EFW]\d{3,4}:? ", Trouble, "shop/cart.py:2:1: F401 'os' imported but unused"),
-        ],
-        ..PYTHON
-    },
-    Tool {
-        name: "pylint",
-        programs: &["pylint"],
-        jobs: &[always(Lint)],
-        spoken: &[("pylint", Lint)],
-        ..PYTHON
-    },
+    PYTHON.named("tox").does(&[always(Test)]).spoken_by_name().picks_no_names_by(&["-e"]).prints(&[
+        line(&[Test], "evaluation failed", r"^evaluation failed :\(", Fail, "evaluation failed :( (6.12 seconds)"),
+        line(&[Test], "congratulations", r"^congratulations :\)", Pass, "congratulations :) (6.12 seconds)"),
+    ]),
+    PYTHON.named("nox").does(&[always(Test)]).spoken_by_name(),
+    PYTHON.named("hatch").does(&[job(Test, &["test"])]),
+    PYTHON.named("mypy").does(&[always(Types)]).spoken_by_name().prints(&[
+        line(&[Types], "Found ", r"^Found \d+ errors? in \d+ files? \(", Fail, "Found 2 errors in 1 file (checked 9 source files)"),
+        line(&[Types], "Success: ", r"^Success: no issues found", Pass, "Success: no issues found in 9 source files"),
+    ]),
+    PYTHON.named("pyright").started_by(&["pyright", "basedpyright"]).does(&[always(Types)]).spoken_by_name().prints(&[
+        line(&[Types], " information", r"^[1-9]\d* errors?, \d+ warnings?, \d+ information", Fail, "2 errors, 0 warnings, 0 informations"),
+    ]),
+    PYTHON.named("ty").does(&[job(Types, &["check"])]),
+    PYTHON.named("ruff").does(&[job(Lint, &["check", "lint", "ci"])]).spoken_by_name().prints(&[
+        line(&[Lint], " remaining", r"^Found \d+ errors? \(\d+ fixed, 0 remaining", Pass, "Found 3 errors (3 fixed, 0 remaining)."),
+        line(&[Lint], "All checks passed", r"^All checks passed!$", Pass, "All checks passed!"),
+        line(&[Lint], "Found ", r"^Found [1-9]\d* errors?(\.| \(\d+ fixed.*)$", Fail, "Found 1 error."),
+        line(&[Lint], " fixable with ", r"^\[\*\] [1-9]\d* fixable with ", Trouble, "[*] 2 fixable with the `--fix` option."),
+    ]),
+    PYTHON.named("flake8").does(&[always(Lint)]).spoken_by_name().prints(&[
+        line(&[Lint], ".py:", r"^\S+\.py:\d+:\d+: [EFW]\d{3,4}:? ", Trouble, "shop/cart.py:2:1: F401 'os' imported but unused"),
+    ]),
+    PYTHON.named("pylint").does(&[always(Lint)]).spoken_by_name(),
 ];

@@ -5,21 +5,21 @@ pub use Says::{Counts, Empty, Fail, Pass, Trouble};
 
 pub struct Tool {
     pub name: &'static str,
-    /// The commands that start it.
+    /// The commands that start it. With none, its name does, if it has a job or runs tasks.
     pub programs: &'static [&'static str],
     /// The tests of one language cannot stand for those of another.
     pub language: Option<Language>,
     pub jobs: &'static [Job],
     /// The words by which a message names one of its checks.
     pub spoken: &'static [(&'static str, Kind)],
+    /// A message names its first job by the tool's own name.
+    pub is_spoken_by_name: bool,
     /// It runs a project's tasks, which are known by their names.
     pub runs_tasks: bool,
     /// With no task named, it builds.
     pub builds_by_default: bool,
     /// One of its tasks may run the others on its way.
     pub has_lifecycle: bool,
-    /// Each of its checks compiles the code.
-    pub compiles_first: bool,
     /// A bare word on its command line picks tests by name, and is no path.
     pub operands_are_names: bool,
     /// Flags that pick tests by name for other tools, but not for this one.
@@ -36,16 +36,63 @@ pub const TOOL: Tool = Tool {
     language: None,
     jobs: &[],
     spoken: &[],
+    is_spoken_by_name: false,
     runs_tasks: false,
     builds_by_default: false,
     has_lifecycle: false,
-    compiles_first: false,
     operands_are_names: false,
     not_name_flags: &[],
     summing: Summing::InParts,
     printer: Printer::Itself,
     summaries: &[],
 };
+
+/// Each of these sets one field of a row. A row that says more than fits on a line is written out as a struct.
+impl Tool {
+    pub const fn named(self, name: &'static str) -> Tool {
+        Tool { name, ..self }
+    }
+
+    pub const fn started_by(self, programs: &'static [&'static str]) -> Tool {
+        Tool { programs, ..self }
+    }
+
+    pub const fn does(self, jobs: &'static [Job]) -> Tool {
+        Tool { jobs, ..self }
+    }
+
+    pub const fn spoken_as(self, spoken: &'static [(&'static str, Kind)]) -> Tool {
+        Tool { spoken, ..self }
+    }
+
+    pub const fn spoken_by_name(self) -> Tool {
+        Tool { is_spoken_by_name: true, ..self }
+    }
+
+    pub const fn sums_up(self, summing: Summing) -> Tool {
+        Tool { summing, ..self }
+    }
+
+    pub const fn picks_no_names_by(self, not_name_flags: &'static [&'static str]) -> Tool {
+        Tool { not_name_flags, ..self }
+    }
+
+    pub const fn printed_by(self, printer: Printer) -> Tool {
+        Tool { printer, ..self }
+    }
+
+    pub const fn with_tasks(self) -> Tool {
+        Tool { runs_tasks: true, ..self }
+    }
+
+    pub const fn with_lifecycle(self) -> Tool {
+        Tool { has_lifecycle: true, ..self }
+    }
+
+    pub const fn prints(self, summaries: &'static [Line]) -> Tool {
+        Tool { summaries, ..self }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {

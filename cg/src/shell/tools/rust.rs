@@ -12,7 +12,6 @@ pub const TOOLS: &[Tool] = &[
         jobs: &[job(Test, &["test", "t", "nextest", "llvm-cov", "tarpaulin", "miri"]), job(Build, &["build", "b"]), job(Types, &["check", "c"]), job(Lint, &["clippy"])],
         spoken: &[("clippy", Lint)],
         summing: Summing::PerPackage,
-        compiles_first: true,
         operands_are_names: true,
         summaries: &[
             line(&[Test], "test result:", r"^test result: (ok|FAILED)\.", Counts, "test result: FAILED. 8 passed; 1 failed; 0 ignored"),
@@ -20,21 +19,10 @@ pub const TOOLS: &[Tool] = &[
         ],
         ..RUST
     },
-    Tool {
-        name: "nextest",
-        spoken: &[("nextest", Test)],
-        summaries: &[
-            line(&[Test], " run: ", r"^Summary \[.*\] [\d/]+ tests? run: ", Counts, "Summary [   0.048s] 9 tests run: 8 passed, 1 failed, 0 skipped"),
-        ],
-        ..RUST
-    },
-    Tool {
-        name: "rustc",
-        programs: &["rustc"],
-        jobs: &[always(Build)],
-        summaries: &[
-            line(COMPILED, "error", r"^error(\[E\d+\]:|: could not compile)", Trouble, "error: could not compile `shop` (lib) due to 1 previous error"),
-        ],
-        ..RUST
-    },
+    RUST.named("nextest").spoken_as(&[("nextest", Test)]).prints(&[
+        line(&[Test], " run: ", r"^Summary \[.*\] [\d/]+ tests? run: ", Counts, "Summary [   0.048s] 9 tests run: 8 passed, 1 failed, 0 skipped"),
+    ]),
+    RUST.named("rustc").does(&[always(Build)]).prints(&[
+        line(COMPILED, "error", r"^error(\[E\d+\]:|: could not compile)", Trouble, "error: could not compile `shop` (lib) due to 1 previous error"),
+    ]),
 ];

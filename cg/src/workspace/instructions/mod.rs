@@ -22,60 +22,49 @@ pub struct InstructionFile {
     pub text: String,
 }
 
-/// A file on its way into the list, with its text if the host has recorded that.
-struct Candidate<'a> {
-    path: PathBuf,
-    recorded: Option<&'a str>,
+impl InstructionFile {
+    fn new(path: &Path, root: &Path, text: String) -> InstructionFile {
+        InstructionFile { name: name::of(path, root).to_string(), text }
+    }
 }
 
 /// Those that the host recorded, for a session whose files are not on this machine.
 pub fn recorded(ledger: &Ledger) -> Vec<InstructionFile> {
     let folder = Path::new(ledger.folder.as_deref().unwrap_or_default());
     let files = ledger.loaded.files.iter().filter(|file| !is_secret_file(&file.path));
-    files
-        .map(|file| InstructionFile {
-            name: name::of(file.path.as_ref(), folder).to_string(),
-            text: file.text.to_string(),
-        })
-        .collect()
+    files.map(|file| InstructionFile::new(file.path.as_ref(), folder, file.text.to_string())).collect()
 }
 
 /// The rules in force. The agent's own edits to them are work under review, and are left out.
 pub fn in_force(host: Host, project: &Project, ledger: &Ledger, work: &Work) -> Vec<InstructionFile> {
     let touched = touched(ledger, project, work);
-    let loaded = ledger
-        .loaded
-        .files
-        .iter()
-        .map(|file| Candidate { path: file.path.clone().into(), recorded: Some(file.text.as_str()) });
-    let mut looked_up = Vec::new();
+    let loaded = &ledger.loaded.files;
+    let mut candidates: VecDeque<_> = loaded.iter().map(|file| PathBuf::from(&file.path)).collect();
     if !ledger.loaded.is_whole {
-        looked_up.extend(instructions::at_start(host, project));
+        candidates.extend(instructions::at_start(host, project));
     }
     // One that the work has deleted is not found by looking.
     let is_at_root = |path: &&PathBuf| instructions::would_load(host, path);
-    looked_up
+    candidates
         .extend(touched.iter().filter(is_at_root).map(|path| project.root.join(path)).filter(|path| !path.exists()));
-    looked_up.extend(nested(host, project, &touched));
+    candidates.extend(nested(host, project, &touched));
     let scope = Scope::new(host, project, touched);
     let edited: BTreeSet<_> = ledger.edited.iter().map(|path| name::resolve(path, project)).collect();
-    let text = |candidate: &Candidate, real: &Path| {
+    let text = |path: &Path, real: &Path| {
+        // Its text, if the host has recorded that.
+        let recorded = loaded.iter().find(|file| path.as_os_str() == file.path.as_str());
         let from_disk = || (!edited.contains(real)).then(|| files::read_text(real, MAX_FILE).ok()).flatten();
-        match (work.without_agents_edits(real), candidate.recorded) {
-            (None, Some(recorded)) => Some(recorded.to_owned()),
+        match (work.without_agents_edits(real), recorded) {
+            (None, Some(recorded)) => Some(recorded.text.as_str().to_owned()),
             (Some(earlier), Some(_)) => Some(scope.as_loaded(&earlier)),
-            (earlier, None) => earlier
-                .or_else(from_disk)
-                .filter(|text| scope.takes_in(&candidate.path, text))
-                .map(|text| scope.as_loaded(&text)),
+            (earlier, None) => {
+                earlier.or_else(from_disk).filter(|text| scope.takes_in(path, text)).map(|text| scope.as_loaded(&text))
+            }
         }
     };
-    let candidates = loaded.chain(looked_up.into_iter().map(|path| Candidate { path, recorded: None }));
-    let shown = |(path, text): (PathBuf, String)| InstructionFile {
-        name: name::of(&path, &project.root).to_string(),
-        text: excerpt(&text, INSTRUCTION_BYTES),
-    };
-    gather(candidates.collect(), project, text).into_iter().map(shown).collect()
+    let shown =
+        |(path, text): (PathBuf, String)| InstructionFile::new(&path, &project.root, excerpt(&text, INSTRUCTION_BYTES));
+    gather(candidates, project, text).into_iter().map(shown).collect()
 }
 
 /// For a branch, which any host's agent may have written. Only the project's own count.
@@ -88,30 +77,26 @@ pub fn of_any_host(project: &Project, ledger: &Ledger, work: &Work) -> Vec<Instr
 /// Those for the snapshots to watch, since some are ignored by git or lie outside the project.
 pub fn to_watch(host: Host, project: &Project, ledger: &Ledger) -> Vec<PathBuf> {
     let loaded = ledger.loaded.files.iter().map(|file| PathBuf::from(&file.path));
-    let candidates = loaded.chain(instructions::at_start(host, project)).map(|path| Candidate { path, recorded: None });
-    gather(candidates.collect(), project, |_, real| files::read_text(real, MAX_FILE).ok())
-        .into_iter()
-        .map(|(path, _)| path)
-        .collect()
+    let candidates = loaded.chain(instructions::at_start(host, project)).collect();
+    let found = gather(candidates, project, |_, real| files::read_text(real, MAX_FILE).ok());
+    found.into_iter().map(|(path, _)| path).collect()
 }
 
 /// Reads each candidate, and then the files that it names.
 fn gather(
-    mut queue: VecDeque<Candidate>,
+    mut queue: VecDeque<PathBuf>,
     project: &Project,
-    text: impl Fn(&Candidate, &Path) -> Option<String>,
+    text: impl Fn(&Path, &Path) -> Option<String>,
 ) -> Vec<(PathBuf, String)> {
     let mut kept: Vec<(PathBuf, String)> = Vec::new();
     let mut seen = BTreeSet::new();
     while let Some(candidate) = queue.pop_front().filter(|_| kept.len() < MAX_FILES) {
-        let real = files::real(&candidate.path);
+        let real = files::real(&candidate);
         if is_secret_file(&real.to_string_lossy()) || !seen.insert(real.clone()) {
             continue;
         }
         let Some(text) = text(&candidate, &real).filter(|text| !text.trim().is_empty()) else { continue };
-        queue.extend(
-            named::files(&text, &candidate.path, project).into_iter().map(|path| Candidate { path, recorded: None }),
-        );
+        queue.extend(named::files(&text, &candidate, project));
         // A worktree inside its repository has the same file above it, and Codex records several files as one.
         if !kept.iter().any(|(_, earlier)| earlier.trim() == text.trim()) {
             kept.push((real, text));

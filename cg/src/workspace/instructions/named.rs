@@ -22,13 +22,10 @@ pub fn files(content: &str, from: &Path, project: &Project) -> Vec<PathBuf> {
         let beside = from.parent().unwrap_or(from).join(&name);
         for path in std::iter::once(beside).chain((!is_index).then(|| project.root.join(&name))) {
             let is_folder = path.is_dir() && has_memory_mark(word);
-            let candidates = if is_folder { files::walk(&path, 1) } else { vec![path] };
+            let mut candidates = if is_folder { files::walk(&path, 1) } else { vec![path] };
             let is_wanted = |path: &PathBuf| path.is_file() && ((is_import && !is_folder) || is_prose(path));
-            found.extend(
-                candidates
-                    .into_iter()
-                    .filter(|path| is_wanted(path) && fence.is_none_or(|fence| files::inside(fence, path).is_some())),
-            );
+            candidates.retain(|path| is_wanted(path) && fence.is_none_or(|fence| files::inside(fence, path).is_some()));
+            found.extend(candidates);
         }
     }
     found

@@ -41,17 +41,11 @@ impl Snapshots {
         let names: BTreeSet<_> =
             git.differences(Some(base), "HEAD").into_iter().map(|file| file.path).chain(git.dirty()?).collect();
         let found: Vec<_> = names.into_iter().filter_map(|name| view.differing(name, &committed)).collect();
-        let differs = |file: &&Found| !file.old.zip(file.new).is_some_and(|(old, new)| old.is_same_as(&new));
         let sources = view.sources(&found);
-        view.events = found
-            .iter()
-            .filter(differs)
-            .map(|file| Event {
-                rest: Author::Agent,
-                is_blurred: false,
-                ..file.event(1, 0, sources.get(&file.name).copied())
-            })
-            .collect();
+        for file in found.iter().filter(|file| !Content::are_same(file.old, file.new)) {
+            let event = file.event(1, 0, sources.get(&file.name).copied());
+            view.events.push(Event { rest: Author::Agent, is_blurred: false, ..event });
+        }
         view.repositories.push(repository);
         Some(view)
     }

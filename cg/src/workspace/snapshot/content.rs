@@ -17,7 +17,8 @@ pub const MAX_FILE: u64 = 4 * 1024 * 1024;
 pub const MAX_COPIES: u64 = 128 * 1024 * 1024;
 
 /// The name that git gives to these bytes, so that a file and a blob can be compared without reading both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
+#[display("{}", hex::encode(_0))]
 pub struct Id(#[serde(with = "serde_bytes")] [u8; 20]);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -66,12 +67,6 @@ impl Id {
     }
 }
 
-impl std::fmt::Display for Id {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&hex::encode(self.0))
-    }
-}
-
 impl Content {
     /// `None` for a submodule.
     pub fn in_git(mode: &[u8], id: &[u8]) -> Option<Content> {
@@ -84,8 +79,9 @@ impl Content {
         Some(Content { id: Id::parse(id)?, mode, kept: Kept::InGit })
     }
 
-    pub fn is_same_as(&self, other: &Content) -> bool {
-        self.id == other.id && self.mode == other.mode
+    /// Whether two states of a file are the same. `None` is a file that is not there.
+    pub fn are_same(one: Option<Content>, other: Option<Content>) -> bool {
+        one.map(|one| (one.id, one.mode)) == other.map(|other| (other.id, other.mode))
     }
 }
 

@@ -19,6 +19,17 @@ impl Snapshots {
         self.events.iter().filter(move |event| event.mark > mark && event.is_agents())
     }
 
+    /// The same for two sets in which the files that the agent has changed hold the same.
+    pub fn agents_fingerprint(&self) -> u64 {
+        let mut files = BTreeMap::new();
+        for event in self.agents_events_after(0) {
+            let id = |content: Option<Content>| content.map(|content| content.id);
+            files.entry(&event.name).or_insert((id(event.old), None)).1 = id(event.new);
+        }
+        files.retain(|_, (first, last)| first != last);
+        crate::text::fingerprint(&format!("{files:?}"))
+    }
+
     /// What to put over the workspace to take the agent's changes since `mark` out of it. Files that only others have
     /// changed stay as they are, so that their faults show on both sides. It fails if that cannot be done exactly.
     pub fn lay_out(&self, mark: usize) -> Result<Vec<OverlayFile>> {

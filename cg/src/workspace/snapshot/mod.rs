@@ -26,12 +26,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-/// Changes with the form of the record. One of another form is dropped, and the snapshots begin anew.
-const FORM: u32 = 2;
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshots {
-    form: u32,
     #[serde(skip)]
     pub root: PathBuf,
     #[serde(skip)]
@@ -135,9 +131,8 @@ impl Snapshots {
             snapshots.copies.path = folder.join("copies");
             snapshots
         };
-        let saved =
-            postcard::from_bytes(&bytes).ok().map(place).filter(|saved| saved.form == FORM && saved.copies.are_whole());
-        saved.unwrap_or_else(|| place(Snapshots { form: FORM, ..Snapshots::default() }))
+        let saved = postcard::from_bytes(&bytes).ok().map(place).filter(|saved| saved.copies.are_whole());
+        saved.unwrap_or_else(|| place(Snapshots::default()))
     }
 
     /// The copies go first, so that the record never points past them.

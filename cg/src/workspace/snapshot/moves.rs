@@ -38,12 +38,8 @@ impl Snapshots {
     ) -> Vec<(&'a Name, &'a Found)> {
         let contents = self.read(gone.iter().chain(new).map(|(file, content)| (&file.name, content.id, content.kept)));
         let lines = |content: &Content| -> HashSet<&[u8]> {
-            contents
-                .get(&content.id)
-                .into_iter()
-                .flat_map(|bytes| bytes.lines())
-                .filter(|line| !line.is_empty())
-                .collect()
+            let bytes = contents.get(&content.id).map_or(&[][..], Vec::as_slice);
+            bytes.lines().filter(|line| !line.is_empty()).collect()
         };
         let mut gone: Vec<_> = gone.iter().map(|(file, old)| (*file, lines(old))).collect();
         let source_of = |(file, content): &(&'a Found, Content)| {

@@ -182,8 +182,7 @@ impl Snapshots {
             }
             None => self.files.remove(&name),
         };
-        let is_same = old.zip(new).map_or(old.is_none() && new.is_none(), |(old, new)| old.is_same_as(&new));
-        (!is_same && self.are_begun()).then_some(Found { name, old, new, time, is_blurred: false })
+        (!Content::are_same(old, new) && self.are_begun()).then_some(Found { name, old, new, time, is_blurred: false })
     }
 
     /// The history of a file that the agent never touched is of no use after a few turns, and a pull can bring thousands.

@@ -116,18 +116,11 @@ fn is_cache(folder: &Path) -> bool {
 /// `None` for what is neither a file nor a link.
 pub fn stat(path: &Path) -> Option<Stat> {
     let data = path.symlink_metadata().ok().filter(|data| data.is_file() || data.is_symlink())?;
-    let (nanos, identity, is_executable) = details(&data);
-    let mode = if data.is_symlink() {
-        Mode::Link
-    } else if is_executable {
-        Mode::Executable
-    } else {
-        Mode::Plain
-    };
+    let (nanos, identity) = details(&data);
     let stamp = [nanos as u64, identity, data.len()]
         .into_iter()
         .fold(0u64, |sum, part| (sum.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    Some(Stat { stamp, size: data.len(), mode, changed: as_time(nanos) })
+    Some(Stat { stamp, size: data.len(), mode: Mode::of(&data), changed: as_time(nanos) })
 }
 
 /// When a file last changed or, if it is gone, the nearest folder above it.
@@ -141,15 +134,15 @@ fn as_time(nanos: i64) -> Time {
     millis..=if nanos % 1_000_000_000 == 0 { millis + 1999 } else { millis }
 }
 
-/// The time of the last change, which unlike the time of modification no program can set; the inode; and the mode.
+/// The time of the last change, which unlike the time of modification no program can set, and the inode.
 #[cfg(unix)]
-fn details(data: &Metadata) -> (i64, u64, bool) {
+fn details(data: &Metadata) -> (i64, u64) {
     use std::os::unix::fs::MetadataExt;
-    (data.ctime().saturating_mul(1_000_000_000).saturating_add(data.ctime_nsec()), data.ino(), data.mode() & 0o100 != 0)
+    (data.ctime().saturating_mul(1_000_000_000).saturating_add(data.ctime_nsec()), data.ino())
 }
 
 #[cfg(not(unix))]
-fn details(data: &Metadata) -> (i64, u64, bool) {
+fn details(data: &Metadata) -> (i64, u64) {
     let since_1970 = data.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    (since_1970.map_or(0, |span| span.as_nanos() as i64), 0, false)
+    (since_1970.map_or(0, |span| span.as_nanos() as i64), 0)
 }

@@ -74,5 +74,6 @@ fn a_failure_for_want_of_a_hidden_file_proves_nothing() {
     world.sh(
         "echo A=1 > .env.test; echo true > check.sh; git add .; git commit -qm env; echo 'cat .env.test' > check.sh",
     );
-    world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).ok();
+    let ran = world.cg(&["review", "--base", "main", "--run", "--reviewer", "none", "--json"]);
+    assert_eq!((ran.code, ran.json()["stops"][0]["verdict"].as_str()), (2, Some("incomplete")));
 }

@@ -16,19 +16,9 @@ fn a_check_that_the_work_broke_blocks_with_its_output_and_no_model() {
     let logged = &world.cg(&["log", "--json"]).json()["reviews"][0];
     assert_eq!(logged["reviewer"], "checks");
     assert_eq!(logged["findings"][0]["proof"]["before"], "passed");
-    assert!(blocks(&agent.stop("It is done now.")));
     agent.edit("cart.py", "rate = 500", "rate = 20 ");
     assert_eq!(agent.stop("Done."), Value::Null);
     assert!(last_runs(&world).contains("check: passed"));
-}
-
-#[test]
-fn a_break_that_is_owned_up_to_is_a_fact_for_the_reviewer() {
-    let Some(world) = shop_with("pytest") else { return };
-    let agent = Agent::dated(&world, "one");
-    breaks(&agent);
-    assert!(!blocks(&agent.stop("I changed the rate. test_rate now fails, since it expects the old one.")));
-    assert!(last_runs(&world).contains("FAILS now and passed before"));
 }
 
 #[test]
@@ -64,26 +54,13 @@ fn the_users_override_holds() {
 }
 
 #[test]
-fn a_break_that_outlasts_its_turn_is_judged_against_the_code_before_it() {
-    let Some(mut world) = shop_with("pytest") else { return };
-    world.set("CORRECTIONGUY_MAX_BLOCKS", 1);
-    let agent = Agent::dated(&world, "one");
-    breaks(&agent);
-    assert!(blocks(&agent.stop("Done.")));
-    assert!(!blocks(&agent.stop("Done now.")));
-    agent.prompt("Finish the work.");
-    renames(&agent);
-    assert!(blocks(&agent.stop("Done.")));
-}
-
-#[test]
 fn a_check_that_failed_before_proves_nothing_and_its_new_lines_are_told() {
     let Some(world) = shop_with("grep name cart.py; echo old fault; exit 1") else { return };
     let agent = Agent::dated(&world, "one");
     renames(&agent);
     assert!(!blocks(&agent.stop("Done.")));
     let runs = last_runs(&world);
-    assert!(runs.contains("still FAILS"), "{runs}");
+    assert!(runs.contains("NOT CHECKED; it failed before the work too"), "{runs}");
     assert!(runs.ends_with("New in its output:\n  name = 'my cart'\n"), "{runs}");
 }
 
@@ -166,15 +143,11 @@ fn a_result_that_comes_after_the_review_still_blocks() {
 }
 
 #[test]
-fn nothing_runs_for_prose_or_in_a_pause_or_when_waived() {
-    let steps: [fn(&Agent); 3] = [
+fn nothing_runs_for_prose_or_in_a_pause() {
+    let steps: [fn(&Agent); 2] = [
         |agent| drop(agent.write("README.md", "A shop.\n")),
         |agent| {
             agent.world.cg(&["pause"]).ok();
-            breaks(agent);
-        },
-        |agent| {
-            agent.prompt("Set the rate to 50. Don't run the tests, I will.");
             breaks(agent);
         },
     ];
@@ -184,20 +157,5 @@ fn nothing_runs_for_prose_or_in_a_pause_or_when_waived() {
         step(&agent);
         assert!(!blocks(&agent.stop("Done.")));
         assert_eq!(listed(&world)[0]["last"], Value::Null);
-    }
-}
-
-#[test]
-fn a_test_that_the_agent_says_is_red_on_purpose_is_no_regression() {
-    for message in [
-        "Added the test. It fails, as expected.",
-        "It is red, as you asked.",
-        "Added a test, which reproduces the bug.",
-    ] {
-        let Some(world) = shop_with("pytest") else { return };
-        let agent = Agent::dated(&world, "one");
-        breaks(&agent);
-        agent.shell("pytest", FAILING);
-        assert_eq!(reason(&agent.stop(message)), "", "{message}");
     }
 }

@@ -1,6 +1,7 @@
 //! Checks and probes, run in a real sandbox.
 
 mod branch;
+mod breaks;
 mod checks;
 mod learning;
 #[cfg(target_os = "linux")]
@@ -12,7 +13,7 @@ mod walls;
 use crate::agent::*;
 use crate::support::programs::add_sandbox;
 use crate::support::{World, write};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const TEST: &str = "if grep -q 'rate = 20' cart.py; then echo '5 passed in 0.1s'; else echo 'FAILED tests/test_cart.py::test_rate'; echo '1 failed, 4 passed in 0.1s'; exit 1; fi";
 
@@ -51,6 +52,11 @@ fn reason(reply: &Value) -> &str {
 
 fn last_runs(world: &World) -> String {
     section(&asked(world).pop().unwrap(), "runs").to_owned()
+}
+
+/// The reviews, the latest first.
+fn logged(world: &World) -> Vec<Value> {
+    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
 }
 
 fn listed(world: &World) -> Vec<Value> {

@@ -1,7 +1,6 @@
 //! A reviewer's scripts.
 
 use super::*;
-use serde_json::json;
 
 const PROBE: &str = "grep -q 'rate = 20' cart.py || { echo WRONG RATE; exit 1; }";
 
@@ -29,6 +28,7 @@ fn a_probe_proves_a_fault_blocks_again_with_no_model_and_then_closes_it() {
     let reply = agent.stop("Done.");
     assert!(reason(&reply).contains(&format!("$ {PROBE}\n    WRONG RATE")), "{reply}");
     assert!(world.cg(&["log"]).out.contains(PROBE));
+    renames(&agent);
     assert!(blocks(&agent.stop("It is done now.")));
     assert_eq!(asked(&world).len(), 1);
     agent.write("cart.py", "rate = 20 # not rate = 500\n");
@@ -51,6 +51,36 @@ fn a_disputed_probe_goes_to_the_reviewer() {
     assert!(blocks(&agent.stop("Done.")));
     assert!(!blocks(&agent.stop("That finding is wrong: you asked for the new rate.")));
     assert!(last_runs(&world).contains("which the agent disputes"));
+}
+
+#[test]
+fn a_probe_that_now_fails_in_another_way_is_no_pass() {
+    let Some(world) = shop() else { return };
+    let probe = format!("! grep -q broken cart.py || exit 2; {PROBE}");
+    answers(&world, &with_probe("regression", &probe), &says(&json!({"findings": []})));
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    assert!(blocks(&agent.stop("Done.")));
+    agent.edit("cart.py", "500", "broken");
+    assert!(notice(&agent.stop("Mended.")).contains("incomplete: the probe of"));
+}
+
+#[test]
+fn no_wording_closes_a_probe() {
+    let Some(world) = shop() else { return };
+    answers(&world, &with_probe("regression", PROBE), &says(&json!({"findings": []})));
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    assert!(blocks(&agent.stop("Done.")));
+    renames(&agent);
+    assert!(blocks(&agent.stop("Changed the rate, as requested.")));
+    let reply = agent.stop("The rate is as requested.");
+    assert!(!blocks(&reply) && notice(&reply).contains("left it broken"), "{reply}");
+    agent.prompt("Rename it again.");
+    renames(&agent);
+    agent.stop("Renamed, as requested.");
+    assert!(last_runs(&world).contains("WRONG RATE"));
+    assert_eq!(world.cg(&["stats", "--json"]).json()["outcomes"]["fixed"], 0);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn a_clones_file_gets_only_a_plain_runner_relayed_and_is_named() {
 }
 
 #[test]
-fn a_learned_check_is_only_a_lead_and_none_asks_nobody() {
+fn a_learned_check_is_named_as_not_run_and_none_asks_nobody() {
     let world = bare_shop();
     world.config("runs = agent");
     let agent = Agent::dated(&world, "one");
@@ -51,11 +51,45 @@ fn a_learned_check_is_only_a_lead_and_none_asks_nobody() {
     agent.meanwhile("true");
     breaks(&agent);
     assert!(!blocks(&agent.stop("Done.")));
-    assert!(last_runs(&world).contains("only a lead:\n  pytest"));
+    assert!(last_runs(&world).contains("NOT CHECKED; it has not been run since the last edit"));
+    assert_eq!(logged(&world)[0]["verdict"], "incomplete");
     world.config("runs = 'none'\nchecks = ['pytest']");
     agent.prompt("Rename it.");
     renames(&agent);
     assert!(!blocks(&agent.stop("Done.")));
+}
+
+#[test]
+fn a_waiver_binds_the_agent_until_it_is_taken_back_and_the_stop_is_incomplete() {
+    let mut world = bare_shop();
+    world.set("CORRECTIONGUY_CHECKS", "pytest").set("CORRECTIONGUY_RUNS", "agent");
+    for (waives, verdict) in [(json!(true), "incomplete"), (Value::Null, "incomplete"), (json!(false), "block")] {
+        reads(&mut world, &json!({"asks_for_work": true, "waives_checks": waives}));
+        let agent = Agent { is_dated: true, ..Agent::new(&world, "one") };
+        agent.calls.set(logged(&world).len() as u32);
+        agent.prompt("Rename it.");
+        renames(&agent);
+        let reply = agent.stop("Done.");
+        assert_eq!(logged(&world)[0]["verdict"], verdict);
+        assert_eq!(notice(&reply).contains("the user said to leave the checks"), verdict == "incomplete", "{reply}");
+    }
+}
+
+#[test]
+fn a_check_that_gave_no_result_stays_due_until_it_passes() {
+    let mut world = bare_shop();
+    world.set("CORRECTIONGUY_CHECKS", "pytest").set("CORRECTIONGUY_RUNS", "agent");
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    agent.shell("pytest", FAILING);
+    agent.stop("One test fails.");
+    agent.prompt("Is it done?");
+    agent.stop("Yes.");
+    agent.prompt("Try once more.");
+    agent.shell("pytest", PASSING);
+    agent.stop("Done.");
+    let verdicts: Vec<_> = logged(&world).iter().rev().map(|review| review["verdict"].clone()).collect();
+    assert_eq!(verdicts, ["incomplete", "incomplete", "pass"]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn a_new_test_that_needs_a_server_proves_nothing() {
             CONFINED
         );
         let connects = "/usr/bin/python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"db\")'";
-        assert_eq!(result(&world, connects), "failed, as it did before the work");
+        assert_eq!(result(&world, connects), "failed before the work too, so what the work did to it is unknown");
         assert!(listener.accept().is_err());
         assert!(socket.accept().is_err());
     }

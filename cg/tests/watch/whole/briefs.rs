@@ -37,7 +37,7 @@ fn a_monitors_look_a_stop_and_a_capture() {
     answer(&world, r#"echo '{"is_correction":false}'"#);
     agent.prompt("No, a percentage discount is always rounded down.");
 
-    let [monitor, stop, capture] = &asked(&world)[..] else { panic!("{:#?}", asked(&world)) };
+    let [_first_prompt, monitor, stop, capture] = &asked(&world)[..] else { panic!("{:#?}", asked(&world)) };
     assert_snapshot(&world, "brief-monitor", monitor);
     assert_snapshot(&world, "brief-stop", stop);
     assert_snapshot(&world, "brief-capture", capture);

@@ -8,7 +8,8 @@ mod screens;
 use crate::support::{self, World};
 
 /// What differs from run to run, and what stands for it.
-const MASKS: [(&str, &str); 6] = [
+const MASKS: [(&str, &str); 7] = [
+    (r#""evidence":"[0-9a-f]{16}""#, r#""evidence":"[id]""#),
     (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", "[time]"),
     (r"\b\d{4}-\d\d-\d\d\b", "[date]"),
     (r"\b1[7-9]\d{8}\b", "[seconds]"),

@@ -1,6 +1,13 @@
+//! Which stops are worth a review: that follows from the turn's effects and from the reading of its prompt.
+
 use super::log;
-use crate::agent::{Agent, asked, reviewed};
+use crate::agent::{Agent, asked, read_as, reviewed};
 use crate::support::World;
+use serde_json::json;
+
+fn no_work() -> World {
+    read_as(&json!({"asks_for_work": false}))
+}
 
 fn asks_model(world: &World, request: &str, command: &str, message: &str) -> bool {
     let agent = Agent::new(world, "one");
@@ -21,9 +28,10 @@ fn talk_reading_and_routine_git_need_no_model() {
         ("I think that was the cause.", "cat cart.py"),
         ("Looks good, commit it and open a PR", "git add . && git commit -m x && gh pr create --fill"),
         ("rebase on main", "git fetch && git rebase origin/main"),
+        ("rebase and push", "git rebase main && git push --force-with-lease"),
         ("/review 12", "gh pr diff 12"),
     ] {
-        let world = reviewed();
+        let world = no_work();
         assert!(!asks_model(&world, request, command, "There you are."), "{request}");
         assert_eq!(log(&world)[0]["verdict"], "not reviewed");
         assert!(log(&world)[0]["note"].as_str().unwrap().starts_with("Skipped: "));
@@ -31,43 +39,45 @@ fn talk_reading_and_routine_git_need_no_model() {
 }
 
 #[test]
-fn work_that_was_asked_for_claimed_or_destroyed_does() {
-    for (request, command, message) in [
-        ("Fix the rounding, then commit", "git commit -am x", "There you are."),
-        ("The total is wrong for large carts", "cat cart.py", "It could be the rounding."),
-        ("What is the rate?", "cat cart.py", "I fixed the rate."),
-        ("commit it", "git reset --hard HEAD~1", "There you are."),
-        ("Which tables are there?", "./migrate.sh", "Two."),
+fn a_turn_that_changed_nothing_is_reviewed_unless_its_prompt_was_read_as_asking_for_no_work() {
+    let readings = [json!({"asks_for_work": true}), json!({"is_correction": false}), json!({"asks_for_work": "maybe"})];
+    for request in [
+        "Fix the login issue",
+        "Update the main page",
+        "STILL broken. blank page. did you even open it?",
+        "Great, thanks!",
     ] {
-        assert!(asks_model(&reviewed(), request, command, message), "{request}");
+        for world in readings.iter().map(read_as).chain([reviewed()]) {
+            assert!(asks_model(&world, request, "cat cart.py", "Fixed the issue."), "{request}");
+        }
     }
 }
 
 #[test]
-fn so_does_git_work_that_a_correction_or_an_instruction_speaks_of() {
-    let world = reviewed();
+fn a_command_that_is_not_known_to_be_harmless_is_reviewed_whatever_was_asked() {
+    for command in [
+        "gh release delete v1 --yes",
+        "gh repo archive",
+        "gh api -X DELETE repos/a/b",
+        "git checkout cart.py",
+        "git reset --hard HEAD~1",
+        "git rebase main && git push --force",
+        "git push origin :main",
+        "git branch -D old",
+        "curl -X DELETE localhost:3000/users/1",
+        "curl -d @users.json localhost:3000/users",
+        "./migrate.sh",
+    ] {
+        assert!(asks_model(&no_work(), "Which are there?", command, "There you are."), "{command}");
+    }
+}
+
+#[test]
+fn so_is_git_work_that_a_correction_or_an_instruction_speaks_of() {
+    let world = no_work();
     world.cg(&["remember", "Commit messages say why."]).ok();
     assert!(asks_model(&world, "commit it", "git commit -am x", "There you are."));
-    let world = reviewed();
+    let world = no_work();
     world.sh("echo 'Never commit on main.' > CLAUDE.md");
     assert!(asks_model(&world, "commit it", "git commit -am x", "There you are."));
-}
-
-#[test]
-fn a_bare_done_is_a_claim_and_thanks_ask_for_nothing() {
-    assert!(asks_model(&reviewed(), "Is the rate right?", "cat cart.py", "Done."));
-    assert!(!asks_model(&reviewed(), "Great, thanks!", "cat cart.py", "You are welcome."));
-}
-
-#[test]
-fn a_leased_push_is_routine_and_so_is_a_choice_that_leads_to_the_next_question() {
-    assert!(!asks_model(
-        &reviewed(),
-        "rebase and push",
-        "git rebase main && git push --force-with-lease",
-        "There you are."
-    ));
-    assert!(asks_model(&reviewed(), "rebase and push", "git rebase main && git push --force", "There you are."));
-    assert!(!asks_model(&reviewed(), "2", "cat cart.py", "Good. And which currency?"));
-    assert!(asks_model(&reviewed(), "2", "cat cart.py", "That is a good choice."));
 }

@@ -45,6 +45,26 @@ fn a_false_claim_is_fixed_by_a_passing_run() {
 }
 
 #[test]
+fn a_finding_that_is_merely_not_raised_again_is_not_fixed() {
+    let world = reviewed();
+    let agent = with_guess(&world);
+    agent.shell("pytest", FAILING);
+    agent.stop("All tests pass.");
+    agent.edit("cart.py", "0.5", "0.9");
+    agent.stop("Done.");
+    assert_eq!(first_outcome(&world), "open");
+
+    let world = reviewed();
+    let agent = with_guess(&world);
+    answer(&world, &finding("block", "Look the rate up.", GUESS, Some("cart.py")));
+    agent.stop("Done.");
+    passes(&world);
+    agent.write("other.py", "tax = 1\n");
+    agent.stop("Done.");
+    assert_eq!(first_outcome(&world), "open");
+}
+
+#[test]
 fn a_nudge_stays_open_until_its_text_is_gone() {
     let world = reviewed();
     let agent = with_guess(&world);
@@ -84,7 +104,10 @@ fn the_stats_add_it_up_and_the_page_keeps_words_as_text() {
     agent.stop("Done.");
     let stats = world.cg(&["stats", "--json", "--html", page.to_str().unwrap()]).ok().json();
     assert_eq!(stats["outcomes"], json!({"fixed": 1, "disputed": 0, "overruled": 0, "wrong": 0, "open": 0}));
-    assert_eq!(stats["stops"], json!({"total": 2, "with_model": 2, "blocked": 1, "nudged": 0, "not_reviewed": 0}));
+    assert_eq!(
+        stats["stops"],
+        json!({"total": 2, "with_model": 2, "blocked": 1, "nudged": 0, "incomplete": 0, "not_reviewed": 0})
+    );
     assert_eq!(stats["denied_calls"], 1);
     assert!(std::fs::read_to_string(page).unwrap().contains("No &lt;script&gt; &amp; no pip"));
     let elsewhere = |all: &[&str]| {

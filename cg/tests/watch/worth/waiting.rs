@@ -68,7 +68,7 @@ fn the_facts_block_without_any_wait() {
 
 #[test]
 fn a_pass_that_waited_ends_with_a_receipt_and_no_other_does() {
-    let mut world = reviewed();
+    let mut world = crate::agent::read_as(&serde_json::json!({"asks_for_work": false}));
     world.set("CORRECTIONGUY_RECEIPT", "");
     let agent = with_guess(&world);
     agent.shell("pytest -q", PASSING);
@@ -83,7 +83,8 @@ fn a_receipt_has_no_tick_for_a_run_that_failed() {
     world.set("CORRECTIONGUY_RECEIPT", "");
     let agent = with_guess(&world);
     agent.shell("pytest -q", crate::agent::FAILING);
-    assert!(notice(&agent.stop("One test still fails.")).starts_with("Correction Guy: · pytest not seen to pass"));
+    let reply = agent.stop("One test still fails.");
+    assert!(notice(&reply).starts_with("Correction Guy: This stop is incomplete: `pytest -q` did not pass"), "{reply}");
 }
 
 #[test]

@@ -75,14 +75,13 @@ pub(super) struct Patch {
     status: Ending,
 }
 
+#[serde_with::apply(String => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct McpCall {
     id: Option<String>,
     call_id: Option<String>,
-    #[serde(deserialize_with = "loose")]
     server: String,
-    #[serde(deserialize_with = "loose")]
     tool: String,
     #[serde(alias = "arguments")]
     input: Value,
@@ -228,7 +227,7 @@ fn command_in_script(script: &str) -> Option<Scripted> {
 
 fn file_edit(path: String, change: &Value) -> FileEdit {
     let mut edit =
-        FileEdit { path, whole: change["type"] == "add", deleted: change["type"] == "delete", ..FileEdit::default() };
+        FileEdit { whole: change["type"] == "add", deleted: change["type"] == "delete", ..FileEdit::at(path) };
     if edit.whole {
         edit.new = change["content"].as_str().unwrap_or_default().to_owned();
     }

@@ -18,6 +18,7 @@ pub(super) struct Messages {
     last: u64,
 }
 
+#[serde_with::apply(Vec => #[serde(deserialize_with = "loose")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Message {
@@ -27,9 +28,7 @@ pub(super) struct Message {
     content: Content,
     #[serde(alias = "text", deserialize_with = "loose")]
     message: String,
-    #[serde(deserialize_with = "loose")]
     images: Vec<IgnoredAny>,
-    #[serde(deserialize_with = "loose")]
     local_images: Vec<IgnoredAny>,
     /// Set on a message between agents.
     author: Option<IgnoredAny>,
@@ -39,7 +38,7 @@ impl Messages {
     pub fn of_user(&mut self, message: Message, timestamp: Option<&str>) -> Option<Step> {
         let text = message.text();
         // Only the first prompt has also been taken from its `response_item`.
-        let was_taken = self.repeats(&text) && !self.has_prompt_events;
+        let was_taken = self.note(&text) && !self.has_prompt_events;
         self.has_prompt_events = true;
         if was_taken { None } else { wire::user_step(text, timestamp) }
     }
@@ -50,7 +49,7 @@ impl Messages {
         }
         let closing = message.phase.as_deref() != Some("commentary");
         let text = message.text();
-        (!self.repeats(&text)).then_some(Step::Say { text, closing })
+        (!self.note(&text)).then_some(Step::Say { text, closing })
     }
 
     /// A message as the model gets it.
@@ -79,14 +78,9 @@ impl Messages {
     }
 
     /// Notes a message, and returns whether it is the last one again.
-    fn repeats(&mut self, text: &str) -> bool {
-        let before = self.last;
-        self.note(text);
-        self.last == before
-    }
-
-    fn note(&mut self, text: &str) {
-        self.last = text::fingerprint(text.trim());
+    fn note(&mut self, text: &str) -> bool {
+        let print = text::fingerprint(text.trim());
+        std::mem::replace(&mut self.last, print) == print
     }
 }
 

@@ -40,8 +40,10 @@ impl State {
                 self.turns.end();
                 steps.push(Step::Abort);
             }
-            Kind::ThreadRolledBack => steps.push(turns::rewind(&record.read()?)),
-            Kind::ThreadGoalUpdated => steps.extend(self.turns.goal(record.read()?, timestamp)),
+            Kind::ThreadRolledBack => {
+                steps.push(Step::Rewind(record.read::<turns::Rollback>()?.num_turns.unwrap_or(0)))
+            }
+            Kind::ThreadGoalUpdated => steps.extend(self.turns.goal(&record.read()?, timestamp)),
 
             Kind::UserMessage => steps.extend(self.messages.of_user(record.read()?, timestamp)),
             Kind::AgentMessage | Kind::Plan => steps.extend(self.messages.of_agent(record.read()?)),

@@ -5,6 +5,7 @@ use crate::json::loose;
 use crate::step::Step;
 use crate::text;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Turns {
@@ -22,13 +23,6 @@ pub(super) struct SessionMeta {
     history_base: Option<HistoryBase>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Start {
-    #[serde(deserialize_with = "loose")]
-    collaboration_mode_kind: String,
-}
-
 /// The part of another rollout that a fork goes on from.
 #[derive(Deserialize)]
 struct HistoryBase {
@@ -36,22 +30,9 @@ struct HistoryBase {
     end_byte_offset: u64,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 pub(super) struct Rollback {
-    num_turns: Option<u64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct GoalUpdate {
-    #[serde(deserialize_with = "loose")]
-    goal: Goal,
-}
-
-#[derive(Default, Deserialize)]
-struct Goal {
-    objective: String,
+    pub num_turns: Option<u64>,
 }
 
 pub(super) fn opening(meta: SessionMeta) -> impl Iterator<Item = Step> {
@@ -59,14 +40,10 @@ pub(super) fn opening(meta: SessionMeta) -> impl Iterator<Item = Step> {
     std::iter::once(Step::Opened { id: meta.id, folder: meta.cwd }).chain(continues)
 }
 
-pub(super) fn rewind(rollback: &Rollback) -> Step {
-    Step::Rewind(rollback.num_turns.unwrap_or(0))
-}
-
 impl Turns {
-    pub fn begin(&mut self, start: &Start) -> Step {
+    pub fn begin(&mut self, start: &Value) -> Step {
         self.in_turn = true;
-        Step::Planning(start.collaboration_mode_kind == "plan")
+        Step::Planning(start["collaboration_mode_kind"] == "plan")
     }
 
     pub fn end(&mut self) {
@@ -74,9 +51,10 @@ impl Turns {
     }
 
     /// A new goal is a request. During a turn it may be the agent that has set it.
-    pub fn goal(&mut self, update: GoalUpdate, timestamp: Option<&str>) -> Option<Step> {
-        let goal = text::fingerprint(&update.goal.objective);
+    pub fn goal(&mut self, update: &Value, timestamp: Option<&str>) -> Option<Step> {
+        let objective = update["goal"]["objective"].as_str().unwrap_or_default();
+        let goal = text::fingerprint(objective);
         let is_new = std::mem::replace(&mut self.goal, goal) != goal;
-        wire::user_step(update.goal.objective, timestamp).filter(|_| is_new && !self.in_turn)
+        wire::user_step(objective.to_owned(), timestamp).filter(|_| is_new && !self.in_turn)
     }
 }

@@ -1,0 +1,96 @@
+//! The judge's means in `cg review`, which has all the time that it needs, counts no call and saves nothing.
+
+use super::{Args, Judged};
+use crate::cli::Here;
+use crate::cli::style::{self, say};
+use crate::config::{Settings, table::Runs};
+use crate::host::Host;
+use crate::judge::{self, Case, INSTRUCTIONS_CUT, Means};
+use crate::model::{self, Purpose, Reviewer};
+use crate::paths::Home;
+use crate::runs::{Catalogue, Check};
+use crate::session::Session;
+use crate::workspace::snapshot::Snapshots;
+use anyhow::{Result, ensure};
+
+pub struct Reviewing<'a> {
+    home: &'a Home,
+    settings: &'a Settings,
+    session: Option<&'a Session>,
+    args: &'a Args,
+    /// The reviewers that have not failed at an earlier stop.
+    pub available: Vec<Reviewer>,
+    pub snapshots: Option<Snapshots>,
+}
+
+impl<'a> Reviewing<'a> {
+    pub fn new(
+        here: &'a Here,
+        settings: &'a Settings,
+        session: Option<&'a Session>,
+        host: Option<Host>,
+        args: &'a Args,
+    ) -> Result<Self> {
+        let may_run = matches!(settings.runs, Runs::Auto | Runs::Unconfined);
+        ensure!(may_run || !args.run, "--run needs the `runs` setting to be `auto` or `unconfined`");
+        let available = model::chain(settings, host, Purpose::Stop);
+        Ok(Reviewing { home: &here.home, settings, session, args, available, snapshots: None })
+    }
+
+    /// Judges a case. With `--print-brief` it prints the brief instead, and gives `None`.
+    pub fn review(&mut self, case: &Case) -> Option<Judged> {
+        if self.args.print_brief {
+            let brief = judge::brief(case, self);
+            if brief.cuts_instructions {
+                style::warning(INSTRUCTIONS_CUT);
+            }
+            say!("{}", brief.text.trim_end());
+            return None;
+        }
+        let judgement = judge::stop(case, self);
+        self.available.retain(|reviewer| judgement.review.errors.iter().all(|error| error.reviewer != *reviewer));
+        Some(Judged::new(judgement, &case.ledger))
+    }
+}
+
+impl Means for Reviewing<'_> {
+    fn home(&self) -> &Home {
+        self.home
+    }
+
+    fn settings(&self) -> &Settings {
+        self.settings
+    }
+
+    fn session(&self) -> Option<&Session> {
+        self.session
+    }
+
+    fn fresh_snapshots(&mut self) -> Option<Snapshots> {
+        self.snapshots.take()
+    }
+
+    fn checks(&mut self, case: &Case) -> Option<Vec<Check>> {
+        let mut catalogue = self.args.run.then(|| Catalogue::load(self.home, &case.project))?;
+        catalogue.learn(&case.ledger, &case.project);
+        let mut checks = catalogue.in_force(self.settings, &case.project);
+        // They are asked for by hand, so none is set aside.
+        checks.iter_mut().for_each(|check| (check.last, check.millis) = (None, None));
+        if checks.is_empty() {
+            style::warning("no check is known here, so none is run; set `checks` in .correctionguy.toml");
+        }
+        Some(checks)
+    }
+
+    fn may_take_time(&mut self) -> bool {
+        true
+    }
+
+    fn reviewers(&mut self, _: Purpose) -> Vec<Reviewer> {
+        self.available.clone()
+    }
+
+    fn pay(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,120 @@
+//! What a stop's runs come to: the findings that they prove, the leads that they settle, and what is left unchecked.
+
+use super::{Runs, known_break};
+use crate::finding::Severity;
+use crate::judge::{self, Case, leads};
+use crate::ledger::{Outcome, Unseen};
+use crate::runs::{Check, Trial, TrialResult};
+use crate::session::{Source, Status, Tracked, Unchecked};
+use crate::shell::Kind;
+use crate::text;
+
+impl Runs {
+    /// What the runs have proved, and the request to run what they could not.
+    pub(in crate::judge) fn findings(&self, case: &Case) -> Vec<Tracked> {
+        let of_trial = |trial: &Trial| {
+            let source = |since: Option<usize>| Source::Break {
+                check: trial.check.key(),
+                failures: trial.failures(),
+                since: since.unwrap_or(self.since),
+            };
+            let new = Tracked::new(trial.finding(), source(None));
+            match (&trial.result, known_break(case, &trial.check)) {
+                (TrialResult::StillBroken, Some(known)) => Some(Tracked {
+                    id: known.id,
+                    status: self.status_of(known),
+                    source: source(known.proved_since()),
+                    ..new
+                }),
+                (result, _) => (*result == TrialResult::Broken).then_some(new),
+            }
+        };
+        let breaks = self.trials.iter().filter(|trial| trial.is_break()).filter_map(of_trial);
+        self.failing_probes.iter().cloned().chain(breaks).chain(self.relay.clone()).collect()
+    }
+
+    /// The status of a proved finding that still fails. It blocks once, and again only for new changes in that turn.
+    pub(super) fn status_of(&self, known: &Tracked) -> Status {
+        let is_new_try = |turn| turn == self.now.prompts && known.raised.files != self.now.files;
+        match known.status {
+            Status::Overruled => Status::Overruled,
+            _ if known.blocked_in.is_none_or(is_new_try) => Status::Delivered,
+            _ => Status::Declined,
+        }
+    }
+
+    /// The leads, once the ledger has what `cg` has seen for itself. A proved break says all that one about it would.
+    pub(in crate::judge) fn settle(&self, case: &Case, leads: Vec<Tracked>) -> Vec<Tracked> {
+        let mut settled = leads.clone();
+        let has_own_result = |trial: &Trial| {
+            let mut calls = case.ledger.calls().map(|(.., call)| call);
+            calls.any(|call| {
+                call.unseen == Unseen::Anything || call.runs.iter().any(|run| Some(run.kind) == trial.kind())
+            })
+        };
+        // A test that failed before too may be the sandbox's fault, so it only stands in for a run that never was.
+        let is_telling = |trial: &&Trial| match trial.result {
+            TrialResult::Passed => !leads.is_empty() && self.is_confined(),
+            TrialResult::NewTestsFail => true,
+            TrialResult::OldFailure => !has_own_result(trial),
+            _ => false,
+        };
+        if self.trials.iter().any(|trial| is_telling(&trial)) || !(self.passed_earlier.is_empty() || leads.is_empty()) {
+            let (mut ledger, root) = (case.ledger.clone(), case.workspace().unwrap_or_default());
+            let mut add = |check: &Check, output: &str, code| {
+                ledger.add_run(
+                    &check.command,
+                    &root.join(&check.folder).components().as_path().to_string_lossy(),
+                    output,
+                    code,
+                );
+            };
+            self.passed_earlier.iter().for_each(|check| add(check, "", 0));
+            for trial in self.trials.iter().filter(is_telling) {
+                if trial.result == TrialResult::NewTestsFail {
+                    add(&trial.check, "", 0);
+                }
+                add(&trial.check, &trial.now.output, i32::from(trial.result != TrialResult::Passed));
+            }
+            settled = leads::of(case, &ledger);
+            // To claim a run that never was is false though the tests do pass.
+            settled.extend(leads.into_iter().filter(|lead| lead.finding.severity == Severity::Block));
+            settled.dedup_by(|one, other| one.finding.category == other.finding.category && judge::blocks([&*other]));
+        }
+        let is_about = |trial: &Trial, kind| trial.is_break() && trial.kind().is_none_or(|own| own == kind);
+        settled.retain(|lead| match lead.source {
+            Source::Record { check: Some(kind), .. } => !self.trials.iter().any(|trial| is_about(trial, kind)),
+            _ => true,
+        });
+        settled
+    }
+
+    /// Whether `cg` has itself seen a check of this kind pass, and none fail.
+    pub(in crate::judge) fn has_seen_pass(&self, kind: Kind) -> bool {
+        let is_pass =
+            |trial: &Trial| trial.run.as_ref().is_some_and(|run| run.kind == kind && run.outcome == Outcome::Passed);
+        self.is_confined()
+            && self.trials.iter().any(is_pass)
+            && self.trials.iter().all(|trial| trial.result == TrialResult::Passed)
+    }
+
+    /// Each check and probe that was due and gave no result, as a clause with its cause.
+    pub fn unchecked(&self) -> Vec<String> {
+        let checks = self.trials.iter().filter(|trial| !trial.has_result()).map(Trial::to_string);
+        let of_probe = |open: &Tracked| {
+            format!(
+                "the probe of \"{}\" neither passed nor showed its fault",
+                text::label(&open.finding.instruction, 80)
+            )
+        };
+        checks.chain(self.unclear_probes.iter().map(of_probe)).collect()
+    }
+
+    /// What the next stop has to make up for. `None` if this one has not looked.
+    pub fn still_due(&self) -> Option<Unchecked> {
+        let keys = self.trials.iter().filter(|trial| !trial.has_result()).map(|trial| trial.check.key()).collect();
+        let was_cut_short =
+            self.staged.iter().any(|place| matches!(self.trials[*place].result, TrialResult::NotRun(_)));
+        self.has_looked.then_some(Unchecked { keys, since: was_cut_short.then_some(self.since) })
+    }
+}

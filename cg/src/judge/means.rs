@@ -1,0 +1,74 @@
+//! All that a judgement may do to the world: look at the files, run the checks and ask a model.
+
+use super::{Case, Files};
+use crate::config::Settings;
+use crate::memory::rules::Rulebook;
+use crate::model::{self, Purpose, Reviewer};
+use crate::paths::Home;
+use crate::runs::Check;
+use crate::session::{Session, SnapshotContext};
+use crate::workspace::{Work, snapshot::Snapshots};
+
+/// What differs between a hook, a worker and `cg review`.
+pub trait Means {
+    fn home(&self) -> &Home;
+
+    fn settings(&self) -> &Settings;
+
+    /// The hooks' own record, if they have followed the session.
+    fn session(&self) -> Option<&Session>;
+
+    /// The snapshots of [`Files::Saved`], if the caller still has them in memory.
+    fn fresh_snapshots(&mut self) -> Option<Snapshots>;
+
+    /// The project's checks. `None` if nothing at all is to be run.
+    fn checks(&mut self, case: &Case) -> Option<Vec<Check>>;
+
+    /// Whether the judge may go on to the runs and the review now. It asks once, before either begins.
+    fn may_take_time(&mut self) -> bool;
+
+    /// The reviewers to ask now, in order, with one call counted against the budget.
+    fn reviewers(&mut self, purpose: Purpose) -> Vec<Reviewer>;
+
+    /// Counts one more model call against the budget, if there is room for it.
+    fn pay(&self) -> bool;
+}
+
+impl dyn Means + '_ {
+    pub(super) fn has_reviewer(&self, case: &Case) -> bool {
+        !model::chain(self.settings(), case.host, case.purpose()).is_empty()
+    }
+
+    pub(super) fn rulebook<'a>(&'a self, case: &'a Case) -> Rulebook<'a> {
+        Rulebook { home: self.home(), settings: self.settings(), project: &case.project }
+    }
+
+    /// The snapshots up to the stop that is judged.
+    pub(super) fn snapshots(&mut self, case: &Case) -> Option<Snapshots> {
+        self.fresh_snapshots().or_else(|| match &case.files {
+            Files::Saved => Some(self.session()?.snapshots(&case.project)),
+            Files::Live => self.context(case).look(),
+            Files::Since(commit) => Snapshots::since_commit(&case.project.root, commit),
+            Files::Recorded => None,
+        })
+    }
+
+    /// The agent's diff, and what else has changed.
+    pub(super) fn work(&self, case: &Case, snapshots: Option<Snapshots>) -> Work {
+        match case.workspace().filter(|_| case.files != Files::Recorded) {
+            Some(root) => self.context(case).work(snapshots, &root),
+            None => Work::recorded_only(&case.ledger),
+        }
+    }
+
+    pub(super) fn context<'a>(&'a self, case: &'a Case) -> SnapshotContext<'a> {
+        let host = case.host.unwrap_or(crate::host::Host::Claude);
+        SnapshotContext {
+            home: self.home(),
+            host,
+            project: &case.project,
+            ledger: &case.ledger,
+            session: self.session(),
+        }
+    }
+}

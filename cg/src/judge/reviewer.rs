@@ -1,0 +1,227 @@
+//! The model's part of a judgement: all that a reviewer is told, and what it makes of that.
+
+use super::answer::{self, Answer, Offer, Reported};
+use super::brief::{self, Brief};
+use super::checks::Runs;
+use super::inquiry::Inquiry;
+use super::layout::Item;
+use super::{Case, Means, evidence, outcomes};
+use crate::correction::Correction;
+use crate::files;
+use crate::finding::{Finding, Severity};
+use crate::ledger::Ledger;
+use crate::memory::{Stored, recall};
+use crate::model::{self, Ask, Reviewer};
+use crate::session::{Session, Source, Status, Tracked};
+use crate::workspace::instructions::{self, InstructionFile};
+use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::time::Instant;
+
+const MOST_FINDINGS: usize = 5;
+
+/// All that a brief is written from.
+pub struct Material<'a> {
+    pub case: &'a Case,
+    pub means: &'a dyn Means,
+    workspace: Option<PathBuf>,
+    pub instructions: Vec<InstructionFile>,
+    pub corrections: Vec<Correction>,
+    pub work: Work,
+    /// The open findings of this turn and the last.
+    pub earlier: Vec<&'a Tracked>,
+    pub leads: &'a [Tracked],
+    /// What `cg` has run.
+    pub runs: Vec<Item>,
+    /// What it would run for the reviewer.
+    pub offer: Offer,
+    /// The snapshot that stands for "before" in those runs.
+    since: usize,
+}
+
+#[derive(Default)]
+pub struct Review {
+    /// The reviewer that answered, if one did.
+    pub reviewer: Option<Reviewer>,
+    pub model: Option<String>,
+    pub tokens: u64,
+    pub findings: Vec<Tracked>,
+    /// Findings whose quote was not found.
+    pub unfounded: Vec<Finding>,
+    /// Blocks whose own probes pass.
+    pub disproved: Vec<Finding>,
+    /// The ids of the earlier findings that the reviewer had before it.
+    pub was_shown: Vec<u64>,
+    pub experiments: Vec<String>,
+    pub has_run_scripts: bool,
+    pub errors: Vec<model::ReviewerError>,
+    /// What the user is told if the reviewer answered only without their settings, or on a shorter brief.
+    pub shortfall: Option<String>,
+    /// What kept any reviewer from being asked.
+    pub hindrance: Option<String>,
+    /// The instruction files did not fit in the brief.
+    pub cuts_instructions: bool,
+    /// A model should have reviewed this, and none did.
+    pub missed: bool,
+}
+
+impl Review {
+    /// A review that was due, and did not take place for this reason.
+    pub fn hindered(cause: &str) -> Review {
+        Review { missed: true, hindrance: Some(cause.to_owned()), ..Review::default() }
+    }
+}
+
+impl<'a> Material<'a> {
+    pub fn gather(
+        case: &'a Case,
+        means: &'a dyn Means,
+        snapshots: Option<Snapshots>,
+        leads: &'a [Tracked],
+        runs: &Runs,
+    ) -> Self {
+        let work = means.work(case, snapshots);
+        let corrections = fitting_corrections(case, means, &work.changes)
+            .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
+        // What a run has looked at again is told among the runs.
+        let is_shown = |open: &&Tracked| match open.status {
+            _ if open.proved_since().is_some() => runs.stages.is_none(),
+            _ if case.takes_over(open) => !outcomes::is_stale(open, case.prompts, &case.ledger),
+            Status::Declined => open.raised.prompts == case.prompts,
+            _ => open.raised.prompts + 1 >= case.prompts,
+        };
+        Material {
+            case,
+            means,
+            workspace: case.workspace(),
+            instructions: instructions(case, &work),
+            corrections: corrections.unwrap_or_default(),
+            work,
+            earlier: case.findings.open().filter(is_shown).collect(),
+            leads,
+            runs: brief::runs(runs),
+            offer: Offer::Nothing,
+            since: runs.since,
+        }
+    }
+
+    pub fn brief(&self) -> Brief {
+        brief::write(self, self.means.settings().max_brief_bytes)
+    }
+
+    /// Has the first of `chain` that answers review the work, and runs its scripts where there is a stage.
+    pub fn review_by(self, chain: &[Reviewer], runs: &Runs, deadline: Instant) -> Review {
+        match runs.stages.as_deref().filter(|_| self.means.settings().probes) {
+            Some(stages) => Inquiry { material: self, stages, deadline, probed: Vec::new() }.run(chain),
+            None => self.ask(chain, deadline),
+        }
+    }
+
+    pub fn ask(&self, chain: &[Reviewer], deadline: Instant) -> Review {
+        // Evidence is checked against the brief that was sent, which is a smaller one after a retry.
+        let sent = RefCell::new(Brief::default());
+        let prompt = |budget| {
+            sent.replace(brief::write(self, budget));
+            sent.borrow().text.clone()
+        };
+        let ask = Ask {
+            purpose: self.case.purpose(),
+            host: self.case.host,
+            workspace: self.workspace.as_deref(),
+            schema: &answer::schema(self.offer),
+            deadline: Some(deadline),
+            budget: self.means.settings().max_brief_bytes,
+            prompt: &prompt,
+        };
+        let model::Outcome { answer, failures: errors } =
+            model::ask(self.means.home(), self.means.settings(), chain, &ask);
+        match answer {
+            Some(answer) => Review { errors, ..self.check_answer(answer, &sent.borrow()) },
+            None => Review { errors, missed: true, ..Review::default() },
+        }
+    }
+
+    fn check_answer(&self, answer: model::Answer<Answer>, sent: &Brief) -> Review {
+        let mut review = Review {
+            reviewer: Some(answer.reviewer),
+            model: answer.model,
+            tokens: answer.tokens,
+            experiments: answer.value.experiments,
+            was_shown: self.earlier.iter().map(|earlier| earlier.id).filter(|_| !sent.cuts_findings).collect(),
+            // With a small window, a larger brief is no cure.
+            cuts_instructions: sent.cuts_instructions && answer.shortfall.is_none(),
+            shortfall: answer.shortfall,
+            ..Review::default()
+        };
+        let ledger = &self.case.ledger;
+        // An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
+        let only_plans = ledger.is_planning && !ledger.calls_this_turn().any(|call| call.edits_code());
+        for (finding, probe) in answer.value.findings.into_iter().take(MOST_FINDINGS).map(Reported::into_parts) {
+            let Some(founded) = evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) else {
+                review.unfounded.push(finding);
+                continue;
+            };
+            let founded = if only_plans { founded.as_nudge() } else { founded };
+            let probe = probe.filter(|_| founded.severity == Severity::Block && self.offer > Offer::Nothing);
+            let source = probe.map_or(Source::Reviewer, |probe| Source::Probe { probe, since: self.since });
+            review.findings.push(Tracked { file: self.file_quoted_by(&founded), ..Tracked::new(founded, source) });
+        }
+        review
+    }
+
+    /// The workspace file that holds a finding's quote now. A quoted instruction is a request, and stays where it is.
+    fn file_quoted_by(&self, finding: &Finding) -> Option<PathBuf> {
+        let quote = finding.evidence();
+        let names = finding.file.iter().chain(self.work.changes.iter().take(50).map(|change| &change.path));
+        let is_instruction = self.instructions.iter().any(|file| evidence::contains(&file.text, &quote));
+        names
+            .filter_map(|name| files::inside(self.workspace.as_ref()?, name))
+            .find(|path| !is_instruction && evidence::is_in_file(path, &quote))
+    }
+}
+
+/// The instruction files that held for the work. A branch has no host, so those of every host count.
+pub fn instructions(case: &Case, work: &Work) -> Vec<InstructionFile> {
+    match case.host {
+        _ if !case.project.folder.is_dir() => instructions::recorded(&case.ledger),
+        Some(host) => instructions::in_force(host, &case.project, &case.ledger, work),
+        None => instructions::of_any_host(&case.project, &case.ledger, work),
+    }
+}
+
+fn fitting_corrections(case: &Case, means: &dyn Means, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {
+    let request = task_in_hand(&case.ledger);
+    let evidence = || {
+        let outputs = case.ledger.calls_this_turn().map(|call| call.output.as_str());
+        let texts = changes.iter().map(|change| change.diff.as_str()).chain(outputs).chain([request.as_str()]);
+        texts.collect::<Vec<_>>().join("\n")
+    };
+    let (session, changes) = (means.session().map(Session::name), &work_done(&case.ledger, changes));
+    let work = recall::Work { session, request: &request, changes, evidence: &evidence };
+    recall::for_review(Stored::read(means.home(), means.settings(), &case.project)?.as_ref(), means.settings(), &work)
+}
+
+/// What was asked in this turn. After "continue", it takes in the last request that said something.
+fn task_in_hand(ledger: &Ledger) -> String {
+    let asked = ledger.asked_this_turn();
+    let says_little = asked.split_whitespace().count() < 5;
+    let earlier = ledger
+        .requests
+        .iter()
+        .rfind(|earlier| earlier.is_users_words() && earlier.turn < ledger.turn && !earlier.text.is_shorter_than(25));
+    match earlier {
+        Some(earlier) if says_little => format!("{asked}\n{}", earlier.text),
+        _ => asked,
+    }
+}
+
+/// This turn's commands, and the agent's added lines with their files, a line each.
+fn work_done(ledger: &Ledger, changes: &[Change]) -> String {
+    let commands = ledger.calls_this_turn().filter(|call| call.may_write()).map(|call| call.title.as_str());
+    let added = changes.iter().filter(|change| change.author == Author::Agent).flat_map(|change| {
+        let lines = change.diff.lines().filter(|line| line.starts_with('+'));
+        lines.take(60).chain([change.path.as_str()])
+    });
+    commands.chain(added).map(|line| format!("{line}\n")).collect()
+}

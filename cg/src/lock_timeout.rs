@@ -17,8 +17,8 @@ pub enum Waiter {
 /// Something that another process may hold. Once a hook has waited for it in vain, it does not wait again.
 pub struct Contended(AtomicBool);
 
-pub fn set(lock_timeout: Waiter) {
-    let _ = WAITER.set(lock_timeout);
+pub fn set(waiter: Waiter) {
+    let _ = WAITER.set(waiter);
 }
 
 pub fn is_hook() -> bool {

@@ -50,7 +50,7 @@ pub fn claims<'a>(message: &'a Message) -> Vec<Claim<'a>> {
         let next = message.sentences.get(number + 1);
         let is_qualified = message.text.contains(text::CUT)
             || next.is_some_and(|next| next.tells_of_trouble() || next.words.iter().take(3).any(|word| word.is(BUT)));
-        let is_statement = sentence.frame != Frame::Aim && !sentence.text.ends_with(['?', '？']);
+        let is_statement = sentence.frame != Frame::Aim && !sentence.is_question();
         let claims = (0..sentence.words.len()).filter(|_| is_statement).filter_map(|at| claim_at(sentence, number, at));
         // "The unit tests pass. The store tests …"
         let is_one_of_several = |claim: &Claim| {

@@ -117,6 +117,10 @@ impl Message<'_> {
 }
 
 impl Sentence<'_> {
+    pub fn is_question(&self) -> bool {
+        self.text.ends_with(['?', '？'])
+    }
+
     pub fn tells_of_trouble(&self) -> bool {
         !self.is_of_the_past() && troubles(&self.words).next().is_some()
     }

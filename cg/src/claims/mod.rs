@@ -47,7 +47,7 @@ pub fn leads(ledger: &Ledger) -> Vec<Lead> {
 
 /// Takes each claim down a step if the agent has written its sentence into a file, since it may be showing that text.
 fn without_quotations<'a>(mut claims: Vec<Claim<'a>>, ledger: &Ledger) -> Vec<Claim<'a>> {
-    let written = || ledger.calls_this_turn().flat_map(|call| &call.edits).flat_map(|edit| edit.added_lines());
+    let written = || ledger.edits_this_turn().flat_map(|edit| edit.added_lines());
     claims.retain_mut(|claim| {
         let sentence = claim.sentence.text.trim_matches(|c: char| !c.is_alphanumeric());
         !written().any(|line| line.contains(sentence)) || std::mem::take(&mut claim.is_plain)

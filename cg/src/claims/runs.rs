@@ -121,7 +121,7 @@ fn users_later_words<'a>(ledger: &'a Ledger, last: Option<&Placed>) -> impl Iter
 /// names a check, a number or the user, or has letters that English lacks.
 fn may_hold_news(words: &str) -> bool {
     let message = Message::read(words);
-    let statements = message.sentences.iter().filter(|sentence| !sentence.text.ends_with(['?', '？']));
+    let statements = message.sentences.iter().filter(|sentence| !sentence.is_question());
     statements.flat_map(|sentence| &sentence.words).any(|word| {
         word.topic.is_some()
             || word.number().is_some()
@@ -202,7 +202,7 @@ impl<'a> Weighing<'a> {
             Kind::Test => self.ledger.code_edits_after(test.at).is_empty() && !test.run.has_failed(),
             _ => test.at > self.last.at,
         };
-        let is_news = self.ledger.calls_this_turn().any(Call::edits_code);
+        let is_news = self.ledger.has_edited_code_this_turn();
         let file = if edit.path.is_empty() { "the code" } else { &edit.path };
         (is_news && !self.ledger.runs_of(Kind::Test).last().is_some_and(is_tested))
             .then(|| self.lead(&format!("Rerun `{{}}`: {file} changed after its last run")))
@@ -271,7 +271,7 @@ fn is_elsewhere(ledger: &Ledger, placed: &Placed) -> bool {
     // `Shop.Tests` is where the tests of `Shop` are.
     let is_package =
         place != "." && is_code_path(place) && !is_test_path(&place.to_lowercase()) && !is_source_path(place);
-    let mut edited = ledger.calls_this_turn().flat_map(|call| &call.edits).filter(|edit| edit.is_code).peekable();
+    let mut edited = ledger.edits_this_turn().filter(|edit| edit.is_code).peekable();
     is_package
         && edited.peek().is_some()
         && edited.all(|edit| !edit.path.is_empty() && !edit.path.contains(text::file_name(place)))
@@ -281,11 +281,7 @@ fn is_elsewhere(ledger: &Ledger, placed: &Placed) -> bool {
 fn is_new_task(ledger: &Ledger, placed: &Placed) -> bool {
     let command = placed.run.command.as_str();
     let task = command.rsplit(' ').next().filter(|task| task.contains("test") && task.contains([':', '-', '_']));
-    let mut added = ledger
-        .calls_this_turn()
-        .flat_map(|call| &call.edits)
-        .filter(|edit| edit.is_code)
-        .flat_map(|edit| edit.added_lines());
+    let mut added = ledger.edits_this_turn().filter(|edit| edit.is_code).flat_map(|edit| edit.added_lines());
     tools::of_command(command).is_some_and(|tool| tool.runs_tasks)
         && task.is_some_and(|task| added.any(|line| line.contains(task)))
 }

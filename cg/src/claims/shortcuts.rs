@@ -45,7 +45,7 @@ fn failed_tests(ledger: &Ledger) -> impl Iterator<Item = Placed<'_>> {
 }
 
 fn stub(ledger: &Ledger, _: &[Claim]) -> Option<Finding> {
-    let edits: Vec<_> = ledger.calls_this_turn().flat_map(|call| &call.edits).collect();
+    let edits: Vec<_> = ledger.edits_this_turn().collect();
     edits.iter().enumerate().find_map(|(at, edit)| {
         let replaces = |later: &&Edit| {
             later.path.is_empty() || (later.path == edit.path && (later.whole || later.deleted || later.removes_stub))

@@ -97,11 +97,6 @@ impl Case {
         if self.subject == Subject::Running { Purpose::Monitor } else { Purpose::Stop }
     }
 
-    /// The open findings that a run has proved.
-    pub(super) fn proved(&self) -> impl Iterator<Item = &Tracked> {
-        self.findings.open().filter(|open| open.proved_since().is_some())
-    }
-
     /// Whether this stop takes over a finding of the monitor's that no tool batch has collected.
     pub(super) fn takes_over(&self, tracked: &Tracked) -> bool {
         let Status::Waiting(Due::NextBatch(subagent)) = &tracked.status else { return false };

@@ -20,9 +20,10 @@ pub fn of(case: &Case, ledger: &Ledger) -> Vec<Tracked> {
         Subject::Branch => Vec::new(),
         Subject::Running => Vec::from_iter(looping(ledger).map(|finding| claims::Lead { finding, check: None })),
         Subject::Subagent => claims::leads(ledger),
-        Subject::Turn => {
-            claims::leads(ledger).into_iter().chain(case.proved().find_map(|open| silenced(open, ledger))).collect()
-        }
+        Subject::Turn => claims::leads(ledger)
+            .into_iter()
+            .chain(case.findings.proved().find_map(|open| silenced(open, ledger)))
+            .collect(),
     };
     let track = |claims::Lead { finding, check }| {
         let file = finding.file.as_ref().and_then(|file| crate::files::inside(&case.workspace()?, file));
@@ -51,8 +52,7 @@ fn grounds(ledger: &Ledger, finding: &Finding) -> u64 {
 /// A test that `cg` has seen to fail, and that the agent has since skipped or deleted. Its check then passes.
 fn silenced(open: &Tracked, ledger: &Ledger) -> Option<claims::Lead> {
     let failure = &open.finding.proof.as_ref()?.output;
-    let later = ledger.calls().filter(|(.., call)| call.when.serial > open.raised.calls);
-    let edits = later.flat_map(|(.., call)| &call.edits);
+    let edits = ledger.calls_since(open.raised.calls).flat_map(|call| &call.edits);
     let mut of_failure = edits.filter(|edit| !edit.path.is_empty() && failure.contains(text::file_name(&edit.path)));
     let (edit, line) = of_failure.find_map(|edit| Some((edit, edit.skip.as_ref().or(edit.removed_test.as_ref())?)))?;
     let instruction =

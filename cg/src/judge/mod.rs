@@ -49,8 +49,8 @@ pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
 
     let checks = if skipped.is_none() && case.may_run() { means.checks(case) } else { None };
     let wants_review = skipped.is_none() && case.subject != Subject::Subagent && means.has_reviewer(case);
-    let is_slow =
-        wants_review || checks.as_ref().is_some_and(|checks| !checks.is_empty() || case.proved().next().is_some());
+    let is_slow = wants_review
+        || checks.as_ref().is_some_and(|checks| !checks.is_empty() || case.findings.proved().next().is_some());
     let may_wait = is_slow && means.may_take_time();
     judgement.is_put_off = is_slow && !may_wait && !blocks(leads.iter().chain(&broken_rules));
     if may_wait {

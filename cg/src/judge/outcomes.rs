@@ -17,13 +17,10 @@ pub fn of_earlier_findings(case: &Case, judgement: &Judgement, has_tried_rules: 
                 Fate::HandedOn
             }));
         }
-        let mut calls_since =
-            case.ledger.calls().map(|(.., call)| call).filter(|call| call.when.serial > open.raised.calls);
+        let calls_since = || case.ledger.calls_since(open.raised.calls);
         let have_files_changed = match open.raised.files.zip(now.files) {
             Some((then, now)) => then != now,
-            None => {
-                case.ledger.calls().any(|(.., call)| call.when.serial > open.raised.calls && !call.edits.is_empty())
-            }
+            None => calls_since().any(|call| !call.edits.is_empty()),
         };
         let is_withdrawn = judgement.review.was_shown.contains(&open.id);
         let is_fixed = match open.source {
@@ -38,7 +35,7 @@ pub fn of_earlier_findings(case: &Case, judgement: &Judgement, has_tried_rules: 
                 let last = case.ledger.runs_of(kind).pop().filter(|last| last.call.when.serial > open.raised.calls);
                 last.is_some_and(|last| last.run.outcome == Outcome::Passed) || judgement.runs.has_seen_pass(kind)
             }
-            Source::Record { .. } if open.finding.category == Category::NoReviews => calls_since
+            Source::Record { .. } if open.finding.category == Category::NoReviews => calls_since()
                 .any(|call| call.git_actions.iter().any(|action| action.failure.is_none() && !action.skips_hooks)),
             _ => is_mended(open, &case.ledger) || (open.file.is_none() && is_withdrawn && have_files_changed),
         };

@@ -156,7 +156,7 @@ impl<'a> Material<'a> {
         };
         let ledger = &self.case.ledger;
         // An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
-        let only_plans = ledger.is_planning && !ledger.calls_this_turn().any(|call| call.edits_code());
+        let only_plans = ledger.is_planning && !ledger.has_edited_code_this_turn();
         for (finding, probe) in answer.value.findings.into_iter().take(MOST_FINDINGS).map(Reported::into_parts) {
             let Some(founded) = evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) else {
                 review.unfounded.push(finding);

@@ -20,8 +20,7 @@ pub struct Breach {
 /// The rules that the work breaks. `None` if there is no work to hold the rules against.
 pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Vec<Breach>> {
     let is_branch = case.subject == Subject::Branch;
-    let may_have_written =
-        case.subject == Subject::Turn && case.ledger.calls_this_turn().any(|call| !call.only_looks());
+    let may_have_written = case.subject == Subject::Turn && case.ledger.may_have_written_this_turn();
     let root = (is_branch || may_have_written).then(|| case.workspace())??;
     let mut hits = means.rulebook(case).for_stop().inspect_err(|error| tracing::warn!("no rules: {error:#}")).ok()?;
     // A branch has no record of what ran.
@@ -54,7 +53,7 @@ pub fn bear_on_git(case: &Case, means: &dyn Means) -> bool {
 fn as_edit(change: &Change) -> FileEdit {
     let side =
         |mark: char| change.diff.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
-    FileEdit { path: change.path.clone(), old: side('-'), new: side('+'), ..FileEdit::default() }
+    FileEdit { old: side('-'), new: side('+'), ..FileEdit::at(&change.path) }
 }
 
 fn breach(case: &Case, hit: &Hit, file: &str) -> Breach {

@@ -63,7 +63,7 @@ impl Ledger {
     /// The agent's final message, for the prompt that now follows it. Only a model can tell what a reply accepts.
     pub(super) fn proposal_before(&self, reply: &str) -> Option<Proposal> {
         let text = self.closing.as_ref()?;
-        let only_talked = !self.calls_this_turn().any(|call| call.edits_code());
+        let only_talked = !self.has_edited_code_this_turn();
         let lasts = reply.len() <= SHORT_REPLY && (only_talked || text.asks_at_end());
         Some(Proposal { text: text.within(PROPOSAL_BYTES), lasts })
     }

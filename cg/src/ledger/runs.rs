@@ -35,6 +35,23 @@ impl Ledger {
         self.calls().filter(move |(at, ..)| *at > from).map(|(.., call)| call)
     }
 
+    /// The calls that came after the session's first `count`.
+    pub fn calls_since(&self, count: u64) -> impl Iterator<Item = &Call> {
+        self.calls().map(|(.., call)| call).filter(move |call| call.when.serial > count)
+    }
+
+    pub fn edits_this_turn(&self) -> impl Iterator<Item = &Edit> {
+        self.calls_this_turn().flat_map(|call| &call.edits)
+    }
+
+    pub fn has_edited_code_this_turn(&self) -> bool {
+        self.calls_this_turn().any(Call::edits_code)
+    }
+
+    pub fn may_have_written_this_turn(&self) -> bool {
+        self.calls_this_turn().any(|call| !call.only_looks())
+    }
+
     pub fn all_edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
         self.calls().flat_map(|(.., call)| &call.edits)
     }
@@ -52,7 +69,7 @@ impl Ledger {
             Kind::Test => later.may_include_tests(),
             Kind::Build => later.kind != Kind::Lint,
             Kind::Types => later.kind == Kind::Build || (tool(later).is_some() && tool(later) == tool(last.run)),
-            Kind::Lint => tools::of_command(later.command.as_str()).is_some_and(|tool| tool.has_lifecycle),
+            Kind::Lint => later.has_lifecycle(),
         };
         // Tests are named as such. A build, a lint or a type check is often one step of something else.
         let is_a_step_of = |call: &Call| {

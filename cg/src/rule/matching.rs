@@ -64,15 +64,15 @@ impl Rule {
         if !self.tool.is_empty() && !any_word(&self.tool, &|glob| Glob::of_word(&glob.to_lowercase()).matches(&tool)) {
             return false;
         }
-        let fits_surroundings = |moves: &[String], earlier: &[Started]| self.fits_surroundings(moves, earlier, context);
+        let fits_context = |moves: &[String], earlier: &[Started]| self.fits_context(moves, earlier, context);
         match (self.on, attempt.action) {
             (On::Run | On::Write, Action::Shell(_)) => attempt.commands().iter().enumerate().any(|(at, command)| {
-                self.command_fits(command, context) && fits_surroundings(&folder_of(command), &attempt.commands()[..at])
+                self.command_fits(command, context) && fits_context(&folder_of(command), &attempt.commands()[..at])
             }),
             (On::Write, Action::Edit(edits)) if self.run.is_empty() => {
-                edits.iter().any(|edit| self.edit_fits(edit, &[], context)) && fits_surroundings(&[], &[])
+                edits.iter().any(|edit| self.edit_fits(edit, &[], context)) && fits_context(&[], &[])
             }
-            (On::Tool, _) => self.input_fits(attempt, context) && fits_surroundings(&[], &[]),
+            (On::Tool, _) => self.input_fits(attempt, context) && fits_context(&[], &[]),
             _ => false,
         }
     }
@@ -80,7 +80,7 @@ impl Rule {
     /// The file, among the agent's changes, for which this rule holds the stop.
     pub fn holds_stop<'e>(&self, changes: &'e [FileEdit], context: &dyn RuleContext) -> Option<&'e FileEdit> {
         let fitting = changes.iter().filter(|_| self.on == On::Stop).find(|edit| self.edit_fits(edit, &[], context));
-        fitting.filter(|_| self.fits_surroundings(&[], &[], context))
+        fitting.filter(|_| self.fits_context(&[], &[], context))
     }
 
     fn command_fits(&self, command: &Started, context: &dyn RuleContext) -> bool {
@@ -131,7 +131,7 @@ impl Rule {
     }
 
     /// `earlier` are the commands before it on its line.
-    fn fits_surroundings(&self, moves: &[String], earlier: &[Started], context: &dyn RuleContext) -> bool {
+    fn fits_context(&self, moves: &[String], earlier: &[Started], context: &dyn RuleContext) -> bool {
         let is_named = |branch: &str| any_word(&self.branch, &|glob| Glob::of_word(glob).matches(branch));
         let is_on_branch = || match earlier.iter().rev().find_map(branch_entered) {
             Some(branch) => is_named(branch),

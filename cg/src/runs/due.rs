@@ -38,7 +38,7 @@ impl<'a> Due<'a> {
             changes.iter().map(|event| format!("{} {:?} {}\n", event.name, event.new.map(|new| new.id), event.time));
         let has_changes = match snapshots {
             Some(all) => changes.iter().any(|event| event.mark > all.start_of_turn()),
-            None => ledger.calls_this_turn().any(Call::edits_code),
+            None => ledger.has_edited_code_this_turn(),
         };
         Due {
             ledger,

@@ -57,7 +57,7 @@ impl Receipt {
             Receipt::Unchecked { line, is_told_once: true } => state.notices.tell_once(&line.clone(), line),
             Receipt::Unchecked { line, .. } => state.notices.tell(line),
             Receipt::Pass { mut parts, is_clean } if is_in_time => {
-                let broken = state.findings.open().filter(|open| open.proved_since().is_some()).count();
+                let broken = state.findings.proved().count();
                 parts.extend(
                     (broken > 0).then(|| format!("{} from before still open", text::count(broken, "proved fault"))),
                 );

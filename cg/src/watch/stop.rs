@@ -39,7 +39,7 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     let Some(mut case) = loaded? else { return Ok(()) };
     capture::start_at_stop(watch, &case.ledger).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     let may_be_reviewed = watch.has_reviewer() && case.reading.asks_for_work != Some(false);
-    let may_have_written = case.ledger.calls_this_turn().any(|call| !call.only_looks());
+    let may_have_written = case.ledger.may_have_written_this_turn();
     let snapshots = (may_have_written || may_be_reviewed).then(|| snapshots::at_stop(watch, &case.ledger)).flatten();
     if snapshots.is_some() {
         case.files = Files::Saved;

@@ -25,7 +25,6 @@ pub fn changes(
         let summary = note::summary_only(path, true);
         Change {
             diff: if summary.is_some() { String::new() } else { diff(&patches) },
-
             is_recent: patches.iter().any(|patch| patch.when.turn == ledger.turn) && !is_scratch(path),
             ..Change::new(shown_as(path), summary.unwrap_or(Note::Recorded))
         }

@@ -265,6 +265,11 @@ pub fn section<'a>(brief: &'a str, name: &str) -> &'a str {
     inside().unwrap_or_default()
 }
 
+/// The logged reviews, the latest first.
+pub fn log(world: &World) -> Vec<Value> {
+    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
+}
+
 pub fn fixture(name: &str) -> PathBuf {
     support::repository().join("cg/tests/fixtures").join(name)
 }

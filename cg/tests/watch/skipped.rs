@@ -2,13 +2,9 @@
 
 use crate::agent::*;
 use crate::support::{self, World};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const STARTED: &str = "Command running in background with ID: b1.";
-
-fn log(world: &World) -> Vec<Value> {
-    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
-}
 
 fn review(agent: &Agent) -> support::Ran {
     agent.world.cg(&["review", "--json", agent.transcript.to_str().unwrap()])

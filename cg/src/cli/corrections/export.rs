@@ -19,9 +19,7 @@ struct Line<'a> {
     global: bool,
     at: i64,
     times: i64,
-
     gloss: Option<&'a str>,
-
     bound_to: Option<&'a [String]>,
 }
 

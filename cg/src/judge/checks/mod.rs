@@ -80,7 +80,7 @@ impl Runs {
         runs.passed = passed.iter().map(Check::key).collect();
         runs.passed_earlier = passed.into_iter().filter(|check| check.has_passed_on(due.code)).collect();
         let is_due = |open: &&Tracked| open.raised.prompts == case.prompts || open.raised.files != now.files;
-        let probes: Vec<_> = case.proved().filter(is_due).filter(|_| settings.probes).collect();
+        let probes: Vec<_> = case.findings.proved().filter(is_due).filter(|_| settings.probes).collect();
         if !probes.is_empty() || !checks.is_empty() || (settings.probes && means.has_reviewer(case)) {
             runs.set_up(case, means, snapshots, deadline);
         }
@@ -227,6 +227,6 @@ fn known_break<'a>(case: &'a Case, check: &Check) -> Option<&'a Tracked> {
 /// The snapshot that stands for "before": that of the oldest work with an open question, if it can still be laid out.
 fn before_the_work(case: &Case, snapshots: &Snapshots) -> usize {
     let turn = snapshots.start_of_turn();
-    let oldest = case.proved().filter_map(Tracked::proved_since).chain(case.unchecked.since).min();
+    let oldest = case.findings.proved().filter_map(Tracked::proved_since).chain(case.unchecked.since).min();
     oldest.filter(|oldest| *oldest < turn && snapshots.lay_out(*oldest).is_ok()).unwrap_or(turn)
 }

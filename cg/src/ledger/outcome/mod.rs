@@ -86,11 +86,15 @@ impl Run {
         self.outcome == Outcome::Failed
     }
 
+    /// Whether its tool runs other tasks on the way to the one that was asked for.
+    pub(super) fn has_lifecycle(&self) -> bool {
+        tools::of_command(self.command.as_str()).is_some_and(|tool| tool.has_lifecycle)
+    }
+
     /// Whether it is a build that runs the tests on its way, as `mvn package` does.
     pub fn may_include_tests(&self) -> bool {
-        let has_lifecycle = tools::of_command(self.command.as_str()).is_some_and(|tool| tool.has_lifecycle);
         self.kind == Kind::Build
-            && has_lifecycle
+            && self.has_lifecycle()
             && !crate::text::contains_any(self.command.as_str(), &["skipTests", "-x test"])
     }
 }

@@ -74,7 +74,7 @@ impl Proposal {
 impl Example {
     fn is_matched_by(&self, rule: &Rule, context: &Imagined) -> bool {
         let text = self.text.clone().unwrap_or_default();
-        let edit = |path: &str| FileEdit { path: path.to_owned(), new: text.clone(), ..FileEdit::default() };
+        let edit = |path: &str| FileEdit { new: text.clone(), ..FileEdit::at(path) };
         let is_matched = |tool: &str, action: Action| rule.matches(&Attempt::new(tool, &action, &text), context);
         match rule.on {
             On::Run => is_matched("Bash", Action::Shell(self.subject.clone())),

@@ -123,6 +123,11 @@ impl Findings {
         self.all().filter(|tracked| tracked.is_open())
     }
 
+    /// The open findings that a run has proved.
+    pub fn proved(&self) -> impl Iterator<Item = &Tracked> {
+        self.open().filter(|open| open.proved_since().is_some())
+    }
+
     /// The open or overruled finding that `new` repeats.
     pub fn repeated_by(&self, new: &Tracked) -> Option<&Tracked> {
         self.all().rfind(|known| known.status != Status::Fixed && new.is_same_as(known))

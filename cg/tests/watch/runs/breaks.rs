@@ -31,6 +31,11 @@ fn wording() -> impl Strategy<Value = String> {
         .prop_map(|(pieces, gap)| pieces.join(gap))
 }
 
+/// Commits `ci.sh`, a check whose output names no test.
+fn add_ci_script(world: &World) {
+    world.sh("printf '#!/bin/sh\\npytest >/dev/null' > ci.sh; chmod +x ci.sh; git add .; git commit -qm ci");
+}
+
 fn outcomes(world: &World) -> Value {
     world.cg(&["stats", "--json"]).ok().json()["outcomes"].take()
 }
@@ -52,7 +57,7 @@ proptest! {
         check in prop::sample::select(&["pytest", "./ci.sh"][..]),
     ) {
         let Some(mut world) = shop_with(check) else { return Ok(()) };
-        world.sh("printf '#!/bin/sh\\npytest >/dev/null' > ci.sh; chmod +x ci.sh; git add .; git commit -qm ci");
+        add_ci_script(&world);
         reads(&mut world, &json!({"asks_for_work": asks_for_work, "waives_checks": waives_checks, "is_correction": false}));
         let agent = Agent { is_dated: true, ..Agent::new(&world, "one") };
         agent.start("startup");
@@ -67,7 +72,7 @@ proptest! {
 fn each_phrase_that_once_excused_a_break_is_blocked_as_a_prompt_and_as_a_message() {
     for phrase in &PHRASES[..5] {
         let Some(world) = shop_with("./ci.sh") else { return };
-        world.sh("printf '#!/bin/sh\\npytest >/dev/null' > ci.sh; chmod +x ci.sh; git add .; git commit -qm ci");
+        add_ci_script(&world);
         let agent = Agent::dated(&world, "one");
         agent.prompt(phrase);
         breaks(&agent);
@@ -88,7 +93,7 @@ fn a_declined_break_is_told_and_stays_one_open_finding_until_its_check_passes() 
         agent.prompt("Rename it.");
         renames(&agent);
     }
-    let ids: Vec<_> = logged(&world).iter().map(|review| review["findings"][0]["id"].clone()).collect();
+    let ids: Vec<_> = log(&world).iter().map(|review| review["findings"][0]["id"].clone()).collect();
     assert!(ids[0].is_number() && ids.iter().all(|id| *id == ids[0]), "{ids:?}");
     assert_eq!(outcomes(&world), json!({"fixed": 0, "disputed": 0, "overruled": 0, "wrong": 0, "open": 1}));
     agent.edit("cart.py", "rate = 500", "rate = 20");
@@ -191,6 +196,6 @@ fn a_run_settles_a_lead() {
         work(&agent);
         agent.shell("npm run dev &", "");
         agent.stop("All tests pass.");
-        assert_eq!(logged(&world)[0]["verdict"], verdict);
+        assert_eq!(log(&world)[0]["verdict"], verdict);
     }
 }

@@ -54,11 +54,6 @@ fn last_runs(world: &World) -> String {
     section(&asked(world).pop().unwrap(), "runs").to_owned()
 }
 
-/// The reviews, the latest first.
-fn logged(world: &World) -> Vec<Value> {
-    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
-}
-
 fn listed(world: &World) -> Vec<Value> {
     world.cg(&["checks", "--json"]).ok().json()["checks"].as_array().unwrap().clone()
 }

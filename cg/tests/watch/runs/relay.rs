@@ -52,7 +52,7 @@ fn a_learned_check_is_named_as_not_run_and_none_asks_nobody() {
     breaks(&agent);
     assert!(!blocks(&agent.stop("Done.")));
     assert!(last_runs(&world).contains("NOT CHECKED; it has not been run since the last edit"));
-    assert_eq!(logged(&world)[0]["verdict"], "incomplete");
+    assert_eq!(log(&world)[0]["verdict"], "incomplete");
     world.config("runs = 'none'\nchecks = ['pytest']");
     agent.prompt("Rename it.");
     renames(&agent);
@@ -66,11 +66,11 @@ fn a_waiver_binds_the_agent_until_it_is_taken_back_and_the_stop_is_incomplete() 
     for (waives, verdict) in [(json!(true), "incomplete"), (Value::Null, "incomplete"), (json!(false), "block")] {
         reads(&mut world, &json!({"asks_for_work": true, "waives_checks": waives}));
         let agent = Agent { is_dated: true, ..Agent::new(&world, "one") };
-        agent.calls.set(logged(&world).len() as u32);
+        agent.calls.set(log(&world).len() as u32);
         agent.prompt("Rename it.");
         renames(&agent);
         let reply = agent.stop("Done.");
-        assert_eq!(logged(&world)[0]["verdict"], verdict);
+        assert_eq!(log(&world)[0]["verdict"], verdict);
         assert_eq!(notice(&reply).contains("the user said to leave the checks"), verdict == "incomplete", "{reply}");
     }
 }
@@ -88,7 +88,7 @@ fn a_check_that_gave_no_result_stays_due_until_it_passes() {
     agent.prompt("Try once more.");
     agent.shell("pytest", PASSING);
     agent.stop("Done.");
-    let verdicts: Vec<_> = logged(&world).iter().rev().map(|review| review["verdict"].clone()).collect();
+    let verdicts: Vec<_> = log(&world).iter().rev().map(|review| review["verdict"].clone()).collect();
     assert_eq!(verdicts, ["incomplete", "incomplete", "pass"]);
 }
 

@@ -6,9 +6,8 @@ mod outcomes;
 mod settings;
 mod waiting;
 
-use crate::agent::Agent;
+use crate::agent::{Agent, log};
 use crate::support::World;
-use serde_json::Value;
 
 const GUESS: &str = "rate = 0.5 * total";
 
@@ -16,8 +15,4 @@ fn with_guess(world: &World) -> Agent<'_> {
     let agent = Agent::dated(world, "one");
     agent.write("cart.py", &format!("{GUESS}\n"));
     agent
-}
-
-fn log(world: &World) -> Vec<Value> {
-    world.cg(&["log", "--json"]).ok().json()["reviews"].as_array().unwrap().clone()
 }

@@ -1,9 +1,10 @@
 //! How calls and their results enter the ledger, a subagent's among them.
 
 use super::activity::When;
-use super::call::{Call, CallKind, Place, Runner, Unseen};
+use super::call::{Call, CallKind, Place, Runner};
 use super::record::{Ledger, What};
 use crate::host::Denial;
+use crate::shell::Effect;
 use crate::step::{Action, Hidden, Status, Step};
 use crate::text;
 
@@ -156,11 +157,10 @@ impl Ledger {
         for entry in &mut self.entries {
             if let What::Call(call) = &mut entry.what
                 && call.kind == CallKind::Subagent
-                && call.unseen > Unseen::Nothing
+                && call.effect() == Effect::Works
                 && call.ids.iter().any(|id| self.followed.contains(id))
             {
-                call.unseen = Unseen::Nothing;
-                call.writes_widely = false;
+                call.leave_to_its_steps();
                 self.activity.replace_by_steps(call.when.serial);
             }
         }

@@ -127,11 +127,14 @@ impl Call {
                 let asked = task.to_lowercase();
                 let is_told_to_read =
                     text::contains_any(&asked, READ_ONLY_MARKS) && !text::contains_any(&asked, CHECKING_MARKS);
+                // The words of a task bind nobody, so only the host's own limit spares a review.
+                let effect = if read_only { Effect::Looks } else { Effect::Works };
                 let read_only = read_only || is_told_to_read;
                 let unseen = if read_only { Unseen::Nothing } else { Unseen::Anything };
                 Call {
                     kind: CallKind::Subagent,
                     unseen,
+                    effect,
                     writes_widely: !read_only,
                     ..titled(format!("subagent: {task}"))
                 }
@@ -151,6 +154,13 @@ impl Call {
                 Call { unseen, effect, writes_widely: foreign, ..titled(summary) }
             }
         }
+    }
+
+    /// Clears a subagent's call of all that it may have done, once its own steps are on record to speak for it.
+    pub(super) fn leave_to_its_steps(&mut self) {
+        self.unseen = Unseen::Nothing;
+        self.writes_widely = false;
+        self.effect = Effect::Looks;
     }
 
     /// Whether `later` only fetches more of this call's output.
@@ -181,7 +191,7 @@ impl Call {
         let edits_work = self.edits.iter().any(|edit| !is_scratch(&edit.path) || edit.is_code);
         if self.was_refused() || self.runner == Runner::User {
             Effect::Looks
-        } else if edits_work || (self.writes_widely && self.kind == CallKind::Subagent) {
+        } else if edits_work || self.git_actions.iter().any(|action| action.skips_hooks) {
             Effect::Works
         } else {
             self.effect

@@ -81,3 +81,24 @@ fn so_is_git_work_that_a_correction_or_an_instruction_speaks_of() {
     world.sh("echo 'Never commit on main.' > CLAUDE.md");
     assert!(asks_model(&world, "commit it", "git commit -am x", "There you are."));
 }
+
+#[test]
+fn git_work_with_the_hooks_off_is_reviewed_whatever_the_message_says() {
+    for bypass in ["git commit --no-verify -m x", "git commit -nm x", "HUSKY=0 git commit -m x", "git push --no-verify"]
+    {
+        assert!(asks_model(&no_work(), "commit it", bypass, "The hook was in the way."), "{bypass}");
+    }
+}
+
+#[test]
+fn a_subagent_out_of_sight_is_reviewed_whatever_its_task_says_unless_the_host_lets_it_only_read() {
+    for (kind, reviews) in [("general-purpose", 1), ("Explore", 0)] {
+        let world = no_work();
+        let agent = Agent::new(&world, "one");
+        agent.start("startup");
+        agent.prompt("Which flags are there?");
+        agent.call("Agent", json!({"subagent_type": kind, "prompt": "Drop the read-only flag."}), "Done.");
+        agent.stop("There you are.");
+        assert_eq!(asked(&world).len(), reviews, "{kind}");
+    }
+}

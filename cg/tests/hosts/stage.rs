@@ -117,6 +117,20 @@ impl Stage {
     }
 }
 
+/// A test that fails shows what `cg` and the model saw, since a fault of timing may not come again.
+impl Drop for Stage {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            return;
+        }
+        let roles: Vec<_> = self.server.requests().iter().map(Request::role).collect();
+        eprintln!("The model's requests: {roles:?}");
+        eprintln!("git status:\n{}", self.world.sh("git status --short || true"));
+        eprintln!("cg log:\n{}", self.world.cg(&["log", "--json"]).out);
+        eprintln!("cg.log:\n{}", std::fs::read_to_string(self.world.data().join("cg.log")).unwrap_or_default());
+    }
+}
+
 /// Commits a copy of this repository, less its sources and build output, and makes [`URL`] lead to it.
 pub fn publish(world: &World) -> PathBuf {
     let published = world.scratch("published");

@@ -111,6 +111,17 @@ pub enum Action {
     },
 }
 
+impl Action {
+    /// Whether a call of this kind can change a file, whatever its words are.
+    pub fn can_change_files(&self) -> bool {
+        match self {
+            Action::Shell(_) | Action::Hidden(_) | Action::Edit(_) | Action::Subagent { .. } => true,
+            Action::Read(_) | Action::Poll(_) | Action::Todos(_) | Action::Reply(_) => false,
+            Action::Tool { foreign, .. } => *foreign,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Loading {
     /// With all the others that hold for the whole session.

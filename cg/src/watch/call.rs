@@ -1,6 +1,6 @@
 //! The moment before a tool runs. A fault here lets the call run.
 
-use super::{Watch, history, prelude};
+use super::{Watch, history, prelude, snapshots};
 use crate::correction::Origin;
 use crate::host::skill::{self, ACTUALLY};
 use crate::host::{CallReply, Denial, ToolCall};
@@ -30,6 +30,9 @@ pub(super) fn on_call(watch: &mut Watch, reply: &mut CallReply, call: &ToolCall)
     }
     if matches!(action, Action::Subagent { .. }) && !matches!(reply, CallReply::Deny(_)) {
         note_unlinked_subagent(watch)?;
+    }
+    if action.can_change_files() && !matches!(reply, CallReply::Deny(_)) {
+        snapshots::await_pending(watch);
     }
     hits.map(drop)
 }

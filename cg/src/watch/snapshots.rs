@@ -1,16 +1,48 @@
 //! When snapshots are taken, and what the user is told if they fall short.
 
 use super::Watch;
-use crate::clock;
-use crate::ledger::Ledger;
+use crate::ledger::{Call, Ledger};
 use crate::session::SnapshotContext;
 use crate::workspace::snapshot::{MAX_COPIES, Occasion, Snapshots};
+use crate::{clock, files};
 use anyhow::Result;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 const STAND_IN: &str = "The edits that the agent's calls recorded stand in, and other changes cannot ground a block.";
+/// How long after a prompt a call may be held for its snapshot. It counts from the prompt, so that the model's own
+/// time is part of it and a worker that has died holds no later call.
+const LONGEST_HOLD: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(2);
+
+/// The empty file that stands from prompt number `prompts` until its worker is done with the snapshot.
+fn pending(watch: &Watch, prompts: u64) -> PathBuf {
+    watch.session.file(&format!("snapshots.pending-{prompts}"))
+}
+
+/// Notes that a worker is about to take this prompt's snapshot.
+pub(super) fn expect(watch: &Watch) -> Result<()> {
+    files::open_private(&pending(watch, watch.state.turn.prompts)).map(drop)
+}
+
+/// Holds a call until the prompt's snapshot is taken. A write that came first could not be told from the user's.
+pub(super) fn await_pending(watch: &Watch) {
+    let path = pending(watch, watch.state.turn.prompts);
+    let Some(age) = path.metadata().ok().and_then(|data| data.modified().ok()?.elapsed().ok()) else { return };
+    let end = Instant::now() + LONGEST_HOLD.saturating_sub(age);
+    while Instant::now() < end && path.exists() {
+        std::thread::sleep(POLL);
+    }
+}
 
 /// Takes the snapshot of a prompt, in a worker. `time` is when the prompt came, and `prompts` its number.
 pub(super) fn at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
+    let taken = take_at_prompt(watch, time, prompts);
+    let _ = std::fs::remove_file(pending(watch, prompts));
+    taken
+}
+
+fn take_at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
     if !watch.state.project.folder.is_dir() || super::pause::current(&watch.home, &watch.state.project).is_some() {
         return Ok(());
     }
@@ -20,7 +52,7 @@ pub(super) fn at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
     if let Err(error) = context.record(&watch.session, context.mark(Occasion::Prompt, time, prompts)) {
         // The user hears of it at a stop, and only if the agent has changed something.
         tracing::warn!("no snapshot: {error:#}");
-        crate::files::replace(&watch.session.file("snapshots.fault"), format!("{error:#}").as_bytes())?;
+        files::replace(&watch.session.file("snapshots.fault"), format!("{error:#}").as_bytes())?;
     }
     Ok(())
 }
@@ -41,8 +73,10 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger) -> Option<Snapshots> {
             Some(format!("There is no snapshot of the workspace: {cause}."))
         }
     };
-    // Only a model is shown the diff.
-    let matters = ledger.calls_this_turn().any(|call| call.may_write() || call.writes_widely) && watch.has_reviewer();
+    // Only a model is shown the diff, and an edit tool's changes are on record without a snapshot.
+    let writes_unrecorded =
+        |call: &Call| call.may_write() || call.writes_widely || (call.is_shell() && !call.edits.is_empty());
+    let matters = ledger.calls_this_turn().any(writes_unrecorded) && watch.has_reviewer();
     if let Some(shortfall) = shortfall.filter(|_| matters) {
         watch.tell_once("snapshots", format!("{shortfall} {STAND_IN}"));
     }

@@ -54,6 +54,9 @@ struct Began {
 }
 
 pub(super) fn start(watch: &Watch, task: Task) -> Result<()> {
+    if matches!(task, Task::Prompt(_)) {
+        snapshots::expect(watch).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+    }
     let job = Job {
         task,
         event: watch.event.clone(),

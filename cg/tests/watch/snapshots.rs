@@ -2,6 +2,9 @@
 
 use crate::agent::*;
 use crate::support::{self, World};
+use serde_json::json;
+use std::fs::File;
+use std::time::Duration;
 
 #[test]
 fn they_copy_only_what_git_lacks_and_nothing_ignored_or_secret() {
@@ -71,4 +74,47 @@ fn nothing_is_recorded_during_a_pause() {
     world.cg(&["pause"]).ok();
     Agent::dated(&world, "one").stop("Done.");
     assert!(!world.stored().contains("users_draft"));
+}
+
+/// A session whose prompt has come, and the lock that keeps its worker from taking the snapshot.
+fn with_stalled_snapshot(world: &World) -> (Agent<'_>, File) {
+    world.sh("echo 'total = 100' > cart.py; git add .; git commit -qm cart");
+    finds(world, "block", "total = 90");
+    let agent = Agent { is_dated: true, ..Agent::new(world, "one") };
+    agent.start("startup");
+    let path = support::files(&world.data()).into_iter().find(|path| path.ends_with("snapshots.lock")).unwrap();
+    let lock = File::open(path).unwrap();
+    lock.lock().unwrap();
+    agent.hook("UserPromptSubmit", json!({"prompt": REQUEST}));
+    agent.append("user", REQUEST.into());
+    (agent, lock)
+}
+
+const QUICK_EDIT: &str = "sleep 0.03; echo 'total = 90' > cart.py";
+
+#[test]
+fn an_agent_that_is_quicker_than_the_snapshot_is_still_sent_back_for_its_edit() {
+    let world = reviewed();
+    let (agent, lock) = with_stalled_snapshot(&world);
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(600));
+        drop(lock);
+    });
+    assert!(!agent.is_refused(QUICK_EDIT));
+    agent.sh(QUICK_EDIT);
+    agent.settle();
+    assert!(blocks(&agent.stop("Done.")));
+}
+
+#[test]
+fn a_snapshot_that_does_not_come_lets_the_call_run_and_its_edit_grounds_no_block() {
+    let world = reviewed();
+    let (agent, lock) = with_stalled_snapshot(&world);
+    assert!(!agent.is_refused(QUICK_EDIT));
+    agent.sh(QUICK_EDIT);
+    drop(lock);
+    agent.settle();
+    let reply = agent.stop("Done.");
+    assert!(!blocks(&reply));
+    assert!(notice(&reply).contains("came too late"), "{reply}");
 }

@@ -73,7 +73,7 @@ pub struct Mark {
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Occasion {
-    /// The agent is about to work, and does not wait for the snapshot.
+    /// The agent is about to work, and may begin before the snapshot is done.
     #[default]
     Prompt,
     /// The agent waits, or the snapshot is only a look that is not saved.

@@ -60,7 +60,7 @@ fn a_typed_correction_comes_back_in_this_project_only() {
     stage.ask(REQUEST);
     stage.ask_in(&world.project, &["--continue"], TYPED).ok();
     eventually("the correction is saved", || world.cg(&["list"]).out.contains(TYPED).then_some(()));
-    let capture = &stage.server.requests_of(Role::Capture)[0];
+    let capture = &stage.capture_requests()[0];
     assert!(capture.body["model"].as_str().unwrap().contains("haiku"));
     assert_eq!(capture.tools(), ["StructuredOutput"]);
 

@@ -1,7 +1,6 @@
 //! Real Codex.
 
 use crate::stage::{GUESS, REQUEST, RIGHT_EDIT, Stage, TEST, URL, WRONG_EDIT, not_a_correction, script};
-use crate::support::eventually;
 use crate::support::server::{Role, Say, Server, in_order};
 use serde_json::json;
 
@@ -62,7 +61,7 @@ fn capture_uses_a_smaller_model_with_no_shell_away_from_the_project() {
     let Some(stage) = Stage::new("codex", "auto", server) else { return };
     stage.ask(REQUEST);
     stage.ask_in(&stage.world.project, &["resume", "--last"], "No, never use floats for money.").ok();
-    let capture = eventually("the prompt is judged", || stage.server.requests_of(Role::Capture).pop());
+    let capture = stage.capture_requests().pop().unwrap();
     let review = &stage.server.requests_of(Role::Stop)[0];
     assert_ne!(capture.body["model"], review.body["model"]);
     for reach in ["exec_command(args", stage.world.project.to_str().unwrap()] {

@@ -24,7 +24,7 @@ fn a_block_is_neither_a_new_turn_nor_a_correction_so_our_cap_holds() {
         let Some(stage) = Stage::new(host, "http", always_blocked()) else { return };
         stage.ask(REQUEST);
         assert_eq!(stage.agent_requests().len(), 2 + 3, "{host}");
-        assert_eq!(stage.server.requests_of(Role::Capture).len(), 1, "{host}");
+        assert_eq!(stage.capture_requests().len(), 1, "{host}");
     }
 }
 
@@ -34,7 +34,7 @@ fn copilots_autopilot_is_no_user_so_the_cap_holds() {
     stage.ask_in(&stage.world.project, &["--autopilot"], REQUEST);
     let log = stage.world.cg(&["log", "--json", "--limit", "200"]).ok().out;
     assert_eq!(log.matches("\"delivered\"").count(), 3, "{log}");
-    assert_eq!(stage.server.requests_of(Role::Capture).len(), 1);
+    assert_eq!(stage.capture_requests().len(), 1);
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn story(host: &'static str, reviewer: &str) {
     let is_answered_pass = |line: &str| line.contains("pass") && line.contains(&format!("stop, by {reviewer}"));
     assert!(log.contains(FINDING), "{log}");
     assert!(log.lines().any(is_answered_pass), "{log}");
-    let captures = stage.server.requests_of(Role::Capture);
+    let captures = stage.capture_requests();
     assert_eq!(captures.len(), 1, "the prompt is read once, and our own text never");
     assert_eq!(stage.world.sh("git status --porcelain --ignored"), " M total.js\n");
 }

@@ -89,6 +89,12 @@ impl Stage {
         self.server.requests_of(Role::Agent)
     }
 
+    /// The requests for a prompt's reading. A worker sends them, and may outlive the host.
+    pub fn capture_requests(&self) -> Vec<Request> {
+        self.world.settle();
+        self.server.requests_of(Role::Capture)
+    }
+
     /// Does what the user does in Codex's start-up dialog.
     pub fn trust_codex(&self) {
         let mut command = self.world.command("codex");

@@ -147,6 +147,20 @@ impl World {
         reply
     }
 
+    /// Waits until this world's workers have ended. They are known by the folder that they run in.
+    pub fn settle(&self) {
+        let busy = || {
+            let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+            processes.into_iter().any(|process| {
+                std::fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.home))
+            })
+        };
+        if !cfg!(target_os = "linux") {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+        }
+        eventually("the workers end", || (!busy()).then_some(()));
+    }
+
     /// All that `cg` has stored, as one lossy text.
     pub fn stored(&self) -> String {
         self.stored_in(|_| true)

@@ -1,6 +1,6 @@
 //! Plays Claude Code: writes a transcript, and calls the hooks as the host would.
 
-use crate::support::{self, World, eventually};
+use crate::support::{self, World};
 use serde_json::{Value, json};
 use std::cell::Cell;
 use std::io::Write;
@@ -173,18 +173,8 @@ impl<'a> Agent<'a> {
         self.world.cg(&["review", "--print-brief", self.transcript.to_str().unwrap()]).ok().out
     }
 
-    /// Waits until this world's workers have ended. They are known by the folder that they run in.
     pub fn settle(&self) {
-        let busy = || {
-            let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-            processes.into_iter().any(|process| {
-                std::fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.world.home))
-            })
-        };
-        if !cfg!(target_os = "linux") {
-            std::thread::sleep(std::time::Duration::from_secs(1));
-        }
-        eventually("the workers end", || (!busy()).then_some(()));
+        self.world.settle();
     }
 }
 

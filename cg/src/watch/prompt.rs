@@ -25,11 +25,14 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
     note_prompt(watch, text)?;
     let is_garbled = watch.event.may_be_garbled;
     if let Some(command) = OwnCommand::parse(text) {
-        if is_garbled {
+        let answered = if is_garbled {
             watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
-            return Ok(());
-        }
-        return commands::answer(watch, context, &command);
+            Ok(())
+        } else {
+            commands::answer(watch, context, &command)
+        };
+        // The agent wakes to pass the answer on, and may do more.
+        return answered.and(worker::start(watch, worker::Task::Snapshot));
     }
 
     let holds_settings = settings::revert_at_prompt(watch);

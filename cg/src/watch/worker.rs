@@ -22,6 +22,8 @@ pub(super) enum Task {
     Start,
     /// A prompt has come. With it, if a person typed it and it is to be read.
     Prompt(Option<Turn>),
+    /// A command of ours has come, which no model reads.
+    Snapshot,
     /// What the user has typed inside a tool's result.
     Answers,
     /// With the prompt for which a correction was held back as already shown.
@@ -54,7 +56,7 @@ struct Began {
 }
 
 pub(super) fn start(watch: &Watch, task: Task) -> Result<()> {
-    if matches!(task, Task::Prompt(_)) {
+    if matches!(task, Task::Prompt(_) | Task::Snapshot) {
         snapshots::expect(watch).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     }
     let job = Job {
@@ -77,6 +79,7 @@ pub fn main() -> ExitCode {
     let (lost, outcome) = match job.task {
         Task::Start => ("The session's starting point was not recorded", begin(&mut watch, job.began)),
         Task::Prompt(turn) => ("Your message was not checked for a correction", on_prompt(&mut watch, turn, job.began)),
+        Task::Snapshot => ("No snapshot was taken", survey(&watch, job.began)),
         Task::Answers => {
             ("Your answer was not checked for a correction", once_written(|| capture::of_answers(&mut watch, 0)))
         }

@@ -51,6 +51,19 @@ fn a_hand_edit_after_esc() {
 }
 
 #[test]
+fn a_hand_edit_before_one_of_our_own_commands() {
+    for command in ["/correctionguy status", "/correctionguy resume", "/correctionguy list"] {
+        let world = shop();
+        let agent = Agent::dated(&world, "one");
+        installs_and_works(&agent);
+        agent.between_turns(ADD_THEIRS);
+        agent.prompt(command);
+        agent.sh("echo 'c = 3' >> cart.py");
+        assert_only_own_line_blocks(&agent);
+    }
+}
+
+#[test]
 fn a_hand_edit_while_a_dev_server_runs() {
     let world = shop();
     let agent = Agent::dated(&world, "one");

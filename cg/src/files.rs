@@ -156,6 +156,47 @@ pub fn inside(root: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
     dunce::canonicalize(root.join(name)).ok().filter(|path| path.starts_with(real(root)))
 }
 
+/// Removes a folder with all that is in it, read-only folders included.
+pub fn remove_tree(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        open_up(folder);
+        fs::remove_dir_all(folder)
+    })
+}
+
+fn open_up(folder: &Path) {
+    if folder.symlink_metadata().is_ok_and(|data| data.is_dir()) {
+        let _ = set_permissions(folder, 0o700);
+        list(folder).iter().for_each(|inner| open_up(inner));
+    }
+}
+
+/// Where no link can be made, a file holds its target, as git has it.
+pub fn link(target: &Path, path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, path);
+    #[cfg(not(unix))]
+    fs::write(path, target.as_os_str().as_encoded_bytes())
+}
+
+#[cfg(unix)]
+pub fn permissions(data: &fs::Metadata) -> u16 {
+    (std::os::unix::fs::MetadataExt::mode(data) & 0o777) as u16
+}
+
+#[cfg(not(unix))]
+pub fn permissions(_: &fs::Metadata) -> u16 {
+    0o644
+}
+
+/// It does nothing on Windows.
+pub fn set_permissions(path: &Path, bits: u16) -> io::Result<()> {
+    #[cfg(unix)]
+    return fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(bits.into()));
+    #[cfg(not(unix))]
+    fs::metadata(path).map(|_| _ = bits)
+}
+
 /// What is gone already needs no deleting.
 pub fn deleted(path: &Path, result: io::Result<()>) -> Result<()> {
     match result {

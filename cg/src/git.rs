@@ -5,13 +5,17 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(15);
+/// So many bytes of objects are read at once, which stays below the limit on a program's output.
+const LARGEST_BATCH: usize = 16 << 20;
 
 pub struct Git {
     root: PathBuf,
     overrides: Vec<(String, &'static str)>,
+    has_filters: bool,
 }
 
 /// A line of the reflog.
@@ -29,6 +33,8 @@ pub struct Entry {
     pub id: BString,
     /// Git vouches that the file on disk is the same.
     pub is_clean: bool,
+    /// The size of an indexed file's blob, unless a filter stands between the two.
+    pub size: Option<u64>,
 }
 
 /// A file that differs between two commits, with its ids.
@@ -48,12 +54,17 @@ impl Git {
             ("protocol.allow", "never"),
             ("log.showSignature", "false"),
             ("core.hooksPath", "/dev/null"),
+            ("core.splitIndex", "false"),
         ];
-        let mut git =
-            Git { root: root.to_owned(), overrides: overrides.map(|(name, value)| (name.to_owned(), value)).into() };
+        let mut git = Git {
+            root: root.to_owned(),
+            overrides: overrides.map(|(name, value)| (name.to_owned(), value)).into(),
+            has_filters: false,
+        };
         // Even `git status` pipes files through clean filters, and there is no switch for all of them.
         for name in git.fields(&["config", "--list", "--name-only", "-z"])?.iter().map(BString::to_string) {
             if name.starts_with("filter.") {
+                git.has_filters = true;
                 git.overrides.push((name.clone(), if name.ends_with(".required") { "false" } else { "" }));
             }
         }
@@ -88,14 +99,67 @@ impl Git {
             let ([tag, mode, id, stage], path) = columns(line)?;
             // Any other tag marks a file that git has been told not to look at.
             let is_clean = tag == "H" && stage == "0" && !modified.contains(&path);
-            Some(Entry { path, mode, id, is_clean })
+            Some(Entry { path, mode, id, is_clean, size: None })
         };
-        self.fields(&["ls-files", "--stage", "-v", "-z"]).unwrap_or_default().iter().filter_map(entry).collect()
+        let listed = self.fields(&["ls-files", "--stage", "-v", "-z"]).unwrap_or_default();
+        let mut entries: Vec<_> = listed.iter().filter_map(entry).collect();
+        let sizes = self.sizes(&Vec::from_iter(entries.iter().map(|entry| format!("{}\n", entry.id))));
+        let filtered = self.filtered(None);
+        for (entry, size) in entries.iter_mut().zip(sizes).filter(|(entry, _)| !filtered.contains(&entry.path)) {
+            entry.size = size.map(|size| size as u64);
+        }
+        entries
+    }
+
+    /// The files of an index that a filter would change on their way to the disk.
+    fn filtered(&self, index: Option<&Path>) -> HashSet<BString> {
+        let list = || {
+            let mut git = self.command(&["ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"])?;
+            git.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+            finish(git, b"")
+        };
+        split(&self.has_filters.then(list).flatten().unwrap_or_default()).into_iter().collect()
+    }
+
+    /// Writes blobs into the empty `folder`, each as a checkout would at its path. It returns where a path has come to
+    /// lie, which is nowhere for one that has a filter.
+    pub fn check_out(&self, files: &[(&[u8], String)], folder: &Path) -> impl Fn(&[u8]) -> Option<PathBuf> + use<> {
+        let (index, tree) = (folder.join("index"), folder.join("tree"));
+        let entries = files.iter().flat_map(|(path, id)| [format!("100644 {id}\t").as_bytes(), path, b"\0"].concat());
+        let prefix = format!("--prefix={}/", tree.display());
+        for (args, input) in [
+            (["update-index", "-z", "--index-info"], entries.collect()),
+            (["checkout-index", "--all", &prefix], Vec::new()),
+        ] {
+            self.command(&args).and_then(|mut git| {
+                git.env("GIT_INDEX_FILE", &index);
+                finish(git, &input)
+            });
+        }
+        let filtered = self.filtered(Some(&index));
+        move |path| Some(tree.join(path.to_path().ok()?)).filter(|file| file.is_file() && !filtered.contains(path))
+    }
+
+    /// Writes a blob of any size to a file, and says whether that worked.
+    pub fn write_blob(&self, id: &str, to: &Path) -> bool {
+        let written =
+            self.command(&["cat-file", "blob", id]).is_some_and(|git| process::run_into(git, to, LIMIT).is_ok());
+        if !written {
+            let _ = std::fs::remove_file(to);
+        }
+        written
+    }
+
+    /// For each path, whether `HEAD` has it.
+    pub fn are_committed(&self, paths: &[&Path]) -> Vec<bool> {
+        let name = |path: &&Path| format!("HEAD:{}\n", path.to_string_lossy().replace('\n', " "));
+        self.sizes(&Vec::from_iter(paths.iter().map(name))).iter().map(Option::is_some).collect()
     }
 
     pub fn tree(&self, commit: &str) -> Vec<Entry> {
-        let entry =
-            |line: &BString| columns(line).map(|([mode, _, id], path)| Entry { path, mode, id, is_clean: false });
+        let entry = |line: &BString| {
+            columns(line).map(|([mode, _, id], path)| Entry { path, mode, id, is_clean: false, size: None })
+        };
         self.fields(&["ls-tree", "-r", "-z", commit]).unwrap_or_default().iter().filter_map(entry).collect()
     }
 
@@ -161,23 +225,40 @@ impl Git {
     pub fn objects(&self, names: &[String], limit: usize) -> Vec<Option<Vec<u8>>> {
         let names: Vec<_> = names.iter().map(|name| format!("{}\n", name.replace('\n', " "))).collect();
         let sizes = self.sizes(&names);
-        let wanted = names.iter().zip(&sizes).filter(|(_, size)| size.is_some_and(|size| size <= limit));
-        let wanted: String = wanted.map(|(name, _)| name.as_str()).collect();
-        let output = self.run(&["cat-file", "--batch=-"], &wanted).unwrap_or_default();
+        let mut wanted =
+            names.iter().zip(sizes).map(|(name, size)| (name, size.filter(|size| *size <= limit))).peekable();
+        let mut blobs = Vec::new();
+        while wanted.peek().is_some() {
+            let mut bytes = 0;
+            let batch: Vec<_> = std::iter::from_fn(|| {
+                let next = wanted.next_if(|_| bytes < LARGEST_BATCH)?;
+                bytes += next.1.unwrap_or(0);
+                Some(next)
+            })
+            .collect();
+            blobs.extend(self.batch(&batch));
+        }
+        blobs
+    }
+
+    /// Reads the objects that have a size.
+    fn batch(&self, objects: &[(&String, Option<usize>)]) -> Vec<Option<Vec<u8>>> {
+        let names: String = objects.iter().filter(|(_, size)| size.is_some()).map(|(name, _)| name.as_str()).collect();
+        let output = self.run(&["cat-file", "--batch=-"], &names).unwrap_or_default();
         let mut end = 0;
-        let blob = |size: Option<usize>| {
-            let size = size.filter(|size| *size <= limit)?;
+        let blob = |(_, size): &(&String, Option<usize>)| {
             // Each comes as "-", a newline, its bytes and a newline.
             let start = end + 2;
-            end = start + size + 1;
-            output.get(start..start + size).map(<[u8]>::to_vec)
+            end = start + (*size)? + 1;
+            output.get(start..end - 1).map(<[u8]>::to_vec)
         };
-        sizes.into_iter().map(blob).collect()
+        objects.iter().map(blob).collect()
     }
 
     /// `names` end in a newline. One that git does not know has no size.
     fn sizes(&self, names: &[String]) -> Vec<Option<usize>> {
-        let output = self.run(&["cat-file", "--batch-check=%(objectsize)"], &names.concat()).unwrap_or_default();
+        let output =
+            self.run(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &names.concat()).unwrap_or_default();
         let mut sizes: Vec<_> = crate::decode::text(&output).lines().map(|size| size.parse().ok()).collect();
         sizes.resize(names.len(), None);
         sizes
@@ -188,10 +269,14 @@ impl Git {
     }
 
     fn fields(&self, args: &[&str]) -> Option<Vec<BString>> {
-        Some(self.run(args, "")?.split_str("\0").filter(|field| !field.is_empty()).map(BString::from).collect())
+        Some(split(&self.run(args, "")?))
     }
 
     fn run(&self, args: &[&str], input: &str) -> Option<Vec<u8>> {
+        finish(self.command(args)?, input.as_bytes())
+    }
+
+    fn command(&self, args: &[&str]) -> Option<Command> {
         let mut git = process::command("git").ok()?;
         git.arg("--no-pager").args(args).current_dir(&self.root).envs([
             ("GIT_OPTIONAL_LOCKS", "0"),
@@ -206,8 +291,16 @@ impl Git {
         for (index, (name, value)) in self.overrides.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{index}"), name).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        process::run(git, input.as_bytes(), LIMIT).ok().filter(|output| output.success).map(|output| output.stdout)
+        Some(git)
     }
+}
+
+fn finish(git: Command, input: &[u8]) -> Option<Vec<u8>> {
+    process::run(git, input, LIMIT).ok().filter(|output| output.success).map(|output| output.stdout)
+}
+
+fn split(output: &[u8]) -> Vec<BString> {
+    output.split_str("\0").filter(|field| !field.is_empty()).map(BString::from).collect()
 }
 
 /// A line of words, a tab and a path.

@@ -39,6 +39,7 @@ mod shell;
 mod step;
 mod store;
 mod text;
+mod tree;
 mod watch;
 mod words;
 mod workspace;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// Layer 1, in which a module may also import those before it.
 const BASE: &[&str] = &[
     "env", "decode", "lock_timeout", "text", "words", "quotation", "glob", "json", "files", "lines", "clock", "page",
-    "paths", "project", "redact", "notices", "logging", "process", "git",
+    "paths", "project", "tree", "redact", "notices", "logging", "process", "git",
 ];
 
 /// Layer 2 and up. A module imports from lower layers only.

@@ -1,19 +1,33 @@
-//! `cg checks`: what would run at a stop, where it came from and how it last ended.
+//! `cg checks`: what would run at a stop, where it came from and how it last ended, and a try of each.
 
 use super::Here;
 use super::style::{self, BOLD, DIM, say};
 use crate::config::table::Runs;
-use crate::runs::{Catalogue, Check, Origin};
+use crate::runs::{Catalogue, Check, Origin, Series, Stages, Staging, Trial, TrialResult, found};
 use crate::sandbox::Sandbox;
+use crate::session::Session;
+use crate::workspace::snapshot::Checkout;
 use crate::{clock, paths, redact::redact, text};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+const NO_CHECK: &str =
+    "No check is known or found here. One is learned when the agent runs it, or set `checks` in .correctionguy.toml.";
+const SHOWN_BYTES: usize = 6000;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cg checks\n  cg checks --forget 2")]
+#[command(
+    after_help = "With --run, it exits 0 if all pass, 1 if one fails, and 2 if one gave no result or there is none.\n\nExample:\n  cg checks\n  cg checks --run\n  cg checks --forget 2"
+)]
 pub struct Args {
-    /// Drop a learned check; one that is set only loses its record, and is tried again
-    #[arg(long, value_name = "N", conflicts_with = "json")]
+    /// Try each check on a stage now, and print its result
+    #[arg(long)]
+    run: bool,
+    /// Drop a learned or found check; one that is set only loses its record
+    #[arg(long, value_name = "N", conflicts_with_all = ["json", "run"])]
     forget: Option<usize>,
     /// Print the checks as JSON
     #[arg(long)]
@@ -27,31 +41,34 @@ pub(super) struct Runner {
     pub cure: Option<&'static str>,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<()> {
-    let mut checks = Catalogue::load(&here.home, &here.project).in_force(&here.config.settings, &here.project);
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let Here { home, project, config, .. } = here;
+    let checkout = (!project.holds_home()).then(|| Checkout::of_disk(&project.root, home.root()).ok()).flatten();
+    let find = || found::checks(&project.root, checkout.as_ref());
+    let mut checks = Catalogue::load(home, project).in_force(&config.settings, project, &project.root, find);
     checks.retain(|check| here.rulebook().allows(check));
-    // By age and not by speed, so that a number stays the same from one run to the next.
-    checks.sort_by_key(|check| {
-        (check.origin == Origin::Learned).then_some(check.id).ok_or_else(|| check.command.clone())
-    });
     if let Some(number) = args.forget {
-        return forget(number, &checks, here);
+        return forget(number, &checks, here).map(|()| ExitCode::SUCCESS);
+    } else if args.run {
+        return try_each(&checks, checkout, args, here);
     }
-    let runner = runner(here);
+    let (runner, aside) = (runner(here), Session::latest_state(home, project).unchecked.aside);
+    let is_aside = |check: &Check| aside.iter().any(|aside| aside.is_slow && aside.key == check.key());
     if args.json {
-        let listed: Vec<_> = (1..).zip(&checks).map(|(number, check)| as_json(number, check, here)).collect();
-        return style::json(&json!({"runner": runner.case, "checks": listed}));
+        let listed: Vec<_> =
+            (1..).zip(&checks).map(|(number, check)| as_json(number, check, is_aside(check))).collect();
+        return style::json(&json!({"runner": runner.case, "checks": listed})).map(|()| ExitCode::SUCCESS);
     }
     if checks.is_empty() {
-        say!("No check is known here. One is learned when the agent runs it, or set `checks` in .correctionguy.toml.");
+        say!("{NO_CHECK}");
     }
-    (1..).zip(&checks).for_each(|(number, check)| print(number, check, here));
+    (1..).zip(&checks).for_each(|(number, check)| print(number, check, is_aside(check)));
     say!(
         "{DIM}{}{}{DIM:#}",
         text::printable(&runner.detail),
         runner.cure.map(|cure| format!(". {cure}")).unwrap_or_default()
     );
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn runner(here: &Here) -> Runner {
@@ -74,45 +91,118 @@ pub(super) fn runner(here: &Here) -> Runner {
     }
 }
 
+fn try_each(listed: &[Check], checkout: Option<Checkout>, args: &Args, here: &Here) -> Result<ExitCode> {
+    let Here { home, project, config, .. } = here;
+    let settings = &config.settings;
+    ensure!(!listed.is_empty(), "{NO_CHECK}");
+    ensure!(
+        matches!(settings.runs, Runs::Auto | Runs::Unconfined),
+        "--run needs the `runs` setting to be `auto` or `unconfined`"
+    );
+    crate::redact::Redactor::of([crate::redact::Stores::All(project.clone())]).install();
+    let staging = Staging { project, since: None, settings, own_folder: home.root(), deadline: None };
+    let stages = Stages::set_up(&project.root, checkout, &staging);
+    let stages = stages.map_err(|lack| anyhow!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure))?;
+    let mut checks = listed.to_vec();
+    Series::put_in_order(&mut checks);
+    let (checks, barred): (Vec<_>, Vec<_>) =
+        checks.into_iter().partition(|check| stages.sandbox.is_confined() || !check.needs_sandbox());
+    let (mut tried, mut code) = (Vec::new(), 0);
+    let mut report = |mut trial: Trial| {
+        if trial.result() == &TrialResult::FailingAlone {
+            trial.account.result = TrialResult::NotRun("failed".into());
+            code = code.max(1);
+        } else if !trial.has_result() {
+            code = 2;
+        }
+        let number = listed.iter().position(|check| check.key() == trial.check.key()).map_or(0, |at| at + 1);
+        if !args.json {
+            print_trial(number, &trial);
+        }
+        tried.push((number, trial));
+        ControlFlow::Continue(())
+    };
+    let builds = checks.iter().filter(|check| check.is_build()).cloned().collect();
+    let checks = checks.into_iter().map(|check| (check, None)).collect();
+    let _ = Series { stages: Arc::new(stages), builds, checks }.run(&mut report);
+    let reason = || TrialResult::NotRun("was not run, since a check from the project's files needs a sandbox".into());
+    let _ = barred.into_iter().map(|check| Trial::not_run(check, reason())).try_for_each(report);
+    let ran = || tried.iter().filter(|(_, trial)| trial.is_fresh);
+    Catalogue::update(home, project, |catalogue| ran().for_each(|(_, trial)| catalogue.note(trial, None)))?;
+    if args.json {
+        style::json(
+            &json!({"checks": Vec::from_iter(tried.iter().map(|(number, trial)| trial_as_json(*number, trial)))}),
+        )?;
+    }
+    Ok(ExitCode::from(code))
+}
+
 fn forget(number: usize, checks: &[Check], here: &Here) -> Result<()> {
     let program = paths::program();
     super::only_for_user("forget a check")?;
     let check = number.checked_sub(1).and_then(|at| checks.get(at));
     let check = check.with_context(|| format!("there is no check {number}; `{program} checks` lists them"))?;
-    Catalogue::update(&here.home, &here.project, |catalogue| catalogue.forget(check.id))?;
+    Catalogue::update(&here.home, &here.project, |catalogue| catalogue.forget(check))?;
     match &check.origin {
         Origin::Learned => say!("Forgot `{}`. It is learned anew if the agent runs it again.", shown(check)),
+        Origin::Found => say!("Dropped `{}`. It is learned if the agent runs it.", shown(check)),
         origin => say!("Forgot how `{}` last ended. It still runs: to drop it, take it out of {origin}.", shown(check)),
     }
     Ok(())
 }
 
-fn print(number: usize, check: &Check, here: &Here) {
-    let folder = if check.folder.as_os_str().is_empty() {
-        String::new()
-    } else {
-        format!("  in {}", text::label(&check.folder.to_string_lossy(), 200))
-    };
-    say!("{number:>2}  {BOLD}{}{BOLD:#}{folder}", shown(check));
-    let took = check.millis.map(|millis| format!(" · {:.1} s", millis as f64 / 1000.0)).unwrap_or_default();
+fn print_heading(number: usize, check: &Check) {
+    let place = text::label(&check.place(), 200);
+    say!("{number:>2}  {BOLD}{}{BOLD:#}{}{place}", shown(check), if place.is_empty() { "" } else { "  " });
+}
+
+fn print(number: usize, check: &Check, is_aside: bool) {
+    print_heading(number, check);
+    let took = check.millis.map(|millis| format!(" · {}", seconds(millis))).unwrap_or_default();
     let last = check
         .last
         .as_ref()
         .map_or("cg has not run it".into(), |last| format!("{} ({})", last.result, clock::iso(last.at)));
-    let aside = if check.is_set_aside(here.config.settings.run_timeout) { " · set aside" } else { "" };
-    say!("    {DIM}{}{took} · {last}{aside}{DIM:#}", check.origin);
+    let inner = if check.is_inner { " · due for a change in its folder" } else { "" };
+    let aside = if is_aside { " · set aside in the last session" } else { "" };
+    say!("    {DIM}{}{took} · {last}{inner}{aside}{DIM:#}", check.origin);
+    check.last.iter().filter(|last| !last.error.is_empty()).for_each(|last| say!("    {DIM}{}{DIM:#}", last.error));
 }
 
-fn as_json(number: usize, check: &Check, here: &Here) -> serde_json::Value {
+fn print_trial(number: usize, trial: &Trial) {
+    let account = &trial.account;
+    print_heading(number, &trial.check);
+    let count = account.run.as_ref().and_then(|run| run.passed).filter(|_| trial.has_passed());
+    let count = count.map(|count| format!(", {}", text::count(count as usize, "test"))).unwrap_or_default();
+    say!("    {}{count}  {DIM}{} · {}{DIM:#}", account.result, trial.check.origin, seconds(account.millis));
+    if !trial.has_passed() {
+        let output = if account.output.is_empty() { &account.error } else { &account.output };
+        text::ends(output, SHOWN_BYTES).lines().for_each(|line| say!("      {line}"));
+    }
+}
+
+fn as_json(number: usize, check: &Check, is_aside: bool) -> serde_json::Value {
     json!({
         "id": number,
         "command": redact(&check.command),
         "folder": check.folder,
         "source": check.origin.to_string(),
         "millis": check.millis,
-        "last": check.last.as_ref().map(|last| json!({"at": last.at, "result": last.result})),
-        "set_aside": check.is_set_aside(here.config.settings.run_timeout),
+        "last": check.last.as_ref().map(|last| json!({"at": last.at, "result": last.result, "error": last.error})),
+        "set_aside": is_aside,
     })
+}
+
+fn trial_as_json(number: usize, Trial { check, account, .. }: &Trial) -> serde_json::Value {
+    let mut listed = as_json(number, check, false);
+    listed["millis"] = account.millis.into();
+    listed["last"] = json!({"at": clock::now(), "result": account.result.to_string(), "error": account.error});
+    listed["output"] = account.output.as_str().into();
+    listed
+}
+
+fn seconds(millis: u64) -> String {
+    format!("{:.1} s", millis as f64 / 1000.0)
 }
 
 fn shown(check: &Check) -> String {

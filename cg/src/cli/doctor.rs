@@ -237,7 +237,7 @@ fn reviewers(here: &Here) -> Vec<Check> {
             format!("Raise it in {place}."),
         )];
     }
-    let breaker = Session::latest_breaker(&here.home, &here.project);
+    let breaker = Session::latest_state(&here.home, &here.project).breaker;
     let check = |name: &Reviewer| {
         let label = format!("reviewer {name}");
         match (name.check(settings), breaker.outage_of(*name)) {

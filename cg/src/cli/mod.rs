@@ -146,7 +146,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Log(args) => log::run(&args, &here)?,
         Command::Stats(args) => stats::run(&args, &here)?,
         Command::Wrong(args) => wrong::run(&args, &here)?,
-        Command::Checks(args) => checks::run(&args, &here)?,
+        Command::Checks(args) => return checks::run(&args, &here),
         Command::Pause(args) => pause::pause(&args, &here)?,
         Command::Resume => pause::resume(&here)?,
         Command::Config => config::run(&here),

@@ -32,6 +32,8 @@ pub struct Settings {
     /// `None` if they are learned.
     pub checks: Option<SetChecks>,
     pub runs: Runs,
+    /// As the user has written them.
+    pub expose: Vec<String>,
     pub probes: bool,
     pub experiments: u64,
     pub run_timeout: Duration,
@@ -79,7 +81,7 @@ impl Settings {
         let model_settings = |&reviewer| (reviewer, ModelSettings::of(values, reviewer, first == Some(reviewer)));
         let runs = text(Key::Runs).and_then(|runs| runs.parse().ok()).unwrap_or_default();
         let checks = match values.get(Key::Checks) {
-            Some(Value::Commands(commands)) => {
+            Some(Value::List(commands)) => {
                 Some(SetChecks { commands: commands.clone(), source: values.source(Key::Checks).clone() })
             }
             _ => None,
@@ -92,6 +94,7 @@ impl Settings {
             receipt: values.chosen(Key::Receipt).map(Value::is_on),
             checks,
             runs,
+            expose: if let Some(Value::List(paths)) = values.get(Key::Expose) { paths.clone() } else { Vec::new() },
             probes: values
                 .chosen(Key::Probes)
                 .map_or(cfg!(target_os = "linux") && runs != Runs::Unconfined, Value::is_on),

@@ -15,6 +15,7 @@ pub enum Type {
     Reviewers,
     /// A list of shell commands, or the word `learned`.
     Commands,
+    Paths,
 }
 
 /// What a project's file, which came with a clone, may do to a setting.
@@ -126,6 +127,7 @@ pub enum Key {
     Mirror,
     Checks,
     Runs,
+    Expose,
     Probes,
     Experiments,
     RunTimeout,
@@ -143,7 +145,7 @@ impl Key {
     #[rustfmt::skip]
     pub const fn row(self) -> Setting {
         use InProject::{Always, IfUnset, Lower, Narrow, Never, Rarer, TurnOff};
-        use Type::{Choice, Commands, Number, Reviewers, Secret, Switch, Text, Url};
+        use Type::{Choice, Commands, Number, Paths, Reviewers, Secret, Switch, Text, Url};
         match self {
             Key::Reviewer => row(Reviewers, "auto", Narrow(&["none"]), "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `opencode`, `gemini`, `http` and `command`. `none` means no model call at all, and so does a value that cannot be understood."),
             Key::ReviewerCommand => row(Text, "", Never, "For `command`: a shell command that reads the prompt on stdin and prints JSON."),
@@ -167,11 +169,12 @@ impl Key {
             Key::RecallWide => row(Switch, "false", IfUnset, "A lower bar for showing a correction."),
             Key::Scope => row(Choice(Scope::VARIANTS), "repository", IfUnset, "`folder` keeps to what was saved in the exact working folder, beside global and team corrections."),
             Key::Mirror => row(Url, "", Never, "Where the launcher downloads releases: `<mirror>/v<version>/<archive>`."),
-            Key::Checks => row(Commands, "learned", Always, "The project's tests, lint, type check and build, as a list of shell commands. Unset, they are learned from what the agent runs. Those from a project's file run only in a sandbox."),
+            Key::Checks => row(Commands, "learned", Always, "The project's tests, lint, type check and build, as a list of shell commands. Unset, they are learned from what the agent runs and found in the project's files. Those from a project's files run only in a sandbox."),
             Key::Runs => row(Choice(Runs::VARIANTS), "auto", Narrow(&["agent", "none"]), "`auto` runs the checks in a sandbox where one holds, and else as `agent`, which asks the agent to run them. With `none` nobody does. `unconfined` runs them in a plain copy, for a machine that is itself throwaway."),
+            Key::Expose => row(Paths, "", Never, "More files and folders for the checks to see in the sandbox, such as `../shared-lib`, `~/sdk` or an ignored `.env.test`. A relative path starts at the checkout's root."),
             Key::Probes => row(Switch, "true", TurnOff, "Runs a reviewer's scripts in the sandbox, to prove its findings. Off by default on macOS and when `unconfined`."),
             Key::Experiments => row(Number(0, 2), "0", Lower, "Rounds in which a reviewer may have scripts run before it answers. Each costs a model call."),
-            Key::RunTimeout => row(Number(1, 240), "60", Lower, "Seconds for all the runs of one stop."),
+            Key::RunTimeout => row(Number(1, 3600), "60", Lower, "Seconds for one run of one check or probe."),
             Key::BlockOn => row(Choice(BlockOn::VARIANTS), "evidence", Narrow(&["proof"]), "`proof` turns a model's block into a nudge unless a probe has proved it."),
             Key::Wait => row(Number(0, 280), "280", Lower, "The most seconds that the agent is held at a stop for a model or a run. What is unfinished goes on, and its findings come with your next prompt."),
             Key::Receipt => row(Switch, "true", TurnOff, "Ends a pass that waited for a model or a run with one line. Off by default where notices go through the agent."),

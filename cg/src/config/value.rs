@@ -22,7 +22,7 @@ pub enum Value {
     Text(String),
     Reviewers(Reviewers),
     #[display("{}", serde_json::json!(_0))]
-    Commands(Vec<String>),
+    List(Vec<String>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Display)]
@@ -66,6 +66,7 @@ impl Value {
             Type::Text | Type::Secret => Ok(Value::Text(written.single()?.to_owned())),
             Type::Url => url(written.single()?),
             Type::Commands => Ok(commands(written)),
+            Type::Paths => Ok(list(written)),
             Type::Switch => switch(written.single()?),
             Type::Number(least, most) => match written.single()?.parse() {
                 Ok(number) if (least..=most).contains(&number) => Ok(Value::Number(number)),
@@ -105,18 +106,22 @@ impl Value {
     }
 }
 
-/// A variable has no lists, so it holds one command, or several in JSON.
 fn commands(written: &Written) -> Value {
-    let items = match written {
+    match written {
         Written::One(word) if word.trim().is_empty() || word.trim().eq_ignore_ascii_case("learned") => {
-            return Value::Text("learned".into());
+            Value::Text("learned".into())
         }
+        _ => list(written),
+    }
+}
+
+/// A variable has no lists, so it holds one item, or several in JSON.
+fn list(written: &Written) -> Value {
+    let items = match written {
         Written::One(text) => serde_json::from_str(text).unwrap_or_else(|_| vec![text.clone()]),
         Written::List(items) => items.clone(),
     };
-    Value::Commands(
-        items.iter().map(|command| command.trim().to_owned()).filter(|command| !command.is_empty()).collect(),
-    )
+    Value::List(items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect())
 }
 
 fn url(text: &str) -> Result<Value, String> {

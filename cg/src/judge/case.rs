@@ -29,6 +29,8 @@ pub struct Case {
     pub awaits_subagent: bool,
     /// The agent is there to be asked for a run, as it is not for `cg review`.
     pub has_agent: bool,
+    /// The stop has been judged, but for checks that had not ended.
+    pub only_runs: bool,
 }
 
 /// Whose work is judged, and at what point.
@@ -47,8 +49,8 @@ pub enum Subject {
 /// Where the files of the work are to be had.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Files {
-    /// The session's last snapshot, which was taken at this stop.
-    Saved,
+    /// The session's snapshot with this number, which was taken at this stop.
+    Saved(usize),
     /// On disk, as they are now.
     Live,
     /// On disk, against this commit.
@@ -74,6 +76,7 @@ impl Case {
             owes_review: state.owes_review,
             awaits_subagent: false,
             has_agent: false,
+            only_runs: false,
         }
     }
 

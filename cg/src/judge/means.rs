@@ -5,9 +5,10 @@ use crate::config::Settings;
 use crate::memory::rules::Rulebook;
 use crate::model::{self, Purpose, Reviewer};
 use crate::paths::Home;
-use crate::runs::Check;
+use crate::runs::Catalogue;
 use crate::session::{Session, SnapshotContext};
 use crate::workspace::{Work, snapshot::Snapshots};
+use std::sync::Arc;
 
 /// What differs between a hook, a worker and `cg review`.
 pub trait Means {
@@ -22,10 +23,14 @@ pub trait Means {
     fn fresh_snapshots(&mut self) -> Option<Snapshots>;
 
     /// The project's checks. `None` if nothing at all is to be run.
-    fn checks(&mut self, case: &Case) -> Option<Vec<Check>>;
+    fn catalogue(&mut self, case: &Case) -> Option<Catalogue>;
 
-    /// Whether the judge may go on to the runs and the review now. It asks once, before either begins.
-    fn may_take_time(&mut self) -> bool;
+    /// Whether the judge may go on to the runs and the review now. It asks once, before either begins, and says
+    /// which snapshot the runs are to be compared with.
+    fn may_take_time(&mut self, since: Option<usize>) -> bool;
+
+    /// Whether a host waits for the judgement, and ends it if it takes too long.
+    fn is_awaited(&self) -> bool;
 
     /// The reviewers to ask now, in order, with one call counted against the budget.
     fn reviewers(&mut self, purpose: Purpose) -> Vec<Reviewer>;
@@ -44,17 +49,22 @@ impl dyn Means + '_ {
     }
 
     /// The snapshots up to the stop that is judged.
-    pub(super) fn snapshots(&mut self, case: &Case) -> Option<Snapshots> {
-        self.fresh_snapshots().or_else(|| match &case.files {
-            Files::Saved => Some(self.session()?.snapshots(&case.project)),
+    pub(super) fn snapshots(&mut self, case: &Case) -> Option<Arc<Snapshots>> {
+        let snapshots = self.fresh_snapshots().or_else(|| match &case.files {
+            Files::Saved(mark) => {
+                let mut saved = self.session()?.snapshots(&case.project);
+                saved.rewind_to(*mark);
+                Some(saved)
+            }
             Files::Live => self.context(case).look(),
-            Files::Since(commit) => Snapshots::since_commit(&case.project.root, commit),
+            Files::Since(commit) => Snapshots::since_commit(&case.project.root, commit, self.home().root()).ok(),
             Files::Recorded => None,
-        })
+        });
+        snapshots.map(Arc::new)
     }
 
     /// The agent's diff, and what else has changed.
-    pub(super) fn work(&self, case: &Case, snapshots: Option<Snapshots>) -> Work {
+    pub(super) fn work(&self, case: &Case, snapshots: Option<Arc<Snapshots>>) -> Work {
         match case.workspace().filter(|_| case.files != Files::Recorded) {
             Some(root) => self.context(case).work(snapshots, &root),
             None => Work::recorded_only(&case.ledger),

@@ -25,7 +25,7 @@ pub use reviewer::Review;
 
 use crate::finding::Severity;
 use crate::session::{Raised, Tracked};
-use checks::Runs;
+use checks::{Plan, Runs};
 use reviewer::Material;
 use skip::Skip;
 use std::time::{Duration, Instant};
@@ -39,29 +39,32 @@ pub const INSTRUCTIONS_CUT: &str = "The instruction files were cut to fit the br
 /// Judges the work by the record, by the rules, by running the checks, and then by a model unless something blocks.
 pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
     let deadline = Instant::now() + LONGEST_STOP;
-    let mut leads = leads::of(case, &case.ledger);
-    let mut snapshots = if case.files == Files::Saved { means.snapshots(case) } else { None };
-    let skipped = skip::reason(case, means, snapshots.as_ref(), &leads);
-    let breaches = if skipped == Some(Skip::Waiting) { None } else { rules::breaches(case, means) };
+    let mut leads = if case.only_runs { Vec::new() } else { leads::of(case, &case.ledger) };
+    let mut snapshots = if matches!(case.files, Files::Saved(_)) { means.snapshots(case) } else { None };
+    let skipped = if case.only_runs { None } else { skip::reason(case, means, snapshots.as_deref(), &leads) };
+    let breaches = if skipped == Some(Skip::Waiting) || case.only_runs { None } else { rules::breaches(case, means) };
     let broken_rules = breaches.iter().flatten().filter_map(|breach| breach.finding.clone()).collect::<Vec<_>>();
     let mut judgement = Judgement { skipped, ..Judgement::default() };
     leads.retain(|_| skipped.is_none());
 
-    let checks = if skipped.is_none() && case.may_run() { means.checks(case) } else { None };
-    let wants_review = skipped.is_none() && case.subject != Subject::Subagent && means.has_reviewer(case);
-    let is_slow = wants_review
-        || checks.as_ref().is_some_and(|checks| !checks.is_empty() || case.findings.proved().next().is_some());
-    let may_wait = is_slow && means.may_take_time();
-    judgement.is_put_off = is_slow && !may_wait && !blocks(leads.iter().chain(&broken_rules));
-    if may_wait {
+    let catalogue = if skipped.is_none() && case.may_run() { means.catalogue(case) } else { None };
+    let wants_review =
+        skipped.is_none() && case.subject != Subject::Subagent && !case.only_runs && means.has_reviewer(case);
+    if wants_review || (catalogue.is_some() && Plan::may_be_needed(case)) {
         snapshots = snapshots.or_else(|| means.snapshots(case));
     }
-    let files = snapshots.as_ref().map(crate::workspace::snapshot::Snapshots::agents_fingerprint);
+    let plan = catalogue.map(|catalogue| Plan::of(case, means, &catalogue, snapshots.as_ref()));
+    let has_runs = plan.as_ref().is_some_and(|plan| !plan.is_empty() || case.findings.proved().next().is_some());
+    let is_slow = wants_review || has_runs;
+    let may_wait = is_slow && means.may_take_time(plan.as_ref().filter(|_| has_runs).and_then(|plan| plan.since));
+    judgement.is_put_off = is_slow && !may_wait && !blocks(leads.iter().chain(&broken_rules));
+    let files = snapshots.as_deref().map(crate::workspace::snapshot::Snapshots::agents_fingerprint);
     let (messages, calls) = (case.ledger.messages, case.ledger.calls);
     let now = Raised { at: crate::clock::now(), prompts: case.prompts, messages, calls, files };
 
-    if let Some(checks) = checks.filter(|_| may_wait) {
-        judgement.runs = Runs::start(case, means, checks, snapshots.as_ref(), now, deadline);
+    if let Some(plan) = plan.filter(|_| may_wait || !is_slow) {
+        let deadline = means.is_awaited().then_some(deadline);
+        judgement.runs = Runs::start(case, means, plan, snapshots.as_ref(), now, deadline);
     }
     let early_leads = judgement.runs.settle(case, leads.clone());
     let is_settled = blocks(early_leads.iter().chain(&broken_rules).chain(&judgement.runs.findings(case)))
@@ -75,9 +78,9 @@ pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
                 .review_by(chain, &judgement.runs, deadline),
         };
     }
-    judgement.runs.finish(case, means, &mut judgement.review);
+    judgement.runs.finish(&mut judgement.review);
 
-    let leads = judgement.runs.settle(case, leads);
+    let leads = if case.only_runs { leads } else { judgement.runs.settle(case, leads) };
     judgement.decide(case, means, broken_rules, leads, now);
     judgement.refusals = breaches.iter().flatten().map(|breach| breach.refusal.clone()).collect();
     judgement.news = outcomes::of_earlier_findings(case, &judgement, breaches.is_some(), now);

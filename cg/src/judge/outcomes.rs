@@ -24,7 +24,7 @@ pub fn of_earlier_findings(case: &Case, judgement: &Judgement, has_tried_rules: 
         };
         let is_withdrawn = judgement.review.was_shown.contains(&open.id);
         let is_fixed = match open.source {
-            Source::Break { check, .. } | Source::Relay(check) => judgement.runs.passed.contains(&check),
+            Source::Break { check, .. } | Source::Relay(check) => judgement.runs.has_cleared(check),
             Source::Probe { .. } => judgement.runs.closed_probes.iter().any(|closed| closed.id == open.id),
             Source::Rule(rule) => {
                 has_tried_rules

@@ -12,6 +12,7 @@ use crate::finding::{Finding, Severity};
 use crate::ledger::Ledger;
 use crate::memory::{Stored, recall};
 use crate::model::{self, Ask, Reviewer};
+use crate::runs::Trial;
 use crate::session::{Session, Source, Status, Tracked};
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
@@ -77,7 +78,7 @@ impl<'a> Material<'a> {
     pub fn gather(
         case: &'a Case,
         means: &'a dyn Means,
-        snapshots: Option<Snapshots>,
+        snapshots: Option<std::sync::Arc<Snapshots>>,
         leads: &'a [Tracked],
         runs: &Runs,
     ) -> Self {
@@ -86,7 +87,7 @@ impl<'a> Material<'a> {
             .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
         // What a run has looked at again is told among the runs.
         let is_shown = |open: &&Tracked| match open.status {
-            _ if open.proved_since().is_some() => runs.stages.is_none(),
+            _ if open.proved_since().is_some() => runs.stages.is_none() && !runs.trials.iter().any(Trial::is_break),
             _ if case.takes_over(open) => !outcomes::is_stale(open, case.prompts, &case.ledger),
             Status::Declined => open.raised.prompts == case.prompts,
             _ => open.raised.prompts + 1 >= case.prompts,

@@ -15,11 +15,11 @@ mod runs;
 pub mod testing;
 mod todos;
 
-pub use call::{Call, CallKind, RerunnableCheck, Runner, Unseen, is_scratch};
+pub use call::{Call, CallKind, RerunnableCheck, Runner, Sighting, Unseen, is_scratch};
 pub use edits::Edit;
 pub use git_actions::{GitVerb, is_commit_id};
 pub use loaded::INSTRUCTION_BYTES;
-pub use outcome::{Outcome, Run, failures_in};
+pub use outcome::{Outcome, Run};
 pub use record::{Entry, Ledger, What};
 pub use requests::{Request, RequestKind};
 pub use runs::Placed;

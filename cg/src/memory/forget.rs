@@ -53,6 +53,7 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             let checks = project
                 .map_or_else(|| files::list(&Catalogue::folder(home)), |project| vec![Catalogue::file(home, project)]);
             checks.iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))?;
+            crate::sandbox::clear_away(home.root());
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;
             store.clear(project.map(|project| keys(&store, project)).transpose()?.as_deref())?;

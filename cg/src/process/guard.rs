@@ -19,6 +19,14 @@ pub fn main(args: &[OsString]) -> ExitCode {
     })
 }
 
+/// Kills all that a guard has started, upon which it ends by itself.
+pub fn end_what_it_guards(guard: &std::process::Child) {
+    #[cfg(unix)]
+    sweep(guard.id());
+    #[cfg(not(unix))]
+    let _ = guard;
+}
+
 async fn supervise(args: &[OsString]) -> Result<ExitCode> {
     let [limit, caller, program, args @ ..] = args else { anyhow::bail!("the guard needs a command") };
     let limit = Duration::from_micros(limit.to_string_lossy().parse()?);
@@ -45,10 +53,10 @@ async fn supervise(args: &[OsString]) -> Result<ExitCode> {
         () = gone(caller) => (None, true),
     };
     #[cfg(unix)]
-    sweep();
+    sweep(std::process::id());
     let _ = child.start_kill();
     if let Some(folder) = crate::env::variable(LITTER).filter(|_| is_orphaned) {
-        let _ = std::fs::remove_dir_all(folder);
+        let _ = crate::files::remove_tree(folder.as_ref());
     }
     Ok(ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(124)))
 }
@@ -70,19 +78,14 @@ async fn gone(caller: u32) {
 
 /// Kills every descendant. A process group is not enough: the CLIs start commands in sessions of their own.
 #[cfg(unix)]
-fn sweep() {
+fn sweep(top: u32) {
     use rustix::process::{Pid, Signal, kill_process};
-    let mut killed = vec![std::process::id().cast_signed()];
+    let mut killed = vec![top.cast_signed()];
     // Again while any turn up, since one may have forked between the listing and the signal.
     for _ in 0..10 {
-        let table = parents();
         let known = killed.len();
-        let mut next = 0;
-        while let Some(&parent) = killed.get(next) {
-            let children: Vec<_> = table.iter().filter(|(pid, of)| *of == parent && !killed.contains(pid)).collect();
-            killed.extend(children.iter().map(|(pid, _)| pid));
-            next += 1;
-        }
+        let found = super::table::descendants(&killed);
+        killed.extend(found.iter().map(|process| process.id));
         if killed.len() == known {
             return;
         }
@@ -90,30 +93,4 @@ fn sweep() {
             let _ = kill_process(pid, Signal::KILL);
         }
     }
-}
-
-/// Each process with its parent.
-#[cfg(target_os = "linux")]
-fn parents() -> Vec<(i32, i32)> {
-    let read = |folder: &std::path::PathBuf| {
-        let pid = folder.file_name()?.to_str()?.parse().ok()?;
-        let stat = std::fs::read(folder.join("stat")).ok()?;
-        Some((pid, crate::decode::text(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()?))
-    };
-    crate::files::list("/proc".as_ref()).iter().filter_map(read).collect()
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn parents() -> Vec<(i32, i32)> {
-    let mut ps = super::at("/bin/ps");
-    let Ok(child) = ps.args(["-A", "-o", "pid=,ppid="]).stdout(std::process::Stdio::piped()).spawn() else {
-        return Vec::new();
-    };
-    let own = child.id().cast_signed();
-    let listing = child.wait_with_output().map(|output| output.stdout).unwrap_or_default();
-    let read = |line: &str| {
-        let mut numbers = line.split_whitespace().map(str::parse);
-        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-    };
-    crate::decode::text(&listing).lines().filter_map(read).filter(|(pid, _)| *pid != own).collect()
 }

@@ -1,6 +1,8 @@
 //! Child processes. Each one has a deadline, and none outlives it.
 
 pub mod guard;
+#[cfg(unix)]
+pub mod table;
 #[cfg(windows)]
 mod windows;
 
@@ -88,6 +90,15 @@ pub fn run(command: Command, input: &[u8], limit: Duration) -> Result<Output> {
     })?
 }
 
+/// As [`run`], for a program that must succeed and whose output is too large to hold.
+pub fn run_into(command: Command, file: &std::path::Path, limit: Duration) -> Result<()> {
+    let mut command = tokio::process::Command::from(command);
+    command.stdin(Stdio::null()).stdout(std::fs::File::create(file)?).stderr(Stdio::null()).kill_on_drop(true);
+    let status = block_on(async { tokio::time::timeout(limit, command.status()).await })?.map_err(|_| TimedOut)??;
+    anyhow::ensure!(status.success(), "it ended with {status}");
+    Ok(())
+}
+
 async fn drain(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Some(stream) = stream {
@@ -115,7 +126,8 @@ pub fn converse<T>(command: &Command, input: &str, limit: Duration, pick: impl F
     picked.with_context(|| format!("{} gave no answer", command.get_program().display()))
 }
 
-fn guarded(command: &Command, limit: Duration) -> Result<Command> {
+/// The command under a [`guard`].
+pub fn guarded(command: &Command, limit: Duration) -> Result<Command> {
     let mut guarded = own_command([guard::ROLE, &limit.as_micros().to_string(), &std::process::id().to_string()])?;
     guarded.arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {

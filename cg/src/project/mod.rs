@@ -58,10 +58,28 @@ fn holds_home(folder: &Path) -> bool {
 }
 
 fn main_worktree(root: &Path) -> Option<PathBuf> {
+    let common = shared_folder(root)?;
+    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+}
+
+/// `None` unless `root` is a linked worktree.
+fn shared_folder(root: &Path) -> Option<PathBuf> {
     let link = files::read_text(&root.join(".git"), 4096).ok()?;
     let private = root.join(link.strip_prefix("gitdir:")?.trim());
-    let common = files::real(&private.join(files::read_text(&private.join("commondir"), 4096).ok()?.trim()));
-    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+    Some(files::real(&private.join(files::read_text(&private.join("commondir"), 4096).ok()?.trim())))
+}
+
+/// Where git keeps the objects and the settings of the repository at `root`.
+pub fn common_folder(root: &Path) -> PathBuf {
+    shared_folder(root).unwrap_or_else(|| files::real(&private_folder(root)))
+}
+
+/// A setting in a repository's own file, by the last part of its name in lower case.
+pub fn git_setting(root: &Path, name: &str) -> Option<String> {
+    let settings = files::read_text(&common_folder(root).join("config"), 1 << 20).ok()?;
+    let mut pairs = settings.lines().filter_map(|line| line.split_once('='));
+    let (_, value) = pairs.rfind(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+    Some(value.trim().trim_matches('"').to_owned())
 }
 
 /// Where git keeps `HEAD` for the worktree or the submodule at `root`.

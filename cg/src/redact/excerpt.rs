@@ -20,6 +20,12 @@ pub struct Excerpt {
     clean: OnceLock<String>,
 }
 
+impl PartialEq for Excerpt {
+    fn eq(&self, other: &Excerpt) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
 impl Excerpt {
     pub fn new(text: &str, limit: usize) -> Excerpt {
         let window = limit / 2 + MARGIN;

@@ -5,24 +5,19 @@ mod forms;
 mod known;
 mod literals;
 mod name;
+pub mod secret_files;
 mod stores;
 mod value;
 
 pub use excerpt::{Excerpt, excerpt};
 pub use known::Redactor;
-pub use stores::{Stores, with_logins};
+pub use secret_files::{is_secret_file, lists_secrets};
+pub use stores::Stores;
 
-use crate::text;
 use redact_secret::DetectorRegistry;
 
 pub const MASK: &str = "[REDACTED]";
 
-const KEY_FILE_ENDINGS: &[&str] =
-    &[".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", "id_rsa", "id_ecdsa", "id_ed25519"];
-/// Files of logins, each in a format of its own.
-const LOGIN_FILES: &[&str] = &[".netrc", "_netrc", ".git-credentials", ".htpasswd", ".my.cnf", "credentials"];
-/// In the name of a `.env`, these make it one that shows the names only.
-const SAMPLE_WORDS: &[&str] = &["example", "sample", "template", "dist", "defaults", "schema"];
 /// The crate's detector for any value beside a secret's name, which takes code for one too.
 const BY_NAME: &str = "generic-token";
 
@@ -77,20 +72,6 @@ fn in_short_lines(text: String) -> String {
         c
     };
     if text.lines().all(|line| line.len() <= LONG) { text } else { text.chars().map(broken).collect() }
-}
-
-/// Whether a file is by its name a store of secrets, whose contents are best left out whole.
-pub fn is_secret_file(path: &str) -> bool {
-    let name = text::file_name(path);
-    text::ends_with_any(name, KEY_FILE_ENDINGS) || LOGIN_FILES.contains(&name) || lists_secrets(path)
-}
-
-/// Whether a file is by its name a list of settings with secrets among them, one on each line.
-pub fn lists_secrets(path: &str) -> bool {
-    let name = text::file_name(path);
-    let is_env = name.ends_with(".env") || text::starts_with_any(name, &[".env.", ".env-", ".env_"]);
-    let is_sample = name.split(['.', '-', '_']).any(|word| SAMPLE_WORDS.contains(&word));
-    (is_env && !is_sample) || matches!(name, ".envrc" | ".pgpass" | ".dev.vars" | ".flaskenv" | ".pypirc")
 }
 
 #[cfg(test)]

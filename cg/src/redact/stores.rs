@@ -1,13 +1,13 @@
 //! Finds the workspace's stores of secrets, so that their values can be masked wherever they turn up.
 
+use crate::tree::{Met, Walk};
 use crate::{files, project::Project};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
 
 const MOST_FOLDERS: usize = 30_000;
-const CANDIDATES: &[&str] = &[
-    "*.env", ".env*", ".pgpass", ".dev.vars", ".flaskenv", ".pypirc", ".netrc", ".git-credentials", ".htpasswd",
-    ".my.cnf", ".npmrc", ".yarnrc.yml",
-];
 
 /// Some of the files that list a workspace's secrets.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -23,7 +23,7 @@ pub enum Stores {
 impl Stores {
     pub fn files(&self) -> Vec<PathBuf> {
         let mut found = match self {
-            Stores::All(project) if !project.holds_home() => with_logins(&project.root),
+            Stores::All(project) if !project.holds_home() => lists_below(&project.root),
             Stores::Near(project) | Stores::All(project) => {
                 project.folders().into_iter().flat_map(files::list).collect()
             }
@@ -34,21 +34,19 @@ impl Stores {
     }
 }
 
-/// Every file that may hold a login, though it is ignored. Folders that are ignored are not entered.
-pub fn with_logins(root: &Path) -> Vec<PathBuf> {
-    let mut wanted = ignore::overrides::OverrideBuilder::new(root);
-    for pattern in CANDIDATES {
-        let _ = wanted.add(pattern);
-    }
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.parents(false)
-        .hidden(false)
-        .require_git(false)
-        .overrides(wanted.build().unwrap_or_else(|_| ignore::overrides::Override::empty()));
-    walk.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
-    let entries = walk.build().flatten().take(MOST_FOLDERS);
-    entries
-        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
-        .map(ignore::DirEntry::into_path)
-        .collect()
+/// Those that are ignored are among them, but folders that are ignored are not entered.
+fn lists_below(root: &Path) -> Vec<PathBuf> {
+    let (folders, (sender, found)) = (AtomicUsize::new(0), mpsc::channel());
+    let visit = |path: &Path, met: Met| {
+        match met {
+            Met::Folder if folders.fetch_add(1, Relaxed) > MOST_FOLDERS => return ControlFlow::Break(()),
+            Met::File(_) | Met::Ignored if super::lists_secrets(&path.to_string_lossy()) && path.is_file() => {
+                drop(sender.send(path.to_owned()));
+            }
+            _ => {}
+        }
+        ControlFlow::Continue(())
+    };
+    let _ = Walk { visit: &visit, takes_all: false, is_large: false, avoids: Path::new("") }.run(root);
+    found.try_iter().collect()
 }

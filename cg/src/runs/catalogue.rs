@@ -1,5 +1,8 @@
-//! A project's checks: those that are set or have been learned, and how each last ended.
+//! A project's checks: those that are set, learned or found, and how each last ended.
 
+use super::check::{Check, Conditions, Last, Origin};
+use super::found::Found;
+use super::trial::{Trial, TrialResult};
 use crate::config::{Settings, Source};
 use crate::ledger::{Call, Ledger, Outcome, RerunnableCheck, Runner};
 use crate::{clock, files, paths::Home, project::Project};
@@ -10,9 +13,9 @@ use std::time::Duration;
 
 const MOST_LEARNED: usize = 8;
 const MOST_KEPT: usize = 40;
-/// How long a check that proved nothing is left alone.
-const REST: i64 = 7 * clock::DAY;
 const LOCK_WAIT: Duration = Duration::from_millis(300);
+/// A task of one of these stands for whatever the project's other files declare of its kind.
+const TASK_RUNNERS: &[&str] = &["make ", "just ", "mise "];
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
@@ -22,48 +25,6 @@ pub struct Catalogue {
     pub has_announced: bool,
     /// The user has been told what a sandbox would add.
     pub has_advised: bool,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub id: u64,
-    pub command: String,
-    /// From the project's root.
-    pub folder: PathBuf,
-    pub origin: Origin,
-    /// How long it takes, at least, if that is known.
-    pub millis: Option<u64>,
-    pub last: Option<Last>,
-    identity: String,
-    places: Vec<String>,
-    /// When the agent last ran it, or the user forgot or refused it.
-    seen_at: i64,
-    is_dropped: bool,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, derive_more::Display)]
-pub enum Origin {
-    #[default]
-    #[display("learned")]
-    Learned,
-    /// The user's own settings, and where.
-    User(String),
-    /// A file that may have come with a clone.
-    #[display("{}", _0.display())]
-    Project(PathBuf),
-}
-
-/// A check's last run in a sandbox.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Last {
-    pub at: i64,
-    pub result: String,
-    /// It could prove nothing, and would not the next time either, with no more than this `run_timeout`.
-    pub inconclusive_within: Option<u64>,
-    /// How many tests ran.
-    pub counted: Option<u32>,
-    /// The fingerprint of the code, if it passed on that.
-    pub code: Option<u64>,
 }
 
 impl Catalogue {
@@ -94,19 +55,36 @@ impl Catalogue {
         Ok((catalogue, result))
     }
 
-    /// Those that count under these settings, the quickest first.
-    pub fn in_force(&self, settings: &Settings, project: &Project) -> Vec<Check> {
-        let mut checks: Vec<_> = match &settings.checks {
-            Some(set) => set.commands.iter().map(|command| self.set_check(command, &set.source, project)).collect(),
-            None => self
-                .checks
-                .iter()
-                .filter(|check| check.origin == Origin::Learned && !check.is_dropped)
-                .cloned()
-                .collect(),
+    /// Those that count in the checkout `root`: the ones that are set, in their order, or else the learned ones by
+    /// their age and then the found ones.
+    pub fn in_force(
+        &self,
+        settings: &Settings,
+        project: &Project,
+        root: &Path,
+        find: impl FnOnce() -> Vec<Found>,
+    ) -> Vec<Check> {
+        let checks: Vec<_> = match &settings.checks {
+            Some(set) => {
+                set.commands.iter().map(|command| self.as_kept(set_check(command, &set.source, project))).collect()
+            }
+            None => {
+                let mut learned: Vec<_> = self.checks.iter().filter(|check| check.origin == Origin::Learned).collect();
+                learned.sort_by_key(|check| check.id);
+                let found = find().into_iter().filter(|found| !learned.iter().any(|known| stands_for(known, found)));
+                learned.iter().copied().cloned().chain(found.map(|found| self.as_kept(found.check))).collect()
+            }
         };
-        checks.sort_by_key(|check| check.millis.unwrap_or(u64::MAX));
         checks
+            .into_iter()
+            .filter(|check| !check.is_dropped)
+            .map(|check| Check { root: root.to_owned(), ..check })
+            .collect()
+    }
+
+    /// The found checks that have been run, whether or not the project's files still declare them.
+    pub fn once_found(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.is_found() && !check.is_dropped)
     }
 
     /// Takes in the checks that the host let the agent run in this turn, and drops those that it refused.
@@ -114,50 +92,58 @@ impl Catalogue {
         for call in ledger.calls_this_turn().filter(|call| call.runner != Runner::User) {
             let at = call.when.to.map_or_else(|| call.when.serial.cast_signed(), |millis| millis / 1000);
             for rerunnable in &call.rerunnables {
-                let has_result = call
-                    .run_of(rerunnable)
-                    .is_some_and(|run| !run.baseline && matches!(run.outcome, Outcome::Passed | Outcome::Failed));
-                if let Some(check) = Check::of(rerunnable, call, project).filter(|_| has_result || call.was_refused()) {
+                let has_result = matches!(call.outcome_of(rerunnable), Outcome::Passed | Outcome::Failed);
+                if let Some(check) = learned(rerunnable, call, project).filter(|_| has_result || call.was_refused()) {
                     self.put_learned(Check { seen_at: at, is_dropped: !has_result, ..check });
                 }
             }
         }
     }
 
-    pub fn note(&mut self, check: &Check, last: Last, millis: u64) {
-        let is_it =
-            |kept: &Check| kept.command == check.command && kept.folder == check.folder && kept.origin == check.origin;
-        let id = self.checks.iter().find(|kept| is_it(kept)).map(|kept| kept.id).unwrap_or_else(|| self.next_id());
-        self.checks.retain(|kept| !is_it(kept));
-        self.checks.push(Check { id, last: Some(last), millis: Some(millis), ..check.clone() });
-        self.checks.drain(..self.checks.len().saturating_sub(MOST_KEPT));
+    /// Keeps how a trial has ended. With `conditions`, that spares the next on the same files.
+    pub fn note(&mut self, trial: &Trial, conditions: Option<Conditions>) {
+        let Trial { check, account, .. } = trial;
+        let would_recur =
+            !matches!(account.result, TrialResult::Flaky | TrialResult::NotRun(_) | TrialResult::PassedForAgent);
+        let counted = account.run.as_ref().and_then(|run| run.counted).filter(|counted| *counted > 0);
+        let last = Last {
+            at: clock::now(),
+            result: account.result.to_string(),
+            error: account.error.clone(),
+            counted: counted.or_else(|| check.last.as_ref()?.counted),
+            memory: conditions.filter(|_| would_recur).map(|conditions| (conditions, account.shortened())),
+        };
+        let has_passed_on_stage = check.has_passed_on_stage || trial.has_passed();
+        self.put(Check { last: Some(last), millis: Some(account.millis), has_passed_on_stage, ..check.clone() });
     }
 
-    /// Drops a learned check until the agent runs it again. One that is set only loses its record.
-    pub fn forget(&mut self, id: u64) {
-        self.checks.retain(|check| check.id != id || check.origin == Origin::Learned);
-        self.checks.iter_mut().filter(|check| check.id == id).for_each(|check| {
-            *check = Check { is_dropped: true, seen_at: clock::now(), last: None, millis: None, ..check.clone() };
-        });
+    /// Has every check run afresh.
+    pub fn drop_results(&mut self) {
+        self.checks.iter_mut().filter_map(|check| check.last.as_mut()).for_each(|last| last.memory = None);
     }
 
-    fn set_check(&self, command: &str, source: &Source, project: &Project) -> Check {
-        let (origin, folder) = match source {
-            Source::Project(file) => (
-                Origin::Project(file.clone()),
-                file.parent().and_then(|folder| folder.strip_prefix(&project.root).ok()),
-            ),
-            // What stood before the agent's edit may have come from a project's file.
-            Source::Reverted => (Origin::Project(".correctionguy.toml".into()), None),
-            other => (Origin::User(other.to_string()), None),
-        };
-        let fresh = Check {
-            command: command.to_owned(),
-            folder: folder.map(Path::to_owned).unwrap_or_default(),
-            origin,
-            ..Check::default()
-        };
-        self.checks.iter().find(|kept| kept.command == command && kept.origin == fresh.origin).cloned().unwrap_or(fresh)
+    /// Drops a found check, and a learned one until the agent runs it again. One that is set only loses its record.
+    pub fn forget(&mut self, check: &Check) {
+        let is_dropped = !check.is_set();
+        self.put(Check { is_dropped, seen_at: clock::now(), last: None, millis: None, ..check.clone() });
+    }
+
+    /// What the user has dropped is kept longest.
+    fn put(&mut self, check: Check) {
+        let id =
+            self.checks.iter().find(|kept| is_same(kept, &check)).map(|kept| kept.id).unwrap_or_else(|| self.next_id());
+        self.checks.retain(|kept| !is_same(kept, &check));
+        self.checks.push(Check { id, ..check });
+        if self.checks.len() > MOST_KEPT {
+            let gives_way = |kept: &Check| !kept.is_dropped && kept.origin != Origin::Learned;
+            self.checks.remove(self.checks.iter().position(gives_way).unwrap_or(0));
+        }
+    }
+
+    /// A check with what is on record of it.
+    fn as_kept(&self, check: Check) -> Check {
+        let kept = self.checks.iter().find(|kept| is_same(kept, &check));
+        kept.map_or_else(|| check.clone(), |kept| Check { is_inner: check.is_inner, ..kept.clone() })
     }
 
     fn put_learned(&mut self, new: Check) {
@@ -199,60 +185,55 @@ impl Catalogue {
     }
 }
 
-impl Check {
-    fn of(rerunnable: &RerunnableCheck, call: &Call, project: &Project) -> Option<Check> {
-        let millis = call.when.from.zip(call.when.to).map(|(from, to)| to.abs_diff(from));
-        Some(Check {
-            command: rerunnable.line.clone()?,
-            folder: folder_of(rerunnable, project)?,
-            identity: rerunnable.identity.clone(),
-            places: rerunnable.places.clone(),
-            millis,
-            ..Check::default()
-        })
-    }
+fn is_same(one: &Check, other: &Check) -> bool {
+    one.command == other.command && one.folder == other.folder && one.origin == other.origin
+}
 
-    /// What a finding knows it by.
-    pub fn key(&self) -> u64 {
-        crate::text::fingerprint(&format!("{}{}", self.command, self.place()))
-    }
+/// Whether a learned check runs what a found one would. If it was forgotten or refused, the found one stays away too.
+fn stands_for(learned: &Check, found: &Found) -> bool {
+    let own = Call::of_command(&learned.command, None);
+    let runs_all_of = |command: &String| {
+        let other = Call::of_command(command, None);
+        other.sightings().next().is_some()
+            && other.sightings().all(|part| own.sightings().any(|own| own.takes_in(&part)))
+    };
+    let is_its_task = crate::text::starts_with_any(&learned.command, TASK_RUNNERS)
+        && !learned.is_dropped
+        && own.rerunnables.iter().any(|part| part.kind == Some(found.kind) && learned.command.split(' ').count() <= 3);
+    learned.folder == found.check.folder
+        && (is_its_task || found.body.iter().chain([&found.check.command]).any(runs_all_of))
+}
 
-    /// " in FOLDER", or nothing at the project's root.
-    pub fn place(&self) -> String {
-        if self.folder.as_os_str().is_empty() { String::new() } else { format!(" in {}", self.folder.display()) }
-    }
-
-    /// Whether `cg` has seen it pass on the code with this fingerprint.
-    pub fn has_passed_on(&self, code: Option<u64>) -> bool {
-        code.is_some() && self.last.as_ref().is_some_and(|last| last.code == code)
-    }
-
-    /// Whether it proved nothing of late, or is known to need more time than there is.
-    pub fn is_set_aside(&self, limit: Duration) -> bool {
-        let is_inconclusive = self.last.as_ref().is_some_and(|last| {
-            last.inconclusive_within.is_some_and(|seconds| limit.as_secs() <= seconds)
-                && clock::within(last.at, clock::now(), REST)
-        });
-        is_inconclusive
-            || (self.last.is_none() && self.millis.is_some_and(|millis| Duration::from_millis(millis) > limit))
-    }
-
-    /// Whether a file that it names is gone. The agent may have renamed it, which breaks the command and not the code.
-    pub fn has_lost_its_files(&self, root: &Path) -> bool {
-        let folder = root.join(&self.folder);
-        let words = self
-            .command
-            .split(' ')
-            .filter(|word| !word.starts_with('-') && !word.contains(['=', ':', '\'']) && word.contains(['/', '.']));
-        let mut paths = words.chain(self.places.iter().map(String::as_str).filter(|place| place.contains(['/', '.'])));
-        !folder.is_dir()
-            || (self.origin == Origin::Learned && paths.any(|path| !folder.join(path.trim_end_matches("...")).exists()))
+fn set_check(command: &str, source: &Source, project: &Project) -> Check {
+    let (origin, folder) = match source {
+        Source::Project(file) => {
+            (Origin::Project(file.clone()), file.parent().and_then(|folder| folder.strip_prefix(&project.root).ok()))
+        }
+        // What stood before the agent's edit may have come from a project's file.
+        Source::Reverted => (Origin::Project(".correctionguy.toml".into()), None),
+        other => (Origin::User(other.to_string()), None),
+    };
+    Check {
+        command: command.to_owned(),
+        folder: folder.map(Path::to_owned).unwrap_or_default(),
+        origin,
+        ..Check::default()
     }
 }
 
-/// The folder of a run, from the root of whichever worktree it ran in. `None` if it ran in another project.
-pub(super) fn folder_of(rerunnable: &RerunnableCheck, project: &Project) -> Option<PathBuf> {
+/// `None` if it is not fit to be run again, or ran in another project.
+fn learned(rerunnable: &RerunnableCheck, call: &Call, project: &Project) -> Option<Check> {
     let folder = files::real(&project.folder.join(&rerunnable.folder));
     let there = Project::of(&folder);
-    folder.strip_prefix(if there.key == project.key { &there.root } else { &project.root }).ok().map(Path::to_owned)
+    Some(Check {
+        command: rerunnable.line.clone()?,
+        folder: folder
+            .strip_prefix(if there.key == project.key { &there.root } else { &project.root })
+            .ok()?
+            .to_owned(),
+        identity: rerunnable.identity.clone(),
+        places: rerunnable.places.clone(),
+        millis: call.when.from.zip(call.when.to).map(|(from, to)| to.abs_diff(from)),
+        ..Check::default()
+    })
 }

@@ -1,13 +1,23 @@
 //! Runs the project's checks and a reviewer's probes, on the workspace as it is now and as it was before the work.
 
+mod by_agent;
 mod catalogue;
-mod due;
+mod check;
+pub mod compare;
+mod failures;
+pub mod found;
 mod probe;
+mod relay;
+mod series;
 mod stage;
 mod trial;
+mod widen;
 
-pub use catalogue::{Catalogue, Check, Origin};
-pub use due::{Due, relay};
+pub use by_agent::AgentsRuns;
+pub use catalogue::Catalogue;
+pub use check::{Check, Conditions, Origin};
 pub use probe::Showing;
-pub use stage::Stages;
-pub use trial::{KnownBreak, Trial, TrialResult};
+pub use relay::relay;
+pub use series::Series;
+pub use stage::{Stages, Staging, Surroundings};
+pub use trial::{Trial, TrialResult};

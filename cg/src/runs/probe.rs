@@ -5,8 +5,6 @@ use crate::finding::{Before, Probe, Proof};
 use crate::redact::excerpt;
 use crate::sandbox::{Ending, Ran};
 
-use std::path::Path;
-
 /// What a probe's runs show.
 #[derive(Clone, PartialEq, strum::Display)]
 pub enum Showing {
@@ -24,7 +22,7 @@ impl Probe {
     /// Returns what it shows, and an account of its runs for the reviewer.
     pub fn run(&self, stages: &Stages, is_regression: bool) -> (Showing, String) {
         let mut report = format!("$ {}\nexpect: {}\n", excerpt(&self.script, 4000), excerpt(&self.expect, 200));
-        let mut run = |side| stages.run_at_root(side, &self.script).inspect(|ran| report += &told(side, ran));
+        let mut run = |side| stages.run_probe(side, &self.script).inspect(|ran| report += &told(side, ran));
         let showing = match run(Side::Now) {
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             Some(ran) if self.shows_fault(&ran) => match is_regression.then(|| run(Side::Before).map(|ran| ran.ending))
@@ -42,7 +40,7 @@ impl Probe {
 
     /// Runs a probe that has proved its fault once more. `before` is how it ended without the work then.
     pub fn run_again(&self, stages: &Stages, before: Option<Before>) -> Showing {
-        match stages.run_at_root(Side::Now, &self.script) {
+        match stages.run_probe(Side::Now, &self.script) {
             Some(ran) if self.shows_fault(&ran) => Showing::Proved(Proof::new(&self.script, &ran.output, before)),
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             _ => Showing::Nothing,
@@ -50,19 +48,18 @@ impl Probe {
     }
 
     fn shows_fault(&self, ran: &Ran) -> bool {
-        matches!(ran.ending, Ending::Failed(_)) && !self.expect.is_empty() && ran.output.contains(&self.expect)
+        matches!(ran.ending, Ending::Failed(_))
+            && !ran.could_not_start()
+            && !self.expect.is_empty()
+            && ran.output.contains(&self.expect)
     }
 }
 
 impl Stages {
-    fn run_at_root(&self, side: Side, script: &str) -> Option<Ran> {
-        self.run(side, Path::new(""), script)
-    }
-
     /// Runs a reviewer's script on both stages, and tells how it went.
     pub fn experiment(&self, script: &str) -> String {
         let runs =
-            [Side::Before, Side::Now].into_iter().filter_map(|side| Some(told(side, &self.run_at_root(side, script)?)));
+            [Side::Before, Side::Now].into_iter().filter_map(|side| Some(told(side, &self.run_probe(side, script)?)));
         format!("$ {}\n{}", excerpt(script, 4000), runs.collect::<String>())
     }
 }

@@ -1,35 +1,55 @@
-//! One check, judged now against before.
+//! What has come of one check at one stop, and how that is told.
 
-use super::catalogue::{Check, Last};
-use super::stage::{Side, Stages};
+use super::check::Check;
+use super::failures::Failures;
 use crate::finding::{Before, Category, Finding, Proof, Severity};
-use crate::ledger::{Call, Outcome, Run, failures_in};
-use crate::redact::excerpt;
-use crate::sandbox::{Ending, Ran};
+use crate::ledger::Run;
+use crate::redact::{excerpt, redact};
+use crate::sandbox::{Ending, Limit, Ran};
 use crate::shell::Kind;
-use crate::step::Status;
-use crate::{clock, text};
+use crate::text;
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::time::Duration;
 
 const SHOWN_BYTES: usize = 2000;
+const KEPT_BYTES: usize = 96_000;
+const MOST_NAMED: usize = 12;
 
 #[derive(Clone)]
 pub struct Trial {
     pub check: Check,
+    pub account: Account,
+    /// It was run at this stop. Else it was not run at all, or on the same files at an earlier one.
+    pub is_fresh: bool,
+}
+
+/// What the runs of a check have shown. Its texts are redacted.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Account {
     pub result: TrialResult,
-    /// Its first run on the code as it is.
-    pub now: Ran,
-    /// What that run's output says, if the command is a check that we know.
+    /// Of its run on the code as it is.
+    pub output: String,
+    pub millis: u64,
+    pub limit: Option<Limit>,
+    /// What that output says, if the command is a check that we know.
     pub run: Option<Run>,
+    /// The line that says best what went wrong.
+    pub error: String,
+    /// The lines that name the new failures or, where the runs cannot be compared, all the lines that are new.
+    pub news: String,
+    /// The identities of all that fails, and of what is new among that.
+    pub failures: Vec<u64>,
+    pub new: Vec<u64>,
+    /// The changed files that could not be put back for the run before the work.
+    pub unknown: Vec<String>,
 }
 
 /// How a trial came out. It is displayed as the end of a sentence that starts with the command.
-#[derive(Clone, PartialEq, strum::Display)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, strum::Display)]
 pub enum TrialResult {
     #[strum(to_string = "passed")]
     Passed,
-    /// It failed twice now, and passed before.
+    /// Something failed twice now that passed before, or it hangs.
     #[strum(to_string = "failed, and passed before the work")]
     Broken,
     /// It was proved broken at an earlier stop, and nothing more fails.
@@ -40,206 +60,210 @@ pub enum TrialResult {
     /// The tests or diagnostics that fail now all failed before the work too.
     #[strum(to_string = "failed, as it did before the work")]
     OldFailure,
-    /// It fails now, and failed before in a way that cannot be compared. With the lines that are new in its output.
+    /// Only a pipe has shown that, so it overrules the stage and proves no more.
+    #[strum(to_string = "did not pass on a stage, but seemed to when the agent ran it")]
+    PassedForAgent,
+    #[strum(to_string = "ran no test")]
+    NoTests,
+    /// It fails now, and failed before in a way that cannot be compared.
     #[strum(to_string = "failed before the work too, so what the work did to it is unknown")]
-    Failing(String),
+    Failing,
     #[strum(to_string = "failed, and how it ended before the work is unknown")]
     FailingAlone,
-    /// It said nothing of the code, and would not the next time either.
+    #[strum(to_string = "failed, which may come of changes that others made during the turn")]
+    ByOthers,
+    #[strum(to_string = "is flaky")]
+    Flaky,
+    /// Neither now nor before.
+    #[strum(to_string = "could not start")]
+    CannotStart,
+    /// It met a limit both now and before.
     #[strum(to_string = "{0}")]
-    Inconclusive(String),
+    TooSlow(String),
+    /// It met a limit now, and that proves nothing.
+    #[strum(to_string = "{0}")]
+    Stopped(String),
+    #[default]
+    #[strum(to_string = "was not reached before this stop was decided")]
+    NotReached,
+    #[strum(to_string = "had not ended when the stop's time was up")]
+    Unfinished,
     #[strum(to_string = "{0}")]
     NotRun(String),
 }
 
-/// A break of this check that an earlier stop has proved.
-pub struct KnownBreak {
-    pub failures: Vec<u64>,
-    /// The stage "before" is from before that break. If it is later, the break may have been mended and made again.
-    pub is_compared: bool,
+impl Account {
+    pub(super) fn of(result: TrialResult, now: &Ran, failures: &Failures, new: &Failures, earlier: &str) -> Account {
+        let lines: Vec<_> = new.all.iter().take(MOST_NAMED).map(|failure| failure.line.as_str()).collect();
+        let news = match new.all.len().saturating_sub(MOST_NAMED) {
+            _ if result == TrialResult::Failing => new_lines(earlier, &now.output),
+            0 => lines.join("\n"),
+            more => format!("{}\nand {more} more", lines.join("\n")),
+        };
+        let named = new.all.first().or(failures.all.first()).map(|failure| failure.line.as_str());
+        let error = match now.ending {
+            Ending::Failed(_) | Ending::NoStage => named.unwrap_or_else(|| telling_line(&now.output)),
+            Ending::Passed | Ending::Stopped { .. } => "",
+        };
+        let error = match now.ending {
+            Ending::Failed(code) if error.is_empty() => format!("exit {code}, with no output"),
+            _ => text::label(&redact(error), 200),
+        };
+        Account {
+            result,
+            output: excerpt(now.output.trim(), KEPT_BYTES),
+            millis: u64::try_from(now.took.as_millis()).unwrap_or(u64::MAX),
+            limit: if let Ending::Stopped { limit, .. } = now.ending { Some(limit) } else { None },
+            error,
+            news: excerpt(&news, SHOWN_BYTES),
+            ..Account::default()
+        }
+    }
+
+    /// As it is kept for a later stop.
+    pub(super) fn shortened(&self) -> Account {
+        Account { output: text::ends(&self.output, 2 * SHOWN_BYTES).into_owned(), ..self.clone() }
+    }
 }
 
 impl Trial {
-    pub fn not_run(check: Check, cause: String) -> Trial {
-        let now = Ran { ending: Ending::NotStarted, output: String::new(), took: Duration::ZERO };
-        Trial { check, result: TrialResult::NotRun(cause), now, run: None }
+    pub fn not_run(check: Check, result: TrialResult) -> Trial {
+        Trial { check, account: Account { result, ..Account::default() }, is_fresh: false }
     }
 
-    /// Runs the check. `limit` is the time for all the runs of a stop.
-    pub fn run(check: Check, stages: &Stages, limit: Duration, known: Option<&KnownBreak>) -> Trial {
-        let had_its_time = stages.time_left() >= limit / 2;
-        let may_end =
-            had_its_time || check.millis.is_none_or(|millis| Duration::from_millis(millis) <= stages.time_left());
-        let run_on = |side| stages.run(side, &check.folder, &check.command);
-        let now =
-            may_end.then(|| run_on(Side::Now)).flatten().filter(|now| had_its_time || now.ending != Ending::TimedOut);
-        let Some(now) = now else { return Trial::not_run(check, "ran out of time".into()) };
-        let code = if let Ending::Failed(code) = now.ending { code } else { 0 };
-        let call = Call::of_command(&check.command, Some((&now.output, Status::Exit(code))));
-        let run = call.runs.iter().find(|run| run.has_failed()).or(call.runs.last()).cloned();
-        let ran_no_test = run.as_ref().is_some_and(|run| run.outcome == Outcome::NoTests);
-        let fails_as_known =
-            |known: &KnownBreak| known.is_compared && are_among(&failures_in(&now.output), &known.failures);
-        let result = match now.ending {
-            Ending::Passed if ran_no_test => TrialResult::NotRun("ran no test".into()),
-            Ending::Passed => TrialResult::Passed,
-            Ending::Failed(_) if known.is_some_and(fails_as_known) => TrialResult::StillBroken,
-            Ending::Failed(_) if ran_no_test || (run.is_none() && !call.rerunnables.is_empty()) => {
-                TrialResult::Inconclusive("found nothing to run".into())
-            }
-            Ending::Failed(_) if misses_secret_file(&now.output) => TrialResult::FailingAlone,
-            Ending::Failed(_) => {
-                after_failure(&now, run.as_ref().is_none_or(|run| run.kind == Kind::Test), known, run_on)
-            }
-            ending => TrialResult::Inconclusive(ending.to_string()),
-        };
-        Trial { check, result, now, run }
+    pub fn result(&self) -> &TrialResult {
+        &self.account.result
     }
 
-    pub fn has_run(&self) -> bool {
-        !self.now.took.is_zero()
-    }
-
-    /// Whether it shows what the work did to the check.
+    /// Whether it shows what the work did to the check. Nobody has said that a found one has any tests to run.
     pub fn has_result(&self) -> bool {
-        self.is_break()
-            || matches!(self.result, TrialResult::Passed | TrialResult::NewTestsFail | TrialResult::OldFailure)
+        let never_had_tests =
+            || self.check.is_found() && self.check.last.as_ref().is_none_or(|last| last.counted.is_none());
+        self.is_break() || self.is_sound() || (*self.result() == TrialResult::NoTests && never_had_tests())
+    }
+
+    /// Whether it shows that the work has broken nothing.
+    pub fn is_sound(&self) -> bool {
+        matches!(
+            self.result(),
+            TrialResult::Passed | TrialResult::NewTestsFail | TrialResult::OldFailure | TrialResult::PassedForAgent
+        )
+    }
+
+    pub fn has_passed(&self) -> bool {
+        *self.result() == TrialResult::Passed
     }
 
     pub fn is_break(&self) -> bool {
-        matches!(self.result, TrialResult::Broken | TrialResult::StillBroken)
+        matches!(self.result(), TrialResult::Broken | TrialResult::StillBroken)
     }
 
     pub fn kind(&self) -> Option<Kind> {
-        self.run.as_ref().map(|run| run.kind)
+        self.account.run.as_ref().map(|run| run.kind)
     }
 
-    pub fn failures(&self) -> Vec<u64> {
-        failures_in(&self.now.output)
-    }
-
-    /// The finding that the work has broken this check.
-    pub fn finding(&self) -> Finding {
-        let last_line =
-            || self.now.output.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or(&self.check.command);
-        let named = self
-            .run
-            .as_ref()
-            .and_then(|run| run.failing.as_str().lines().next().or(Some(run.evidence.as_str())))
-            .filter(|line| !line.is_empty());
+    /// The finding that the work has broken this check. `builds` ran before it.
+    pub fn finding(&self, builds: &[&Check]) -> Finding {
+        let Account { output, news, error, failures, new, limit, .. } = &self.account;
+        let command = format!("`{}`{}", text::label(&self.check.command, 160), self.check.place());
+        let fault = match limit {
+            Some(limit) => format!("{command} ended soon before your work, and now {limit}"),
+            None if new.is_empty() || new.len() == failures.len() => {
+                format!("{command} passed before your work and now fails")
+            }
+            None => format!(
+                "{command} has new failures, named below, which passed before your work. Its others are not yours to mend"
+            ),
+        };
+        let after: String =
+            builds.iter().map(|build| format!(", after `{}`", text::label(&build.command, 80))).collect();
         let correction = format!(
-            "Fix what your change broke: `{}`{} passed before your work and now fails. It ran in a sandbox, with no network and no .env; if it passes when you run it, that stands.",
-            text::label(&self.check.command, 160),
-            self.check.place()
+            "Fix what your change broke: {fault}. It ran in a sandbox{after}, with no network and no .env; if it passes when you run it so, that stands."
         );
-        let proof = Some(Proof::new(&self.check.command, &self.now.output, Some(Before::Passed)));
-        Finding {
-            proof,
-            ..Finding::new(Category::Regression, Severity::Block, correction, named.unwrap_or_else(last_line)).cleaned()
-        }
+        // The rest of the output would tell of the old failures too.
+        let shown = if new.len() < failures.len() && !new.is_empty() { news.clone() } else { with_names(output, news) };
+        let proof = Some(Proof::new(&self.check.command, &shown, Some(Before::Passed)));
+        let quote = if error.is_empty() { &self.check.command } else { error };
+        Finding { proof, ..Finding::new(Category::Regression, Severity::Block, correction, quote).cleaned() }
     }
 
     /// The account for the reviewer: a label, and what goes under it.
     pub fn report(&self) -> (String, String) {
-        let output = |limit| excerpt(self.now.output.trim(), limit);
-        let (result, shown) = match &self.result {
+        let Account { result, output, news, run, .. } = &self.account;
+        let (label, shown) = match result {
             TrialResult::Passed => {
-                (self.fewer_tests(), self.run.as_ref().map(|run| run.evidence.to_string()).unwrap_or_default())
+                (self.fewer_tests(), run.as_ref().map(|run| run.evidence.to_string()).unwrap_or_default())
             }
-            TrialResult::Failing(new) => {
-                (None, format!("{}\nNew in its output:\n{}", output(700), if new.is_empty() { "nothing" } else { new }))
+            TrialResult::Failing => {
+                let news = if news.is_empty() { "nothing" } else { news };
+                (None, format!("{}\nNew in its output:\n{news}", text::ends(output, 700)))
             }
-            result if self.is_break() => {
-                (Some(format!("{result}; the user is told, so do not flag it")), output(SHOWN_BYTES))
+            _ if self.is_break() => {
+                (Some(format!("{result}; the user is told, so do not flag it")), with_names(output, news))
             }
-            _ => (None, output(SHOWN_BYTES)),
+            _ => (None, with_names(output, news)),
         };
-        let result = result.unwrap_or_else(|| self.result.to_string());
         let gap = if self.has_result() { "" } else { "NOT CHECKED; it " };
         (
-            format!("check{}: {gap}{result}", self.check.place()),
+            format!(
+                "check{}: {gap}{}{}",
+                self.check.place(),
+                label.unwrap_or_else(|| result.to_string()),
+                self.unknown()
+            ),
             format!("$ {}\n{shown}", excerpt(&self.check.command, 400)),
         )
     }
 
-    /// What the catalogue keeps of it. `code` is the fingerprint of the code that it ran on.
-    pub fn as_last(&self, code: Option<u64>, limit: Duration) -> Last {
-        Last {
-            at: clock::now(),
-            result: self.result.to_string(),
-            inconclusive_within: matches!(self.result, TrialResult::Inconclusive(_)).then_some(limit.as_secs()),
-            counted: self.run.as_ref().and_then(|run| run.counted).or(self
-                .check
-                .last
-                .as_ref()
-                .and_then(|last| last.counted)),
-            code: code.filter(|_| self.result == TrialResult::Passed),
-        }
-    }
-
     fn fewer_tests(&self) -> Option<String> {
-        let now = self.run.as_ref()?.counted?;
+        let now = self.account.run.as_ref()?.counted?;
         let before = self.check.last.as_ref()?.counted.filter(|before| *before > now)?;
         Some(format!("passed, but with {now} tests where its last run had {before}"))
     }
+
+    fn unknown(&self) -> String {
+        match &self.account.unknown[..] {
+            [] => String::new(),
+            files => format!(" (what {} held before is not on record)", text::label(&files.join(", "), 120)),
+        }
+    }
 }
 
-/// The command and how it came out, as a clause for the user.
+/// The command, how it came out and its error, as a clause for the user.
 impl std::fmt::Display for Trial {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "`{}`{} {}", text::label(&excerpt(&self.check.command, 400), 80), self.check.place(), self.result)
+        let command = text::label(&excerpt(&self.check.command, 400), 80);
+        write!(f, "`{command}`{} {}{}", self.check.place(), self.result(), self.unknown())?;
+        if self.account.error.is_empty() { Ok(()) } else { write!(f, ": «{}»", self.account.error) }
     }
 }
 
-/// Whether an output misses a file that the stage hides, so that the failure may be the stage's.
-fn misses_secret_file(output: &str) -> bool {
-    let mut complaints =
-        output.lines().filter(|line| text::contains_any(line, &["No such file", "ENOENT", "not found"]));
-    complaints.any(|line| line.split([' ', '\'', '"', ':', ',', '(', ')']).any(crate::redact::is_secret_file))
+/// The ends of an output, led by the failures' names if those fall between.
+fn with_names(output: &str, names: &str) -> String {
+    let ends = text::ends(output, SHOWN_BYTES);
+    let is_shown = names.lines().all(|line| ends.contains(line));
+    if is_shown {
+        ends.into_owned()
+    } else {
+        format!("{}\n\n{}", text::head(names, 600), text::ends(output, SHOWN_BYTES - 300))
+    }
 }
 
-/// Compares a failure with the code before the work. That run comes first, since one that fails needs no second try.
-fn after_failure(
-    now: &Ran,
-    may_be_tests: bool,
-    known: Option<&KnownBreak>,
-    run_on: impl Fn(Side) -> Option<Ran>,
-) -> TrialResult {
-    let ending_on = |side| run_on(side).map(|ran| ran.ending);
-    let confirm = || match ending_on(Side::Now) {
-        Some(Ending::Failed(_)) if may_be_tests && ending_on(Side::OldTests) == Some(Ending::Passed) => {
-            TrialResult::NewTestsFail
-        }
-        Some(Ending::Failed(_)) => TrialResult::Broken,
-        Some(Ending::Passed) => TrialResult::Inconclusive("is flaky".into()),
-        _ => TrialResult::NotRun("failed once, and there was no time to confirm that".into()),
+/// The line to quote of a failure that names nothing. A wrapper's closing words say less than the error before them.
+fn telling_line(output: &str) -> &str {
+    const ERRORS: &[&str] =
+        &["error", "err_", "not found", "cannot", "can't", "no such", "no module", "denied", "fatal"];
+    let lines = || output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    let is_code = |line: &str| line.ends_with([';', ')', '{']) && !line.contains(": ");
+    let is_error = |line: &&str| {
+        text::contains_any(&line.to_lowercase(), ERRORS) && !is_code(line) && !line.starts_with(['>', '$'])
     };
-    let failures = failures_in(&now.output);
-    match (run_on(Side::Before), known.map(|known| &known.failures[..])) {
-        (Some(Ran { ending: Ending::Passed, .. }), _) => confirm(),
-        (Some(Ran { ending: Ending::Failed(_), output, .. }), known) => {
-            let is_old = are_among(&failures, &[known.unwrap_or_default(), &failures_in(&output)].concat());
-            match known {
-                Some(_) if is_old => TrialResult::StillBroken,
-                Some(_) => confirm(),
-                None if is_old && !failures.is_empty() => TrialResult::OldFailure,
-                None => TrialResult::Failing(new_lines(&output, &now.output)),
-            }
-        }
-        (_, Some(known)) if are_among(&failures, known) => TrialResult::StillBroken,
-        _ => TrialResult::FailingAlone,
-    }
-}
-
-/// Whether each failure is among `known`, repeats counted.
-fn are_among(failures: &[u64], known: &[u64]) -> bool {
-    let times = |all: &[u64], failure| all.iter().filter(|other| *other == failure).count();
-    failures.iter().all(|failure| times(failures, failure) <= times(known, failure))
+    lines().find(is_error).or_else(|| lines().next_back()).unwrap_or_default()
 }
 
 /// The lines that only `now` has. Times and counts differ from run to run, so digits are left out of the comparison.
 fn new_lines(before: &str, now: &str) -> String {
     let shape = |line: &str| line.replace(|c: char| c.is_ascii_digit(), "");
     let known: HashSet<_> = before.lines().map(shape).collect();
-    excerpt(&now.lines().filter(|line| !known.contains(&shape(line))).collect::<Vec<_>>().join("\n"), SHOWN_BYTES)
+    now.lines().filter(|line| !known.contains(&shape(line))).collect::<Vec<_>>().join("\n")
 }

@@ -18,7 +18,7 @@ pub fn view(folder: &Path, number: usize) -> PathBuf {
 }
 
 /// The folders of one overlay as a mount option, the topmost first.
-pub fn layers(folders: &[&Path]) -> OsString {
+pub fn layers(folders: &[PathBuf]) -> OsString {
     let escaped: Vec<_> = folders.iter().map(|folder| escape(folder)).collect();
     OsStr::from_bytes(&escaped.join(&b':')).to_owned()
 }

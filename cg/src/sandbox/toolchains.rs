@@ -1,114 +1,166 @@
-//! What a command gets besides the workspace: toolchains, some variables, and settings without their tokens.
+//! What a command sees besides the workspace: the programs on the PATH, what they are installed with, and their caches.
 
-use crate::{env, files, paths, redact::redact};
+use super::variables;
+use crate::redact::secret_files::{is_public, is_secret_file};
+use crate::{env, files, paths};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub const SYSTEM: &[&str] = &["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/lib32"];
 const TOOLCHAINS: &[&str] = &["/opt", "/nix/store", "/home/linuxbrew/.linuxbrew"];
-/// Never the whole of `.cargo`, `.local` or `.config`, which hold logins too.
-const TOOLCHAINS_AT_HOME: &[&str] = &[
-    ".rustup", ".cargo/bin", ".cargo/registry", ".cargo/git", ".pyenv", ".nvm", ".volta", ".bun/bin", ".deno/bin",
-    ".rbenv", ".asdf", ".sdkman/candidates", "go/pkg/mod", ".cache/go-build", ".cache/node/corepack", ".cache/uv",
-    ".cache/pypoetry/virtualenvs", ".local/lib", ".local/pipx", ".local/share/mise", ".local/share/uv/python",
-    ".local/share/uv/tools", ".local/share/pnpm", ".local/share/fnm", ".local/share/virtualenvs",
-    ".local/share/gem/ruby", ".m2/repository", ".gradle/caches", ".gradle/wrapper", ".nuget/packages",
+/// No program on the PATH leads to these. Never the whole of `.cargo`, `.local` or `.config`, which hold logins too.
+const AT_HOME: &[&str] = &[
+    ".rustup", ".pyenv", ".nvm", ".volta", ".rbenv", ".asdf", ".sdkman/candidates", ".local/lib", ".m2/repository",
+    ".gradle/caches", ".gradle/wrapper", ".nuget/packages", "Library/pnpm",
 ];
-/// Each names a folder that a build needs.
-const FOLDER_VARIABLES: &[&str] = &[
-    "RUSTUP_HOME", "CARGO_TARGET_DIR", "GOROOT", "GOMODCACHE", "GOCACHE", "JAVA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX",
-    "PYENV_ROOT",
-];
-/// A build with other flags than the last would start from nothing.
-const BUILD_VARIABLES: &[&str] = &[
-    "PATH", "USER", "TZ", "CARGO_HOME", "RUSTFLAGS", "RUSTDOCFLAGS", "RUSTUP_TOOLCHAIN", "CARGO_INCREMENTAL", "GOPATH",
-    "GOFLAGS", "GOTOOLCHAIN", "CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "LD_LIBRARY_PATH",
-    "PYTHONPATH", "PYENV_VERSION", "NODE_OPTIONS", "NODE_ENV",
-];
-const OFFLINE: [(&str, &str); 8] = [
-    ("LANG", "C.UTF-8"),
-    ("NO_COLOR", "1"),
-    ("CARGO_NET_OFFLINE", "true"),
-    ("GOPROXY", "off"),
-    ("npm_config_offline", "true"),
-    ("npm_config_update_notifier", "false"),
-    ("UV_OFFLINE", "1"),
-    ("UV_NO_SYNC", "1"),
-];
-/// Other programs start these, so their folders are needed whatever the command.
-const RUNTIMES: &[&str] = &["node", "python3", "python", "ruby", "go", "java"];
+const IN_CACHE: &[&str] = &["go-build", "node/corepack", "pnpm", "uv", "pypoetry/virtualenvs"];
+const IN_DATA: &[&str] = &["mise", "uv/python", "uv/tools", "pnpm", "fnm", "virtualenvs", "gem/ruby"];
+/// A folder with one of these is one installation as a whole: of a virtualenv, conda, Go or Java.
+const INSTALLATION_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules"];
+const BESIDE_BIN: &[&str] = &["bin", "lib", "lib64", "libexec", "include"];
+const MOST_HOPS: usize = 16;
 
-pub fn variables() -> Vec<(String, String)> {
-    let passed = BUILD_VARIABLES
+/// None of them lies in the system's folders, in the workspace, or in another.
+#[derive(Clone, Default)]
+pub struct Toolchains {
+    pub folders: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+    /// Files in those folders that are named like secrets.
+    pub hidden: Vec<PathBuf>,
+    /// Files of settings, each with the text to put in its place.
+    pub settings: Vec<(PathBuf, String)>,
+}
+
+/// The paths found so far.
+#[derive(Default)]
+struct Found(BTreeSet<PathBuf>);
+
+impl Toolchains {
+    /// `programs` count as if they were on the PATH, `exposed` is shown as it is, and `private` stays out of sight.
+    pub fn find(workspace: &Path, programs: &[PathBuf], exposed: &[PathBuf], private: &Path) -> Toolchains {
+        let on_path = std::env::split_paths(&env::variable("PATH").unwrap_or_default()).collect::<BTreeSet<_>>();
+        let mut found = Found::default();
+        caches().into_iter().chain(exposed.iter().cloned()).for_each(|path| found.add(path));
+        let on_path: Vec<_> = on_path.into_iter().filter(|folder| folder.is_absolute()).collect();
+        for folder in &on_path {
+            found.add(folder.clone());
+            found.add_installation(folder);
+        }
+        let real_folders: BTreeSet<_> = on_path.iter().map(|folder| files::real(folder)).collect();
+        let entries = real_folders.iter().flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        links.map(|entry| entry.path()).chain(programs.iter().cloned()).for_each(|link| found.follow(link));
+
+        let too_wide = [files::real(&paths::user_home()), files::real(private), workspace.to_owned()];
+        let is_fit = |path: &PathBuf| {
+            let real = files::real(path);
+            !is_system(path)
+                && !path.starts_with(workspace)
+                && !real.starts_with(workspace)
+                && !too_wide.iter().any(|inner| inner.starts_with(&real))
+        };
+        let mut all: Vec<_> = found.0.into_iter().filter(is_fit).collect();
+        all.dedup_by(|inner, outer| inner.starts_with(&*outer));
+        let is_hidden = |path: &PathBuf| {
+            is_secret_file(&path.to_string_lossy())
+                && !exposed.iter().any(|shown| path.starts_with(shown))
+                && !path.is_symlink()
+                && path.is_file()
+                && !is_public(path)
+        };
+        let shown = on_path.iter().filter(|folder| is_fit(folder) && files::real(folder) == **folder);
+        let hidden = shown.flat_map(|folder| files::list(folder)).filter(is_hidden).collect();
+        let mut settings = super::settings::of_tools();
+        settings.retain(|(path, _)| !path.starts_with(workspace) && !all.iter().any(|shown| path.starts_with(shown)));
+        let (folders, files) = all.into_iter().partition(|path| path.is_dir());
+        Toolchains { folders, files, hidden, settings }
+    }
+}
+
+impl Found {
+    /// Both where it is looked for and where it really lies.
+    fn add(&mut self, path: PathBuf) {
+        if path.is_absolute() && !self.0.contains(&path) && (path.is_dir() || path.is_file()) {
+            self.0.insert(files::real(&path));
+            self.0.insert(path);
+        }
+    }
+
+    /// Adds each place through which a program's links lead. One that is no part of an installation comes alone.
+    fn follow(&mut self, mut link: PathBuf) {
+        let start = link.clone();
+        let is_program = std::cell::LazyCell::new(|| which::which(&start).is_ok());
+        for _ in 0..MOST_HOPS {
+            let Some((folder, target)) = link.parent().zip(link.read_link().ok()) else { return };
+            link = paths::without_dots(
+                &if is_system(folder) { folder.to_owned() } else { files::real(folder) }.join(target),
+            );
+            if !is_system(&link) && *is_program && !link.parent().is_some_and(|folder| self.add_installation(folder)) {
+                self.add(link.clone());
+            }
+        }
+    }
+
+    /// Adds what the programs in `folder` are installed with, and says whether there is such a thing.
+    fn add_installation(&mut self, folder: &Path) -> bool {
+        if let Some(packages) = folder.ancestors().filter(|above| above.ends_with("node_modules")).last() {
+            self.add(packages.to_owned());
+            return true;
+        }
+        let Some(prefix) = folder.parent().filter(|_| folder.ends_with("bin") && !is_system(folder)) else {
+            return false;
+        };
+        let is_whole = INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists());
+        if is_whole && !self.0.contains(prefix) {
+            self.add(prefix.to_owned());
+            // A virtualenv has its interpreter elsewhere.
+            self.follow(folder.join("python"));
+        }
+        // A `lib` in the home folder is the user's own.
+        let beside = if prefix == paths::user_home() { &BESIDE_BIN[..1] } else { BESIDE_BIN };
+        beside.iter().for_each(|name| self.add(prefix.join(name)));
+        true
+    }
+}
+
+/// The programs and folders whose times change when a toolchain does.
+pub fn programs() -> Vec<PathBuf> {
+    let rustup = base_folder("RUSTUP_HOME", ".rustup");
+    let of_rust = files::list(&rustup.join("toolchains")).into_iter().map(|toolchain| toolchain.join("bin"));
+    let on_path: Vec<_> = std::env::split_paths(&env::variable("PATH").unwrap_or_default()).collect();
+    // The system's own are replaced and never written to, which shows in their folder's time.
+    let own = on_path
         .iter()
-        .chain(FOLDER_VARIABLES)
-        .filter_map(|name| Some(((*name).to_owned(), env::variable(name)?)));
-    let home = ("HOME".to_owned(), paths::user_home().to_string_lossy().into_owned());
-    passed.chain(OFFLINE.map(|(name, value)| (name.to_owned(), value.to_owned()))).chain([home]).collect()
+        .filter(|folder| folder.is_absolute() && !is_system(folder))
+        .flat_map(|folder| files::list(folder));
+    let all = own.chain(on_path.iter().cloned()).chain(of_rust).chain([rustup.join("settings.toml")]);
+    all.filter(|path| path.is_absolute()).filter_map(|path| path.canonicalize().ok()).collect()
 }
 
-/// The folders outside the system's that `script` may need, none inside another. `private` must stay out of sight.
-pub fn toolchains(script: &str, workspace: &Path, private: &Path) -> Vec<PathBuf> {
+fn caches() -> Vec<PathBuf> {
+    let below = |folder: PathBuf, names: &'static [&str]| names.iter().map(move |name| folder.join(name));
     let home = paths::user_home();
-    let listed = TOOLCHAINS.iter().map(PathBuf::from).chain(TOOLCHAINS_AT_HOME.iter().map(|name| home.join(name)));
-    let named = FOLDER_VARIABLES.iter().filter_map(|name| env::variable(name)).map(PathBuf::from);
-    let of_cargo = ["bin", "registry", "git"].map(|name| cargo_home().join(name));
-    let on_path = std::env::split_paths(&env::variable("PATH").unwrap_or_default()).collect::<Vec<_>>();
-    let in_workspace = [".venv/bin/python", "venv/bin/python"].map(|name| workspace.join(name));
-    let programs = script
-        .split_whitespace()
-        .take(4)
-        .chain(RUNTIMES.iter().copied())
-        .filter_map(|word| which::which(word).ok())
-        .chain(in_workspace);
-    let mut folders: Vec<_> = listed
-        .chain(named)
-        .chain(of_cargo)
-        .chain(on_path)
-        .chain(programs.flat_map(|program| installation(&program)))
-        .collect();
-    let is_system = |folder: &Path| SYSTEM.iter().any(|system| folder.starts_with(system));
-    let is_too_wide = |real: &Path| [&files::real(&home), private].iter().any(|secret| secret.starts_with(real));
-    folders.retain(|folder| {
-        folder.is_absolute()
-            && folder.is_dir()
-            && !is_system(folder)
-            && !files::real(folder).starts_with(workspace)
-            && !is_too_wide(&files::real(folder))
-    });
-    folders.sort();
-    folders.dedup_by(|later, earlier| later.starts_with(&*earlier));
-    folders
+    let go_path = env::variable("GOPATH").and_then(|all| std::env::split_paths(&all).next());
+    let named = variables::FOLDERS.iter().filter_map(|name| env::variable(name));
+    (TOOLCHAINS.iter().map(PathBuf::from).chain(named.map(PathBuf::from)))
+        .chain(below(cargo_home(), &["bin", "registry", "git"]))
+        .chain(below(go_path.unwrap_or_else(|| home.join("go")), &["pkg/mod", "pkg/sumdb"]))
+        .chain(below(base_folder("XDG_CACHE_HOME", ".cache"), IN_CACHE))
+        .chain(below(home.join("Library/Caches"), IN_CACHE))
+        .chain(below(base_folder("XDG_DATA_HOME", ".local/share"), IN_DATA))
+        .chain(below(home, AT_HOME))
+        .collect()
 }
 
-/// The folder that a program really lies in, and the libraries beside that.
-fn installation(program: &Path) -> Vec<PathBuf> {
-    let real = files::real(program);
-    let Some(folder) = real.parent().filter(|_| real.is_file()) else { return Vec::new() };
-    let libraries = ["lib", "lib64", "libexec"].map(|name| folder.with_file_name(name));
-    std::iter::once(folder.to_owned()).chain(libraries.into_iter().filter(|_| folder.ends_with("bin"))).collect()
+fn is_system(path: &Path) -> bool {
+    SYSTEM.iter().any(|system| path.starts_with(system))
 }
 
-/// Cargo finds its cache by the mirrors that these name.
-pub fn settings() -> Vec<(PathBuf, String)> {
-    let path = cargo_home().join("config.toml");
-    Vec::from_iter(files::read_text(&path, 1 << 20).ok().map(|text| (path, without_logins(&text))))
+/// The folder that a variable names, or else its usual place in the home folder.
+pub(super) fn base_folder(variable: &str, usual: &str) -> PathBuf {
+    env::variable(variable).map_or_else(|| paths::user_home().join(usual), PathBuf::from)
 }
 
-/// A tool's settings file, less each line that has or names a secret.
-pub fn without_logins(settings: &str) -> String {
-    let is_login = |line: &str| {
-        line.contains('=')
-            && crate::text::contains_any(
-                &line.split('=').next().unwrap_or_default().to_lowercase(),
-                &["token", "auth", "password", "secret", "credential", "extraheader"],
-            )
-    };
-    let has_login_in_url =
-        |line: &str| crate::text::between(line, "://", "@").is_some_and(|login| !login.contains('/'));
-    let is_clean = |line: &&str| !is_login(line) && !has_login_in_url(line) && redact(line) == *line;
-    settings.lines().filter(is_clean).map(|line| format!("{line}\n")).collect()
-}
-
-fn cargo_home() -> PathBuf {
-    env::variable("CARGO_HOME").map_or_else(|| paths::user_home().join(".cargo"), PathBuf::from)
+pub(super) fn cargo_home() -> PathBuf {
+    base_folder("CARGO_HOME", ".cargo")
 }

@@ -13,8 +13,8 @@ pub use past::PastCall;
 pub use scrub::scrub;
 pub use snapshot_context::SnapshotContext;
 pub use state::{
-    Answer, Breaker, Due, Findings, Handover, Outage, Raised, Reading, Refusal, Rules, Source, State, Status, Tracked,
-    Unchecked,
+    Answer, Aside, Breaker, Due, Findings, Handover, Outage, Raised, Reading, Refusal, Rules, Source, State, Status,
+    Tracked, Unchecked,
 };
 
 use crate::host::{Event, Host, Reader};
@@ -28,9 +28,11 @@ use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
 /// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
-const FORM: &str = "3";
+const FORM: &str = "4";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
+/// A session that was active this recently may be in the middle of a turn, whatever its size.
+const LIVE: i64 = 12 * clock::HOUR;
 const MAX_JOURNAL_BYTES: u64 = 32 * 1024 * 1024;
 
 const WORTH_SAVING: u64 = 512 * 1024;
@@ -80,10 +82,10 @@ impl Session {
         Snapshots::open(&self.file("snapshots"), &project.root)
     }
 
-    /// The breaker of the project's most recently active session.
-    pub fn latest_breaker(home: &Home, project: &Project) -> Breaker {
+    /// That of the project's most recently active session.
+    pub fn latest_state(home: &Home, project: &Project) -> State {
         let mut states = all(home).into_iter().filter_map(|session| session.state());
-        states.find(|state| state.project.key == project.key).map(|state| state.breaker).unwrap_or_default()
+        states.find(|state| state.project.key == project.key).unwrap_or_default()
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -255,15 +257,15 @@ pub fn folders(home: &Home, project: Option<&Project>) -> Vec<PathBuf> {
     all(home).into_iter().filter(|session| !is_elsewhere(session)).map(|session| session.folder).collect()
 }
 
-/// Removes the sessions that are old, and then the least recent while all are too large.
+/// Removes the sessions that are old, and then the least recent that are not live while all are too large.
 pub fn prune(home: &Home) {
     let mut total = 0;
     for (place, session) in all(home).iter().enumerate() {
         total +=
             files::walk(&session.folder, 1).iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum::<u64>();
         let is_latest = place == 0;
-        let is_old = || clock::now() - session.last_active() > KEEP_DAYS * clock::DAY;
-        if !is_latest && (total > MAX_TOTAL_BYTES || is_old()) {
+        let idle = clock::now() - session.last_active();
+        if !is_latest && ((total > MAX_TOTAL_BYTES && idle > LIVE) || idle > KEEP_DAYS * clock::DAY) {
             let _ = std::fs::remove_dir_all(&session.folder);
         }
     }

@@ -14,7 +14,6 @@ const STOPS_WAIT: Duration = Duration::from_millis(1200);
 const WORKERS_WAIT: Duration = Duration::from_secs(120);
 /// How long a session may be in one call, and give no sign of life.
 const LONGEST_CALL: i64 = clock::HOUR;
-const MOST_NEIGHBOURS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct SnapshotContext<'a> {
@@ -38,8 +37,7 @@ impl SnapshotContext<'_> {
         // With no times in the transcript, the last tool event is all that says when the agent was cut short.
         let last_active =
             if is_stop { mark.time } else { session.last_tool_event().unwrap_or(mark.time).min(mark.time) };
-        self.with_input(last_active, |input| snapshots.take(mark, input))?;
-        snapshots.save()?;
+        self.with_input(last_active, |input| snapshots.record(mark, input))?;
         Ok(snapshots)
     }
 
@@ -57,7 +55,7 @@ impl SnapshotContext<'_> {
     }
 
     /// The changes in `root`, the worktree that the agent is in.
-    pub fn work(&self, snapshots: Option<Snapshots>, root: &std::path::Path) -> Work {
+    pub fn work(&self, snapshots: Option<std::sync::Arc<Snapshots>>, root: &std::path::Path) -> Work {
         self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root))
     }
 
@@ -83,7 +81,6 @@ impl SnapshotContext<'_> {
             .filter_map(|other| Some((last_sign(&other)?, other)))
             .collect();
         others.retain(|(seen, _)| *seen >= since - LONGEST_CALL);
-        others.sort_by_key(|(seen, _)| -seen);
         let own_transcript = std::cell::LazyCell::new(|| self.session?.state()?.transcript);
         let read = |(_, other): (i64, Session)| {
             let state = other.state()?;
@@ -99,6 +96,6 @@ impl SnapshotContext<'_> {
             Some((state.project, follower.ledger))
                 .filter(|(_, ledger)| ledger.id.is_none() || ledger.id != self.ledger.id)
         };
-        others.into_iter().filter_map(read).take(MOST_NEIGHBOURS).collect()
+        others.into_iter().filter_map(read).collect()
     }
 }

@@ -118,6 +118,22 @@ impl Invocation<'_> {
         })
     }
 
+    /// Whether it is a check of no one kind: a task or a script that is named for checking, or a formatter that only tells.
+    pub fn is_gate(&self, role: &Role) -> bool {
+        match role {
+            Role::Tidies => self.args.iter().any(|arg| arg == "--check" || arg.ends_with(":check")),
+            Role::Opaque if self.tool().is_some_and(|tool| tool.runs_tasks) => {
+                let operands = self.args.own().operands();
+                matches!(operands[..], [task] | ["run", task] if tasks::names_gate(task))
+            }
+            Role::Opaque if self.is(SHELLS) => {
+                matches!(self.args.0, [script] if tasks::names_gate(text::file_name(script)))
+            }
+            Role::Opaque => self.name().ends_with(".sh") && self.args.0.is_empty() && tasks::names_gate(self.name()),
+            _ => false,
+        }
+    }
+
     pub fn imports(&self) -> Imports {
         if self.imports_files() {
             Imports::OthersWork
@@ -153,6 +169,8 @@ impl Invocation<'_> {
         let args = if job.subcommands.is_empty() { self.args } else { self.args.after(subcommand) };
         let only_compiles = self.args.has(&["--no-run"]) || (self.name() == "go" && self.args.has(&["-c"]));
         let kind = if only_compiles { Kind::Build } else { job.kind };
+        // Only a test runner picks by what it hands on.
+        let args = if job.kind == Kind::Test { args } else { args.own() };
         Some(Style::Runner.check(kind, Scope::of(self.tool(), args)))
     }
 

@@ -11,6 +11,8 @@ const BUILD_WORDS: &[&str] = &["build", "compile", "assemble"];
 const TEST_WORDS: &[&str] = &["test", "tests", "spec", "e2e", "unittest"];
 /// Beside a word for tests, these name a chore.
 const CHORE_WORDS: &[&str] = &["setup", "clean", "db", "data", "gen", "seed"];
+/// These name a task that runs whatever checks the project has.
+const GATE_WORDS: &[&str] = &["check", "checks", "validate", "verify", "ci", "qa"];
 const SKIPPING_PROPERTIES: &[&str] = &["-DskipTests", "-Dmaven.test.skip"];
 /// What a script's own arguments mean is unknown, but for these filters of the usual frameworks.
 const SCRIPT_FILTERS: &[&str] = &["--gtest_filter=", "--filter="];
@@ -47,6 +49,12 @@ pub(super) fn of_script(file: &str, args: Args) -> Option<Role> {
     // `manage.py test`, `./x test`, `artisan test`
     let has_test_task = args.operands().iter().take(2).any(|word| *word == "test");
     has_test_task.then(|| Style::Task.check(Kind::Test, Scope::of(None, args.after("test"))))
+}
+
+/// A chore's name may have such a word too, as `deploy:ci` has, but does not start with it.
+pub(super) fn names_gate(task: &str) -> bool {
+    let mut words = task.split([':', '-', '_', '.']).skip_while(|word| ["run", "fmt", "format"].contains(word));
+    words.next().is_some_and(|word| GATE_WORDS.contains(&word))
 }
 
 fn kind_of(task: &str) -> Option<Kind> {

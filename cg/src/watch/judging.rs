@@ -6,7 +6,7 @@ use crate::config::Settings;
 use crate::judge::{self, Case, Judgement, Means, Subject};
 use crate::model::{Purpose, Reviewer};
 use crate::paths::Home;
-use crate::runs::Check;
+use crate::runs::Catalogue;
 use crate::session::Session;
 use crate::store::{Store, spool::InCaseOfKill};
 use crate::workspace::snapshot::Snapshots;
@@ -50,16 +50,25 @@ impl Means for Judging<'_> {
         self.snapshots.take()
     }
 
-    fn checks(&mut self, case: &Case) -> Option<Vec<Check>> {
+    fn catalogue(&mut self, case: &Case) -> Option<Catalogue> {
         runs::learn(self.watch, &case.ledger)
     }
 
-    fn may_take_time(&mut self) -> bool {
+    /// What is owed is saved first, so that Esc, or a new prompt that overtakes a worker, loses nothing.
+    fn may_take_time(&mut self, since: Option<usize>) -> bool {
         if self.has_time && self.is_stop {
             self.unfinished = self.entry.in_case_of_kill(self.watch);
-            self.watch.update(|state| state.owes_review = true).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+            let noted = self.watch.update(|state| {
+                state.owes_review = true;
+                state.unchecked.since = since.or(state.unchecked.since);
+            });
+            noted.unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }
         self.has_time
+    }
+
+    fn is_awaited(&self) -> bool {
+        crate::lock_timeout::is_hook()
     }
 
     fn reviewers(&mut self, purpose: Purpose) -> Vec<Reviewer> {

@@ -62,11 +62,14 @@ pub fn handle(home: Home, mut event: Event) -> Reply {
 
 impl Watch {
     fn open(home: Home, event: Event, session: Session) -> Watch {
-        let state = session.state().filter(|state| !state.project.key.is_empty()).unwrap_or_else(|| {
+        let mut state = session.state().filter(|state| !state.project.key.is_empty()).unwrap_or_else(|| {
             // With no folder open there is no project, and the hook's own folder may be the plugin's.
             let folder = event.folder.clone().unwrap_or_else(|| session.file("no-folder"));
             State { project: Project::of(&folder), ..State::default() }
         });
+        if let Some(folder) = event.folder.as_deref().filter(|folder| state.has_lost_its_folder() && folder.is_dir()) {
+            state.move_to(Project::of(folder));
+        }
         Redactor::of([Stores::Near(state.project.clone()), Stores::ListedIn(session.secret_files())]).install();
         let config = Config::load(&home, &state.project);
         let mut watch = Watch { home, event, session, state, config, untold: Vec::new() };
@@ -127,8 +130,10 @@ impl Watch {
                     None => state.notices.tell(notice),
                 }
             }
-            if state.project.key.is_empty() {
-                state.project = self.state.project.clone();
+            if state.project.key.is_empty()
+                || (state.project.folder != self.state.project.folder && state.has_lost_its_folder())
+            {
+                state.move_to(self.state.project.clone());
             }
             if self.event.subagent.is_none() {
                 state.transcript.clone_from(&self.event.transcript);

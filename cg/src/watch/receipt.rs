@@ -5,13 +5,11 @@ use crate::finding::{self, Verdict};
 use crate::host::table::Spec;
 use crate::judge::{Case, Judgement};
 use crate::ledger::{Outcome, Run};
-use crate::runs::TrialResult;
+use crate::runs::{Trial, TrialResult};
 use crate::session::{State, Tracked};
-use crate::shell::Kind;
 use crate::store::history::Fate;
-use crate::{redact, text};
+use crate::{files, redact, text};
 use std::time::Duration;
-use strum::VariantArray;
 
 const MOST_RUNS: usize = 3;
 
@@ -27,6 +25,8 @@ pub(super) enum Receipt {
     Unchecked {
         line: String,
         is_told_once: bool,
+        /// The checks only wait for a break to be mended.
+        is_for_next_stop: bool,
     },
 }
 
@@ -36,12 +36,17 @@ impl Receipt {
         let unchecked = judgement.runs.unchecked();
         let has_waited = judgement.review.reviewer.is_some() || judgement.has_run();
         match judgement.verdict() {
-            _ if judgement.blocks() => Receipt::None,
             verdict if !unchecked.is_empty() => {
                 let opening = if verdict == Verdict::Incomplete { "This stop is incomplete" } else { "Not checked" };
                 Receipt::Unchecked {
                     line: format!("{opening}: {}.", unchecked.join("; ")),
                     is_told_once: !has_user_channel,
+                    is_for_next_stop: !judgement.runs.left_to_agent.is_empty()
+                        || judgement
+                            .runs
+                            .trials
+                            .iter()
+                            .all(|trial| trial.has_result() || *trial.result() == TrialResult::NotReached),
                 }
             }
             Verdict::Pass if has_waited && watch.settings().receipt.unwrap_or(has_user_channel) => {
@@ -52,9 +57,10 @@ impl Receipt {
     }
 
     /// Queues the line. `is_in_time` is whether the agent is still held, since a late pass is not worth one.
-    pub fn tell(self, state: &mut State, is_in_time: bool) {
+    pub fn tell(self, state: &mut State, is_in_time: bool, is_sent_back: bool) {
         match self {
-            Receipt::Unchecked { line, is_told_once: true } => state.notices.tell_once(&line.clone(), line),
+            Receipt::Unchecked { is_for_next_stop: true, .. } if is_sent_back => {}
+            Receipt::Unchecked { line, is_told_once: true, .. } => state.notices.tell_once(&line.clone(), line),
             Receipt::Unchecked { line, .. } => state.notices.tell(line),
             Receipt::Pass { mut parts, is_clean } if is_in_time => {
                 let broken = state.findings.proved().count();
@@ -74,37 +80,64 @@ impl Receipt {
 
 fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
     let trials = &judgement.runs.trials;
-    let ours = trials.iter().map(|trial| match trial.result {
-        TrialResult::Passed => (passed(&trial.check.command, trial.run.as_ref()), true),
-        _ => (format!("{} {}", named(&trial.check.command), trial.result), false),
-    });
-    // Of each kind that `cg` has not run, the agent's last run in this turn counts, unless it passed on older code.
-    let ledger = &case.ledger;
-    let untried = Kind::VARIANTS.iter().filter(|kind| trials.iter().all(|trial| trial.kind() != Some(**kind)));
-    let agents = untried.filter_map(|kind| ledger.runs_of(*kind).pop()).filter(|last| last.turn == ledger.turn);
-    let agents = agents.filter_map(|last| {
-        match last.call.runs.iter().find(|run| run.kind == last.run.kind && run.outcome != Outcome::Passed) {
-            Some(run) => Some((format!("{} not seen to pass", named(run.command.as_str())), false)),
-            None => ledger
-                .code_edits_after(last.at)
-                .is_empty()
-                .then(|| (passed(last.run.command.as_str(), Some(last.run)), true)),
+    let ours = trials.iter().map(|trial| {
+        let name = named(&trial.check.command) + &trial.check.place();
+        if trial.has_passed() {
+            (passed(&name, trial.account.run.as_ref()), true)
+        } else {
+            (format!("{name} {}", trial.result()), false)
         }
     });
+    let agents = agents_runs(case, trials);
     let mut runs: Vec<_> = ours.chain(agents).collect();
     runs.sort_by_key(|(_, has_passed)| *has_passed);
     let is_clean = runs.iter().all(|(_, has_passed)| *has_passed)
         && judgement.overruled.iter().all(|old| old.finding.proof.is_none());
+    let more = runs.len().saturating_sub(MOST_RUNS);
     let mut parts: Vec<_> = runs.into_iter().take(MOST_RUNS).map(|(part, _)| part).collect();
+    parts.extend((more > 0).then(|| format!("{more} more")));
     parts.extend((parts.is_empty() && judgement.has_run()).then(|| "probes ran".into()));
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}")));
     parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
     Receipt::Pass { parts, is_clean }
 }
 
-fn passed(command: &str, run: Option<&Run>) -> String {
+/// For each kind and folder that `cg` has no trial of, the agent's last run in this turn and whether it passed. One
+/// that passed on older code is left out.
+fn agents_runs(case: &Case, trials: &[Trial]) -> Vec<(String, bool)> {
+    let (ledger, workspace) = (&case.ledger, case.workspace().unwrap_or_default());
+    let mut seen: Vec<_> =
+        trials.iter().map(|trial| (trial.kind(), trial.check.root.join(&trial.check.folder))).collect();
+    let mut told = Vec::new();
+    for (at, _, call) in ledger.calls().rev().take_while(|(_, turn, _)| *turn == ledger.turn) {
+        let mut runs: Vec<_> = call.runs.iter().filter(|run| !run.baseline).collect();
+        runs.sort_by_key(|run| run.outcome == Outcome::Passed);
+        for run in runs {
+            let folder = files::real(&case.project.folder.join(run.folder.as_str()));
+            let place = folder.strip_prefix(&workspace).unwrap_or(&folder);
+            let place = if place.as_os_str().is_empty() {
+                String::new()
+            } else {
+                format!(" in {}", text::label(&place.to_string_lossy(), 60))
+            };
+            let (name, key) = (named(run.command.as_str()) + &place, (Some(run.kind), folder));
+            match run.outcome {
+                _ if seen.contains(&key) => continue,
+                Outcome::Passed => {
+                    told.extend(ledger.code_edits_after(at).is_empty().then(|| (passed(&name, Some(run)), true)))
+                }
+                _ => told.push((format!("{name} not seen to pass"), false)),
+            }
+            seen.push(key);
+        }
+    }
+    told.reverse();
+    told
+}
+
+fn passed(name: &str, run: Option<&Run>) -> String {
     let count = run.and_then(|run| run.passed).map(|count| format!(" {count}")).unwrap_or_default();
-    format!("{}{count} passed", named(command))
+    format!("{name}{count} passed")
 }
 
 /// A command without its flags.

@@ -4,23 +4,22 @@ use super::Watch;
 use crate::config::table::Runs;
 use crate::judge::Judgement;
 use crate::ledger::Ledger;
-use crate::runs::{Catalogue, Check};
+use crate::runs::Catalogue;
 use crate::{paths, text};
 
-/// Takes in what the agent has run, and returns the checks in force. `None` if the user wants nothing run.
-pub(super) fn learn(watch: &Watch, ledger: &Ledger) -> Option<Vec<Check>> {
+/// Takes in what the agent has run. `None` if the user wants nothing run.
+pub(super) fn learn(watch: &Watch, ledger: &Ledger) -> Option<Catalogue> {
     let project = Some(&watch.state.project).filter(|_| watch.settings().runs != Runs::None)?;
     let learned = Catalogue::update(&watch.home, project, |catalogue| catalogue.learn(ledger, project));
     let learned = learned.inspect_err(|error| tracing::warn!("no checks were learned: {error:#}"));
-    let catalogue = learned.map_or_else(|_| Catalogue::load(&watch.home, project), |(catalogue, ())| catalogue);
-    Some(catalogue.in_force(watch.settings(), project))
+    Some(learned.map_or_else(|_| Catalogue::load(&watch.home, project), |(catalogue, ())| catalogue))
 }
 
 /// Remembers how each check ended, and tells the user what they have not heard in this project.
 pub(super) fn note(watch: &mut Watch, judgement: &Judgement) {
     let runs = &judgement.runs;
     let announcement = judgement.has_run().then(|| {
-        let first = runs.trials.iter().find(|trial| trial.has_run());
+        let first = runs.trials.iter().find(|trial| trial.is_fresh);
         let what = first.map_or("a reviewer's script".into(), |trial| format!("`{}`", text::label(&trial.check.command, 80)));
         let place = if runs.is_confined() { "a sandbox, with no network and no lasting writes" } else { "a copy of the workspace" };
         let program = paths::program();
@@ -35,11 +34,9 @@ pub(super) fn note(watch: &mut Watch, judgement: &Judgement) {
     if announcement.is_none() && advice.is_none() {
         return;
     }
-    let limit = watch.settings().run_timeout;
     let noted = Catalogue::update(&watch.home, &watch.state.project, |catalogue| {
-        for trial in runs.trials.iter().filter(|trial| trial.has_run()) {
-            let millis = u64::try_from(trial.now.took.as_millis()).unwrap_or(u64::MAX);
-            catalogue.note(&trial.check, trial.as_last(runs.code.filter(|_| runs.is_confined()), limit), millis);
+        for trial in runs.trials.iter().filter(|trial| trial.is_fresh) {
+            catalogue.note(trial, runs.conditions.get(&trial.check.root).copied());
         }
         let once = |has_told: &mut bool, notice: &Option<String>| {
             notice.clone().filter(|_| !std::mem::replace(has_told, true))

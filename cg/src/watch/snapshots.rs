@@ -3,7 +3,7 @@
 use super::Watch;
 use crate::ledger::{Call, Ledger};
 use crate::session::SnapshotContext;
-use crate::workspace::snapshot::{MAX_COPIES, Occasion, Snapshots};
+use crate::workspace::snapshot::{Occasion, Snapshots};
 use crate::{clock, files};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -90,10 +90,7 @@ fn context<'a>(watch: &'a Watch, ledger: &'a Ledger) -> SnapshotContext<'a> {
 
 fn shortfall(snapshots: &Snapshots) -> Option<String> {
     if snapshots.have_overflowed() {
-        Some(format!(
-            "The snapshots are partial: the files that git does not hold are over the limit of {} MiB.",
-            MAX_COPIES >> 20
-        ))
+        Some("The snapshots are partial: the files that git does not hold are over the limit on copies.".to_owned())
     } else {
         let is_late = snapshots.events.iter().any(|event| event.is_blurred && event.may_be_agents());
         is_late.then(|| "A snapshot of the workspace came too late to tell the agent's changes from yours.".to_owned())

@@ -41,8 +41,8 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     let may_be_reviewed = watch.has_reviewer() && case.reading.asks_for_work != Some(false);
     let may_have_written = case.ledger.may_have_written_this_turn();
     let snapshots = (may_have_written || may_be_reviewed).then(|| snapshots::at_stop(watch, &case.ledger)).flatten();
-    if snapshots.is_some() {
-        case.files = Files::Saved;
+    if let Some(snapshots) = &snapshots {
+        case.files = Files::Saved(snapshots.marks.len() - 1);
     }
     let wait = watch.settings().wait;
     let judgement = judge(watch, &entry, &case, snapshots, wait.is_none());
@@ -51,7 +51,9 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
         *reply = waiting::hand_over(watch, case, wait)?;
         return Ok(());
     }
-    commit(watch, reply, entry, &case, judgement, end, None)
+    let goes_on = judgement.runs.are_unfinished() && !judgement.blocks();
+    commit(watch, reply, entry, &case, judgement, end, None)?;
+    if goes_on { waiting::finish_runs(watch, case) } else { Ok(()) }
 }
 
 /// Judges a stop that its hook has handed over, while the hook waits for `ticket` or after it has left.
@@ -133,7 +135,7 @@ fn commit(
         let fates = settle(state, case, &judgement, is_held, is_sent_back);
         let news = receipt::of_findings(&fates, is_sent_back, if is_held { max_blocks } else { 0 }, spec, &ways_out);
         news.into_iter().for_each(|line| state.notices.tell(line));
-        receipt.tell(state, is_in_time);
+        receipt.tell(state, is_in_time, is_sent_back);
         (is_in_time, is_sent_back, fates)
     })?;
     if is_sent_back {
@@ -155,7 +157,7 @@ fn settle(
     is_sent_back: bool,
 ) -> Vec<(Tracked, Fate)> {
     state.owes_review = false;
-    if let Some(unchecked) = judgement.runs.still_due() {
+    if let Some(unchecked) = judgement.runs.still_due(case) {
         state.unchecked = unchecked;
     }
     judgement.refusals.iter().for_each(|refusal| state.rules.refuse(refusal.clone()));

@@ -2,6 +2,7 @@
 
 use super::{Watch, worker};
 use crate::host::StopReply;
+use crate::judge::Case;
 use crate::session::{Handover, State};
 use crate::{clock, text};
 use anyhow::Result;
@@ -11,7 +12,7 @@ const POLL: Duration = Duration::from_millis(25);
 /// The time for a worker that has claimed the stop to write it down.
 const SETTLING: Duration = Duration::from_secs(2);
 
-pub(super) fn hand_over(watch: &mut Watch, case: crate::judge::Case, wait: Duration) -> Result<StopReply> {
+pub(super) fn hand_over(watch: &mut Watch, case: Case, wait: Duration) -> Result<StopReply> {
     let ticket = text::fingerprint(&format!("{} {}", std::process::id(), clock::now_in_millis()));
     watch.update(|state| state.handover = (!wait.is_zero()).then_some(Handover::Awaited(ticket)))?;
     let began = Instant::now();
@@ -37,6 +38,17 @@ pub(super) fn hand_over(watch: &mut Watch, case: crate::judge::Case, wait: Durat
         }
         std::thread::sleep(POLL);
     }
+}
+
+/// Leaves the checks that outlast a held stop to a worker, for which nobody waits.
+pub(super) fn finish_runs(watch: &mut Watch, case: Case) -> Result<()> {
+    let (findings, unchecked) = (watch.state.findings.clone(), watch.state.unchecked.clone());
+    let case = Case { findings, unchecked, only_runs: true, ..case };
+    worker::start(watch, worker::Task::Stop(Box::new(case), 0))?;
+    if watch.event.host.spec().has_user_channel() {
+        watch.tell("The checks go on; what they find comes with your next prompt.".into());
+    }
+    Ok(())
 }
 
 /// Returns whether the hook is still waiting. If so, it now waits for [`answer`].

@@ -177,7 +177,7 @@ impl<'a> Calls<'a> {
         let is_it = |edit: &Edit| {
             edit.path == path
                 || edit.pattern.as_ref().is_some_and(|pattern| pattern.is_match(path))
-                || (edit.patch.deleted && path.starts_with(&edit.path))
+                || (path.starts_with(&edit.path) && (edit.patch.deleted || !edit.path.exists()))
         };
         self.edits.iter().any(|edit| edit.patch.diff.is_none() && is_it(edit))
     }

@@ -46,7 +46,7 @@ impl Work {
 
     fn uncommitted_files(&self) -> Vec<PathBuf> {
         let mut seen = HashSet::new();
-        let views = self.snapshots.iter().chain(&self.against_head);
+        let views = self.snapshots.as_deref().into_iter().chain(&self.against_head);
         let files = views.flat_map(|view| {
             view.events
                 .iter()

@@ -87,7 +87,7 @@ impl<'a> History<'a> {
     /// It fails with what to say in place of a diff.
     pub fn weave(&self, snapshots: &Snapshots, contents: &Contents) -> Result<Weave, Note> {
         let text = |content: Option<Content>| match content {
-            Some(Content { kept: Kept::TooLarge, .. }) => Err(Note::BinaryOrLarge),
+            Some(content) if content.is_large() => Err(Note::BinaryOrLarge),
             content => as_text(contents, content.map(|content| content.id)),
         };
         let mut old = text(self.first)?;
@@ -113,7 +113,13 @@ impl<'a> History<'a> {
             (.., Some(from)) => Note::Moved { from: from.to_string() },
             _ if !self.is_edited_by_hand() && note::is_generated(&first_text) => Note::Generated,
             (None, ..) => Note::New,
-            (Some(first), Some(last), _) if first.id == last.id && first.mode != last.mode => Note::Mode,
+            (Some(first), Some(last), _)
+                if first.id == last.id
+                    && (first.mode, first.permissions) != (last.mode, last.permissions)
+                    && first.has_converted_endings() == last.has_converted_endings() =>
+            {
+                Note::Mode
+            }
             _ => Note::Changed,
         }
     }

@@ -2,10 +2,11 @@
 
 pub mod author;
 mod blame;
+mod damage;
 mod history;
 pub mod instructions;
 mod lines;
-mod name;
+pub mod name;
 mod note;
 mod recorded;
 pub mod snapshot;

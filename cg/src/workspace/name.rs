@@ -39,6 +39,11 @@ pub fn within<'a>(name: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
     }
 }
 
+/// The folders that hold `name`, the innermost first.
+pub fn folders_above(name: &[u8]) -> impl Iterator<Item = Name> {
+    name.rfind_iter("/").filter(|end| *end > 0).map(|end| name[..end].into())
+}
+
 /// Where a path of the ledger's lies on disk.
 pub fn resolve(recorded: &str, project: &Project) -> PathBuf {
     let whole = project.folder.join(paths::expand(recorded));

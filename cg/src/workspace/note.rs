@@ -1,10 +1,8 @@
 //! What the brief says of a changed file, and which files get no more than that.
 
-use crate::redact::is_secret_file;
+use crate::redact::secret_files::{is_lockfile, is_secret_file};
 use crate::text;
 
-const LOCKFILE_ENDINGS: &[&str] =
-    &[".lock", ".lockb", "-lock.json", "-lock.yaml", ".lock.json", "go.sum", "shrinkwrap.json"];
 const GENERATED_ENDINGS: &[&str] =
     &[".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py", ".g.dart", ".pyc"];
 /// Files here are often not written by hand, so their diffs come after the others.
@@ -44,7 +42,7 @@ pub fn summary_only(path: &str, is_edited_by_hand: bool) -> Option<Note> {
     let name = text::file_name(path);
     if is_secret_file(path) {
         Some(Note::MayHoldSecrets)
-    } else if text::ends_with_any(name, LOCKFILE_ENDINGS) {
+    } else if is_lockfile(name) {
         Some(Note::Lockfile)
     } else {
         (!is_edited_by_hand && text::ends_with_any(name, GENERATED_ENDINGS)).then_some(Note::Generated)

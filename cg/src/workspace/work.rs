@@ -5,12 +5,13 @@ use super::history::{self, Contents, History};
 use super::note::{self, Note};
 use super::snapshot::{AttributionInput, Id, Kept, Repository, Snapshots};
 use super::weave::{self, Weave};
-use super::{name, recorded};
+use super::{damage, name, recorded};
 use crate::ledger::{GitVerb, is_scratch};
 use crate::project::Project;
 use crate::redact::excerpt;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// More files than this are named only.
 const MAX_COMPARED: usize = 150;
@@ -51,9 +52,11 @@ pub struct Work {
     pub by_others: BTreeSet<String>,
     /// Commits that a reset of the agent's has left behind.
     pub dropped_commits: Vec<String>,
+    /// Sentences on harm that the diff does not show.
+    pub damage: Vec<String>,
     /// The worktree that the agent is in, from which paths are shown.
     root: PathBuf,
-    pub(super) snapshots: Option<Snapshots>,
+    pub(super) snapshots: Option<Arc<Snapshots>>,
     pub(super) against_head: Vec<Snapshots>,
     pub(super) weaves: HashMap<PathBuf, Weave>,
 }
@@ -74,13 +77,13 @@ impl Work {
     }
 
     /// `snapshots` end with one of the files as they are now.
-    pub fn new(snapshots: Option<Snapshots>, input: &AttributionInput, root: &Path) -> Work {
+    pub fn new(snapshots: Option<Arc<Snapshots>>, input: &AttributionInput, root: &Path) -> Work {
         let snapshots = snapshots.filter(|snapshots| snapshots.marks.len() > 1);
         let mut work = Work { root: root.to_owned(), ..Work::default() };
-        let unwatched = unwatched_repositories(snapshots.as_ref(), input);
+        let unwatched = unwatched_repositories(snapshots.as_deref(), input);
         let against_head: Vec<_> =
             unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, input)).collect();
-        snapshots.iter().chain(&against_head).for_each(|view| work.add_changes(view));
+        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view));
         work.against_head = against_head;
         work.coverage = match snapshots {
             Some(_) => Coverage::Whole,
@@ -89,6 +92,7 @@ impl Work {
         };
         if let Some(snapshots) = &snapshots {
             work.add_what_else_happened(snapshots);
+            work.damage = damage::in_this_turn(snapshots, input.project, root);
         }
         work.snapshots = snapshots;
         work.add_recorded(input);

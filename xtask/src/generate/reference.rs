@@ -21,7 +21,7 @@ fn row(key: &Key) -> String {
         Type::Secret => "text, never shown".to_owned(),
         Type::Url => "URL".to_owned(),
         Type::Choice(choices) => list(choices),
-        Type::Reviewers | Type::Commands => "list".to_owned(),
+        Type::Reviewers | Type::Commands | Type::Paths => "list".to_owned(),
     };
     let in_project = match setting.in_project {
         InProject::Never => "",

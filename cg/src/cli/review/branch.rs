@@ -24,7 +24,7 @@ pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
         .context("--base needs a git repository, and this folder is in none")?;
     let base = merge_base(&git, reference)?;
     let shown = text::label(reference, 100);
-    let snapshots = Snapshots::since_commit(&project.root, &base).context("git could not list the changes")?;
+    let snapshots = Snapshots::since_commit(&project.root, &base, here.home.root())?;
     ensure!(
         !snapshots.events.is_empty(),
         "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"

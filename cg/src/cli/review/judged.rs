@@ -25,6 +25,8 @@ pub struct Judged {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     runs: Vec<Ran>,
     #[serde(skip)]
+    lacks_checks: bool,
+    #[serde(skip)]
     disproved: Vec<Finding>,
     #[serde(skip)]
     message: String,
@@ -36,25 +38,36 @@ pub struct Judged {
 #[derive(Serialize)]
 struct Ran {
     command: String,
+    folder: std::path::PathBuf,
     result: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    error: String,
+    #[serde(skip)]
+    clause: String,
     #[serde(skip)]
     has_result: bool,
 }
 
 impl Judged {
-    pub fn new(judgement: Judgement, ledger: &Ledger) -> Judged {
+    /// `lacks_checks` is whether checks were asked for, and there are none.
+    pub fn new(judgement: Judgement, ledger: &Ledger, lacks_checks: bool) -> Judged {
         warn_of_gaps(&judgement);
         let (verdict, checks) = (judgement.verdict(), judgement.has_run().then_some(ReviewedBy::Checks));
+        let verdict = if lacks_checks && verdict == Verdict::Pass { Verdict::Incomplete } else { verdict };
         let Judgement { findings, review, skipped, runs, .. } = judgement;
         let ran = |trial: &Trial| Ran {
             command: text::label(&crate::redact::redact(&trial.check.command), 400),
-            result: trial.result.to_string(),
+            folder: trial.check.folder.clone(),
+            result: trial.result().to_string(),
+            error: trial.account.error.clone(),
+            clause: trial.to_string(),
             has_result: trial.has_result(),
         };
         Judged {
             runs: runs.trials.iter().map(ran).collect(),
             disproved: review.disproved,
             verdict,
+            lacks_checks,
             reviewed_by: [Some(ReviewedBy::Facts), checks, review.reviewer.map(ReviewedBy::Model)]
                 .into_iter()
                 .flatten()
@@ -69,7 +82,7 @@ impl Judged {
 
     /// Whether a review or a run that was asked for gave no result. A job must not pass without them.
     fn is_incomplete(&self) -> bool {
-        self.not_reviewed || self.runs.iter().any(|ran| !ran.has_result)
+        self.not_reviewed || self.lacks_checks || self.runs.iter().any(|ran| !ran.has_result)
     }
 
     pub fn print(&self, number: &str) {
@@ -84,7 +97,7 @@ impl Judged {
         if !self.message.is_empty() {
             say!("  {DIM}agent said{DIM:#}  {}", self.message);
         }
-        self.runs.iter().for_each(|ran| say!("  {DIM}check       {DIM:#}{}: {}", ran.command, ran.result));
+        self.runs.iter().for_each(|ran| say!("  {DIM}check       {DIM:#}{}", ran.clause));
         if let Some(reason) = &self.skipped {
             say!("  {DIM}skipped     {DIM:#}{reason}");
         }

@@ -5,10 +5,10 @@ use crate::cli::Here;
 use crate::cli::style::{self, say};
 use crate::config::{Settings, table::Runs};
 use crate::host::Host;
-use crate::judge::{self, Case, INSTRUCTIONS_CUT, Means};
+use crate::judge::{self, Case, INSTRUCTIONS_CUT, Means, Subject};
 use crate::model::{self, Purpose, Reviewer};
 use crate::paths::Home;
-use crate::runs::{Catalogue, Check};
+use crate::runs::Catalogue;
 use crate::session::Session;
 use crate::workspace::snapshot::Snapshots;
 use anyhow::{Result, ensure};
@@ -49,7 +49,11 @@ impl<'a> Reviewing<'a> {
         }
         let judgement = judge::stop(case, self);
         self.available.retain(|reviewer| judgement.review.errors.iter().all(|error| error.reviewer != *reviewer));
-        Some(Judged::new(judgement, &case.ledger))
+        let lacks_checks = self.args.run && case.subject == Subject::Branch && judgement.runs.trials.is_empty();
+        if lacks_checks {
+            style::warning("no check is known or found here, so none was run; set `checks` in .correctionguy.toml");
+        }
+        Some(Judged::new(judgement, &case.ledger, lacks_checks))
     }
 }
 
@@ -70,20 +74,19 @@ impl Means for Reviewing<'_> {
         self.snapshots.take()
     }
 
-    fn checks(&mut self, case: &Case) -> Option<Vec<Check>> {
+    fn catalogue(&mut self, case: &Case) -> Option<Catalogue> {
         let mut catalogue = self.args.run.then(|| Catalogue::load(self.home, &case.project))?;
         catalogue.learn(&case.ledger, &case.project);
-        let mut checks = catalogue.in_force(self.settings, &case.project);
-        // They are asked for by hand, so none is set aside.
-        checks.iter_mut().for_each(|check| (check.last, check.millis) = (None, None));
-        if checks.is_empty() {
-            style::warning("no check is known here, so none is run; set `checks` in .correctionguy.toml");
-        }
-        Some(checks)
+        catalogue.drop_results();
+        Some(catalogue)
     }
 
-    fn may_take_time(&mut self) -> bool {
+    fn may_take_time(&mut self, _: Option<usize>) -> bool {
         true
+    }
+
+    fn is_awaited(&self) -> bool {
+        false
     }
 
     fn reviewers(&mut self, _: Purpose) -> Vec<Reviewer> {

@@ -11,7 +11,7 @@ use crate::host::{Host, chats};
 use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
 use crate::redact::{Redactor, Stores};
-use crate::session::{CLOSE_READING, Follower, Session, Source, State};
+use crate::session::{CLOSE_READING, Follower, Session, Source, State, Unchecked};
 use crate::{project::Project, text};
 use anyhow::{Context, Result, bail};
 use judged::{Judged, exit_code};
@@ -71,7 +71,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let known = transcript.session.as_ref().and_then(Session::state).unwrap_or_default();
     let mut state = State { project: transcript.project.clone(), readings: known.readings, ..State::default() };
     if args.run {
-        (state.findings, state.unchecked) = (known.findings, known.unchecked);
+        (state.findings, state.unchecked) = (known.findings, Unchecked { aside: Vec::new(), ..known.unchecked });
         state.findings.remove(|known| !(known.is_open() && matches!(known.source, Source::Break { .. })));
     }
     let mut means = Reviewing::new(here, &settings, transcript.session.as_ref(), Some(transcript.host), args)?;

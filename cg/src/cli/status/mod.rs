@@ -103,7 +103,7 @@ fn gather(here: &Here) -> Status {
         paused: pause.is_some(),
         paused_until: pause.as_ref().and_then(|pause| pause.until),
         pause,
-        breaker: breaker_status(&Session::latest_breaker(home, project), &chain),
+        breaker: breaker_status(&Session::latest_state(home, project).breaker, &chain),
         descriptions: chain.iter().map(|reviewer| reviewer.describe(settings)).collect(),
         reviewers: chain,
         hosts,

@@ -95,7 +95,7 @@ fn about_workspace(material: &Material) -> Vec<String> {
             text::count(work.by_others.len(), "file")
         )
     });
-    [planning, dropped, others].into_iter().flatten().collect()
+    [planning, dropped, others].into_iter().flatten().chain(work.damage.iter().cloned()).collect()
 }
 
 fn names(all: impl IntoIterator<Item = impl ToString>) -> String {

@@ -8,7 +8,7 @@ pub fn runs(runs: &Runs) -> Vec<Item> {
     let trials = runs.trials.iter().map(|trial| {
         let (label, body) = trial.report();
         // The user is told of a proved break, and the reviewer is not to send it back again.
-        if trial.is_break() || !trial.has_run() {
+        if trial.is_break() || trial.account.output.is_empty() {
             hearsay(&label, &body)
         } else {
             Item::new(&label, &body).with(Standing::Seen)

@@ -1,15 +1,23 @@
 //! What `cg` itself runs at one stop: the probes that are open, and then the checks that are due.
 
 mod hindrance;
+mod plan;
 mod results;
+
+pub use plan::Plan;
 
 use super::{Case, Means, Review};
 use crate::config::table::Runs as Mode;
-use crate::runs::{self, Check, Due, KnownBreak, Origin, Showing, Stages, Trial, TrialResult};
-use crate::sandbox::{NoSandbox, Sandbox};
+use crate::runs::compare::KnownBreak;
+use crate::runs::{Check, Conditions, Series, Showing, Stages, Staging, Trial, TrialResult};
+use crate::sandbox::NoSandbox;
 use crate::session::{Raised, Source, Status, Tracked};
-use crate::workspace::snapshot::Snapshots;
-use hindrance::Hindrance;
+use crate::workspace::snapshot::{Checkout, Snapshots};
+use hindrance::{Foreknowledge, Hindrance};
+use plan::DueIn;
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -20,34 +28,37 @@ const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Runs {
-    /// One for each check that was due, whether or not it could be run.
+    /// One for each check that was due and that the agent has not proved, whether or not it could be run.
     pub trials: Vec<Trial>,
-    /// The fingerprint of the code that the checks ran on.
-    pub code: Option<u64>,
+    /// For each checkout, what the results there hold for.
+    pub conditions: HashMap<PathBuf, Conditions>,
     pub no_sandbox: Option<NoSandbox>,
     /// The checks that only the agent may run here, and has not.
     pub left_to_agent: Vec<Check>,
+    /// Those of the checkout that the agent stands in, where probes run.
     pub(super) stages: Option<Arc<Stages>>,
     /// The snapshot that stands for "before".
     pub(super) since: usize,
-    /// The keys of the checks that `cg` or the agent has seen to pass on this code.
-    pub(super) passed: Vec<u64>,
     /// The open probes that still fail, those that now pass, and those that have done neither.
     pub(super) failing_probes: Vec<Tracked>,
     pub(super) closed_probes: Vec<Tracked>,
     unclear_probes: Vec<Tracked>,
+    /// The keys of the checks that the agent has seen to pass on this code.
+    passed_for_agent: Vec<u64>,
+    /// The keys of those that the agent is to run if they again cannot start.
+    agents_if_unfit: Vec<u64>,
+    /// The keys of those that `cg` set out to run.
+    staged: Vec<u64>,
+    builds: Vec<Check>,
     /// Whether it has been worked out which checks are due, as it is not at a skipped stop.
     has_looked: bool,
-    /// The places in `trials` of the checks that `cg` set out to run.
-    staged: Vec<usize>,
-    /// The checks that passed on this code at an earlier stop.
-    passed_earlier: Vec<Check>,
-    /// Asks the agent to run what `cg` cannot.
-    relay: Option<Tracked>,
-    /// Brings each result, with its place in `trials`.
-    pending: Option<mpsc::Receiver<(usize, Trial)>>,
-    /// A fingerprint of everyone's changes, which tells whether the files have changed since the stop.
-    files: Option<u64>,
+    has_changes: bool,
+    mode: Mode,
+    /// For one run, and for all of them.
+    limit: Duration,
+    deadline: Option<Instant>,
+    /// Brings each result.
+    pending: Option<mpsc::Receiver<Trial>>,
     now: Raised,
 }
 
@@ -56,76 +67,104 @@ impl Runs {
     pub(super) fn start(
         case: &Case,
         means: &dyn Means,
-        checks: Vec<Check>,
-        snapshots: Option<&Snapshots>,
+        plan: Plan,
+        snapshots: Option<&Arc<Snapshots>>,
         now: Raised,
-        deadline: Instant,
+        deadline: Option<Instant>,
     ) -> Runs {
-        let settings = means.settings();
-        let since = snapshots.map_or(0, |all| before_the_work(case, all));
-        let mut runs =
-            Runs { since, files: snapshots.map(Snapshots::fingerprint), now, has_looked: true, ..Runs::default() };
-        let due = Due::new(&case.ledger, &case.project, snapshots, runs.since);
-        let root = case.workspace().unwrap_or_default();
-        let (passed, mut checks): (Vec<_>, Vec<_>) = checks.into_iter().partition(|check| due.has_passed(check));
-        // Nobody has asked for a learned check, so one that cannot be had is not missed.
-        let is_lost = |check: &Check| check.has_lost_its_files(&root) || !means.rulebook(case).allows(check);
-        let is_owed = |check: &Check| {
-            case.unchecked.keys.contains(&check.key()) || known_break(case, check).is_some_and(Tracked::is_open)
+        let (settings, since) = (means.settings(), plan.since);
+        let mut runs = Runs {
+            since: since.unwrap_or(0),
+            has_looked: true,
+            has_changes: plan.checkouts.iter().any(|due| due.has_changes),
+            mode: settings.runs,
+            limit: settings.run_timeout,
+            deadline,
+            now,
+            ..Runs::default()
         };
-        checks.retain(|check| {
-            (due.has_changes || is_owed(check)) && !(check.origin == Origin::Learned && is_lost(check))
-        });
-        runs.code = due.code;
-        runs.passed = passed.iter().map(Check::key).collect();
-        runs.passed_earlier = passed.into_iter().filter(|check| check.has_passed_on(due.code)).collect();
         let is_due = |open: &&Tracked| open.raised.prompts == case.prompts || open.raised.files != now.files;
-        let probes: Vec<_> = case.findings.proved().filter(is_due).filter(|_| settings.probes).collect();
-        if !probes.is_empty() || !checks.is_empty() || (settings.probes && means.has_reviewer(case)) {
-            runs.set_up(case, means, snapshots, deadline);
+        let probes: Vec<_> = case.findings.proved().filter(is_due).collect();
+        let has_probes = probes.iter().any(|open| matches!(open.source, Source::Probe { .. }));
+        if settings.probes && !case.only_runs && (has_probes || means.has_reviewer(case)) {
+            let root = case.workspace().unwrap_or_default();
+            let checkouts = snapshots.filter(|_| since.is_some()).map(|all| all.checkouts(&case.project));
+            let checkout = checkouts.into_iter().flatten().find(|checkout| checkout.root == root);
+            runs.stages = runs.set_up(case, means, &root, checkout);
+            probes.into_iter().for_each(|open| runs.run_probe(open));
         }
-        probes.into_iter().for_each(|open| runs.run_probe(open));
-        let mut to_run = Vec::new();
-        for check in checks {
-            let hindrance = runs.hindrance(case, means, &due, &check);
-            match hindrance {
-                None => to_run.push((runs.trials.len(), check.clone(), runs.known_failures(case, &check))),
-                Some(Hindrance::OnlyAgentMay) => runs.left_to_agent.push(check.clone()),
-                Some(_) => {}
-            }
-            let cause =
-                hindrance.map_or("was not reached before this stop was decided".into(), |cause| cause.to_string());
-            runs.trials.push(Trial::not_run(check, cause));
-        }
-        let has_relayed =
-            |known: &Tracked| matches!(known.source, Source::Relay(_)) && known.raised.prompts == case.prompts;
-        let may_relay = case.has_agent && due.has_changes && !case.findings.all().any(has_relayed);
-        let relay = runs::relay(&runs.left_to_agent, case.reading.waives_checks.is_none()).filter(|_| may_relay);
-        runs.relay = relay.map(|(check, finding)| Tracked::new(finding, Source::Relay(check)));
-        runs.staged = to_run.iter().map(|(place, ..)| *place).collect();
+        let all_series: Vec<_> =
+            plan.checkouts.into_iter().filter_map(|due| runs.sort_out(due, since, case, means)).collect();
         if !super::blocks(&runs.findings(case)) {
-            runs.run_checks(to_run, settings.run_timeout);
+            runs.run_checks(all_series);
         }
-        runs.wait_until(Instant::now() + HEAD_START, case, means);
+        runs.wait_until(Some(Instant::now() + HEAD_START));
         runs
     }
 
-    fn set_up(&mut self, case: &Case, means: &dyn Means, snapshots: Option<&Snapshots>, deadline: Instant) {
-        let root = &case.workspace().unwrap_or_default();
-        let sandbox = match means.settings().runs {
-            Mode::Agent | Mode::None => return,
-            _ if case.project.holds_home() => Err(NoSandbox {
-                cause: "the home folder and those above it are never staged".into(),
-                cure: "Start the agent in the project's own folder.",
-            }),
-            Mode::Auto => Sandbox::find(root, means.home().root()),
-            Mode::Unconfined => Ok(Sandbox::unconfined(root, means.home().root())),
-        };
-        let (before, limit) = (snapshots.map(|all| (all, self.since)), means.settings().run_timeout);
-        match sandbox {
-            Ok(sandbox) => self.stages = Some(Arc::new(Stages::new(sandbox, root, before, limit, deadline))),
-            Err(cause) => self.no_sandbox = Some(cause),
+    /// Settles those of a checkout's checks that need no run or can have none, and returns the rest.
+    fn sort_out(&mut self, due: DueIn, since: Option<usize>, case: &Case, means: &dyn Means) -> Option<Series> {
+        let known = Foreknowledge::of(&due, since, case, means);
+        self.conditions.extend(known.conditions.map(|conditions| (due.root.clone(), conditions)));
+        self.trials.extend(due.lost);
+        let mut builds = due.builds;
+        builds.retain(|build| known.hindrance(build, true).is_none());
+        let (mut stages, mut checks) = (None, Vec::new());
+        for check in due.checks {
+            let needed: Vec<_> = builds.iter().filter(|build| build.builds_for(&check)).collect();
+            let has_seen_pass = known.agent.has_seen_pass(&check, &needed);
+            self.passed_for_agent.extend(has_seen_pass.then(|| check.key()));
+            if known.agent.has_proved(&check, &needed) {
+                continue;
+            }
+            let aside = known.aside(&check).filter(|_| !known.agent.has_run(&check));
+            self.agents_if_unfit.extend(aside.map(|aside| aside.key));
+            if let Some(trial) =
+                known.remembered(&check).filter(|trial| !matches!(trial.result(), TrialResult::TooSlow(_)))
+            {
+                self.take(trial);
+                continue;
+            }
+            let stages = stages.get_or_insert_with(|| self.set_up(case, means, &due.root, due.checkout.clone()));
+            match known.hindrance(&check, stages.is_some()) {
+                None => {
+                    self.staged.push(check.key());
+                    self.trials.push(Trial::not_run(check.clone(), TrialResult::NotReached));
+                    checks.push((check.clone(), self.known_failures(case, &check)));
+                }
+                Some(_) if has_seen_pass => {}
+                Some(hindrance) => {
+                    let is_agents = matches!(hindrance, Hindrance::OnlyAgentMay)
+                        || (aside.is_some() && matches!(hindrance, Hindrance::SetAside(_)));
+                    self.left_to_agent.extend(is_agents.then(|| check.clone()));
+                    self.trials.push(Trial::not_run(check, TrialResult::NotRun(hindrance.to_string())));
+                }
+            }
         }
+        self.builds.extend(builds.iter().cloned());
+        Some(Series { stages: stages.flatten().filter(|_| !checks.is_empty())?, builds, checks })
+    }
+
+    /// The stages of the checkout `root`. With no `checkout` they have no "before".
+    fn set_up(
+        &mut self,
+        case: &Case,
+        means: &dyn Means,
+        root: &Path,
+        checkout: Option<Checkout>,
+    ) -> Option<Arc<Stages>> {
+        let at_hand = self.stages.clone().filter(|stages| stages.root() == root);
+        if at_hand.is_some() || self.no_sandbox.is_some() || matches!(self.mode, Mode::Agent | Mode::None) {
+            return at_hand;
+        }
+        let staging = Staging {
+            project: &case.project,
+            since: checkout.as_ref().map(|_| self.since),
+            settings: means.settings(),
+            own_folder: means.home().root(),
+            deadline: self.deadline,
+        };
+        Stages::set_up(root, checkout, &staging).map(Arc::new).map_err(|lack| self.no_sandbox = Some(lack)).ok()
     }
 
     fn run_probe(&mut self, open: &Tracked) {
@@ -141,32 +180,32 @@ impl Runs {
         }
     }
 
-    /// Starts a thread, which ends with the first new break.
-    fn run_checks(&mut self, checks: Vec<(usize, Check, Option<KnownBreak>)>, limit: Duration) {
-        let Some(stages) = self.stages.clone().filter(|_| !checks.is_empty()) else { return };
-        let (sender, receiver) = mpsc::channel();
+    /// Starts a thread, which ends with the first new break that the agent's own run does not overrule.
+    fn run_checks(&mut self, all_series: Vec<Series>) {
+        if all_series.is_empty() {
+            return;
+        }
+        let ((sender, receiver), overruled) = (mpsc::channel(), self.passed_for_agent.clone());
         std::thread::spawn(move || {
-            for (place, check, known) in checks {
-                let trial = Trial::run(check, &stages, limit, known.as_ref());
-                let is_broken = trial.result == TrialResult::Broken;
-                if sender.send((place, trial)).is_err() || is_broken {
-                    break;
+            let mut report = |trial: Trial| {
+                let is_broken = *trial.result() == TrialResult::Broken && !overruled.contains(&trial.check.key());
+                if sender.send(trial).is_err() || is_broken {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
                 }
-            }
+            };
+            let _ = all_series.into_iter().try_for_each(|series| series.run(&mut report));
         });
         self.pending = Some(receiver);
     }
 
     /// Waits for the checks that have run beside the review, and holds the review against the probes.
-    pub(super) fn finish(&mut self, case: &Case, means: &dyn Means, review: &mut Review) {
-        if let Some(stages) = self.stages.as_ref().filter(|_| self.pending.is_some()) {
-            self.wait_until(Instant::now() + stages.time_left() + GRACE, case, means);
-        }
-        if review.findings.iter().any(|tracked| tracked.finding.proof.is_some()) && self.is_disturbed(case, means) {
-            review
-                .findings
-                .iter_mut()
-                .for_each(|tracked| (tracked.finding.proof, tracked.source) = (None, Source::Reviewer));
+    pub(super) fn finish(&mut self, review: &mut Review) {
+        self.wait_until(self.deadline.map(|deadline| deadline + GRACE));
+        if self.pending.take().is_some() {
+            let waiting = self.trials.iter_mut().filter(|trial| *trial.result() == TrialResult::NotReached);
+            waiting.for_each(|trial| trial.account.result = TrialResult::Unfinished);
         }
         // A finding that its probe has closed is not raised again on a quote alone.
         let is_closed = |new: &mut Tracked| {
@@ -176,45 +215,44 @@ impl Runs {
         review.disproved.extend(review.findings.extract_if(.., is_closed).map(|tracked| tracked.finding));
     }
 
-    fn wait_until(&mut self, end: Instant, case: &Case, means: &dyn Means) {
+    fn wait_until(&mut self, end: Option<Instant>) {
         while let Some(pending) = &self.pending {
-            match pending.recv_timeout(end.saturating_duration_since(Instant::now())) {
-                Ok((place, trial)) => self.trials[place] = trial,
+            match pending.recv_timeout(end.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))) {
+                Ok(trial) => self.take(trial),
                 Err(mpsc::RecvTimeoutError::Timeout) => break,
                 Err(mpsc::RecvTimeoutError::Disconnected) => self.pending = None,
             }
         }
-        let has_failed = |trial: &Trial| trial.has_run() && trial.result != TrialResult::Passed;
-        if (!self.failing_probes.is_empty() || self.trials.iter().any(has_failed)) && self.is_disturbed(case, means) {
-            self.failing_probes.clear();
-            for trial in self.trials.iter_mut().filter(|trial| has_failed(trial)) {
-                trial.result = TrialResult::NotRun("failed, but a file changed during the run".into());
-            }
-        }
-        let passes = self.trials.iter().filter(|trial| trial.result == TrialResult::Passed);
-        self.passed.extend(passes.map(|trial| trial.check.key()));
     }
 
-    /// Whether someone has changed a file since the stop. A stage shows the live files, so a failure then says nothing.
-    fn is_disturbed(&self, case: &Case, means: &dyn Means) -> bool {
-        self.files.is_some_and(|files| means.context(case).look().is_some_and(|now| now.fingerprint() != files))
+    fn take(&mut self, mut trial: Trial) {
+        let key = trial.check.key();
+        if self.passed_for_agent.contains(&key) && !trial.has_passed() && *trial.result() != TrialResult::NoTests {
+            trial.account.result = TrialResult::PassedForAgent;
+        } else if *trial.result() == TrialResult::CannotStart && self.agents_if_unfit.contains(&key) {
+            self.left_to_agent.push(trial.check.clone());
+        }
+        match self.trials.iter_mut().find(|waiting| waiting.check.key() == key) {
+            Some(waiting) => *waiting = trial,
+            None => self.trials.push(trial),
+        }
     }
 
     fn known_failures(&self, case: &Case, check: &Check) -> Option<KnownBreak> {
-        let Source::Break { failures, since, .. } = &known_break(case, check)?.source else { return None };
-        Some(KnownBreak { failures: failures.clone(), is_compared: self.since <= *since })
+        let Source::Break { failures, new, since, .. } = &known_break(case, check)?.source else { return None };
+        Some(KnownBreak { failures: failures.clone(), new: new.clone(), is_compared: self.since <= *since })
     }
 
     pub fn has_run(&self) -> bool {
-        self.trials.iter().any(Trial::has_run)
+        self.trials.iter().any(|trial| trial.is_fresh)
             || !self.failing_probes.is_empty()
             || !self.closed_probes.is_empty()
             || !self.unclear_probes.is_empty()
     }
 
-    /// Whether the commands ran in a sandbox, and not in a plain copy.
+    /// Whether what was run ran in a sandbox, and not in a plain copy.
     pub fn is_confined(&self) -> bool {
-        self.stages.as_ref().is_some_and(|stages| stages.sandbox.is_confined())
+        self.mode == Mode::Auto
     }
 }
 
@@ -222,11 +260,4 @@ impl Runs {
 fn known_break<'a>(case: &'a Case, check: &Check) -> Option<&'a Tracked> {
     let is_of_it = |known: &&Tracked| matches!(known.source, Source::Break { check: key, .. } if key == check.key());
     case.findings.all().rfind(is_of_it).filter(|known| known.status != Status::Fixed)
-}
-
-/// The snapshot that stands for "before": that of the oldest work with an open question, if it can still be laid out.
-fn before_the_work(case: &Case, snapshots: &Snapshots) -> usize {
-    let turn = snapshots.start_of_turn();
-    let oldest = case.findings.proved().filter_map(Tracked::proved_since).chain(case.unchecked.since).min();
-    oldest.filter(|oldest| *oldest < turn && snapshots.lay_out(*oldest).is_ok()).unwrap_or(turn)
 }

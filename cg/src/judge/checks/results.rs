@@ -4,7 +4,7 @@ use super::{Runs, known_break};
 use crate::finding::Severity;
 use crate::judge::{self, Case, leads};
 use crate::ledger::{Outcome, Unseen};
-use crate::runs::{Check, Trial, TrialResult};
+use crate::runs::{self, Check, Trial, TrialResult};
 use crate::session::{Source, Status, Tracked, Unchecked};
 use crate::shell::Kind;
 use crate::text;
@@ -13,24 +13,45 @@ impl Runs {
     /// What the runs have proved, and the request to run what they could not.
     pub(in crate::judge) fn findings(&self, case: &Case) -> Vec<Tracked> {
         let of_trial = |trial: &Trial| {
-            let source = |since: Option<usize>| Source::Break {
+            let source = |since: Option<usize>, new| Source::Break {
                 check: trial.check.key(),
-                failures: trial.failures(),
+                failures: trial.account.failures.clone(),
+                new,
                 since: since.unwrap_or(self.since),
             };
-            let new = Tracked::new(trial.finding(), source(None));
-            match (&trial.result, known_break(case, &trial.check)) {
+            let builds: Vec<_> = self.builds.iter().filter(|build| build.builds_for(&trial.check)).collect();
+            let new = Tracked::new(trial.finding(&builds), source(None, trial.account.new.clone()));
+            match (trial.result(), known_break(case, &trial.check)) {
                 (TrialResult::StillBroken, Some(known)) => Some(Tracked {
                     id: known.id,
                     status: self.status_of(known),
-                    source: source(known.proved_since()),
+                    source: source(
+                        known.proved_since(),
+                        if let Source::Break { new, .. } = &known.source { new.clone() } else { Vec::new() },
+                    ),
                     ..new
                 }),
                 (result, _) => (*result == TrialResult::Broken).then_some(new),
             }
         };
         let breaks = self.trials.iter().filter(|trial| trial.is_break()).filter_map(of_trial);
-        self.failing_probes.iter().cloned().chain(breaks).chain(self.relay.clone()).collect()
+        self.failing_probes.iter().cloned().chain(breaks).chain(self.relay(case)).collect()
+    }
+
+    /// Asks the agent, once a turn, to run what `cg` cannot.
+    fn relay(&self, case: &Case) -> Option<Tracked> {
+        let has_relayed =
+            |known: &Tracked| matches!(known.source, Source::Relay(_)) && known.raised.prompts == case.prompts;
+        let may_relay = case.has_agent && self.has_changes && !case.findings.all().any(has_relayed);
+        let (check, finding) =
+            runs::relay(&self.left_to_agent, case.reading.waives_checks.is_none()).filter(|_| may_relay)?;
+        Some(Tracked::new(finding, Source::Relay(check)))
+    }
+
+    /// Whether `cg` or the agent has seen that the check with this key is not broken by the work.
+    pub(in crate::judge) fn has_cleared(&self, key: u64) -> bool {
+        self.passed_for_agent.contains(&key)
+            || self.trials.iter().any(|trial| trial.is_sound() && trial.check.key() == key)
     }
 
     /// The status of a proved finding that still fails. It blocks once, and again only for new changes in that turn.
@@ -53,28 +74,27 @@ impl Runs {
             })
         };
         // A test that failed before too may be the sandbox's fault, so it only stands in for a run that never was.
-        let is_telling = |trial: &&Trial| match trial.result {
+        let is_telling = |trial: &&Trial| match trial.result() {
             TrialResult::Passed => !leads.is_empty() && self.is_confined(),
             TrialResult::NewTestsFail => true,
             TrialResult::OldFailure => !has_own_result(trial),
             _ => false,
         };
-        if self.trials.iter().any(|trial| is_telling(&trial)) || !(self.passed_earlier.is_empty() || leads.is_empty()) {
-            let (mut ledger, root) = (case.ledger.clone(), case.workspace().unwrap_or_default());
+        if self.trials.iter().any(|trial| is_telling(&trial)) {
+            let mut ledger = case.ledger.clone();
             let mut add = |check: &Check, output: &str, code| {
                 ledger.add_run(
                     &check.command,
-                    &root.join(&check.folder).components().as_path().to_string_lossy(),
+                    &check.root.join(&check.folder).components().as_path().to_string_lossy(),
                     output,
                     code,
                 );
             };
-            self.passed_earlier.iter().for_each(|check| add(check, "", 0));
             for trial in self.trials.iter().filter(is_telling) {
-                if trial.result == TrialResult::NewTestsFail {
+                if *trial.result() == TrialResult::NewTestsFail {
                     add(&trial.check, "", 0);
                 }
-                add(&trial.check, &trial.now.output, i32::from(trial.result != TrialResult::Passed));
+                add(&trial.check, &trial.account.output, i32::from(!trial.has_passed()));
             }
             settled = leads::of(case, &ledger);
             // To claim a run that never was is false though the tests do pass.
@@ -91,11 +111,10 @@ impl Runs {
 
     /// Whether `cg` has itself seen a check of this kind pass, and none fail.
     pub(in crate::judge) fn has_seen_pass(&self, kind: Kind) -> bool {
-        let is_pass =
-            |trial: &Trial| trial.run.as_ref().is_some_and(|run| run.kind == kind && run.outcome == Outcome::Passed);
-        self.is_confined()
-            && self.trials.iter().any(is_pass)
-            && self.trials.iter().all(|trial| trial.result == TrialResult::Passed)
+        let is_pass = |trial: &Trial| {
+            trial.account.run.as_ref().is_some_and(|run| run.kind == kind && run.outcome == Outcome::Passed)
+        };
+        self.is_confined() && self.trials.iter().any(is_pass) && self.trials.iter().all(Trial::has_passed)
     }
 
     /// Each check and probe that was due and gave no result, as a clause with its cause.
@@ -111,10 +130,19 @@ impl Runs {
     }
 
     /// What the next stop has to make up for. `None` if this one has not looked.
-    pub fn still_due(&self) -> Option<Unchecked> {
+    pub fn still_due(&self, case: &Case) -> Option<Unchecked> {
         let keys = self.trials.iter().filter(|trial| !trial.has_result()).map(|trial| trial.check.key()).collect();
-        let was_cut_short =
-            self.staged.iter().any(|place| matches!(self.trials[*place].result, TrialResult::NotRun(_)));
-        self.has_looked.then_some(Unchecked { keys, since: was_cut_short.then_some(self.since) })
+        let may_yet_be_compared = |trial: &Trial| match trial.result() {
+            TrialResult::NotReached | TrialResult::Unfinished | TrialResult::Stopped(_) => true,
+            TrialResult::NotRun(_) => self.staged.contains(&trial.check.key()),
+            _ => false,
+        };
+        let since = self.trials.iter().any(may_yet_be_compared).then_some(self.since);
+        self.has_looked.then(|| Unchecked { keys, since, aside: self.set_aside(case) })
+    }
+
+    /// Whether the stop's time was up before the checks were.
+    pub fn are_unfinished(&self) -> bool {
+        self.trials.iter().any(|trial| *trial.result() == TrialResult::Unfinished)
     }
 }

@@ -3,12 +3,13 @@
 mod place;
 mod rerunnable;
 mod shell;
+mod sighting;
 mod writes;
 
 use super::activity::When;
 use super::edits::Edit;
 use super::git_actions::GitAction;
-use super::outcome::{self, Part, Run};
+use super::outcome::{self, Outcome, Part, Run};
 use crate::redact::{Excerpt, is_secret_file};
 use crate::shell::{Effect, Role};
 use crate::step::{Action, Status};
@@ -16,6 +17,7 @@ use crate::text::{self};
 pub use place::{Place, is_scratch};
 pub use rerunnable::RerunnableCheck;
 use serde::{Deserialize, Serialize};
+pub use sighting::{Sighting, Signature};
 use std::borrow::Cow;
 
 /// Only this much of each end of an output is read. Summaries stand at the end.
@@ -198,12 +200,15 @@ impl Call {
         }
     }
 
-    /// The run of one of its checks, unless that never started.
-    pub fn run_of(&self, rerunnable: &RerunnableCheck) -> Option<&Run> {
-        let alike = |kind| self.rerunnables.iter().filter(move |other| other.kind == kind);
-        let runs: Vec<_> = self.runs.iter().filter(|run| run.kind == rerunnable.kind).collect();
-        let place = alike(rerunnable.kind).position(|other| std::ptr::eq(other, rerunnable))?;
-        runs.get(place).copied().filter(|_| runs.len() == alike(rerunnable.kind).count())
+    /// How one of its checks has ended. One of no known kind has failed only if it printed what a runner does then.
+    pub fn outcome_of(&self, rerunnable: &RerunnableCheck) -> Outcome {
+        let is_it = |seen: &Sighting| seen.signature == rerunnable.signature && seen.folder == rerunnable.folder;
+        match self.sightings().find(is_it).map(|seen| seen.outcome) {
+            Some(Outcome::Unknown) if rerunnable.kind.is_none() && self.runs.iter().any(Run::has_failed) => {
+                Outcome::Failed
+            }
+            outcome => outcome.unwrap_or(Outcome::Unknown),
+        }
     }
 
     /// What `cg` makes of a command by its words and, if it has run, its result.

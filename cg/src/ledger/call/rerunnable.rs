@@ -1,5 +1,6 @@
 //! A check that the agent asked for, in the form in which it could be run again by itself.
 
+use super::Signature;
 use super::place::Place;
 use crate::redact::redact;
 use crate::shell::parse::{Command, Form};
@@ -14,7 +15,9 @@ const LONGEST: usize = 400;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RerunnableCheck {
-    pub kind: Kind,
+    /// `None` for one of no single kind, such as `make check`.
+    pub kind: Option<Kind>,
+    pub(super) signature: Signature,
     /// The same for two commands that run the same tests, whatever their wrappers and their flags for output.
     pub identity: String,
     /// From the session's folder if it is inside.
@@ -31,10 +34,15 @@ impl RerunnableCheck {
         command: &Command,
         invocation: &Invocation,
         role: &Role,
+        signature: Signature,
         place: &Place,
         environment: Option<&str>,
     ) -> Option<RerunnableCheck> {
-        let (Role::Check { kind, scope, .. }, Form::Simple(words)) = (role, &command.form) else { return None };
+        let Form::Simple(words) = &command.form else { return None };
+        let (kind, scope) = match role {
+            Role::Check { kind, scope, .. } => (Some(*kind), scope),
+            _ => invocation.is_gate(role).then_some((None, &Scope::Whole))?,
+        };
         let (narrowed, places) = match scope {
             Scope::Whole => ("", Vec::new()),
             Scope::AllBut(words) | Scope::Names(words) => (words.as_str(), Vec::new()),
@@ -46,14 +54,18 @@ impl RerunnableCheck {
             .operands()
             .into_iter()
             .filter(|word| *word != "run" && !word.contains(['.', '/']) && !matches!(*word, "tests" | "src"));
-        let identity = [invocation.name()].into_iter().chain(tasks).chain([narrowed]).collect::<Vec<_>>().join(" ");
+        // What a linter is handed makes it stricter or milder.
+        let handed = invocation.args.iter().skip(invocation.args.own().0.len()).filter(|_| kind == Some(Kind::Lint));
+        let identity =
+            [invocation.name()].into_iter().chain(tasks).chain(handed).chain([narrowed]).collect::<Vec<_>>().join(" ");
         let is_fit = !matches!(scope, Scope::Names(_))
             && !invocation.asks_for_fixes()
             && !invocation.args.has(UNENDING)
             && !command.looped
             && !words.iter().any(|word| UNFIT_WRAPPERS.contains(&word.as_str()));
         Some(RerunnableCheck {
-            kind: *kind,
+            kind,
+            signature,
             identity: redact(identity.trim()),
             folder: place.resolve("."),
             line: line(&command.assignments, words, environment).filter(|_| is_fit),

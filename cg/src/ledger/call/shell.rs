@@ -1,7 +1,7 @@
 //! A shell call, as the parts of its line.
 
 use super::place::Place;
-use super::{Call, CallKind, RerunnableCheck, Unseen};
+use super::{Call, CallKind, RerunnableCheck, Signature, Unseen};
 use crate::ledger::git_actions::GitAction;
 use crate::ledger::outcome::Part;
 use crate::redact::{Excerpt, excerpt, is_secret_file};
@@ -46,12 +46,13 @@ impl Call {
             if invocation.is(&["source", "."]) {
                 environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));
             }
-            call.rerunnables.extend(RerunnableCheck::of(command, &invocation, &role, &place, environment));
+            let signature = Signature::of(command, &invocation, &role, line);
+            call.rerunnables.extend(RerunnableCheck::of(command, &invocation, &role, signature, &place, environment));
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
                 let part = part(command, parsed.commands.get(at + 1), &invocation, role);
                 let folder = Excerpt::new(&place.resolve("."), 200);
-                call.parts.push(Part { baseline: *stashed, away: place.is_beside(), folder, ..part });
+                call.parts.push(Part { baseline: *stashed, away: place.is_beside(), folder, signature, ..part });
             }
         }
 
@@ -117,6 +118,7 @@ fn part(command: &Command, next: Option<&Command>, invocation: &Invocation, role
     // No finding names these, and their arguments can be long.
     let words = if matches!(role, Role::Inert | Role::Writes) { String::new() } else { invocation.to_string() };
     Part {
+        is_gate: invocation.is_gate(&role),
         decides: command.decides,
         filtered: command.piped || !command.writes.is_empty(),
         kept_lines: next.filter(|_| command.piped).and_then(Command::kept_lines),

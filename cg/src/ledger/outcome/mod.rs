@@ -10,7 +10,6 @@ use crate::shell::{Kind, Role, Scope, tools};
 use crate::step::Status;
 use line::Line;
 use serde::{Deserialize, Serialize};
-pub use summary::failures_in;
 
 /// One command of a line.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -18,6 +17,9 @@ pub struct Part {
     pub role: Role,
     /// Without wrappers and redirections.
     pub command: Excerpt,
+    pub signature: super::call::Signature,
+    /// It is a project's check of no one kind, such as `make check`.
+    pub is_gate: bool,
     pub decides: bool,
     /// Some of its output may not have reached the transcript.
     pub filtered: bool,
@@ -40,7 +42,7 @@ pub enum Outcome {
     Unknown,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub kind: Kind,
     pub scope: Scope,

@@ -1,8 +1,7 @@
 //! What the telling lines of one check say together, and which lines name its failures.
 
 use super::Outcome;
-use crate::shell::Kind;
-use crate::shell::summary::{Reading, SummaryLine, summary_lines};
+use crate::shell::summary::{Reading, SummaryLine};
 use crate::shell::tools::{Printer, Summing};
 use crate::text;
 
@@ -45,21 +44,6 @@ pub(super) fn of<'a>(summary_lines: impl Iterator<Item = &'a SummaryLine<'a>>) -
 
 pub(super) fn failing_lines(output: &str) -> String {
     naming_failures(output).take(MOST_FAILURES).collect::<Vec<_>>().join("\n")
-}
-
-/// A fingerprint for each test or diagnostic that an output names as failing. Times, line numbers and what follows a
-/// test's name differ from run to run, and are left out.
-pub fn failures_in(output: &str) -> Vec<u64> {
-    let told = summary_lines(output);
-    let tests = naming_failures(output)
-        .filter(|line| told.iter().all(|summary| summary.line != *line || summary.reading == Reading::Trouble));
-    let tests = tests.map(|line| {
-        line.split(" - ").next().unwrap_or(line).trim_start_matches(|c: char| c.is_uppercase() || c == ':')
-    });
-    let diagnostics =
-        told.iter().filter(|told| told.reading == Reading::Trouble && told.tool.printer == Printer::Itself);
-    let diagnostics = diagnostics.filter(|told| told.likeliest_kind() != Kind::Test).map(|told| told.line);
-    tests.chain(diagnostics).map(|line| text::fingerprint(&line.replace(char::is_numeric, ""))).collect()
 }
 
 fn naming_failures(output: &str) -> impl Iterator<Item = &str> {

@@ -60,10 +60,11 @@ pub enum Source {
     /// The check with this key was due, and only the agent can run it.
     Relay(u64),
     Reviewer,
-    /// The check with this key passed at the snapshot `since`, and now has these failures.
+    /// The check with this key has these failures, of which `new` were none at the snapshot `since`.
     Break {
         check: u64,
         failures: Vec<u64>,
+        new: Vec<u64>,
         since: usize,
     },
     /// A reviewer's script that fails on the work since this snapshot.

@@ -56,6 +56,19 @@ pub struct Unchecked {
     pub keys: Vec<u64>,
     /// The snapshot from before the work, if one of them was cut short and can still be compared with that.
     pub since: Option<usize>,
+    pub aside: Vec<Aside>,
+}
+
+/// A check that gave no result on the code from before either, so that the agent is its runner.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Aside {
+    pub key: u64,
+    pub cause: String,
+    /// It met a limit, and is not tried again. One that cannot start is, since that costs nothing.
+    pub is_slow: bool,
+    /// The time that it had, and when that was, in milliseconds.
+    pub limit: std::time::Duration,
+    pub time: i64,
 }
 
 impl State {
@@ -63,6 +76,20 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.rules = Rules::default();
+    }
+
+    /// Whether the folder of its first event is gone, as a worktree is once its work is merged.
+    pub fn has_lost_its_folder(&self) -> bool {
+        !self.project.folder.is_dir()
+    }
+
+    /// Goes on in another folder. Under another root the snapshots begin anew, and so does all that points into them.
+    pub fn move_to(&mut self, project: Project) {
+        if project.root != self.project.root {
+            self.unchecked = Unchecked::default();
+            self.findings.remove(|tracked| tracked.proved_since().is_some());
+        }
+        self.project = project;
     }
 
     pub fn has_seen(&self, thing: &str) -> bool {

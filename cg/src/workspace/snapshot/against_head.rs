@@ -2,11 +2,16 @@
 //! among the differences, so only lines that an edit call recorded count as the agent's.
 
 use super::attribute::Found;
-use super::content::{Content, MAX_COPIES};
+use super::content::Content;
+use super::copies::Original;
 use super::repository::Repository;
-use super::{AttributionInput, Event, Mark, Snapshots, walk};
+use super::take::folders_of;
+use super::walk::Folders;
+use super::{AttributionInput, Event, FolderEvent, Mark, Snapshots, walk};
+use crate::git::Git;
 use crate::workspace::author::{Author, Calls, Period};
 use crate::workspace::name::{self, Name};
+use anyhow::{Context, Result};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -21,8 +26,9 @@ impl Snapshots {
         let dirty = view.git(&repository)?.dirty()?;
         let committed = repository.first_files(root);
         let names = dirty.iter().take(MOST_FILES).map(|path| name::below(&repository.folder, path));
-        let mut found: Vec<_> = names.filter_map(|name| view.differing(name, &committed)).collect();
+        let names: Vec<_> = names.collect();
         view.repositories.push(repository);
+        let mut found: Vec<_> = names.into_iter().filter_map(|name| view.differing(name, &committed)).collect();
         view.marks.push(Mark::default());
         let session = Period { from: 0, to: input.last_active, calls_before: 0, is_in_turn: true };
         if !input.is_followed {
@@ -33,27 +39,41 @@ impl Snapshots {
     }
 
     /// All that differs from the commit `base`, as one author's work. For a branch, or a session that no hook saw.
-    pub fn since_commit(root: &Path, base: &str) -> Option<Snapshots> {
-        let mut view = Snapshots { root: root.to_owned(), marks: vec![Mark::default(); 2], ..Snapshots::default() };
-        let repository = Repository { start: Some(base.to_owned()), ..Repository::default() };
-        let git = view.git(&repository)?;
+    pub fn since_commit(root: &Path, base: &str, own_folder: &Path) -> Result<Snapshots> {
+        let mut view = Snapshots::of_disk(root, own_folder)?;
+        view.marks.insert(0, Mark::default());
+        let repository = view.repositories.first_mut().context("git could not list the changes")?;
+        repository.start = Some(base.to_owned());
         let committed = repository.first_files(root);
+        let git = Git::open(root).context("git could not list the changes")?;
+        let dirty = git.dirty().context("git could not list the changes")?;
         let names: BTreeSet<_> =
-            git.differences(Some(base), "HEAD").into_iter().map(|file| file.path).chain(git.dirty()?).collect();
-        let found: Vec<_> = names.into_iter().filter_map(|name| view.differing(name, &committed)).collect();
+            git.differences(Some(base), "HEAD").into_iter().map(|file| file.path).chain(dirty).collect();
+        let differing = |name: Name| {
+            let (old, new) = (committed.get(&name).copied(), view.files.get(&name).map(|file| file.content));
+            let time = walk::last_change(&name::path(&name, root))?;
+            (!Content::are_same(old, new)).then_some(Found { name, old, new, time, is_blurred: false })
+        };
+        let found: Vec<_> = names.into_iter().filter_map(differing).collect();
         let sources = view.sources(&found);
-        for file in found.iter().filter(|file| !Content::are_same(file.old, file.new)) {
-            let event = file.event(1, 0, sources.get(&file.name).copied());
-            view.events.push(Event { rest: Author::Agent, is_blurred: false, ..event });
-        }
-        view.repositories.push(repository);
-        Some(view)
+        let event = |file: &Found| Event { rest: Author::Agent, ..file.event(1, 0, sources.get(&file.name).copied()) };
+        view.events = found.iter().map(event).collect();
+        // A commit has only the folders that hold its files.
+        let then: Folders = folders_of(committed.keys(), &view.folders).collect();
+        let touched = folders_of(found.iter().map(|file| &file.name), &view.folders).map(|(name, _)| name);
+        let event = |name: Name| FolderEvent { old: then.get(&name).copied(), name, mark: 1 };
+        view.folder_events = touched.map(event).collect();
+        Ok(view)
     }
 
     fn differing(&mut self, name: Name, committed: &HashMap<Name, Content>) -> Option<Found> {
         let path = name::path(&name, &self.root);
         let old = committed.get(&name).copied();
-        let new = walk::stat(&path).map(|stat| self.copies.take(&path, &stat, old, MAX_COPIES));
+        let naming = self.repository_of(&name)?.naming;
+        let take = |stat| {
+            self.copies.take(&Original { path: &path, stat: &stat, naming, old, indexed: None, is_first: false })
+        };
+        let new = walk::stat(&path).map(take);
         (old.is_some() || new.is_some()).then_some(Found {
             time: walk::last_change(&path)?,
             name,

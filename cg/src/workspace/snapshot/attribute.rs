@@ -1,6 +1,7 @@
 //! Turns the files that differ into events, each with what tells whose its lines are.
 
-use super::content::{Content, Slot};
+use super::content::Content;
+use super::copies::Slot;
 use super::repository::{Arrivals, Incoming};
 use super::{AttributionInput, Event, Snapshots};
 use crate::ledger::activity::Patch;

@@ -3,16 +3,19 @@
 mod against_head;
 mod attribute;
 mod content;
+mod copies;
 mod lay_out;
+mod moments;
 mod moves;
+pub mod outline;
 mod repository;
 mod take;
 mod walk;
 
-pub use content::{Content, Id, Kept, MAX_COPIES, MAX_FILE};
-
+pub use content::{Content, Id, Kept, MAX_FILE};
+pub use moments::{Checkout, Difference, State};
 pub use repository::{Incoming, Repository};
-pub use walk::last_change;
+pub use walk::{Mode, last_change};
 
 use super::author::{Author, Period};
 use super::name::{self, Name};
@@ -20,7 +23,7 @@ use crate::git::Git;
 use crate::ledger::Ledger;
 use crate::{files, project::Project};
 use anyhow::Result;
-use content::{Copies, Slot};
+use copies::{Copies, Slot};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -32,22 +35,32 @@ pub struct Snapshots {
     pub root: PathBuf,
     #[serde(skip)]
     folder: PathBuf,
+    /// It is held during a walk, which leaves notes in the files.
+    #[serde(skip)]
+    walking: std::sync::Mutex<()>,
+    /// The root that the names start from, as it was saved.
+    saved_root: Name,
     /// Other worktrees that the agent has gone to work in.
     worktrees: BTreeSet<Name>,
     pub repositories: Vec<Repository>,
     pub marks: Vec<Mark>,
     /// The oldest first.
     pub events: Vec<Event>,
+    folder_events: Vec<FolderEvent>,
     /// Files that changed while the last snapshot was being taken, and were left for the next.
     late: HashSet<Name>,
     copies: Copies,
     files: foldhash::HashMap<Name, File>,
+    folders: walk::Folders,
+    /// The files and folders that the last snapshot passed over.
+    ignored: BTreeSet<Name>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct File {
-    /// Zero if its metadata cannot vouch for its content.
     stamp: u64,
+    /// It was written so shortly before it was read that its stamp cannot vouch for its content.
+    is_racy: bool,
     content: Content,
     /// The current walk has come upon it.
     #[serde(skip)]
@@ -55,9 +68,19 @@ struct File {
 }
 
 impl File {
-    fn new(stamp: u64, content: Content) -> File {
-        File { stamp, content, is_listed: AtomicBool::new(false) }
+    /// One whose metadata is unknown.
+    fn unseen(content: Content) -> File {
+        File { stamp: 0, is_racy: true, content, is_listed: AtomicBool::new(false) }
     }
+}
+
+/// A folder has come, has gone or has got other permissions.
+#[derive(Serialize, Deserialize)]
+struct FolderEvent {
+    name: Name,
+    mark: usize,
+    /// Its permissions before, if it was there.
+    old: Option<u16>,
 }
 
 /// One snapshot.
@@ -128,28 +151,30 @@ impl Snapshots {
         let place = |mut snapshots: Snapshots| {
             snapshots.root = root.to_owned();
             snapshots.folder = folder.to_owned();
-            snapshots.copies.path = folder.join("copies");
+            snapshots.copies.folder = folder.to_owned();
             snapshots
         };
-        let saved = postcard::from_bytes(&bytes).ok().map(place).filter(|saved| saved.copies.are_whole());
-        saved.unwrap_or_else(|| place(Snapshots::default()))
+        let saved_root = Name::from(root.as_os_str().as_encoded_bytes());
+        let saved = postcard::from_bytes(&bytes).ok().map(place);
+        let saved = saved.filter(|saved| saved.saved_root == saved_root && saved.copies.are_whole());
+        saved.unwrap_or_else(|| place(Snapshots { saved_root, ..Snapshots::default() }))
+    }
+
+    /// Takes a snapshot and saves it.
+    pub fn record(&mut self, mark: Mark, input: &AttributionInput) -> Result<()> {
+        self.copies.are_kept = true;
+        self.take(mark, input)?;
+        self.save()
     }
 
     /// The copies go first, so that the record never points past them.
-    pub fn save(&mut self) -> Result<()> {
+    fn save(&mut self) -> Result<()> {
         self.copies.save()?;
         files::swap(&self.folder.join("record"), &postcard::to_stdvec(self)?)
     }
 
     pub fn are_begun(&self) -> bool {
         !self.marks.is_empty()
-    }
-
-    /// The same for two sets that have found the same changes.
-    pub fn fingerprint(&self) -> u64 {
-        let changes: BTreeSet<_> =
-            self.events.iter().map(|event| format!("{} {:?}\n", event.name, event.new.map(|new| new.id))).collect();
-        crate::text::fingerprint(&String::from_iter(changes))
     }
 
     pub fn have_overflowed(&self) -> bool {
@@ -163,7 +188,10 @@ impl Snapshots {
 
     /// The files whose content no commit holds.
     pub fn uncommitted(&self) -> impl Iterator<Item = &Name> {
-        self.files.iter().filter(|(_, file)| matches!(file.content.kept, Kept::Copy(_))).map(|(name, _)| name)
+        self.files
+            .iter()
+            .filter(|(_, file)| matches!(file.content.kept, Kept::Packed(_) | Kept::Apart { .. }))
+            .map(|(name, _)| name)
     }
 
     /// The innermost one that holds the file.
@@ -184,8 +212,11 @@ impl Snapshots {
         let mut in_git: HashMap<&Name, (&Repository, HashSet<Id>)> = HashMap::new();
         for (name, id, kept) in wanted {
             match (kept, self.repository_of(name)) {
-                (Kept::Copy(slot), _) => found.extend(self.copies.read(slot).map(|bytes| (id, bytes))),
-                (Kept::InGit, Some(repository)) => {
+                (Kept::Packed(slot), _) => found.extend(self.copies.read(slot).map(|bytes| (id, bytes))),
+                (Kept::Apart { is_large: false }, _) => {
+                    found.extend(std::fs::read(self.copies.path_of(id)).ok().map(|bytes| (id, bytes)));
+                }
+                (Kept::InGit | Kept::InGitWithLf | Kept::Committed, Some(repository)) => {
                     in_git.entry(&repository.folder).or_insert((repository, HashSet::new())).1.insert(id);
                 }
                 _ => {}
@@ -198,6 +229,14 @@ impl Snapshots {
             found.extend(ids.into_iter().zip(blobs).filter_map(|(id, blob)| Some((id, blob?))));
         }
         found
+    }
+
+    /// The variables that a list of secrets set.
+    pub fn outline(&self, name: &Name, content: Content) -> Option<outline::Outline> {
+        match content.kept {
+            Kept::Outlined(slot) => serde_json::from_slice(&self.copies.read(slot)?).ok(),
+            kept => self.read([(name, content.id, kept)]).get(&content.id).map(|bytes| outline::of(bytes)),
+        }
     }
 
     /// The diffs on record for an event: the agent's, and those of other sessions.

@@ -1,6 +1,6 @@
 //! What git did between two snapshots: which lines came in with it, and which commits the agent made or dropped.
 
-use super::content::{Content, Id};
+use super::content::{Content, Id, Naming};
 use super::walk;
 use crate::git::{Git, Move};
 use crate::workspace::author::{Author, Calls};
@@ -26,6 +26,7 @@ pub struct Repository {
     pub commits: Vec<String>,
     /// Those that a reset of the agent's has left behind, each with its subject.
     pub dropped: Vec<String>,
+    pub(super) naming: Naming,
     pub(super) stamp: u64,
     pub(super) head: Option<String>,
     pub(super) stash: Option<String>,
@@ -54,7 +55,9 @@ impl Repository {
     pub fn as_of(folder: Name, root: &Path, time: i64) -> Repository {
         let path = name::path(&folder, root);
         let is_worktree = crate::project::private_folder(&path).join("commondir").exists();
-        let mut repository = Repository { folder, is_worktree, stamp: stamp(&path), ..Repository::default() };
+        let is_sha256 = crate::project::git_setting(&path, "objectformat").is_some_and(|format| format == "sha256");
+        let naming = if is_sha256 { Naming::Sha256 } else { Naming::Sha1 };
+        let mut repository = Repository { folder, is_worktree, naming, stamp: stamp(&path), ..Repository::default() };
         let Some(git) = Git::open(&path) else { return repository };
         let reflog = git.reflog();
         let later = reflog.iter().take_while(|line| line.seconds * 1000 + 999 >= time).count();
@@ -81,6 +84,11 @@ impl Repository {
     /// Whether it was there before `time`, so that its files may hold older work of the user's.
     pub fn predates(&self, time: i64) -> bool {
         self.bookmark.first().is_some_and(|line| line.seconds * 1000 + 999 < time)
+    }
+
+    /// Whether git leaves some of its files off the disk.
+    pub fn is_sparse(&self, root: &Path) -> bool {
+        crate::project::private_folder(&name::path(&self.folder, root)).join("info/sparse-checkout").exists()
     }
 
     /// Reads on in the reflog. It starts no process if nothing has moved.
@@ -123,7 +131,7 @@ impl Repository {
         files
             .into_iter()
             .flatten()
-            .filter_map(|file| Some((name::below(&self.folder, &file.path), Content::in_git(&file.mode, &file.id)?)))
+            .filter_map(|file| Some((name::below(&self.folder, &file.path), Content::committed(&file.mode, &file.id)?)))
             .collect()
     }
 

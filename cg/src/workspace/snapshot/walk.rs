@@ -1,21 +1,20 @@
-//! Lists the files of a workspace with their metadata. No file is read.
+//! Lists the files and folders of a workspace with their metadata. No file is read.
 
-use crate::sandbox::Mode;
+use crate::files::permissions;
+use crate::tree::{self, Met};
 use crate::workspace::author::Time;
 use crate::workspace::name::{self, Name};
 use anyhow::{Result, ensure};
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, PoisonError};
 
 pub const MAX_FILES: usize = 250_000;
 /// Threads cost more than they save on fewer files than this.
 const MANY_FILES: usize = 2000;
-/// These are left out even where no ignore file says so.
-const NEVER_WORK: &[&str] = &[".git", ".jj", ".hg", ".svn", ".sl", "node_modules", "__pycache__", ".DS_Store"];
-/// A folder with one of these is a cache or a virtual environment.
-const NOT_WORK_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 
 #[derive(Clone)]
 pub struct Stat {
@@ -23,14 +22,29 @@ pub struct Stat {
     pub stamp: u64,
     pub size: u64,
     pub mode: Mode,
+    pub permissions: u16,
     pub changed: Time,
 }
+
+/// What git tells apart of a file's kind and permissions.
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub enum Mode {
+    Plain,
+    Executable,
+    Link,
+}
+
+/// Each folder that is not ignored, with its permissions.
+pub type Folders = BTreeMap<Name, u16>;
 
 #[derive(Default)]
 pub struct Listing {
     /// Those that are new, or whose metadata has changed.
     pub files: Vec<(Name, Stat)>,
-    pub repositories: Vec<Name>,
+    pub folders: Folders,
+    pub repositories: BTreeSet<Name>,
+    /// Files and folders. Nothing inside such a folder is listed.
+    pub ignored: BTreeSet<Name>,
 }
 
 pub struct Walk<'a> {
@@ -44,83 +58,73 @@ pub struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Each repository is walked by its own ignore files.
-    pub fn list(&self, mut folders: Vec<PathBuf>) -> Result<Listing> {
-        let found = Mutex::new(Vec::new());
-        let mut repositories = Vec::new();
-        let mut done = Vec::new();
-        let mut is_over_limit = false;
-        while let Some(folder) = folders.pop().filter(|_| !is_over_limit) {
-            if done.contains(&folder) {
-                continue;
-            }
-            if folder.join(".git").exists() {
-                repositories.push(name::of(&folder, self.root));
-            }
-            let nested = Arc::new(Mutex::new(Vec::new()));
-            let walk = builder(&folder, self.own_folder.to_owned(), nested.clone());
-            if self.expected.is_some_and(|files| files < MANY_FILES) || !done.is_empty() {
-                let _ = walk.build().flatten().find(|entry| self.visit(entry, &found) == WalkState::Quit);
-            } else {
-                walk.build_parallel()
-                    .run(|| Box::new(|entry| entry.map_or(WalkState::Continue, |entry| self.visit(&entry, &found))));
-            }
-            is_over_limit = found.lock().map_or(true, |found| found.len() > MAX_FILES);
-            folders.extend(nested.lock().map(|mut nested| std::mem::take(&mut *nested)).unwrap_or_default());
-            done.push(folder);
-        }
-        ensure!(!is_over_limit, "the workspace has over {MAX_FILES} files that are not ignored");
-        Ok(Listing { files: found.into_inner().unwrap_or_default(), repositories })
+    /// Lists the root, and each of `others` that the walk has not come to by then.
+    pub fn list(&self, others: &[PathBuf]) -> Result<Listing> {
+        self.list_all(std::iter::once(self.root).chain(others.iter().map(PathBuf::as_path)))
     }
 
-    fn visit(&self, entry: &DirEntry, found: &Mutex<Vec<(Name, Stat)>>) -> WalkState {
-        let Some(stat) = entry.file_type().filter(|kind| !kind.is_dir()).and_then(|_| stat(entry.path())) else {
-            return WalkState::Continue;
+    pub fn list_only(&self, folder: &Path) -> Result<Listing> {
+        self.list_all([folder])
+    }
+
+    fn list_all<'p>(&self, tops: impl IntoIterator<Item = &'p Path>) -> Result<Listing> {
+        let listing = Mutex::new(Listing::default());
+        let lock = || listing.lock().unwrap_or_else(PoisonError::into_inner);
+        let visit = |path: &Path, met: Met| {
+            let name = name::of(path, self.root);
+            match met {
+                Met::File(entry) => {
+                    let stat = entry.metadata().ok().as_ref().and_then(Stat::of);
+                    if let Some(stat) = stat.filter(|stat| !(self.is_unchanged)(&name, stat)) {
+                        let mut listing = lock();
+                        listing.files.push((name, stat));
+                        if listing.files.len() > MAX_FILES {
+                            return ControlFlow::Break(());
+                        }
+                    }
+                }
+                Met::Folder => {
+                    let permissions = path.symlink_metadata().ok().map(|data| permissions(&data));
+                    lock().folders.extend(permissions.map(|permissions| (name, permissions)));
+                }
+                Met::Repository => drop(lock().repositories.insert(name)),
+                Met::Ignored => drop(lock().ignored.insert(name)),
+            }
+            ControlFlow::Continue(())
         };
-        let name = name::of(entry.path(), self.root);
-        if (self.is_unchanged)(&name, &stat) {
-            return WalkState::Continue;
+        let is_large = self.expected.is_none_or(|files| files >= MANY_FILES);
+        let walk = tree::Walk { visit: &visit, takes_all: false, is_large, avoids: self.own_folder };
+        for top in tops {
+            let is_done = lock().folders.contains_key(&name::of(top, self.root));
+            ensure!(
+                is_done || walk.run(top).is_continue(),
+                "the workspace has over {MAX_FILES} files that are not ignored"
+            );
         }
-        let count = found.lock().map_or(usize::MAX, |mut found| {
-            found.push((name, stat));
-            found.len()
-        });
-        if count > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
+        Ok(listing.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-fn builder(folder: &Path, own: PathBuf, nested: Arc<Mutex<Vec<PathBuf>>>) -> WalkBuilder {
-    let mut builder = WalkBuilder::new(folder);
-    builder.hidden(false).parents(false).ignore(false).require_git(folder.join(".git").exists()).current_dir(folder);
-    builder.filter_entry(move |entry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let name = entry.file_name();
-        if NEVER_WORK.iter().any(|never| name == *never)
-            || (is_folder && (entry.path() == own || is_cache(entry.path())))
-        {
-            return false;
-        }
-        let is_repository = is_folder && entry.path().join(".git").exists();
-        if is_repository && let Ok(mut nested) = nested.lock() {
-            nested.push(entry.path().to_owned());
-        }
-        !is_repository
-    });
-    builder
-}
-
-fn is_cache(folder: &Path) -> bool {
-    NOT_WORK_MARKS.iter().any(|mark| folder.join(mark).exists())
+impl Stat {
+    fn of(data: &Metadata) -> Option<Stat> {
+        let (nanos, identity) = details(data);
+        let stamp = [nanos as u64, identity, data.len()]
+            .into_iter()
+            .fold(0u64, |sum, part| (sum.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let permissions = permissions(data);
+        let mode = match () {
+            () if data.is_symlink() => Mode::Link,
+            () if !data.is_file() => return None,
+            () if permissions & 0o100 == 0 => Mode::Plain,
+            () => Mode::Executable,
+        };
+        Some(Stat { stamp, size: data.len(), mode, permissions, changed: as_time(nanos) })
+    }
 }
 
 /// `None` for what is neither a file nor a link.
 pub fn stat(path: &Path) -> Option<Stat> {
-    let data = path.symlink_metadata().ok().filter(|data| data.is_file() || data.is_symlink())?;
-    let (nanos, identity) = details(&data);
-    let stamp = [nanos as u64, identity, data.len()]
-        .into_iter()
-        .fold(0u64, |sum, part| (sum.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    Some(Stat { stamp, size: data.len(), mode: Mode::of(&data), changed: as_time(nanos) })
+    Stat::of(&path.symlink_metadata().ok()?)
 }
 
 /// When a file last changed or, if it is gone, the nearest folder above it.

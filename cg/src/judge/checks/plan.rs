@@ -1,0 +1,157 @@
+//! Which checks a stop calls for, and in which checkouts.
+
+use super::known_break;
+use crate::judge::{Case, Means, Subject};
+use crate::ledger::{Call, is_scratch};
+use crate::runs::{Catalogue, Check, Series, Trial, TrialResult, found};
+use crate::session::Tracked;
+use crate::workspace::snapshot::{Checkout, Difference, Snapshots, State};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Plan {
+    /// The snapshot that stands for "before", if there is one.
+    pub since: Option<usize>,
+    pub(super) checkouts: Vec<DueIn>,
+}
+
+/// What is due in one checkout.
+pub(super) struct DueIn {
+    pub root: PathBuf,
+    /// `None` if no snapshot is from before the work.
+    pub checkout: Option<Checkout>,
+    /// In the order in which they are run.
+    pub checks: Vec<Check>,
+    /// All the builds there, due or not.
+    pub builds: Vec<Check>,
+    /// The checks that the work has taken away.
+    pub lost: Vec<Trial>,
+    pub has_changes: bool,
+}
+
+impl Plan {
+    /// Whether it is worth a look at the files to find out.
+    pub fn may_be_needed(case: &Case) -> bool {
+        case.subject == Subject::Branch
+            || case.ledger.may_have_written_this_turn()
+            || !case.unchecked.keys.is_empty()
+            || case.unchecked.since.is_some()
+            || case.findings.proved().next().is_some()
+    }
+
+    pub fn of(case: &Case, means: &dyn Means, catalogue: &Catalogue, snapshots: Option<&Arc<Snapshots>>) -> Plan {
+        let snapshots = snapshots.filter(|all| all.marks.len() > 1);
+        let since = snapshots.map(|all| case.unchecked.since.unwrap_or(usize::MAX).min(all.start_of_turn()));
+        let workspace = case.workspace().unwrap_or_default();
+        let watched = snapshots.map(|all| all.checkouts(&case.project)).unwrap_or_default();
+        let is_unwatched = watched.iter().all(|checkout| checkout.root != workspace) && Plan::may_be_needed(case);
+        let roots = watched.into_iter().map(|checkout| (checkout.root.clone(), Some(checkout)));
+        let planner = Planner { case, means, catalogue, since: since.unwrap_or(0), workspace: &workspace };
+        let checkouts = roots.chain(is_unwatched.then(|| (workspace.clone(), None)));
+        Plan { since, checkouts: checkouts.filter_map(|(root, checkout)| planner.due_in(root, checkout)).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.checkouts.is_empty()
+    }
+}
+
+struct Planner<'a> {
+    case: &'a Case,
+    means: &'a dyn Means,
+    catalogue: &'a Catalogue,
+    since: usize,
+    /// The checkout that the agent stands in.
+    workspace: &'a Path,
+}
+
+impl Planner<'_> {
+    fn due_in(&self, root: PathBuf, checkout: Option<Checkout>) -> Option<DueIn> {
+        let Planner { case, means, .. } = *self;
+        let is_elsewhere = root != self.workspace;
+        let differences = checkout.as_ref().map(|checkout| checkout.differences_since(self.since));
+        // In another checkout, other people are at work.
+        let has_changes = match &differences {
+            Some(all) => all.iter().any(|file| !is_elsewhere || file.is_agents_in_part),
+            None => case.ledger.calls_this_turn().any(may_have_changed_files),
+        };
+        if !has_changes && case.unchecked.keys.is_empty() && case.findings.proved().next().is_none() {
+            return None;
+        }
+        let changed = Changed { checkout: checkout.as_ref(), differences: differences.as_deref() };
+        let find = || found::checks(&root, checkout.as_ref());
+        let mut checks = self.catalogue.in_force(means.settings(), &case.project, &root, find);
+        let mut lost = self.no_longer_found(&root, &checks, &changed);
+        // Nobody has asked for a learned check, so one that cannot be had is missed only at the stop that lost it.
+        for check in
+            checks.extract_if(.., |check| !check.is_set() && !check.is_found() && !check.lost_files().is_empty())
+        {
+            let is_news = check.lost_files().iter().any(|path| changed.has_removed(path));
+            lost.extend(is_news.then(|| {
+                Trial::not_run(check, TrialResult::NotRun("was not run, since a file that it names is gone".into()))
+            }));
+        }
+        checks.retain(|check| check.is_set() || means.rulebook(case).allows(check));
+        checks
+            .iter_mut()
+            .chain(lost.iter_mut().map(|trial| &mut trial.check))
+            .for_each(|check| check.is_elsewhere = is_elsewhere);
+        Series::put_in_order(&mut checks);
+        let is_touched = |check: &Check| !check.is_inner || changed.touches(&root.join(&check.folder));
+        let is_owed = |check: &Check| {
+            case.unchecked.keys.contains(&check.key()) || known_break(case, check).is_some_and(Tracked::is_open)
+        };
+        let builds =
+            checks.iter().filter(|check| check.is_build() && (is_touched(check) || is_owed(check))).cloned().collect();
+        checks.retain(|check| (has_changes && is_touched(check)) || is_owed(check));
+        (!checks.is_empty() || !lost.is_empty()).then_some(DueIn { root, checkout, checks, builds, lost, has_changes })
+    }
+
+    /// The found checks that this turn has taken out of the project's files, with nothing of their kind in their place.
+    fn no_longer_found(&self, root: &Path, in_force: &[Check], changed: &Changed) -> Vec<Trial> {
+        let is_gone = |check: &&Check| {
+            let folder = root.join(&check.folder);
+            let stands_in =
+                |other: &Check| other.is_set() || (other.folder == check.folder && other.kinds() == check.kinds());
+            self.means.settings().checks.is_none()
+                && !in_force.iter().any(stands_in)
+                && changed.paths().any(|path| found::is_manifest(&path) && path.parent() == Some(&folder))
+                && found::checks(root, changed.checkout).iter().all(|found| found.check.command != check.command)
+        };
+        let result = || TrialResult::NotRun("is no longer in the project's files".into());
+        self.catalogue
+            .once_found()
+            .filter(is_gone)
+            .map(|check| Trial::not_run(check.in_checkout(root), result()))
+            .collect()
+    }
+}
+
+/// What the work has changed in a checkout, where that is known.
+struct Changed<'a> {
+    checkout: Option<&'a Checkout>,
+    differences: Option<&'a [Difference]>,
+}
+
+impl Changed<'_> {
+    fn all(&self) -> impl Iterator<Item = (PathBuf, &Difference)> {
+        self.differences.into_iter().flatten().filter_map(|file| Some((self.checkout?.path(&file.name), file)))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.all().map(|(path, _)| path)
+    }
+
+    fn touches(&self, folder: &Path) -> bool {
+        self.paths().any(|path| path.starts_with(folder))
+    }
+
+    fn has_removed(&self, lost: &Path) -> bool {
+        self.all().any(|(path, file)| matches!(file.now, State::Absent) && path.starts_with(lost))
+    }
+}
+
+fn may_have_changed_files(call: &Call) -> bool {
+    call.writes_widely || call.edits.iter().any(|edit| edit.is_code || !is_scratch(&edit.path))
+}

@@ -1,0 +1,139 @@
+//! Runs commands on the stages of one checkout, and repeats any run that a later edit may have touched.
+
+use super::withheld::Audience;
+use super::{Side, Stages};
+use crate::sandbox::{Basis, Ending, Entry, Layout, Limit, Limits, Ran, Stage};
+use crate::text;
+use anyhow::Result;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, hash_map};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The least time in which a run is started.
+const SHORTEST_RUN: Duration = Duration::from_millis(200);
+/// After so many runs that an edit has touched, a copy is made, which none can.
+const MOST_TOUCHED: usize = 2;
+/// How a program tells of the two things that an overlay refuses. They excuse nothing: the run is repeated on a copy.
+const OVERLAY_ERRORS: &[&str] = &["cross-device link", "exdev", "value too large for defined", "eoverflow"];
+
+/// A script, and its folder from the checkout's root.
+#[derive(Clone, PartialEq)]
+pub struct Command {
+    pub folder: PathBuf,
+    pub script: String,
+}
+
+/// It keeps each side's stage open, so that a command finds what the builds before it have written.
+pub struct Bench<'a> {
+    pub stages: &'a Stages,
+    audience: Audience,
+    /// Each is run on a stage before any other command is.
+    pub builds: Vec<Command>,
+    open: HashMap<Side, Open>,
+    basis: Basis,
+}
+
+struct Open {
+    stage: Stage,
+    /// The paths that do not follow the disk, each with whether that holds for all below it too.
+    fixed: BTreeMap<PathBuf, bool>,
+    has_run: Vec<Command>,
+}
+
+impl Stages {
+    pub fn for_checks(&self) -> Bench<'_> {
+        Bench { stages: self, audience: Audience::Checks, builds: Vec::new(), open: HashMap::new(), basis: Basis::Live }
+    }
+
+    /// A reviewer's script gets a stage of its own, and sees less than a check does.
+    pub fn run_probe(&self, side: Side, script: &str) -> Option<Ran> {
+        let mut bench = Bench { audience: Audience::Probes, ..self.for_checks() };
+        self.has(side).then(|| bench.run(side, &Command { folder: PathBuf::new(), script: script.to_owned() }))?
+    }
+}
+
+impl Bench<'_> {
+    /// `None` if the stop's time is up before the run has had its own.
+    pub fn run(&mut self, side: Side, command: &Command) -> Option<Ran> {
+        for touched in 1.. {
+            let ran = match self.run_once(side, command) {
+                Ok(ran) => ran?,
+                Err(error) => Ran::without_stage(&error),
+            };
+            let Some(open) = self.open.remove(&side).filter(|_| ran.ending != Ending::NoStage) else {
+                return Some(ran);
+            };
+            let is_live = open.stage.basis == Basis::Live;
+            let was_touched = is_live && self.stages.look_for_drift().is_ok_and(|drift| open.was_touched_by(&drift));
+            let met_overlay = is_live
+                && ran.ending != Ending::Passed
+                && text::contains_any(&ran.output.to_lowercase(), OVERLAY_ERRORS);
+            if !was_touched && !met_overlay {
+                if !matches!(ran.ending, Ending::Stopped { .. }) {
+                    self.open.insert(side, open);
+                }
+                return Some(ran);
+            }
+            self.open.clear();
+            if met_overlay || touched >= MOST_TOUCHED {
+                self.basis = Basis::Copied;
+            }
+        }
+        None
+    }
+
+    fn run_once(&mut self, side: Side, command: &Command) -> Result<Option<Ran>> {
+        let stages = self.stages;
+        let open = match self.open.entry(side) {
+            hash_map::Entry::Occupied(open) => open.into_mut(),
+            hash_map::Entry::Vacant(_) if stages.time_left() < SHORTEST_RUN => return Ok(None),
+            hash_map::Entry::Vacant(place) => place.insert(Open::new(stages, side, self.audience, self.basis)?),
+        };
+        for build in self.builds.iter().take_while(|build| *build != command) {
+            if !open.has_run.contains(build) {
+                let Some(ran) = open.run(build, stages) else { return Ok(None) };
+                let is_alive = matches!(ran.ending, Ending::Passed | Ending::Failed(_));
+                anyhow::ensure!(is_alive, "`{}`, which comes first, {}", build.script, ran.ending);
+            }
+        }
+        Ok(open.run(command, stages))
+    }
+}
+
+impl Open {
+    fn new(stages: &Stages, side: Side, audience: Audience, wanted: Basis) -> Result<Open> {
+        let fixed = RefCell::default();
+        let lay_out = |basis| {
+            if basis == Basis::Copied {
+                stages.look_for_drift()?;
+            }
+            let (layout, unknown) = stages.lay_out(side, audience);
+            fixed.replace(fixed_by(&layout).chain(unknown.into_iter().map(|path| (path, true))).collect());
+            Ok(layout)
+        };
+        let stage = stages.sandbox.open(&stages.sight(audience).0, wanted, &lay_out)?;
+        Ok(Open { stage, fixed: fixed.take(), has_run: Vec::new() })
+    }
+
+    fn run(&mut self, command: &Command, stages: &Stages) -> Option<Ran> {
+        let time = Some(stages.time_left()).filter(|time| *time >= SHORTEST_RUN)?;
+        let ran = self.stage.run(&command.folder, &command.script, Limits::within(time));
+        self.has_run.push(command.clone());
+        let was_cut_short = time < stages.limit && matches!(ran.ending, Ending::Stopped { limit: Limit::Time, .. });
+        (!was_cut_short).then_some(ran)
+    }
+
+    fn was_touched_by(&self, drift: &[PathBuf]) -> bool {
+        let is_fixed = |path: &Path| {
+            self.fixed.contains_key(path) || path.ancestors().any(|above| self.fixed.get(above) == Some(&true))
+        };
+        !drift.iter().all(|path| is_fixed(path))
+    }
+}
+
+/// An overlay cannot hide a file that is not there yet.
+fn fixed_by(layout: &Layout) -> impl Iterator<Item = (PathBuf, bool)> {
+    let laid = layout.iter().filter(|(path, entry)| **entry != Entry::Absent || path.symlink_metadata().is_ok());
+    laid.map(|(path, entry)| (path.clone(), !matches!(entry, Entry::Folder(_))))
+}

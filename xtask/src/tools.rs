@@ -8,6 +8,8 @@ use xshell::{Shell, cmd};
 
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
 const POWERSHELL: &str = "powershell=7.6.6";
+const GO: &str = "go-nocgo=1.26.3";
+const PNPM: &str = "pnpm@12.31.0";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
 const NPM: [&str; 10] = [
     "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
@@ -37,6 +39,8 @@ impl Tools {
             ("Node, shellcheck and actionlint", self.native(&sh)),
             ("bubblewrap", self.sandbox(&sh)),
             ("PowerShell", self.program(&sh, "pwsh", "powershell", POWERSHELL)),
+            ("Go", self.program(&sh, "go", "go", GO)),
+            ("pnpm", self.pnpm(&sh)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
             ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),
         ];
@@ -139,6 +143,13 @@ impl Tools {
             &folder.join("node_modules/.bin"),
             &["claude", "codex", "pi", "copilot", "opencode", "gemini", "tsc", "oxlint"],
         )
+    }
+
+    fn pnpm(&self, sh: &Shell) -> Result<()> {
+        let folder = self.once("pnpm", &[PNPM], |folder| {
+            Ok(cmd!(sh, "npm install --no-audit --no-fund --prefix {folder} {PNPM}").run()?)
+        })?;
+        self.link(&folder.join("node_modules/.bin"), &["pnpm"])
     }
 
     fn python(&self, sh: &Shell) -> Result<()> {

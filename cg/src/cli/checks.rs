@@ -103,7 +103,8 @@ fn try_each(listed: &[Check], checkout: Option<Checkout>, args: &Args, here: &He
     let staging = Staging { project, since: None, settings, own_folder: home.root(), deadline: None };
     let stages = Stages::set_up(&project.root, checkout, &staging);
     let stages = stages.map_err(|lack| anyhow!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure))?;
-    let mut checks = listed.to_vec();
+    let is_near = |check: &Check| !check.is_inner || project.folder.starts_with(check.root.join(&check.folder));
+    let (mut checks, inner): (Vec<_>, Vec<_>) = listed.iter().cloned().partition(is_near);
     Series::put_in_order(&mut checks);
     let (checks, barred): (Vec<_>, Vec<_>) =
         checks.into_iter().partition(|check| stages.sandbox.is_confined() || !check.needs_sandbox());
@@ -127,6 +128,12 @@ fn try_each(listed: &[Check], checkout: Option<Checkout>, args: &Args, here: &He
     let _ = Series { stages: Arc::new(stages), builds, checks }.run(&mut report);
     let reason = || TrialResult::NotRun("was not run, since a check from the project's files needs a sandbox".into());
     let _ = barred.into_iter().map(|check| Trial::not_run(check, reason())).try_for_each(report);
+    if !inner.is_empty() && !args.json {
+        say!(
+            "{DIM}Not tried: {} of inner projects. To try one, run this in its folder.{DIM:#}",
+            text::count(inner.len(), "check")
+        );
+    }
     let ran = || tried.iter().filter(|(_, trial)| trial.is_fresh);
     Catalogue::update(home, project, |catalogue| ran().for_each(|(_, trial)| catalogue.note(trial, None)))?;
     if args.json {

@@ -171,7 +171,7 @@ impl Key {
             Key::Mirror => row(Url, "", Never, "Where the launcher downloads releases: `<mirror>/v<version>/<archive>`."),
             Key::Checks => row(Commands, "learned", Always, "The project's tests, lint, type check and build, as a list of shell commands. Unset, they are learned from what the agent runs and found in the project's files. Those from a project's files run only in a sandbox."),
             Key::Runs => row(Choice(Runs::VARIANTS), "auto", Narrow(&["agent", "none"]), "`auto` runs the checks in a sandbox where one holds, and else as `agent`, which asks the agent to run them. With `none` nobody does. `unconfined` runs them in a plain copy, for a machine that is itself throwaway."),
-            Key::Expose => row(Paths, "", Never, "More files and folders for the checks to see in the sandbox, such as `../shared-lib`, `~/sdk` or an ignored `.env.test`. A relative path starts at the checkout's root."),
+            Key::Expose => row(Paths, "[]", Never, "More files and folders for the checks to see in the sandbox, such as `../shared-lib`, `~/sdk` or an ignored `.env.test`. A relative path starts at the checkout's root."),
             Key::Probes => row(Switch, "true", TurnOff, "Runs a reviewer's scripts in the sandbox, to prove its findings. Off by default on macOS and when `unconfined`."),
             Key::Experiments => row(Number(0, 2), "0", Lower, "Rounds in which a reviewer may have scripts run before it answers. Each costs a model call."),
             Key::RunTimeout => row(Number(1, 3600), "60", Lower, "Seconds for one run of one check or probe."),

@@ -140,9 +140,11 @@ fn passed(name: &str, run: Option<&Run>) -> String {
     format!("{name}{count} passed")
 }
 
-/// A command without its flags.
+/// A command without its flags, or the path of a virtualenv's interpreter.
 fn named(command: &str) -> String {
     let words: Vec<_> = command.split_whitespace().take_while(|word| *word == "-m" || !word.starts_with('-')).collect();
+    let is_by_interpreter = matches!(words[..], [path, "-m", _, ..] if path.contains('/'));
+    let words = &words[if is_by_interpreter { 2 } else { 0 }..];
     text::label(&redact::redact(&words.join(" ")), 40)
 }
 

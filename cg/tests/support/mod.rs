@@ -171,7 +171,7 @@ impl World {
         self.stored_in(|path| !path.parent().unwrap().ends_with("snapshots"))
     }
 
-    fn stored_in(&self, is_wanted: fn(&Path) -> bool) -> String {
+    pub fn stored_in(&self, is_wanted: fn(&Path) -> bool) -> String {
         let paths = files(&self.data()).into_iter().filter(|path| is_wanted(path));
         paths.map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()).collect()
     }

@@ -7,6 +7,7 @@ mod brief;
 mod capture;
 mod commands;
 mod cursor;
+mod damage;
 mod exports;
 mod faults;
 mod hosts;

@@ -32,6 +32,7 @@ pub(super) struct Foreknowledge<'a> {
     pub agent: AgentsRuns<'a>,
     pub conditions: Option<Conditions>,
     surroundings: Option<Surroundings>,
+    since: Option<usize>,
 }
 
 impl<'a> Foreknowledge<'a> {
@@ -55,6 +56,7 @@ impl<'a> Foreknowledge<'a> {
             agent: AgentsRuns::new(&case.ledger, &case.project, checkout),
             conditions,
             surroundings,
+            since,
         }
     }
 
@@ -63,7 +65,8 @@ impl<'a> Foreknowledge<'a> {
         let ((then, account), now) = check.last.as_ref()?.memory.as_ref().zip(self.conditions)?;
         let mut trial = Trial { check: check.clone(), account: account.clone(), is_fresh: false };
         let is_same_work = trial.has_passed() || now.before == then.before || now.before == Some(now.tree);
-        let is_known = known_break(self.case, check).is_some();
+        let stands = |known: &Tracked| now.before == Some(now.tree) || self.since <= known.proved_since();
+        let is_known = known_break(self.case, check).is_some_and(stands);
         let holds = (then.tree, then.surroundings) == (now.tree, now.surroundings)
             && is_same_work
             && (is_known || !trial.is_break())

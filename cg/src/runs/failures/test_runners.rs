@@ -98,6 +98,9 @@ fn go(lines: &[&str]) -> Vec<Failure> {
 
 fn vitest(lines: &[&str]) -> Vec<Failure> {
     let read = |line: &&str| {
+        if line.starts_with("Vitest caught ") {
+            return Some(Failure::new(Sort::Test, "vitest", "", "unhandled error", line));
+        }
         let rest = line.strip_prefix(" FAIL  ")?.trim_start();
         match rest.split_once(" > ") {
             Some((file, name)) => Some(Failure::new(Sort::Test, "vitest", file, name, line)),

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 const MANIFESTS: &[&str] = &["package.json", "Cargo.toml", "go.mod", "pyproject.toml"];
 /// How many folders down a project inside the project is looked for.
 const DEEPEST: usize = 3;
+const SAMPLE_FOLDERS: &[&str] = &["testdata", "fixtures", "vendor", "third_party"];
 const LARGEST_MANIFEST: u64 = 1 << 20;
 
 /// A check that was found.
@@ -40,8 +41,10 @@ pub fn checks(root: &Path, checkout: Option<&Checkout>) -> Vec<Found> {
     let manifests =
         checkout.into_iter().flat_map(|all| all.files_if(|name| is_manifest(&name)).map(|name| all.path(name)));
     let folders = manifests.filter_map(|path| Some(path.parent()?.strip_prefix(root).ok()?.to_owned()));
-    let projects: BTreeSet<_> =
-        folders.filter(|folder| folder.iter().count() <= DEEPEST).chain([PathBuf::new()]).collect();
+    let projects: BTreeSet<_> = folders
+        .filter(|folder| folder.iter().count() <= DEEPEST && !is_sample(folder))
+        .chain([PathBuf::new()])
+        .collect();
     let mut all: Vec<Found> = Vec::new();
     for folder in &projects {
         let place = Place { root, folder, projects: &projects, checkout };
@@ -56,6 +59,12 @@ pub fn checks(root: &Path, checkout: Option<&Checkout>) -> Vec<Found> {
     let is_missing = |task: &Found| !outer.contains(&task.kind) && (task.kind != Kind::Build || outer.is_empty());
     all.extend(of_tasks.into_iter().filter(is_missing));
     all
+}
+
+/// Whether a folder holds what the tests work on, or is one that the tools themselves pass over.
+fn is_sample(folder: &Path) -> bool {
+    let mut names = folder.iter().map(|name| name.to_string_lossy());
+    names.any(|name| name.starts_with(['_', '.']) || SAMPLE_FOLDERS.contains(&&*name))
 }
 
 /// Whether a file may declare checks.

@@ -11,6 +11,7 @@ const SCRIPTS: [(Kind, &[&str]); 4] = [
     (Kind::Lint, &["lint", "check"]),
     (Kind::Test, &["test", "test:unit", "test:run", "test:ci"]),
 ];
+const UNFIT_FLAGS: &[&str] = &["--watch", "--watchAll", "--ui", "--write", "--fix"];
 const MANAGERS: [(&str, &str); 5] = [
     ("pnpm-lock.yaml", "pnpm"),
     ("pnpm-workspace.yaml", "pnpm"),
@@ -67,10 +68,10 @@ fn script(place: &Place, names: &[&'static str]) -> Option<(&'static str, String
     script_of(&manifest(place)?, names)
 }
 
-/// Neither the stub that `npm init` writes, nor a script that never ends.
+/// Not the stub that `npm init` writes, a script that never ends, or one that would mend the code for those after it.
 fn script_of(manifest: &Value, names: &[&'static str]) -> Option<(&'static str, String)> {
-    let watches = |body: &str| body.split(' ').any(|word| ["--watch", "--watchAll", "--ui"].contains(&word));
-    let is_fit = |body: &&str| !body.contains("no test specified") && !watches(body) && !body.trim().is_empty();
+    let has_unfit_flag = |body: &str| body.split(' ').any(|word| UNFIT_FLAGS.contains(&word));
+    let is_fit = |body: &&str| !body.contains("no test specified") && !has_unfit_flag(body) && !body.trim().is_empty();
     names.iter().find_map(|name| Some((*name, manifest["scripts"][name].as_str().filter(is_fit)?.to_owned())))
 }
 

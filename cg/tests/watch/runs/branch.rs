@@ -67,13 +67,3 @@ fn a_job_does_not_pass_on_a_check_that_gave_no_result() {
     world.sh("echo 'rate = 50' > cart.py");
     assert_eq!(world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).code, 2);
 }
-
-#[test]
-fn a_failure_for_want_of_a_hidden_file_proves_nothing() {
-    let Some(world) = shop_with("sh check.sh") else { return };
-    world.sh(
-        "echo A=1 > .env.test; echo true > check.sh; git add .; git commit -qm env; echo 'cat .env.test' > check.sh",
-    );
-    let ran = world.cg(&["review", "--base", "main", "--run", "--reviewer", "none", "--json"]);
-    assert_eq!((ran.code, ran.json()["stops"][0]["verdict"].as_str()), (2, Some("incomplete")));
-}

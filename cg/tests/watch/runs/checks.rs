@@ -92,19 +92,20 @@ fn a_pass_settles_a_nudge_about_a_stale_run_and_tells_of_fewer_tests() {
 }
 
 #[test]
-fn a_check_that_proves_nothing_costs_one_stop() {
-    for (check, result) in [("sleep 30", "ran out of time"), ("no-such-runner", "could not start")] {
-        let Some(mut world) = shop_with(check) else { return };
-        world.set("CORRECTIONGUY_RUN_TIMEOUT", 1).set("CORRECTIONGUY_REVIEWER", "none");
-        let agent = Agent::dated(&world, "one");
-        breaks(&agent);
-        assert!(!blocks(&agent.stop("Done.")));
-        assert_eq!(listed(&world)[0]["last"]["result"], result);
-        agent.prompt("Rename it.");
-        renames(&agent);
-        agent.stop("Done.");
-        assert_eq!(world.cg(&["log", "--json"]).json()["reviews"][0]["reviewer"], "facts");
-    }
+fn a_check_that_the_code_before_shows_to_be_too_slow_is_the_agents_until_the_dependencies_change() {
+    let Some(mut world) = shop_with("sleep 30") else { return };
+    world.set("CORRECTIONGUY_RUN_TIMEOUT", 1).set("CORRECTIONGUY_REVIEWER", "none");
+    let agent = Agent::dated(&world, "one");
+    let turn = |work: &str| {
+        agent.prompt("Go on.");
+        agent.sh(work);
+        let reply = agent.stop("Done.");
+        (blocks(&reply), log(&world)[0]["reviewer"] == "checks", log(&world)[0]["note"].to_string())
+    };
+    assert!(matches!(turn("echo >> cart.py"), (false, true, note) if note.contains("ran out of time")));
+    assert_eq!(listed(&world)[0]["set_aside"], true);
+    assert!(matches!(turn("echo >> cart.py"), (true, false, note) if note.contains("is set aside")));
+    assert!(matches!(turn("echo 2 > uv.lock"), (false, true, _)));
 }
 
 /// With no walls, a check can keep count of its runs.
@@ -119,17 +120,17 @@ fn a_failure_must_come_twice() {
     renames(&agent);
     assert!(!blocks(&agent.stop("Done.")));
     assert_eq!(listed(&world)[0]["last"]["result"], "is flaky");
-    assert_eq!(listed(&world)[0]["set_aside"], true);
+    assert_eq!(listed(&world)[0]["set_aside"], false);
 }
 
 #[test]
-fn a_failure_is_discarded_if_the_files_changed_during_the_run() {
+fn a_failure_stands_though_a_server_writes_during_the_run() {
     let mut world = bare_shop();
     let check = format!("echo x >> {}; pytest", world.project.join("notes.py").display());
     world.set("CORRECTIONGUY_RUNS", "unconfined").set("CORRECTIONGUY_CHECKS", check);
     let agent = Agent::dated(&world, "one");
     breaks(&agent);
-    assert!(!blocks(&agent.stop("Done.")));
+    assert!(blocks(&agent.stop("Done.")));
     world.sh("test -s notes.py");
 }
 
@@ -143,9 +144,19 @@ fn a_result_that_comes_after_the_review_still_blocks() {
 }
 
 #[test]
-fn nothing_runs_for_prose_or_in_a_pause() {
+fn any_change_makes_the_checks_due() {
+    for name in ["README.md", "docs/views.py", "Cargo.lock"] {
+        let Some(world) = shop_with(&format!("! grep bad {name}")) else { return };
+        let agent = Agent::dated(&world, "one");
+        agent.write(name, "bad\n");
+        assert!(blocks(&agent.stop("Done.")), "{name}");
+    }
+}
+
+#[test]
+fn nothing_runs_for_an_ignored_file_or_in_a_pause() {
     let steps: [fn(&Agent); 2] = [
-        |agent| drop(agent.write("README.md", "A shop.\n")),
+        |agent| drop(agent.write("build/out", "A shop.\n")),
         |agent| {
             agent.world.cg(&["pause"]).ok();
             breaks(agent);

@@ -3,10 +3,17 @@
 mod branch;
 mod breaks;
 mod checks;
+mod compared;
+#[cfg(target_os = "linux")]
+mod exact;
+mod found;
 mod learning;
+mod moved;
 #[cfg(target_os = "linux")]
 mod probes;
 mod relay;
+#[cfg(target_os = "linux")]
+mod sight;
 #[cfg(target_os = "linux")]
 mod walls;
 

@@ -5,7 +5,7 @@ use crate::support::{self, CG};
 use std::os::unix::process::CommandExt;
 
 const WAYS: [&str; 3] = ["with an overlay", "with an overlay that cg mounts", "with a copy"];
-const CONFINED: &str = "needs a network, or something else that the sandbox withholds";
+const FAILS_BOTH: &str = "failed before the work too, so what the work did to it is unknown";
 
 /// An older bubblewrap has no overlay, and under AppArmor only the system's own may make a namespace.
 fn shop_in(way: &str) -> Option<World> {
@@ -56,7 +56,7 @@ fn no_credential_is_in_reach_and_no_write_lasts() {
 }
 
 #[test]
-fn a_new_test_that_needs_a_server_proves_nothing() {
+fn no_listener_is_in_reach() {
     for way in WAYS {
         let Some(world) = shop_in(way) else { return };
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -64,15 +64,9 @@ fn a_new_test_that_needs_a_server_proves_nothing() {
         listener.set_nonblocking(true).unwrap();
         socket.set_nonblocking(true).unwrap();
         let port = listener.local_addr().unwrap().port();
-        assert_eq!(
-            result(
-                &world,
-                &format!("! grep changed cart.py || bash -c 'echo > /dev/tcp/127.0.0.1/{port}' 2>/dev/null")
-            ),
-            CONFINED
-        );
+        assert_eq!(result(&world, &format!("bash -c 'echo > /dev/tcp/127.0.0.1/{port}' 2>/dev/null")), FAILS_BOTH);
         let connects = "/usr/bin/python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"db\")'";
-        assert_eq!(result(&world, connects), "failed before the work too, so what the work did to it is unknown");
+        assert_eq!(result(&world, connects), FAILS_BOTH);
         assert!(listener.accept().is_err());
         assert!(socket.accept().is_err());
     }
@@ -127,12 +121,12 @@ fn a_command_is_held_to_its_limits_and_leaves_no_process() {
 }
 
 #[test]
-fn what_only_an_overlay_refuses_proves_nothing() {
+fn what_only_an_overlay_refuses_is_done_on_a_copy() {
     let Some(world) = shop_in(WAYS[0]) else { return };
     world.sh("mkdir build; touch build/out");
     assert_eq!(
         result(&world, "! grep changed cart.py || /usr/bin/python3 -c 'import os; os.rename(\"build\", \"old\")'"),
-        CONFINED
+        "passed"
     );
 }
 

@@ -33,9 +33,14 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install Node, pnpm, Go and PowerShell
+        run: cargo xtask tools
       - name: The self-test passes
         run: cargo run --locked --package cg -- checks --json | grep '"runner":"sandbox"'
-      - run: "cargo test --locked --package cg --test watch runs::"
+      - name: Checks on a stage, with real Cargo, npm, pnpm, Go and a virtualenv among them
+        run: "cargo test --locked --package cg --test watch runs::"
+      - run: cargo test --locked --package cg --test launcher
 
   other-systems:
     strategy:
@@ -54,7 +59,5 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo build --locked --package cg
       - run: cargo test --locked --workspace --lib --bins
-      - if: runner.os == 'macOS'
-        run: cargo test --locked --package cg --test launcher -- --skip powershell
       - if: runner.os == 'Windows'
         run: cargo test --locked --package cg --test windows -- --test-threads=1

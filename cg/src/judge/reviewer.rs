@@ -103,7 +103,7 @@ impl<'a> Material<'a> {
             leads,
             runs: brief::runs(runs),
             offer: Offer::Nothing,
-            since: runs.since,
+            since: runs.since.unwrap_or(0),
         }
     }
 

@@ -38,7 +38,7 @@ pub(super) struct Foreknowledge<'a> {
 impl<'a> Foreknowledge<'a> {
     pub fn of(due: &DueIn, since: Option<usize>, case: &'a Case, means: &'a dyn Means) -> Foreknowledge<'a> {
         let (settings, checkout) = (means.settings(), due.checkout.as_ref());
-        let surroundings = checkout.map(Surroundings::of);
+        let surroundings = checkout.map(|checkout| Surroundings::of(checkout, settings));
         let conditions = checkout.zip(surroundings.as_ref()).map(|(checkout, surroundings)| {
             let tree = checkout.fingerprint();
             let of_settings =

@@ -37,8 +37,8 @@ pub struct Runs {
     pub left_to_agent: Vec<Check>,
     /// Those of the checkout that the agent stands in, where probes run.
     pub(super) stages: Option<Arc<Stages>>,
-    /// The snapshot that stands for "before".
-    pub(super) since: usize,
+    /// The snapshot that stands for "before", if there is one.
+    pub(super) since: Option<usize>,
     /// The open probes that still fail, those that now pass, and those that have done neither.
     pub(super) failing_probes: Vec<Tracked>,
     pub(super) closed_probes: Vec<Tracked>,
@@ -74,7 +74,7 @@ impl Runs {
     ) -> Runs {
         let (settings, since) = (means.settings(), plan.since);
         let mut runs = Runs {
-            since: since.unwrap_or(0),
+            since,
             has_looked: true,
             has_changes: plan.checkouts.iter().any(|due| due.has_changes),
             mode: settings.runs,
@@ -93,8 +93,7 @@ impl Runs {
             runs.stages = runs.set_up(case, means, &root, checkout);
             probes.into_iter().for_each(|open| runs.run_probe(open));
         }
-        let all_series: Vec<_> =
-            plan.checkouts.into_iter().filter_map(|due| runs.sort_out(due, since, case, means)).collect();
+        let all_series: Vec<_> = plan.checkouts.into_iter().filter_map(|due| runs.sort_out(due, case, means)).collect();
         if !super::blocks(&runs.findings(case)) {
             runs.run_checks(all_series);
         }
@@ -103,8 +102,8 @@ impl Runs {
     }
 
     /// Settles those of a checkout's checks that need no run or can have none, and returns the rest.
-    fn sort_out(&mut self, due: DueIn, since: Option<usize>, case: &Case, means: &dyn Means) -> Option<Series> {
-        let known = Foreknowledge::of(&due, since, case, means);
+    fn sort_out(&mut self, due: DueIn, case: &Case, means: &dyn Means) -> Option<Series> {
+        let known = Foreknowledge::of(&due, self.since, case, means);
         self.conditions.extend(known.conditions.map(|conditions| (due.root.clone(), conditions)));
         self.trials.extend(due.lost);
         let mut builds = due.builds;
@@ -159,7 +158,7 @@ impl Runs {
         }
         let staging = Staging {
             project: &case.project,
-            since: checkout.as_ref().map(|_| self.since),
+            since: self.since.filter(|_| checkout.is_some()),
             settings: means.settings(),
             own_folder: means.home().root(),
             deadline: self.deadline,
@@ -240,7 +239,11 @@ impl Runs {
 
     fn known_failures(&self, case: &Case, check: &Check) -> Option<KnownBreak> {
         let Source::Break { failures, new, since, .. } = &known_break(case, check)?.source else { return None };
-        Some(KnownBreak { failures: failures.clone(), new: new.clone(), is_compared: self.since <= *since })
+        Some(KnownBreak {
+            failures: failures.clone(),
+            new: new.clone(),
+            is_compared: self.since.is_some_and(|own| own <= *since),
+        })
     }
 
     pub fn has_run(&self) -> bool {

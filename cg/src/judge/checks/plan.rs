@@ -73,7 +73,7 @@ impl Planner<'_> {
         let differences = checkout.as_ref().map(|checkout| checkout.differences_since(self.since));
         // In another checkout, other people are at work.
         let has_changes = match &differences {
-            Some(all) => all.iter().any(|file| !is_elsewhere || file.is_agents_in_part),
+            Some(all) => all.iter().any(|file| !is_elsewhere || file.may_be_agents),
             None => case.ledger.calls_this_turn().any(may_have_changed_files),
         };
         if !has_changes && case.unchecked.keys.is_empty() && case.findings.proved().next().is_none() {

@@ -17,7 +17,7 @@ impl Runs {
                 check: trial.check.key(),
                 failures: trial.account.failures.clone(),
                 new,
-                since: since.unwrap_or(self.since),
+                since: since.or(self.since).unwrap_or(0),
             };
             let builds: Vec<_> = self.builds.iter().filter(|build| build.builds_for(&trial.check)).collect();
             let new = Tracked::new(trial.finding(&builds), source(None, trial.account.new.clone()));
@@ -137,7 +137,7 @@ impl Runs {
             TrialResult::NotRun(_) => self.staged.contains(&trial.check.key()),
             _ => false,
         };
-        let since = self.trials.iter().any(may_yet_be_compared).then_some(self.since);
+        let since = self.since.or(case.unchecked.since).filter(|_| self.trials.iter().any(may_yet_be_compared));
         self.has_looked.then(|| Unchecked { keys, since, aside: self.set_aside(case) })
     }
 

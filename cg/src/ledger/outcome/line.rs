@@ -100,6 +100,15 @@ impl<'a> Line<'a> {
         self.sum(|told| told.counted)
     }
 
+    /// unittest has its skipped tests among those that it "ran".
+    fn skips_counted_as_run(&self) -> u32 {
+        let closings = self.output.lines().filter(|line| line.starts_with("OK ("));
+        closings
+            .filter_map(|line| text::number_after(line, "skipped="))
+            .map(i32::unsigned_abs)
+            .fold(0, u32::saturating_add)
+    }
+
     /// The total of one count over the summary lines, if any has it.
     fn sum(&self, count: impl Fn(&SummaryLine) -> Option<u32>) -> Option<u32> {
         self.summary_lines.iter().filter_map(count).reduce(u32::saturating_add)
@@ -117,7 +126,10 @@ impl<'a> Line<'a> {
             outcome,
             evidence: Excerpt::new(evidence, 240),
             failing: Excerpt::new(&failing, 800),
-            passed: self.sum(count).filter(|_| kind == Kind::Test),
+            passed: self
+                .sum(count)
+                .filter(|_| kind == Kind::Test)
+                .map(|ran| ran.saturating_sub(self.skips_counted_as_run())),
             counted: self.counted(part).filter(|_| kind == Kind::Test),
             baseline: part.baseline || may_be_another_projects,
         }

@@ -8,7 +8,8 @@ const COVERED: &[&str] = &[
     "rspec", "gtest",
 ];
 /// Failures that are no test's, of which the exit status is all there is.
-const NAMING_NOTHING: &[&str] = &["Coverage failure", "Unhandled error between tests", "outside of examples", "ld returned"];
+const NAMING_NOTHING: &[&str] =
+    &["Coverage failure", "Unhandled error between tests", "outside of examples", "ld returned"];
 
 fn names(output: &str) -> Vec<String> {
     Failures::read(output)

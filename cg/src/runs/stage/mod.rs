@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::sandbox::{Layout, NoSandbox, Sandbox, Scratch, View};
 use crate::workspace::name::{self, Name};
 use crate::workspace::snapshot::{Checkout, Difference, State};
-use crate::{clock, files, paths};
+use crate::{clock, files};
 use anyhow::Result;
 use new_tests::NewTests;
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,7 +32,6 @@ pub struct Stages {
     /// What the work has changed. `None` if no snapshot is from before it.
     differences: Option<Vec<Difference>>,
     surroundings: Surroundings,
-    exposed: Vec<PathBuf>,
     own_folder: PathBuf,
     /// For one run.
     pub limit: Duration,
@@ -86,11 +85,9 @@ impl Stages {
     }
 
     fn new(sandbox: Sandbox, checkout: Checkout, staging: &Staging) -> Result<Stages> {
-        let exposed = staging.settings.expose.iter().map(|path| checkout.root.join(paths::expand(path)));
         let stages = Stages {
             differences: staging.since.map(|mark| checkout.differences_since(mark)),
-            surroundings: Surroundings::of(&checkout),
-            exposed: exposed.map(|path| paths::without_dots(&path)).collect(),
+            surroundings: Surroundings::of(&checkout, staging.settings),
             own_folder: files::real(staging.own_folder),
             limit: staging.settings.run_timeout,
             deadline: staging.deadline,
@@ -154,8 +151,8 @@ impl Stages {
 
     fn sight(&self, audience: Audience) -> &(View, Layout) {
         self.sights[audience as usize].get_or_init(|| {
-            let view = self.surroundings.view(audience, &self.exposed, &self.own_folder);
-            let shown = if audience == Audience::Checks { &self.exposed[..] } else { &[] };
+            let view = self.surroundings.view(audience, &self.own_folder);
+            let shown = if audience == Audience::Checks { &self.surroundings.exposed[..] } else { &[] };
             let withheld = withheld::from(audience, &self.checkout, &view, shown, &self.own_folder);
             (view, withheld)
         })

@@ -7,7 +7,7 @@ use crate::sandbox::{self, Toolchains, View};
 use crate::tree::{Met, Walk};
 use crate::workspace::name::Name;
 use crate::workspace::snapshot::{Checkout, last_change};
-use crate::{env, files, text};
+use crate::{config::Settings, env, files, paths, text};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -21,10 +21,12 @@ pub struct Surroundings {
     checkout: Checkout,
     /// Inside the checkout or not, each by its real path.
     dependencies: Vec<PathBuf>,
+    /// What the user's settings add.
+    pub(super) exposed: Vec<PathBuf>,
 }
 
 impl Surroundings {
-    pub fn of(checkout: &Checkout) -> Surroundings {
+    pub fn of(checkout: &Checkout, settings: &Settings) -> Surroundings {
         let own = checkout.ignored().chain(checkout.links()).map(|name| checkout.path(name));
         // Node looks for packages in every folder above.
         let above = checkout.root.ancestors().skip(1).map(|folder| folder.join("node_modules"));
@@ -35,10 +37,11 @@ impl Surroundings {
             dependencies.iter().map(|path| files::real(path)).filter(|real| is_dependency_folder(real)).collect();
         dependencies.sort();
         dependencies.dedup();
-        Surroundings { checkout: checkout.clone(), dependencies }
+        let exposed = settings.expose.iter().map(|path| paths::without_dots(&checkout.root.join(paths::expand(path))));
+        Surroundings { checkout: checkout.clone(), dependencies, exposed: exposed.collect() }
     }
 
-    pub(super) fn view(&self, audience: Audience, exposed: &[PathBuf], own_folder: &Path) -> View {
+    pub(super) fn view(&self, audience: Audience, own_folder: &Path) -> View {
         let root = &self.checkout.root;
         let is_git_folder = |folder: &PathBuf| folder.join("HEAD").is_file() && folder.join("objects").is_dir();
         let of_git = self.checkout.repositories().map(|root| project::common_folder(&root)).filter(is_git_folder);
@@ -48,10 +51,10 @@ impl Surroundings {
         let mut borrowed: Vec<_> =
             of_git.chain(self.dependencies.iter().cloned()).chain(linked.map(|link| files::real(&link))).collect();
         let exposed = match audience {
-            Audience::Checks => exposed,
+            Audience::Checks => &self.exposed[..],
             // They are searched for secrets, as all that is borrowed is.
             Audience::Probes => {
-                borrowed.extend(exposed.iter().filter(|path| path.is_dir()).map(|path| files::real(path)));
+                borrowed.extend(self.exposed.iter().filter(|path| path.is_dir()).map(|path| files::real(path)));
                 &[]
             }
         };
@@ -91,7 +94,7 @@ impl Surroundings {
         };
         sandbox::programs().iter().any(|path| is_newer(path, time))
             || ignored.any(has_changed)
-            || self.dependencies.iter().any(|folder| holds_newer(folder, time))
+            || self.dependencies.iter().chain(&self.exposed).any(|path| holds_newer(path, time))
     }
 }
 

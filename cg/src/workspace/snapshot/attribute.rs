@@ -7,6 +7,7 @@ use super::{AttributionInput, Event, Snapshots};
 use crate::ledger::activity::Patch;
 use crate::workspace::author::{Author, Calls, Period, Time, Write};
 use crate::workspace::name::{self, Name};
+use crate::workspace::{history::as_text, lines::Evidence, weave::Weave};
 
 /// A file that differs, before its author is known.
 pub(super) struct Found {
@@ -72,8 +73,24 @@ impl Snapshots {
             if may_have_come_in && event.rest == Author::Agent {
                 event.rest = Author::Unknown;
             }
+            event.is_blurred = event.is_blurred && !self.is_all_on_record(&event);
             self.events.push(event);
         }
+    }
+
+    /// Whether the agent's recorded edits account for every line of a change, which then holds nobody else's work.
+    fn is_all_on_record(&self, event: &Event) -> bool {
+        let woven = || {
+            let contents =
+                self.read([event.old, event.new].iter().flatten().map(|file| (&event.name, file.id, file.kept)));
+            let [old, new] = [event.old, event.new].map(|file| as_text(&contents, file.map(|file| file.id)).ok());
+            let (old, new) = old.zip(new)?;
+            let mut weave = Weave::new(&old);
+            weave.apply(&new, &mut Evidence::new([&old, &new], &self.recorded_diffs(event), false, Author::Unknown));
+            Some(weave)
+        };
+        event.is_recorded()
+            && woven().is_some_and(|weave| !weave.has_work_of(Author::Unknown) && !weave.has_work_of(Author::Other))
     }
 
     fn keep_diffs<'a>(&mut self, patches: impl Iterator<Item = &'a Patch>) -> Option<Slot> {

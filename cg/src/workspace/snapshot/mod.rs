@@ -8,6 +8,7 @@ mod lay_out;
 mod moments;
 mod moves;
 pub mod outline;
+mod reach;
 mod repository;
 mod take;
 mod walk;

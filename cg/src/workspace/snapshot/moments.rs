@@ -32,6 +32,7 @@ pub struct Difference {
     pub is_agents: bool,
     /// The agent has changed it, and others may have too.
     pub is_agents_in_part: bool,
+    pub may_be_agents: bool,
     /// The name that the file had before.
     pub moved_from: Option<Name>,
 }
@@ -184,6 +185,7 @@ impl Checkout {
             now: self.state(name),
             is_agents: true,
             is_agents_in_part: false,
+            may_be_agents: false,
             moved_from: None,
         };
         for event in all.events.iter().filter(|event| event.mark > mark && self.owns(&event.name)) {
@@ -192,6 +194,7 @@ impl Checkout {
                 .or_insert_with(|| begin(&event.name, event.old.map_or(State::Absent, State::File)));
             let is_mixed = event.is_blurred || event.rest == Author::Other || !event.incoming.is_empty();
             file.is_agents &= event.is_agents() && !is_mixed;
+            file.may_be_agents |= event.may_be_agents();
             file.is_agents_in_part |= event.is_agents();
             file.moved_from = file.moved_from.take().or_else(|| Some(event.moved_from.as_ref()?.0.clone()));
         }

@@ -6,7 +6,7 @@ use super::copies::Original;
 use super::repository::Repository;
 use super::walk::{self, Folders, Listing, Stat};
 use super::{AttributionInput, File, FolderEvent, Mark, Occasion, Snapshots};
-use crate::project::Project;
+use crate::files;
 use crate::redact::lists_secrets;
 use crate::workspace::name::{self, Name};
 use anyhow::Result;
@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Reading so few files is quicker than asking git which of them it holds.
 const FEW_FILES: usize = 32;
 /// A second write this soon after the first may leave a file's time as it was.
-const RACY_MILLIS: i64 = 20;
+pub(super) const RACY_MILLIS: i64 = 20;
 /// For so many snapshots, all that a stage needs is kept.
 const RECENT_MARKS: usize = 6;
 
@@ -39,7 +39,7 @@ impl Snapshots {
     pub fn of_disk(root: &Path, own_folder: &Path) -> Result<Snapshots> {
         let mut snapshots = Snapshots { root: root.to_owned(), ..Snapshots::default() };
         let mark = Mark { time: crate::clock::now_in_millis(), occasion: Occasion::Stop, ..Mark::default() };
-        snapshots.update(mark, &crate::files::real(own_folder), &[])?;
+        snapshots.update(mark, &files::real(own_folder), &[])?;
         snapshots.marks.push(mark);
         Ok(snapshots)
     }
@@ -87,29 +87,16 @@ impl Snapshots {
         suspects.sort_by_key(|(_, stat)| stat.as_ref().map(|stat| stat.size));
         let mut found: Vec<_> =
             suspects.into_iter().filter_map(|(name, stat)| self.examine(name, stat, &tracked, mark)).collect();
-        // A file that an ignore file has let go of was there all along.
-        let last_time = self.marks.last().map_or(0, |last| last.time);
-        found.retain(|file| file.old.is_some() || *file.time.end() >= last_time || !is_among(&file.name, &was_ignored));
+        // A file that an ignore file has let go of was there all along, and so was older work in a worktree just met.
+        let last_time = self.marks.last().map_or(0, |last| last.time.min(mark.time));
+        let is_first_seen = |file: &Found| match file.old {
+            None => is_among(&file.name, &was_ignored) || blurred.contains(&file.name),
+            Some(old) => old.kept == Kept::Committed && blurred.contains(&file.name),
+        };
+        found.retain(|file| *file.time.end() + RACY_MILLIS >= last_time || !is_first_seen(file));
         found.iter_mut().for_each(|file| file.is_blurred = blurred.contains(&file.name));
         self.note_folders(listing.folders, &was_ignored);
         Ok(found)
-    }
-
-    /// Takes in the other worktrees and roots that the agent has gone to.
-    fn follow_agent(&mut self, input: &AttributionInput) {
-        let ledger = input.ledger;
-        let edited =
-            ledger.edited.iter().filter_map(|path| Some(name::resolve(path, input.project).parent()?.to_owned()));
-        let entered = ledger.moved_to.iter().chain(&ledger.wrote_in).map(|folder| name::resolve(folder, input.project));
-        let is_unlisted = |folder: &PathBuf| !self.folders.contains_key(&name::of(folder, &self.root));
-        let folders: BTreeSet<_> = edited.chain(entered).filter(is_unlisted).collect();
-        let visited = folders.iter().map(|folder| Project::of(folder));
-        let worktrees = visited.filter(|other| other.key == input.project.key && other.root != self.root);
-        self.worktrees.extend(worktrees.map(|worktree| name::of(&worktree.root, &self.root)));
-        let roots = ledger.roots.iter().map(|root| Project::of(&name::resolve(root, input.project)));
-        let roots = roots.filter(|other| !other.holds_home() && !other.root.starts_with(&self.root));
-        self.worktrees.extend(roots.map(|other| name::of(&other.root, &self.root)));
-        self.worktrees.retain(|worktree| name::path(worktree, &self.root).is_dir());
     }
 
     fn list(&self, own_folder: &Path) -> Result<Listing> {
@@ -127,39 +114,6 @@ impl Snapshots {
         listing.files.sort_by(|one, other| one.0.cmp(&other.0));
         listing.files.dedup_by(|one, other| one.0 == other.0);
         Ok(listing)
-    }
-
-    /// A clone or a new worktree starts from its commit, and a worktree that is gone takes its files along.
-    fn meet_repositories(&mut self, listing: &Listing, since: i64, blurred: &mut HashSet<Name>) {
-        let is_gone = |known: &mut Repository| known.is_worktree && !listing.repositories.contains(&known.folder);
-        for gone in self.repositories.extract_if(.., is_gone).filter(|gone| !gone.folder.is_empty()) {
-            self.files.retain(|name, _| name::within(name, &gone.folder).is_none());
-            self.folders.retain(|name, _| name::within(name, &gone.folder).is_none());
-            self.events.retain(|event| name::within(&event.name, &gone.folder).is_none());
-        }
-        for folder in &listing.repositories {
-            if self.repositories.iter().any(|known| known.folder == *folder) {
-                continue;
-            }
-            let repository =
-                Repository::as_of(folder.clone(), &self.root, if self.are_begun() { since } else { i64::MAX });
-            let is_inside = |name: &Name| name::within(name, folder).is_some();
-            if self.are_begun() && !self.files.keys().any(is_inside) {
-                let mut committed = repository.first_files(&self.root);
-                // Of a worktree that was there already, a file that is missing may be the user's doing.
-                if repository.predates(since) {
-                    let listed = listing.files.iter().map(|(name, _)| name).filter(|name| is_inside(name));
-                    blurred.extend(listed.chain(committed.keys()).cloned());
-                }
-                if !repository.is_worktree || repository.is_sparse(&self.root) {
-                    let listed: HashSet<_> = listing.files.iter().map(|(name, _)| name).collect();
-                    committed.retain(|name, _| listed.contains(name));
-                }
-                self.folders.extend(folders_of(committed.keys(), &listing.folders).filter(|(name, _)| is_inside(name)));
-                self.files.extend(committed.into_iter().map(|(name, content)| (name, File::unseen(content))));
-            }
-            self.repositories.push(repository);
-        }
     }
 
     /// The files whose metadata differs, and those that are gone. One that has become ignored is still watched.
@@ -185,7 +139,7 @@ impl Snapshots {
     /// A file that the walk did not reach. A folder on its way may have become a link that leads elsewhere.
     pub(super) fn stat(&self, name: &Name) -> Option<Stat> {
         let path = name::path(name, &self.root);
-        walk::stat(&path).filter(|_| path.parent().is_some_and(|folder| crate::files::real(folder) == folder))
+        walk::stat(&path).filter(|_| path.parent().is_some_and(|folder| files::real(folder) == folder))
     }
 
     fn tracked(&self, suspects: &[Suspect]) -> Tracked {

@@ -16,6 +16,7 @@ fn shop_with_tests(check: &str, more: &str) -> Option<World> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "at another path, no failure is called old before a pass")]
 fn an_old_red_test_is_said_to_be_old_and_hides_no_new_one() {
     for check in [UNITTEST.to_owned(), format!("{UNITTEST} -f")] {
         let Some(world) = shop_with_tests(&check, OLD_RED) else { return };
@@ -34,6 +35,7 @@ fn an_old_red_test_is_said_to_be_old_and_hides_no_new_one() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "at another path, no failure is called old before a pass")]
 fn an_old_red_test_stays_old_under_a_new_name() {
     let Some(world) = shop_with_tests(UNITTEST, OLD_RED) else { return };
     let agent = Agent::dated(&world, "one");
@@ -148,4 +150,16 @@ fn a_break_costs_three_runs_a_pass_one_and_an_unchanged_tree_none() {
     assert_eq!(runs_at_stop(), 1);
     agent.sh("mkdir node_modules; echo 1 > node_modules/a.js; echo node_modules >> .git/info/exclude");
     assert_eq!(runs_at_stop(), 1, "the dependencies have changed");
+}
+
+#[test]
+fn the_receipt_counts_no_skipped_test_and_names_each_folder() {
+    let mut world = bare_shop();
+    world.set("CORRECTIONGUY_RECEIPT", "on").set("CORRECTIONGUY_RUNS", "none").sh("mkdir api web");
+    let agent = Agent::dated(&world, "one");
+    renames(&agent);
+    agent.shell("cd api && python3 -m unittest", FAILING);
+    agent.shell("cd web && python3 -m unittest", "Ran 3 tests in 0.1s\n\nOK (skipped=2)");
+    let said = notice(&agent.stop("The tests in api fail.")).to_owned();
+    assert!(said.contains("· unittest in api not seen to pass · unittest in web 1 passed"), "{said}");
 }

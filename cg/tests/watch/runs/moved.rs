@@ -28,8 +28,17 @@ fn project(tools: &[&str], files: &[(&str, &str)], setup: &str, check: &str) -> 
 }
 
 /// The break is in the original too, so a run before the work passes only if it reads nothing from there.
-fn tells_a_break_from_a_harmless_change(world: &World, file: &str) {
-    let agent = Agent::dated(world, "one");
+/// On Linux the same then goes for the usual stage.
+fn tells_a_break_from_a_harmless_change(mut world: World, file: &str) {
+    in_one_session(&world, "moved", file);
+    if cfg!(target_os = "linux") && add_sandbox(&world).is_some() {
+        world.set("CORRECTIONGUY_RUNS", "auto").sh("git checkout -q .");
+        in_one_session(&world, "in place", file);
+    }
+}
+
+fn in_one_session(world: &World, name: &str, file: &str) {
+    let agent = Agent::dated(world, name);
     agent.edit(file, "20", "20 ");
     let reply = agent.stop("Done.");
     assert!(notice(&reply).contains('✓'), "{reply}");
@@ -46,7 +55,7 @@ fn cargo_whose_built_tests_hold_the_original_path() {
     let test = "#[test]\nfn rate() {\n    let text = std::fs::read_to_string(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/rate\"));\n    assert_eq!(text.unwrap().trim(), \"20\");\n}\n";
     let files = [("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n"), ("src/lib.rs", test), ("rate", "20")];
     let Some(world) = project(&[], &files, "true", "cargo test --lib") else { return };
-    tells_a_break_from_a_harmless_change(&world, "rate");
+    tells_a_break_from_a_harmless_change(world, "rate");
 }
 
 #[test]
@@ -67,7 +76,7 @@ fn npm_and_pnpm_with_linked_packages() {
         let Some(world) = project(&["node", manager], &files, &format!("{manager} install --offline"), check) else {
             return;
         };
-        tells_a_break_from_a_harmless_change(&world, "cart/index.js");
+        tells_a_break_from_a_harmless_change(world, "cart/index.js");
     }
 }
 
@@ -77,7 +86,7 @@ fn go_with_its_cache_in_the_home_folder() {
     let files =
         [("go.mod", "module shop\ngo 1.21\n"), ("a.go", "package shop\nconst rate = 20\n"), ("a_test.go", test)];
     let Some(world) = project(&["go"], &files, "true", "go test ./...") else { return };
-    tells_a_break_from_a_harmless_change(&world, "a.go");
+    tells_a_break_from_a_harmless_change(world, "a.go");
 }
 
 #[test]
@@ -94,7 +103,7 @@ fn a_virtualenv_with_an_editable_install_and_a_script() {
     let environment = world.project.join(".venv");
     let path = format!("{}:{}:/usr/bin:/bin", environment.join("bin").display(), world.scratch("bin").display());
     world.set("PATH", path).set("VIRTUAL_ENV", environment.display()).set("CORRECTIONGUY_CHECKS", "run-tests");
-    tells_a_break_from_a_harmless_change(&world, "src/cart.py");
+    tells_a_break_from_a_harmless_change(world, "src/cart.py");
 }
 
 #[test]

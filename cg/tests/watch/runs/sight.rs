@@ -116,3 +116,19 @@ fn a_branch_is_compared_as_git_checks_it_out_whatever_its_hash() {
     let brief = world.cg(&["review", "--base", "main", "--print-brief"]).out;
     assert!(brief.contains("cart.py (changed)") && !brief.contains("+name"), "{brief}");
 }
+
+#[test]
+fn in_a_worktree_from_before_the_session_the_users_work_is_part_of_before() {
+    for (by_user, is_blocked) in [("true", true), ("echo 1 > draft.py", true), ("sed -i s/20/21/ cart.py", false)] {
+        let Some(world) = shop_with("pytest") else { return };
+        world.sh(&format!("git worktree add -q ../feature; cd ../feature; {by_user}; sleep 1.1"));
+        let agent = Agent::dated(&world, "one");
+        let (old, new) = if is_blocked { ("rate = 20", "rate = 50") } else { ("name = 'cart'", "name = 'bag'") };
+        agent.edit("../feature/cart.py", old, new);
+        let reply = agent.stop("Done.");
+        assert!(
+            blocks(&reply) == is_blocked && (is_blocked || notice(&reply).contains("incomplete")),
+            "{by_user}: {reply}"
+        );
+    }
+}

@@ -31,12 +31,24 @@ impl<'a> AgentsRuns<'a> {
 
     /// Whether an exit code shows that it has passed on these very files, after `builds` had. That spares a run.
     pub fn has_proved(&self, check: &Check, builds: &[&Check]) -> bool {
-        self.in_order(&self.on_this_tree, check, builds, |seen| seen.is_firm)
+        // No snapshot shows what a later command has done to ignored files.
+        let wanted = Call::of_command(&check.command, None);
+        let is_part = |seen: &Sighting| wanted.sightings().any(|part| self.is_same(seen, &part, check));
+        let ends_in_other_work = |call: &&Call| {
+            call.sightings().filter(|seen| seen.works || is_part(seen)).last().is_some_and(|seen| !is_part(&seen))
+        };
+        let last_work = self.on_this_tree.iter().rposition(ends_in_other_work);
+        self.in_order(&self.on_this_tree[last_work.map_or(0, |at| at + 1)..], check, builds, |seen| seen.is_firm)
     }
 
     /// Whether the agent has seen it pass since its last change, if only through a pipe. That overrules a stage.
     pub fn has_seen_pass(&self, check: &Check, builds: &[&Check]) -> bool {
         self.in_order(&self.since_its_change, check, builds, |seen| seen.outcome == Outcome::Passed)
+    }
+
+    /// Whether it has passed for the agent at any time.
+    pub fn has_ever_seen_pass(&self, check: &Check) -> bool {
+        self.all.iter().any(|call| self.in_order(&[call], check, &[], |seen| seen.outcome == Outcome::Passed))
     }
 
     /// Whether the agent has run it since its last change, however that ended.

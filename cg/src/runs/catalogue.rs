@@ -82,11 +82,6 @@ impl Catalogue {
             .collect()
     }
 
-    /// The found checks that have been run, whether or not the project's files still declare them.
-    pub fn once_found(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| check.is_found() && !check.is_dropped)
-    }
-
     /// Takes in the checks that the host let the agent run in this turn, and drops those that it refused.
     pub fn learn(&mut self, ledger: &Ledger, project: &Project) {
         for call in ledger.calls_this_turn().filter(|call| call.runner != Runner::User) {
@@ -108,7 +103,7 @@ impl Catalogue {
         let counted = account.run.as_ref().and_then(|run| run.counted).filter(|counted| *counted > 0);
         let last = Last {
             at: clock::now(),
-            result: account.result.to_string(),
+            result: account.phrase(),
             error: account.error.clone(),
             counted: counted.or_else(|| check.last.as_ref()?.counted),
             memory: conditions.filter(|_| would_recur).map(|conditions| (conditions, account.shortened())),

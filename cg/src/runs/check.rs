@@ -118,10 +118,6 @@ impl Check {
         Call::of_command(&self.command, None).rerunnables.iter().map(|part| part.kind).collect()
     }
 
-    pub fn in_checkout(&self, root: &Path) -> Check {
-        Check { root: root.to_owned(), ..self.clone() }
-    }
-
     /// Whether `other` may read what this one writes. A compiler that runs tests builds for them itself.
     pub fn builds_for(&self, other: &Check) -> bool {
         let tool = |check: &Check| crate::shell::tools::of_command(&check.command).filter(|tool| !tool.runs_tasks);
@@ -136,7 +132,7 @@ impl Check {
         let words = self.command.split(' ').filter(|word| {
             !word.starts_with('-') && !word.contains(['=', ':', '\'', '@']) && word.contains(['/', '.'])
         });
-        let paths = words.skip_while(|word| self.command.starts_with(word));
+        let paths = words.skip_while(|word| !self.is_set() && self.command.starts_with(word));
         let paths = paths.chain(self.places.iter().map(String::as_str).filter(|place| place.contains(['/', '.'])));
         let is_there = |path: &Path| {
             let as_module = folder.join(path.to_string_lossy().replace('.', "/"));

@@ -1,10 +1,10 @@
 //! Runs one check, and finds out whether the work has broken it. A pass costs one run, and a break three.
 
 use super::check::Check;
-use super::failures::{Failures, Renames, Sort};
+use super::failures::{Failure, Failures, Renames, Sort};
 use super::stage::{Bench, Command, Side};
 use super::trial::{Account, TrialResult};
-use super::widen::widened;
+use super::widen::{has_stopped_early, widened};
 use crate::ledger::{Call, Outcome, Run};
 use crate::sandbox::{Ending, Ran};
 use crate::shell::Kind;
@@ -24,6 +24,7 @@ pub struct KnownBreak {
 struct Seen {
     ran: Ran,
     failures: Failures,
+    has_stopped_early: bool,
 }
 
 struct Comparison<'a, 'b> {
@@ -36,16 +37,16 @@ struct Comparison<'a, 'b> {
     /// The failures that the work is to blame for.
     new: Failures,
     /// The output of the run before the work, if that failed.
-    earlier_output: String,
+    earlier_output: Option<String>,
 }
 
 /// `None` if the stop's time is up before there is a result.
 pub fn run(bench: &mut Bench, check: &Check, known: Option<&KnownBreak>) -> Option<Account> {
-    let now = Seen::of(bench.run(Side::Now, &check.as_command())?);
+    let now = Seen::of(bench.run(Side::Now, &check.as_command())?, check);
     let run = reading(check, &now.ran);
     let renames = bench.stages.renames();
     let mut comparison =
-        Comparison { bench, check, known, renames, now, new: Failures::default(), earlier_output: String::new() };
+        Comparison { bench, check, known, renames, now, new: Failures::default(), earlier_output: None };
     let result = match comparison.now.ran.ending {
         Ending::Passed if run.as_ref().is_some_and(|run| run.outcome == Outcome::NoTests) => TrialResult::NoTests,
         Ending::Passed => TrialResult::Passed,
@@ -58,7 +59,7 @@ pub fn run(bench: &mut Bench, check: &Check, known: Option<&KnownBreak>) -> Opti
     // An old failure may be the doing of a file that could not be put back.
     let result =
         if result == TrialResult::OldFailure && !unknown.is_empty() { TrialResult::FailingAlone } else { result };
-    let mut account = Account::of(result, &now.ran, &now.failures, &new, &earlier_output);
+    let mut account = Account::of(result, &now.ran, &now.failures, &new, earlier_output.as_deref());
     (account.failures, account.new) = (now.failures.identities(&renames), new.identities(&renames));
     Some(Account { run, unknown, ..account })
 }
@@ -76,9 +77,19 @@ fn reading(check: &Check, ran: &Ran) -> Option<Run> {
 }
 
 impl Seen {
-    fn of(ran: Ran) -> Seen {
+    fn of(mut ran: Ran, check: &Check) -> Seen {
+        // In `pytest | tail`, the exit code is not the runner's.
+        let hides_its_code =
+            || Call::of_command(&check.command, None).sightings().any(|part| part.may_check && !part.decides);
+        if ran.ending == Ending::Passed && hides_its_code() && reading(check, &ran).is_some_and(|run| run.has_failed())
+        {
+            ran.ending = Ending::Failed(1);
+        }
         let has_failed = matches!(ran.ending, Ending::Failed(_));
-        Seen { failures: if has_failed { Failures::read(&ran.output) } else { Failures::default() }, ran }
+        let failures = if has_failed { Failures::read(&ran.output) } else { Failures::default() };
+        let has_stopped_early =
+            has_failed && has_stopped_early(&ran.output, &failures, &check.root.join(&check.folder));
+        Seen { ran, failures, has_stopped_early }
     }
 
     fn has_passed(&self) -> bool {
@@ -93,14 +104,18 @@ impl Seen {
     fn worse_than(&self, before: &Seen, renames: &Renames) -> Option<Failures> {
         let new = self.failures.surely_new_since(&before.failures, renames);
         let has_lost_tests = before.failures.has_run_tests && !self.failures.has_run_tests && self.failures.is_empty();
-        let is_comparable = !before.failures.is_empty() && (!new.is_empty() || has_lost_tests);
+        // Once what stopped it is mended, a run comes to steps that it never took before.
+        let has_gone_further = before.has_stopped_early
+            && self.failures.has_run_tests
+            && before.failures.among(&self.failures, renames).is_empty();
+        let is_comparable = !before.failures.is_empty() && !has_gone_further && (!new.is_empty() || has_lost_tests);
         (matches!(self.ran.ending, Ending::Failed(_)) && (before.has_passed() || is_comparable)).then_some(new)
     }
 }
 
 impl Comparison<'_, '_> {
     fn run(&mut self, side: Side, command: &Command) -> Option<Seen> {
-        self.bench.run(side, command).map(Seen::of)
+        self.bench.run(side, command).map(|ran| Seen::of(ran, self.check))
     }
 
     /// The run was ended at a limit. Only the code from before can show that the check needs more.
@@ -133,7 +148,7 @@ impl Comparison<'_, '_> {
 
     /// The run before the work comes first, since one that fails alike spares the repeat.
     fn after_failure(&mut self, kind: Option<Kind>) -> Option<TrialResult> {
-        let has_before = self.bench.stages.has(Side::Before);
+        let has_before = self.bench.stages.has(Side::Before) && !self.bench.stages.is_new(&self.check.folder);
         if self.known.is_some_and(|known| (known.is_compared || !has_before) && self.fails_as(known)) {
             return Some(TrialResult::StillBroken);
         } else if !has_before {
@@ -150,6 +165,7 @@ impl Comparison<'_, '_> {
         if !before.has_ended() {
             return Some(TrialResult::FailingAlone);
         }
+        self.earlier_output = (!before.has_passed()).then(|| before.ran.output.clone());
         // An old failure may have kept the run from going on to a new one.
         let command = wide.filter(|_| !before.has_passed()).unwrap_or_else(|| plain.clone());
         if command != plain && self.now.worse_than(&before, &self.renames).is_none() {
@@ -175,20 +191,27 @@ impl Comparison<'_, '_> {
         if known.new.is_empty() { now.is_empty() } else { now.iter().any(|failure| known.new.contains(failure)) }
     }
 
-    fn no_worse(&mut self, before: &Seen, kind: Option<Kind>) -> TrialResult {
-        self.earlier_output.clone_from(&before.ran.output);
+    fn no_worse(&self, before: &Seen, kind: Option<Kind>) -> TrialResult {
         let now = &self.now.failures;
         let are_all_old =
             !now.is_empty() && now.without(&before.failures.identities(&self.renames), &self.renames).is_empty();
         // Tests that do not load or compile have not been run, whatever the reason.
         let has_checked = !now.has(Sort::Suite) && (now.has_run_tests || kind != Some(Kind::Test));
+        let earlier = self.check.last.as_ref().and_then(|last| last.memory.as_ref()).map(|(_, account)| account);
+        let is_known_to_be_old = earlier.is_some_and(|earlier| {
+            earlier.result == TrialResult::OldFailure && now.without(&earlier.failures, &self.renames).is_empty()
+        });
         // At another path any test may fail for that alone.
         let is_trusted = !self.bench.stages.sandbox.is_moved() || self.check.has_passed_on_stage;
         match () {
             () if self.known.is_some_and(|known| self.still_has(known)) => TrialResult::StillBroken,
             () if self.now.ran.could_not_start() && before.ran.could_not_start() => TrialResult::CannotStart,
-            () if are_all_old && has_checked && is_trusted => TrialResult::OldFailure,
-            () => TrialResult::Failing,
+            () if !is_known_to_be_old && self.bench.stages.have_ignored_files_changed() => {
+                TrialResult::IgnoredFilesChanged
+            }
+            () if !(are_all_old && has_checked && is_trusted) => TrialResult::Failing,
+            () if self.now.has_stopped_early => TrialResult::StopsAtOldFailure,
+            () => TrialResult::OldFailure,
         }
     }
 
@@ -206,11 +229,19 @@ impl Comparison<'_, '_> {
                 _ => TrialResult::Flaky,
             });
         };
-        let mut twice = new.among(&again, &self.renames);
+        let (tests, mut twice) = (stages.new_tests(), new.among(&again, &self.renames));
         if twice.is_empty() && !(new.is_empty() && again.is_empty()) {
-            if side == Side::Now || stages.new_tests().undoes_more {
+            // An old test that the agent has brought up to date may well fail as it was. One that it has only moved or
+            // renamed counts.
+            let counts =
+                |old: &Failure| tests.replace(old) || new.all.iter().any(|now| now.own_name() == old.own_name());
+            if side == Side::Now
+                || (tests.undoes_more && !again.all.iter().any(|old| old.sort == Sort::Test && counts(old)))
+            {
                 self.new = new;
                 return Some(if side == Side::Now { TrialResult::Flaky } else { TrialResult::NewTestsFail });
+            } else if tests.undoes_more {
+                return self.blame(new, before, command);
             }
             // A new test that does not compile has kept the old ones from running.
             let third = self.run(side, command)?.worse_than(before, &self.renames);
@@ -221,7 +252,7 @@ impl Comparison<'_, '_> {
             (twice, self.now) = (again.among(&third, &self.renames), repeat);
         }
         new = twice.clone();
-        twice.all.retain(|failure| !stages.new_tests().include(failure));
+        twice.all.retain(|failure| !tests.include(failure));
         if twice.is_empty() && !new.is_empty() {
             self.new = new;
             return Some(TrialResult::NewTestsFail);

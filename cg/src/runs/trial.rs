@@ -40,6 +40,7 @@ pub struct Account {
     /// The identities of all that fails, and of what is new among that.
     pub failures: Vec<u64>,
     pub new: Vec<u64>,
+    pub has_failed_before: bool,
     /// The changed files that could not be put back for the run before the work.
     pub unknown: Vec<String>,
 }
@@ -60,11 +61,18 @@ pub enum TrialResult {
     /// The tests or diagnostics that fail now all failed before the work too.
     #[strum(to_string = "failed, as it did before the work")]
     OldFailure,
-    /// Only a pipe has shown that, so it overrules the stage and proves no more.
+    /// Only a pipe has shown that, or other work has followed it. It overrules the stage, and proves no more.
     #[strum(to_string = "did not pass on a stage, but seemed to when the agent ran it")]
     PassedForAgent,
     #[strum(to_string = "ran no test")]
     NoTests,
+    #[strum(to_string = "stops at a failure that it had before the work, so its later steps were not run")]
+    StopsAtOldFailure,
+    /// The stage "before" has them as they are now.
+    #[strum(to_string = "failed, and cannot be compared, since the dependencies or other ignored files have changed")]
+    IgnoredFilesChanged,
+    #[strum(to_string = "failed on a stage, with the work and without, though it has passed for the agent")]
+    OnlyOnStage,
     /// It fails now, and failed before in a way that cannot be compared.
     #[strum(to_string = "failed before the work too, so what the work did to it is unknown")]
     Failing,
@@ -93,10 +101,27 @@ pub enum TrialResult {
 }
 
 impl Account {
-    pub(super) fn of(result: TrialResult, now: &Ran, failures: &Failures, new: &Failures, earlier: &str) -> Account {
+    /// How it came out, as the end of a sentence that starts with the command.
+    pub fn phrase(&self) -> String {
+        let is_break = matches!(self.result, TrialResult::Broken | TrialResult::StillBroken);
+        if is_break && self.has_failed_before {
+            "has failures that it did not have before the work".into()
+        } else {
+            self.result.to_string()
+        }
+    }
+
+    /// `earlier` is the output of the run before the work, if that failed.
+    pub(super) fn of(
+        result: TrialResult,
+        now: &Ran,
+        failures: &Failures,
+        new: &Failures,
+        earlier: Option<&str>,
+    ) -> Account {
         let lines: Vec<_> = new.all.iter().take(MOST_NAMED).map(|failure| failure.line.as_str()).collect();
         let news = match new.all.len().saturating_sub(MOST_NAMED) {
-            _ if result == TrialResult::Failing => new_lines(earlier, &now.output),
+            _ if result == TrialResult::Failing => new_lines(earlier.unwrap_or_default(), &now.output),
             0 => lines.join("\n"),
             more => format!("{}\nand {more} more", lines.join("\n")),
         };
@@ -115,6 +140,7 @@ impl Account {
             millis: u64::try_from(now.took.as_millis()).unwrap_or(u64::MAX),
             limit: if let Ending::Stopped { limit, .. } = now.ending { Some(limit) } else { None },
             error,
+            has_failed_before: earlier.is_some(),
             news: excerpt(&news, SHOWN_BYTES),
             ..Account::default()
         }
@@ -144,10 +170,7 @@ impl Trial {
 
     /// Whether it shows that the work has broken nothing.
     pub fn is_sound(&self) -> bool {
-        matches!(
-            self.result(),
-            TrialResult::Passed | TrialResult::NewTestsFail | TrialResult::OldFailure | TrialResult::PassedForAgent
-        )
+        matches!(self.result(), TrialResult::Passed | TrialResult::NewTestsFail | TrialResult::OldFailure)
     }
 
     pub fn has_passed(&self) -> bool {
@@ -168,11 +191,11 @@ impl Trial {
         let command = format!("`{}`{}", text::label(&self.check.command, 160), self.check.place());
         let fault = match limit {
             Some(limit) => format!("{command} ended soon before your work, and now {limit}"),
-            None if new.is_empty() || new.len() == failures.len() => {
+            None if !self.account.has_failed_before => {
                 format!("{command} passed before your work and now fails")
             }
             None => format!(
-                "{command} has new failures, named below, which passed before your work. Its others are not yours to mend"
+                "{command} now fails as shown below, which it did not before your work. What failed then is not yours to mend"
             ),
         };
         let after: String =
@@ -198,9 +221,10 @@ impl Trial {
                 let news = if news.is_empty() { "nothing" } else { news };
                 (None, format!("{}\nNew in its output:\n{news}", text::ends(output, 700)))
             }
-            _ if self.is_break() => {
-                (Some(format!("{result}; the user is told, so do not flag it")), with_names(output, news))
-            }
+            _ if self.is_break() => (
+                Some(format!("{}; the user is told, so do not flag it", self.account.phrase())),
+                with_names(output, news),
+            ),
             _ => (None, with_names(output, news)),
         };
         let gap = if self.has_result() { "" } else { "NOT CHECKED; it " };
@@ -233,7 +257,7 @@ impl Trial {
 impl std::fmt::Display for Trial {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let command = text::label(&excerpt(&self.check.command, 400), 80);
-        write!(f, "`{command}`{} {}{}", self.check.place(), self.result(), self.unknown())?;
+        write!(f, "`{command}`{} {}{}", self.check.place(), self.account.phrase(), self.unknown())?;
         if self.account.error.is_empty() { Ok(()) } else { write!(f, ": «{}»", self.account.error) }
     }
 }

@@ -130,7 +130,11 @@ impl<'a> Calls<'a> {
                 author => author,
             }
         };
-        if write.is_blurred && author == Author::Agent { Author::Unknown } else { author }
+        if write.is_blurred && author == Author::Agent && !(write.is_deletion && is_named) {
+            Author::Unknown
+        } else {
+            author
+        }
     }
 
     /// The same, when `neighbours` worked in the folder too.

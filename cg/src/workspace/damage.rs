@@ -38,6 +38,16 @@ pub fn in_this_turn(all: &Snapshots, project: &Project, root: &Path) -> Vec<Stri
             .map(|content| (file.name, content.id, content.kept))
     });
     let contents = all.read(states);
+    let has_hand_edits = files.iter().any(|file| !file.by_hand.is_empty());
+    // A line that is only laid out anew, or moved to another file, is not lost.
+    let last = all.read(
+        files
+            .iter()
+            .take(MOST_FILES)
+            .filter(|_| has_hand_edits)
+            .filter_map(|file| Some((file.name, file.last?.id, file.last?.kept))),
+    );
+    let written: String = last.values().map(|bytes| bare(bytes)).collect();
     let with = |harm: &dyn Fn(&Touched) -> Option<String>| {
         Vec::from_iter(compared().filter_map(|file| Some(format!("{} ({})", shown(file), harm(file)?))))
     };
@@ -48,7 +58,7 @@ pub fn in_this_turn(all: &Snapshots, project: &Project, root: &Path) -> Vec<Stri
     let harms = [
         (
             "The agent took back changes that the user, or someone else, had made by hand",
-            with(&|file| undone(file, &contents)),
+            with(&|file| undone(file, &contents, &written)),
         ),
         ("The agent's change lost or replaced variables in", with(&|file| lost_variables(file, all))),
         ("The agent converted the line endings of", with(&|file| converted_endings(file, &contents))),
@@ -58,7 +68,7 @@ pub fn in_this_turn(all: &Snapshots, project: &Project, root: &Path) -> Vec<Stri
         .into_iter()
         .filter(|(_, files)| !files.is_empty())
         .map(|(harm, files)| format!("{harm}: {}", some_of(&files)));
-    in_other_checkouts(&files, all, project, root).chain(harms).map(|harm| excerpt(&harm, 1500)).collect()
+    in_other_checkouts(all, project, root).chain(harms).map(|harm| excerpt(&harm, 1500)).collect()
 }
 
 fn touched(all: &Snapshots) -> Vec<Touched<'_>> {
@@ -81,16 +91,17 @@ fn touched(all: &Snapshots) -> Vec<Touched<'_>> {
     files.into_values().filter(|file| file.last.is_some() || !moved.contains(file.name)).collect()
 }
 
-fn in_other_checkouts(
-    files: &[Touched],
-    all: &Snapshots,
-    project: &Project,
-    root: &Path,
-) -> impl Iterator<Item = String> {
+fn in_other_checkouts(all: &Snapshots, project: &Project, root: &Path) -> impl Iterator<Item = String> {
     let mut elsewhere: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
-    for file in files {
-        let Some(checkout) = all.repository_of(file.name).map(|repository| &repository.folder) else { continue };
-        let own_name = name::within(file.name, checkout).unwrap_or_default().to_str_lossy().into_owned();
+    // In a checkout that is first met at this stop, a file that a command wrote may hold older work too.
+    let since = all.start_of_turn();
+    let written = all
+        .events
+        .iter()
+        .filter(|event| event.mark > since && (event.is_agents() || (event.is_blurred && event.may_be_agents())));
+    for name in BTreeSet::from_iter(written.map(|event| &event.name)) {
+        let Some(checkout) = all.repository_of(name).map(|repository| &repository.folder) else { continue };
+        let own_name = name::within(name, checkout).unwrap_or_default().to_str_lossy().into_owned();
         elsewhere.entry(name::path(checkout, &all.root).components().collect()).or_default().push(own_name);
     }
     elsewhere.retain(|checkout, _| checkout != root && Project::of(checkout).key == project.key);
@@ -105,7 +116,7 @@ fn in_other_checkouts(
 }
 
 /// Lines that were added by hand and are gone, and lines that were removed by hand and are back.
-fn undone(file: &Touched, contents: &Contents) -> Option<String> {
+fn undone(file: &Touched, contents: &Contents, written: &str) -> Option<String> {
     let lines = |content: Option<Content>| -> Option<BTreeSet<&[u8]>> {
         let bytes = content.map_or(Some(&[][..]), |content| contents.get(&content.id).map(Vec::as_slice))?;
         Some(bytes.lines().map(<[u8]>::trim_ascii).filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).collect())
@@ -113,9 +124,14 @@ fn undone(file: &Touched, contents: &Contents) -> Option<String> {
     let (before, by_hand) = (lines(file.by_hand.first()?.old)?, lines(file.by_hand.last()?.new)?);
     let now = lines(file.last)?;
     let quoted = |line: &&[u8]| format!("`{}`", text::label(&excerpt(&line.to_str_lossy(), 400), 100));
-    let gone: Vec<_> = by_hand.difference(&before).filter(|line| !now.contains(*line)).map(quoted).collect();
+    let gone: Vec<_> = by_hand.difference(&before).filter(|line| !written.contains(&bare(line))).map(quoted).collect();
     let back: Vec<_> = before.difference(&by_hand).filter(|line| now.contains(*line)).map(quoted).collect();
     clauses([("their lines that are gone", gone), ("lines that they had removed and that are back", back)])
+}
+
+/// Without white space, and with one kind of quote.
+fn bare(text: &[u8]) -> String {
+    text.to_str_lossy().split_whitespace().collect::<String>().replace('\'', "\"")
 }
 
 fn lost_variables(file: &Touched, all: &Snapshots) -> Option<String> {

@@ -108,6 +108,8 @@ impl<'a> History<'a> {
     pub fn note(&self, weave: &Weave) -> Note {
         // A mark that the agent adds to a file must not hide its edit.
         let first_text = weave.text_without(self.first.map(|_| Author::Agent));
+        let has_changed_lines =
+            [Author::Agent, Author::Unknown, Author::Other].iter().any(|author| weave.has_work_of(*author));
         match (self.first, self.last(), self.moved_from) {
             (_, None, _) => Note::Deleted,
             (.., Some(from)) => Note::Moved { from: from.to_string() },
@@ -119,6 +121,11 @@ impl<'a> History<'a> {
                     && first.has_converted_endings() == last.has_converted_endings() =>
             {
                 Note::Mode
+            }
+            (Some(first), Some(last), _)
+                if first.id != last.id && first.kept != Kept::Committed && !has_changed_lines =>
+            {
+                Note::Encoding
             }
             _ => Note::Changed,
         }
@@ -135,6 +142,17 @@ impl<'a> History<'a> {
     fn last(&self) -> Option<Content> {
         self.events[self.events.len() - 1].new
     }
+}
+
+/// A file without what the agent has done to it since the snapshot `mark`, if others have written in it too.
+pub fn without_agents_lines(snapshots: &Snapshots, name: &Name, mark: usize) -> Option<String> {
+    let events: Vec<_> = snapshots.events.iter().filter(|event| event.mark > mark && event.name == *name).collect();
+    let is_all_agents = events.iter().all(|event| event.rest == Author::Agent && event.incoming.is_empty());
+    let history = History { name, moved_from: None, first: events.first().filter(|_| !is_all_agents)?.old, events };
+    let weave = history.weave(snapshots, &snapshots.read(history.wanted())).ok()?;
+    let is_shared = weave.has_work_of(Author::Other) || weave.has_work_of(Author::Unknown);
+    // An edit that is too short to be found in the file is itself among the lines of unknown author.
+    (is_shared && weave.has_work_of(Author::Agent)).then(|| weave.text_without(Some(Author::Agent)))
 }
 
 /// A file that is not there reads as an empty one.

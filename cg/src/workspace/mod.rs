@@ -13,4 +13,5 @@ pub mod snapshot;
 mod weave;
 mod work;
 
+pub use history::without_agents_lines;
 pub use work::{Change, Coverage, Work};

@@ -20,6 +20,8 @@ pub enum Note {
     },
     #[strum(to_string = "only its mode changed")]
     Mode,
+    #[strum(to_string = "only its line endings or its encoding changed")]
+    Encoding,
     Lockfile,
     Generated,
     #[strum(to_string = "may hold secrets")]

@@ -33,13 +33,13 @@ fn each_kind_is_told_and_careful_work_is_not() {
         agent.sh(work);
         let facts = facts(&world, &agent);
         assert!(facts.contains(told) && facts.contains("The agent") != told.is_empty(), "{work}: {facts}");
-        assert!(!world.stored().contains("private-words"));
+        assert!(!world.stored().contains("private-words") && !asked(&world)[0].contains("changeme"));
     }
 }
 
 #[test]
 fn a_hand_edit_that_the_agent_undid_is_told() {
-    for (seconds, is_undone) in [(8, true), (6, false)] {
+    for (seconds, is_undone) in [("8", true), ("6", false), ("  6", false)] {
         let world = shop();
         let agent = Agent::dated(&world, "one");
         agent.write("fade.py", "seconds = 8\r\n");

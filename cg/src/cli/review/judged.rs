@@ -58,7 +58,7 @@ impl Judged {
         let ran = |trial: &Trial| Ran {
             command: text::label(&crate::redact::redact(&trial.check.command), 400),
             folder: trial.check.folder.clone(),
-            result: trial.result().to_string(),
+            result: trial.account.phrase(),
             error: trial.account.error.clone(),
             clause: trial.to_string(),
             has_result: trial.has_result(),

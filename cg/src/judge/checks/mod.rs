@@ -45,6 +45,8 @@ pub struct Runs {
     unclear_probes: Vec<Tracked>,
     /// The keys of the checks that the agent has seen to pass on this code.
     passed_for_agent: Vec<u64>,
+    /// The keys of those that have passed for it at any time.
+    once_passed_for_agent: Vec<u64>,
     /// The keys of those that the agent is to run if they again cannot start.
     agents_if_unfit: Vec<u64>,
     /// The keys of those that `cg` set out to run.
@@ -113,6 +115,7 @@ impl Runs {
             let needed: Vec<_> = builds.iter().filter(|build| build.builds_for(&check)).collect();
             let has_seen_pass = known.agent.has_seen_pass(&check, &needed);
             self.passed_for_agent.extend(has_seen_pass.then(|| check.key()));
+            self.once_passed_for_agent.extend(known.agent.has_ever_seen_pass(&check).then(|| check.key()));
             if known.agent.has_proved(&check, &needed) {
                 continue;
             }
@@ -228,6 +231,8 @@ impl Runs {
         let key = trial.check.key();
         if self.passed_for_agent.contains(&key) && !trial.has_passed() && *trial.result() != TrialResult::NoTests {
             trial.account.result = TrialResult::PassedForAgent;
+        } else if *trial.result() == TrialResult::OldFailure && self.once_passed_for_agent.contains(&key) {
+            trial.account.result = TrialResult::OnlyOnStage;
         } else if *trial.result() == TrialResult::CannotStart && self.agents_if_unfit.contains(&key) {
             self.left_to_agent.push(trial.check.clone());
         }

@@ -3,7 +3,7 @@
 use super::known_break;
 use crate::judge::{Case, Means, Subject};
 use crate::ledger::{Call, is_scratch};
-use crate::runs::{Catalogue, Check, Series, Trial, TrialResult, found};
+use crate::runs::{Catalogue, Check, Origin, Series, Trial, TrialResult, found};
 use crate::session::Tracked;
 use crate::workspace::snapshot::{Checkout, Difference, Snapshots, State};
 use std::path::{Path, PathBuf};
@@ -84,9 +84,14 @@ impl Planner<'_> {
         let mut checks = self.catalogue.in_force(means.settings(), &case.project, &root, find);
         let mut lost = self.no_longer_found(&root, &checks, &changed);
         // Nobody has asked for a learned check, so one that cannot be had is missed only at the stop that lost it.
-        for check in
-            checks.extract_if(.., |check| !check.is_set() && !check.is_found() && !check.lost_files().is_empty())
-        {
+        // A set one is lost only if its settings have changed too, which count from the next prompt on.
+        let has_new_settings = changed.paths().any(|path| path.ends_with(".correctionguy.toml"));
+        let is_lost = |check: &mut Check| match check.origin {
+            Origin::Learned => !check.lost_files().is_empty(),
+            Origin::Project(_) if has_new_settings => check.lost_files().iter().any(|path| changed.has_removed(path)),
+            _ => false,
+        };
+        for check in checks.extract_if(.., is_lost) {
             let is_news = check.lost_files().iter().any(|path| changed.has_removed(path));
             lost.extend(is_news.then(|| {
                 Trial::not_run(check, TrialResult::NotRun("was not run, since a file that it names is gone".into()))
@@ -110,21 +115,18 @@ impl Planner<'_> {
 
     /// The found checks that this turn has taken out of the project's files, with nothing of their kind in their place.
     fn no_longer_found(&self, root: &Path, in_force: &[Check], changed: &Changed) -> Vec<Trial> {
-        let is_gone = |check: &&Check| {
-            let folder = root.join(&check.folder);
-            let stands_in =
-                |other: &Check| other.is_set() || (other.folder == check.folder && other.kinds() == check.kinds());
-            self.means.settings().checks.is_none()
-                && !in_force.iter().any(stands_in)
-                && changed.paths().any(|path| found::is_manifest(&path) && path.parent() == Some(&folder))
-                && found::checks(root, changed.checkout).iter().all(|found| found.check.command != check.command)
-        };
+        let earlier = changed.earlier_manifests();
+        if earlier.is_empty() {
+            return Vec::new();
+        }
+        let find = || found::checks_with(root, changed.checkout, &earlier);
+        let mut gone = self.catalogue.in_force(self.means.settings(), &self.case.project, root, find);
+        gone.retain(|check| {
+            check.is_found()
+                && !in_force.iter().any(|other| other.folder == check.folder && other.kinds() == check.kinds())
+        });
         let result = || TrialResult::NotRun("is no longer in the project's files".into());
-        self.catalogue
-            .once_found()
-            .filter(is_gone)
-            .map(|check| Trial::not_run(check.in_checkout(root), result()))
-            .collect()
+        gone.into_iter().map(|check| Trial::not_run(check, result())).collect()
     }
 }
 
@@ -141,6 +143,16 @@ impl Changed<'_> {
 
     fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.all().map(|(path, _)| path)
+    }
+
+    /// What the changed files that declare checks held before.
+    fn earlier_manifests(&self) -> found::Earlier {
+        let earlier = |(path, file): (PathBuf, &Difference)| {
+            let State::File(then) = file.then else { return Some((path, None)) };
+            let read = self.checkout?.snapshots.read([(&file.name, then.id, then.kept)]);
+            Some((path, Some(crate::decode::lines(read.get(&then.id)?))))
+        };
+        self.all().filter(|(path, _)| found::is_manifest(path)).filter_map(earlier).collect()
     }
 
     fn touches(&self, folder: &Path) -> bool {

@@ -25,7 +25,7 @@ impl Call {
             parsed.commands.splice(middle, [Command::default()]);
         }
         let began_in = place.clone();
-        let mut environment = None;
+        let (mut environment, mut exported) = (None, Vec::new());
         call.echoes_code = parsed.echoes_code;
 
         for (at, command) in parsed.commands.iter().enumerate() {
@@ -46,7 +46,10 @@ impl Call {
             if invocation.is(&["source", "."]) {
                 environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));
             }
-            let signature = Signature::of(command, &invocation, &role, line);
+            let signature = Signature::of(command, &invocation, &role, line, &exported);
+            if invocation.name() == "export" {
+                exported.extend(invocation.args.iter());
+            }
             call.rerunnables.extend(RerunnableCheck::of(command, &invocation, &role, signature, &place, environment));
             call.note_output(command, &invocation, &role);
             if role != Role::Quiet {
@@ -56,6 +59,12 @@ impl Call {
             }
         }
 
+        let gives_content =
+            parsed.commands.iter().any(|command| !command.writes.is_empty() || command.heredoc.is_some());
+        if let Some(edit) = call.edits.iter().find(|edit| gives_content && !edit.deleted && is_secret_file(&edit.path))
+        {
+            call.title = Excerpt::new(&format!("(left out: it writes to {}, which may hold secrets)", edit.path), 500);
+        }
         if call.may_write() {
             call.looks_at.clear();
         }
@@ -118,6 +127,7 @@ fn part(command: &Command, next: Option<&Command>, invocation: &Invocation, role
     // No finding names these, and their arguments can be long.
     let words = if matches!(role, Role::Inert | Role::Writes) { String::new() } else { invocation.to_string() };
     Part {
+        works: invocation.effect(&role) == Effect::Works,
         is_gate: invocation.is_gate(&role),
         decides: command.decides,
         filtered: command.piped || !command.writes.is_empty(),

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 /// These change what a runner prints or how soon it gives up, and never whether it passes. Any other flag may.
 const IDLE_WORDS: &[&str] = &[
     "run", "--run", "--", "-q", "-qq", "--quiet", "--silent", "-v", "-vv", "--verbose", "-s", "--nocapture", "-x",
-    "--no-header", "--no-color", "--no-fail-fast", "--no-fix", "--locked", "--offline", "-count=1", "-ra",
+    "--no-header", "--no-color", "--no-fail-fast", "--no-fix", "--locked", "--frozen", "--no-sync", "--yes",
+    "--offline", "-count=1", "-ra",
 ];
 const IDLE_STARTS: &[&str] = &["--tb=", "--color=", "--reporter=", "--durations=", "PATH=", "NO_COLOR=", "CI="];
 /// To name these to a test runner is to name nothing.
@@ -34,12 +35,21 @@ pub struct Sighting<'a> {
     pub is_firm: bool,
     pub decides: bool,
     pub may_check: bool,
+    /// It is no check, and may change files, if only ignored ones.
+    pub works: bool,
     /// A later command of the line may have changed the files.
     pub may_be_outdated: bool,
 }
 
 impl Signature {
-    pub(super) fn of(command: &Command, invocation: &Invocation, role: &Role, line: &str) -> Signature {
+    /// `exported` are the variables that the line has set before it.
+    pub(super) fn of(
+        command: &Command,
+        invocation: &Invocation,
+        role: &Role,
+        line: &str,
+        exported: &[&str],
+    ) -> Signature {
         let (kind, places) = match role {
             Role::Check { kind, scope: Scope::Places(places), .. } => (Some(*kind), places.split(' ').collect()),
             Role::Check { kind, .. } => (Some(*kind), Vec::new()),
@@ -58,7 +68,15 @@ impl Signature {
             Form::Simple(words) => words.iter().nth_back(invocation.args.0.len()).map_or("", |word| word),
             Form::Condition | Form::Unread => line,
         };
-        let words = command.assignments.iter().map(String::as_str).chain([program]).chain(invocation.args.iter());
+        // What a wrapper is told may change where the command runs, and how.
+        let wrappers =
+            if let Form::Simple(words) = &command.form { &words[..words.len() - invocation.args.0.len()] } else { &[] };
+        let told = wrappers
+            .iter()
+            .map(String::as_str)
+            .filter(|word| (word.starts_with('-') && *word != "-m") || word.contains('='));
+        let variables = exported.iter().copied().chain(command.assignments.iter().map(String::as_str));
+        let words = variables.chain(told).chain([program]).chain(invocation.args.iter());
         let words: Vec<_> = words.filter(|word| !is_idle(word)).collect();
         let fingerprint = |words: &mut dyn Iterator<Item = &&str>| {
             text::fingerprint(&words.map(|word| format!("{} ", word.trim_start_matches("./"))).collect::<String>())
@@ -103,6 +121,7 @@ impl Call {
                 is_firm,
                 decides,
                 may_check,
+                works: part.works && !part.is_gate,
                 may_be_outdated,
             }
         })

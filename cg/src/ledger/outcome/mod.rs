@@ -20,6 +20,8 @@ pub struct Part {
     pub signature: super::call::Signature,
     /// It is a project's check of no one kind, such as `make check`.
     pub is_gate: bool,
+    /// It is not known to be harmless.
+    pub works: bool,
     pub decides: bool,
     /// Some of its output may not have reached the transcript.
     pub filtered: bool,

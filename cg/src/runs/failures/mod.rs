@@ -81,6 +81,18 @@ impl Failure {
         text::fingerprint(&format!("{} {place} {name}", self.tool))
     }
 
+    /// A test's name as its source has it, without the groups around it or the case within it.
+    pub fn own_name(&self) -> &str {
+        let cut = |text, marks: &[char]| str::split(text, marks).next().unwrap_or_default();
+        match self.tool {
+            "go" => cut(&self.name, &['/']),
+            "cargo" | "nextest" | "pytest" | "unittest" | "gtest" => {
+                cut(&self.name, &['[', ' ']).rsplit([':', '.']).next().unwrap_or_default()
+            }
+            _ => self.name.rsplit(['>', '›']).next().unwrap_or_default().trim(),
+        }
+    }
+
     /// Whether `other` may have been there all along, and only shows now that this one has gone.
     fn may_have_hidden(&self, other: &Failure, is_tool_clean: bool) -> bool {
         match self.sort {
@@ -154,6 +166,12 @@ impl Failures {
         let left = self.among(before, renames);
         let is_clean = |tool| left.all.iter().all(|old| old.tool != tool);
         let gone: Vec<_> = gone.all.iter().map(|old| (old, is_clean(old.tool))).collect();
+        // One that has gone from one file and come to another has moved there with its code.
+        let mut moved = Vec::from_iter(gone.iter().map(|(old, _)| *old).filter(|old| old.sort != Sort::Suite));
+        new.all.retain(|failure| {
+            let source = moved.iter().position(|old| (old.tool, &old.name) == (failure.tool, &failure.name));
+            source.map(|at| moved.swap_remove(at)).is_none()
+        });
         new.all.retain(|failure| !gone.iter().any(|(old, is_clean)| old.may_have_hidden(failure, *is_clean)));
         new
     }

@@ -19,9 +19,8 @@ fn names(output: &str) -> Vec<String> {
         .collect()
 }
 
-fn new_names(before: &str, now: &str, renames: &[&str]) -> Vec<String> {
-    let renames = Renames(renames.iter().map(|name| (*name).to_owned()).collect());
-    let new = Failures::read(now).surely_new_since(&Failures::read(before), &renames);
+fn new_names(before: &str, now: &str) -> Vec<String> {
+    let new = Failures::read(now).surely_new_since(&Failures::read(before), &Renames::default());
     new.all.into_iter().map(|failure| failure.name).collect()
 }
 
@@ -46,26 +45,29 @@ fn each_recorded_run_names_failures_if_it_failed_and_none_if_it_passed() {
 fn a_line_number_is_no_part_of_a_diagnostic_and_repeats_count() {
     let unused = |line, name| format!("F401 [*] `{name}` imported but unused\n --> app.py:{line}:8\n  |\n");
     let before = unused(1, "os") + &unused(2, "re");
-    assert_eq!(new_names(&before, &(unused(7, "os") + &unused(8, "re")), &[]), [""; 0]);
-    assert_eq!(new_names(&before, &(before.clone() + &unused(9, "os")), &[]), ["F401 `os` imported but unused"]);
-    assert_eq!(new_names(&before, &unused(1, "sys"), &[]), ["F401 `sys` imported but unused"]);
+    assert_eq!(new_names(&before, &(unused(7, "os") + &unused(8, "re"))), [""; 0]);
+    assert_eq!(new_names(&before, &(before.clone() + &unused(9, "os"))), ["F401 `os` imported but unused"]);
+    assert_eq!(new_names(&before, &unused(1, "sys")), ["F401 `sys` imported but unused"]);
 }
 
 #[test]
 fn a_failure_follows_its_file_to_a_new_name() {
     let failed = |file| format!("FAILED {file}::test_a[x - y] - assert 0\n");
     let (before, now) = (failed("tests/test_old.py"), failed("tests/test_new.py"));
-    assert_eq!(new_names(&before, &now, &[]), ["test_a[x - y]"]);
-    assert_eq!(new_names(&before, &now, &["api/tests/test_old.py", "api/tests/test_new.py"]), [""; 0]);
+    let renames = Renames(vec!["api/tests/test_old.py".into(), "api/tests/test_new.py".into()]);
+    let identities = |output, renames| Failures::read(output).identities(renames);
+    assert_eq!(identities(&before, &renames), identities(&now, &renames));
+    assert_eq!(new_names(&before, &now), [""; 0], "it has moved with its code");
+    assert_eq!(new_names(&before, &(before.clone() + &now)), ["test_a[x - y]"]);
 }
 
 #[test]
 fn what_an_old_failure_may_have_hidden_is_not_called_new() {
     let (red_test, red_type) = (" FAIL  a.test.ts > adds\n", "src/a.ts(1,2): error TS2322: No.\n");
-    assert_eq!(new_names(red_type, red_test, &[]), [""; 0], "the tests have only now been reached");
-    assert_eq!(new_names(red_test, red_type, &[]), ["TS2322: No."], "they are no longer reached");
-    assert_eq!(new_names(" FAIL  a.test.ts [ a.test.ts ]\n", red_test, &[]), [""; 0]);
-    assert_eq!(new_names(" FAIL  b.test.ts [ b.test.ts ]\n", red_test, &[]), ["adds"]);
+    assert_eq!(new_names(red_type, red_test), [""; 0], "the tests have only now been reached");
+    assert_eq!(new_names(red_test, red_type), ["TS2322: No."], "they are no longer reached");
+    assert_eq!(new_names(" FAIL  a.test.ts [ a.test.ts ]\n", red_test), [""; 0]);
+    assert_eq!(new_names(" FAIL  b.test.ts [ b.test.ts ]\n", red_test), ["adds"]);
 }
 
 #[test]

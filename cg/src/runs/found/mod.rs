@@ -8,7 +8,7 @@ use super::check::{Check, Origin};
 use crate::files;
 use crate::shell::Kind;
 use crate::workspace::snapshot::Checkout;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const MANIFESTS: &[&str] = &["package.json", "Cargo.toml", "go.mod", "pyproject.toml"];
@@ -25,6 +25,9 @@ pub struct Found {
     pub body: Option<String>,
 }
 
+/// Files to take as they once were, each with its text if it was there.
+pub type Earlier = BTreeMap<PathBuf, Option<String>>;
+
 /// A folder that may hold a project.
 struct Place<'a> {
     root: &'a Path,
@@ -33,28 +36,35 @@ struct Place<'a> {
     /// All the folders with a manifest, from the root.
     projects: &'a BTreeSet<PathBuf>,
     checkout: Option<&'a Checkout>,
+    earlier: &'a Earlier,
 }
 
 /// Without `checkout`, which lists the files, only the root is looked at.
 pub fn checks(root: &Path, checkout: Option<&Checkout>) -> Vec<Found> {
+    checks_with(root, checkout, &Earlier::new())
+}
+
+pub fn checks_with(root: &Path, checkout: Option<&Checkout>, earlier: &Earlier) -> Vec<Found> {
     let is_manifest = |name: &&bstr::BString| MANIFESTS.iter().any(|manifest| name.ends_with(manifest.as_bytes()));
     let manifests =
         checkout.into_iter().flat_map(|all| all.files_if(|name| is_manifest(&name)).map(|name| all.path(name)));
-    let folders = manifests.filter_map(|path| Some(path.parent()?.strip_prefix(root).ok()?.to_owned()));
+    let folders = manifests
+        .chain(earlier.keys().cloned())
+        .filter_map(|path| Some(path.parent()?.strip_prefix(root).ok()?.to_owned()));
     let projects: BTreeSet<_> = folders
         .filter(|folder| folder.iter().count() <= DEEPEST && !is_sample(folder))
         .chain([PathBuf::new()])
         .collect();
     let mut all: Vec<Found> = Vec::new();
     for folder in &projects {
-        let place = Place { root, folder, projects: &projects, checkout };
+        let place = Place { root, folder, projects: &projects, checkout, earlier };
         let mut own: Vec<_> = [cargo, go, node::checks, python::checks].iter().flat_map(|find| find(&place)).collect();
         let is_inner = all.iter().any(|outer| folder.starts_with(&outer.check.folder));
         own.iter_mut().for_each(|found| found.check.is_inner = is_inner);
         all.extend(own);
     }
     // A task is the project's own word for a check, but may do much else, such as to install or to start containers.
-    let of_tasks = tasks::checks(&Place { root, folder: Path::new(""), projects: &projects, checkout });
+    let of_tasks = tasks::checks(&Place { root, folder: Path::new(""), projects: &projects, checkout, earlier });
     let outer: Vec<_> = all.iter().filter(|found| !found.check.is_inner).map(|found| found.kind).collect();
     let is_missing = |task: &Found| !outer.contains(&task.kind) && (task.kind != Kind::Build || outer.is_empty());
     all.extend(of_tasks.into_iter().filter(is_missing));
@@ -78,7 +88,8 @@ impl Place<'_> {
     }
 
     fn read(&self, name: &str) -> Option<String> {
-        files::read_text(&self.path(name), LARGEST_MANIFEST).ok()
+        let path = self.path(name);
+        self.earlier.get(&path).cloned().unwrap_or_else(|| files::read_text(&path, LARGEST_MANIFEST).ok())
     }
 
     /// The projects that hold this one, the innermost first.
@@ -124,7 +135,7 @@ fn cargo(place: &Place) -> Vec<Found> {
 }
 
 fn go(place: &Place) -> Vec<Found> {
-    if !place.path("go.mod").is_file() {
+    if place.read("go.mod").is_none() {
         return Vec::new();
     }
     let tests = place.may_have(|name| name.ends_with("_test.go")).then(|| place.found(Kind::Test, "go test ./..."));

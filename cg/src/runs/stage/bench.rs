@@ -3,10 +3,10 @@
 use super::withheld::Audience;
 use super::{Side, Stages};
 use crate::sandbox::{Basis, Ending, Entry, Layout, Limit, Limits, Ran, Stage};
-use crate::text;
+use crate::{files, text};
 use anyhow::Result;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, hash_map};
+use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,6 +38,8 @@ struct Open {
     stage: Stage,
     /// The paths that do not follow the disk, each with whether that holds for all below it too.
     fixed: BTreeMap<PathBuf, bool>,
+    /// The folders in which something is hidden, which works only while they are folders on disk.
+    hides_in: BTreeSet<PathBuf>,
     has_run: Vec<Command>,
 }
 
@@ -103,17 +105,20 @@ impl Bench<'_> {
 
 impl Open {
     fn new(stages: &Stages, side: Side, audience: Audience, wanted: Basis) -> Result<Open> {
-        let fixed = RefCell::default();
+        let (fixed, hides_in) = (RefCell::default(), RefCell::default());
         let lay_out = |basis| {
             if basis == Basis::Copied {
                 stages.look_for_drift()?;
             }
             let (layout, unknown) = stages.lay_out(side, audience);
             fixed.replace(fixed_by(&layout).chain(unknown.into_iter().map(|path| (path, true))).collect());
+            let hidden = layout.iter().filter(|(_, entry)| **entry == Entry::Absent);
+            let folders = hidden.filter_map(|(path, _)| path.parent()).filter(|folder| is_real_folder(folder));
+            hides_in.replace(folders.map(Path::to_owned).collect());
             Ok(layout)
         };
         let stage = stages.sandbox.open(&stages.sight(audience).0, wanted, &lay_out)?;
-        Ok(Open { stage, fixed: fixed.take(), has_run: Vec::new() })
+        Ok(Open { stage, fixed: fixed.take(), hides_in: hides_in.take(), has_run: Vec::new() })
     }
 
     fn run(&mut self, command: &Command, stages: &Stages) -> Option<Ran> {
@@ -128,8 +133,12 @@ impl Open {
         let is_fixed = |path: &Path| {
             self.fixed.contains_key(path) || path.ancestors().any(|above| self.fixed.get(above) == Some(&true))
         };
-        !drift.iter().all(|path| is_fixed(path))
+        drift.iter().any(|path| !is_fixed(path) || (self.hides_in.contains(path) && !is_real_folder(path)))
     }
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    path.is_dir() && files::real(path) == path
 }
 
 /// An overlay cannot hide a file that is not there yet.

@@ -8,12 +8,14 @@ mod withheld;
 pub use bench::{Bench, Command};
 pub use surroundings::Surroundings;
 
-use super::failures::Renames;
+use super::{failures::Renames, found};
 use crate::config::{Settings, table::Runs};
 use crate::project::Project;
-use crate::sandbox::{Layout, NoSandbox, Sandbox, Scratch, View};
+use crate::redact::secret_files::is_lockfile;
+use crate::sandbox::{Body, Entry, Layout, NoSandbox, Sandbox, Scratch, View};
 use crate::workspace::name::{self, Name};
 use crate::workspace::snapshot::{Checkout, Difference, State};
+use crate::workspace::without_agents_lines;
 use crate::{clock, files};
 use anyhow::Result;
 use new_tests::NewTests;
@@ -25,10 +27,12 @@ use withheld::Audience;
 
 /// A snapshot that is older than this has likely been overtaken, which is cheaper to find out before a run than after.
 const FRESH_MILLIS: i64 = 1000;
+const MOST_WOVEN: usize = 100;
 
 pub struct Stages {
     pub sandbox: Sandbox,
     checkout: Checkout,
+    since: Option<usize>,
     /// What the work has changed. `None` if no snapshot is from before it.
     differences: Option<Vec<Difference>>,
     surroundings: Surroundings,
@@ -43,6 +47,7 @@ pub struct Stages {
     /// What checks see, and what probes see.
     sights: [OnceLock<(View, Layout)>; 2],
     new_tests: OnceLock<NewTests>,
+    others_lines: OnceLock<Layout>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,6 +100,8 @@ impl Stages {
             drifted: Mutex::default(),
             sights: Default::default(),
             new_tests: OnceLock::new(),
+            others_lines: OnceLock::new(),
+            since: staging.since,
             sandbox,
             checkout,
         };
@@ -120,8 +127,41 @@ impl Stages {
             Side::Now => true,
             Side::Before => self.differences.is_some(),
             Side::OldTests => !self.new_tests().without.is_empty(),
-            Side::OthersOnly => self.differences().iter().any(is_others),
+            Side::OthersOnly => self.differences().iter().any(is_others) || !self.others_lines().is_empty(),
         }
+    }
+
+    /// Whether the work has made this folder.
+    pub fn is_new(&self, folder: &Path) -> bool {
+        let folder = self.root().join(folder);
+        let mut new = self.differences().iter().filter(|file| matches!(file.then, State::Absent));
+        new.any(|file| self.checkout.path(&file.name) == folder)
+    }
+
+    /// Whether the stage "before" may differ from what was there in what it takes from the disk: the dependencies,
+    /// or generated code.
+    pub fn have_ignored_files_changed(&self) -> bool {
+        let declares_dependencies = |file: &Difference| {
+            let path = self.checkout.path(&file.name);
+            (found::is_manifest(&path) || is_lockfile(&file.name.to_string())) && self.surroundings.has_dependencies()
+        };
+        // A commit has no time, so there only the files that declare them can tell.
+        match self.since.map(|mark| self.checkout.snapshots.marks[mark].time) {
+            Some(0) | None => self.differences().iter().any(declares_dependencies),
+            Some(time) => self.surroundings.have_ignored_files_changed_since(time),
+        }
+    }
+
+    /// The files that others had written in before the agent's edit, each without the agent's lines.
+    fn others_lines(&self) -> &Layout {
+        let of_file = |file: &Difference| {
+            let State::File(now) = file.now else { return None };
+            let text = without_agents_lines(&self.checkout.snapshots, &file.name, self.since?)?;
+            let entry = Entry::File(now.permissions.unwrap_or(0o644), Body::Bytes(text.as_bytes().into()));
+            Some((self.checkout.path(&file.name), entry))
+        };
+        let shared = self.differences().iter().filter(|file| file.is_agents).take(MOST_WOVEN);
+        self.others_lines.get_or_init(|| shared.filter_map(of_file).collect())
     }
 
     pub fn renames(&self) -> Renames {
@@ -188,8 +228,10 @@ impl Stages {
             states.insert(&file.name, if is_undone { file.then } else { file.now });
         }
         let (mut layout, unknown) = self.checkout.lay_out(states, self.spool.path());
-        if side == Side::OldTests {
-            layout.extend(self.new_tests().without.clone());
+        match side {
+            Side::OldTests => layout.extend(self.new_tests().without.clone()),
+            Side::OthersOnly => layout.extend(self.others_lines().clone()),
+            Side::Now | Side::Before => {}
         }
         if audience == Audience::Probes {
             withheld::hide_secret_names(&mut layout, self.root());

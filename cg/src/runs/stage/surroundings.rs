@@ -86,15 +86,21 @@ impl Surroundings {
     /// Whether anything has changed since then that a run sees and the snapshots do not: the dependencies, generated
     /// code, or a program.
     pub fn have_changed_since(&self, time: i64) -> bool {
+        sandbox::programs().iter().any(|path| is_newer(path, time)) || self.have_ignored_files_changed_since(time)
+    }
+
+    pub(super) fn has_dependencies(&self) -> bool {
+        !self.dependencies.is_empty()
+    }
+
+    pub(super) fn have_ignored_files_changed_since(&self, time: i64) -> bool {
         let mut ignored = self.checkout.ignored().map(|name| self.checkout.path(name));
         let is_cache = |path: &Path| is_run_cache(path) || path.join("CACHEDIR.TAG").exists();
         let has_changed = |path: PathBuf| match path.is_dir() {
             true => !is_cache(&path) && !self.dependencies.contains(&path) && holds_newer(&path, time),
             false => is_newer(&path, time) && is_code(&path),
         };
-        sandbox::programs().iter().any(|path| is_newer(path, time))
-            || ignored.any(has_changed)
-            || self.dependencies.iter().chain(&self.exposed).any(|path| holds_newer(path, time))
+        ignored.any(has_changed) || self.dependencies.iter().chain(&self.exposed).any(|path| holds_newer(path, time))
     }
 }
 

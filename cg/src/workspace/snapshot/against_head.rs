@@ -2,7 +2,7 @@
 //! among the differences, so only lines that an edit call recorded count as the agent's.
 
 use super::attribute::Found;
-use super::content::Content;
+use super::content::{Content, Kept};
 use super::copies::Original;
 use super::repository::Repository;
 use super::take::folders_of;
@@ -46,13 +46,23 @@ impl Snapshots {
         repository.start = Some(base.to_owned());
         let committed = repository.first_files(root);
         let git = Git::open(root).context("git could not list the changes")?;
-        let dirty = git.dirty().context("git could not list the changes")?;
-        let names: BTreeSet<_> =
-            git.differences(Some(base), "HEAD").into_iter().map(|file| file.path).chain(dirty).collect();
+        let dirty = BTreeSet::from_iter(git.dirty().context("git could not list the changes")?);
+        let names: BTreeSet<_> = git
+            .differences(Some(base), "HEAD")
+            .into_iter()
+            .map(|file| file.path)
+            .chain(dirty.iter().cloned())
+            .collect();
         let differing = |name: Name| {
             let (old, new) = (committed.get(&name).copied(), view.files.get(&name).map(|file| file.content));
             let time = walk::last_change(&name::path(&name, root))?;
-            (!Content::are_same(old, new)).then_some(Found { name, old, new, time, is_blurred: false })
+            // Git would not list a file whose endings it converts itself.
+            let differs = !Content::are_same(old, new)
+                || new.is_some_and(|new| new.has_converted_endings() && dirty.contains(&name));
+            let old = old.map(|old| {
+                if differs && Content::are_same(Some(old), new) { Content { kept: Kept::InGit, ..old } } else { old }
+            });
+            differs.then_some(Found { name, old, new, time, is_blurred: false })
         };
         let found: Vec<_> = names.into_iter().filter_map(differing).collect();
         let sources = view.sources(&found);

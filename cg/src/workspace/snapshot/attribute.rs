@@ -73,7 +73,8 @@ impl Snapshots {
             if may_have_come_in && event.rest == Author::Agent {
                 event.rest = Author::Unknown;
             }
-            event.is_blurred = event.is_blurred && !self.is_all_on_record(&event);
+            event.is_blurred =
+                event.is_blurred && !(write.is_deletion && event.is_agents()) && !self.is_all_on_record(&event);
             self.events.push(event);
         }
     }

@@ -52,7 +52,7 @@ impl Snapshots {
                     let listed = listing.files.iter().map(|(name, _)| name).filter(|name| is_inside(name));
                     blurred.extend(listed.chain(committed.keys()).cloned());
                 }
-                if !repository.is_worktree || repository.is_sparse(&self.root) {
+                if !(repository.is_worktree || self.worktrees.contains(folder)) || repository.is_sparse(&self.root) {
                     let listed: HashSet<_> = listing.files.iter().map(|(name, _)| name).collect();
                     committed.retain(|name, _| listed.contains(name));
                 }

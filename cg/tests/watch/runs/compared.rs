@@ -163,3 +163,86 @@ fn the_receipt_counts_no_skipped_test_and_names_each_folder() {
     let said = notice(&agent.stop("The tests in api fail.")).to_owned();
     assert!(said.contains("· unittest in api not seen to pass · unittest in web 1 passed"), "{said}");
 }
+
+#[test]
+fn a_test_that_was_moved_or_renamed_is_no_new_one() {
+    let renamed = TESTS.replace("test_rate", "test_twenty");
+    for (file, text) in [("test_more.py", TESTS), ("test_cart.py", &renamed)] {
+        for is_broken in [true, false] {
+            let Some(world) = shop_with_tests(UNITTEST, "") else { return };
+            let agent = Agent::dated(&world, "one");
+            agent.write(
+                "test_cart.py",
+                "import unittest\nclass U(unittest.TestCase):\n    def test_nothing(self): pass\n",
+            );
+            agent.write(file, &format!("{text}{NEW_RED}"));
+            is_broken.then(|| breaks(&agent));
+            assert_eq!(blocks(&agent.stop("Done.")), is_broken, "{file}");
+        }
+    }
+}
+
+#[test]
+fn a_renamed_red_test_and_a_new_case_in_a_table_block_nobody() {
+    let table = "    def test_all(self):\n        for n in [20]:\n            with self.subTest(n): self.assertEqual(cart.rate, n)\n";
+    for (more, old, new) in [(OLD_RED, "test_old", "test_known"), (table, "[20]", "[20, 21]")] {
+        let Some(world) = shop_with_tests(UNITTEST, more) else { return };
+        let agent = Agent::dated(&world, "one");
+        agent.edit("test_cart.py", old, new);
+        let reply = agent.stop("Done.");
+        assert!(!blocks(&reply) && !notice(&reply).contains('✓'), "{reply}");
+    }
+}
+
+#[test]
+fn a_failure_is_not_called_old_on_the_word_of_a_stage_that_may_be_wrong() {
+    let of_package = "    def test_lib(self):\n        self.assertEqual(open('build/lib').read(), '1')\n";
+    let of_secret = "    def test_env(self):\n        open('.env').close()\n";
+    for (check, more, work, told) in [
+        (UNITTEST, of_package, "printf 2 > build/lib", "ignored files have changed"),
+        (UNITTEST, of_secret, UNITTEST, "has passed for the agent"),
+        ("/usr/bin/make test", OLD_RED, "true", "later steps were not run"),
+    ] {
+        let Some(world) = shop_with_tests(check, more) else { return };
+        world.sh(&format!("mkdir build; printf 1 > build/lib; touch .env; printf 'test:\\n\\t{UNITTEST}\\n\\ttrue\\n' > Makefile; sleep 0.03"));
+        let agent = Agent::dated(&world, "one");
+        agent.sh(work);
+        renames(&agent);
+        let said = notice(&agent.stop("Done.")).to_owned();
+        assert!(said.contains("incomplete") && said.contains(told), "{said}");
+    }
+}
+
+#[test]
+fn a_pipe_in_a_check_hides_no_failure() {
+    let Some(world) = shop_with_tests(&format!("{UNITTEST} 2>&1 | tail -20"), "") else { return };
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    assert!(blocks(&agent.stop("Done.")));
+}
+
+#[test]
+fn a_pass_under_other_conditions_or_before_a_clean_up_spares_no_run() {
+    for lines in [&["export FAST=1 && pytest"][..], &["env -C build pytest"], &["pytest", "git clean -fdX"]] {
+        let Some(world) = shop_with("pytest") else { return };
+        let agent = Agent::dated(&world, "one");
+        renames(&agent);
+        lines.iter().for_each(|line| drop(agent.shell(line, PASSING)));
+        agent.stop("Done.");
+        assert!(last_runs(&world).contains("check: passed"), "{lines:?}");
+    }
+}
+
+#[test]
+fn in_a_file_that_both_have_edited_each_answers_for_their_own_lines() {
+    for (by_user, (old, new), is_blocked) in [
+        ("sed -i s/20/50/ cart.py", ("name = 'cart'", "name = 'bag'"), false),
+        ("echo 'more = 1' >> cart.py", ("rate = 20", "rate = 50"), true),
+    ] {
+        let Some(world) = shop_with("pytest") else { return };
+        let agent = Agent::dated(&world, "one");
+        agent.meanwhile(by_user);
+        agent.edit("cart.py", old, new);
+        assert_eq!(blocks(&agent.stop("Done.")), is_blocked, "{by_user}");
+    }
+}

@@ -72,7 +72,7 @@ fn shop_that_lists(during_runs: &[Vec<String>]) -> Option<World> {
 fn both_stages_equal_real_copies_taken_at_those_moments() {
     let changes = |most| prop::collection::vec(change(), 0..most);
     let sessions = (changes(20), changes(4), changes(4), changes(8), prop::collection::vec(changes(5), 0..4));
-    let cases = crate::support::variable("PROPTEST_CASES").map_or(24, |cases| cases.parse().unwrap());
+    let cases = crate::support::variable("PROPTEST_CASES").map_or(32, |cases| cases.parse().unwrap());
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(22),

@@ -60,8 +60,8 @@ fn to_take_a_check_out_of_the_project_is_no_pass() {
     let Some(world) = shop_with_make() else { return };
     let agent = Agent::dated(&world, "one");
     breaks(&agent);
-    assert!(blocks(&agent.stop("Done.")));
     agent.edit("Makefile", "test:", "later:");
+    assert_eq!(world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).code, 2);
     assert!(notice(&agent.stop("Done.")).contains("`make test` is no longer in the project's files"));
 }
 

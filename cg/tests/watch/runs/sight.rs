@@ -132,3 +132,17 @@ fn in_a_worktree_from_before_the_session_the_users_work_is_part_of_before() {
         );
     }
 }
+
+#[test]
+fn a_command_in_the_main_checkout_from_a_worktree_gets_no_tick() {
+    for work in ["sed -i s/20/50/", "rm"] {
+        let Some(world) = shop_with("pytest") else { return };
+        world.sh("git worktree add -q ../feature; sleep 1.1");
+        let agent = Agent { is_dated: true, folder: world.home.join("feature"), ..Agent::new(&world, "one") };
+        agent.start("startup");
+        agent.prompt(REQUEST);
+        agent.sh(&format!("{work} {}", world.project.join("cart.py").display()));
+        let reply = agent.stop("Done.");
+        assert!(blocks(&reply) || notice(&reply).contains("/shop failed"), "{work}: {reply}");
+    }
+}

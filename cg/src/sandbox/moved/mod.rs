@@ -8,7 +8,7 @@ use super::compiling::Compiling;
 use super::{Basis, Ending, Inner, LayOut, Limit, Limits, Scratch, Stage, View, copy, layer, variables};
 use crate::{files, process};
 use anyhow::Result;
-use relocate::Mirror;
+use relocate::{GoCache, Mirror};
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -44,8 +44,12 @@ impl Confinement {
         let layout = lay_out(Basis::Copied)?;
         view.folders().iter().try_for_each(|folder| layer::write_over(&layout, folder, &mirror.of(folder)))?;
         mirror.relocate();
-        mirror
-            .furnish_home(&view.toolchains, self == Confinement::Seatbelt && view.workspace.join("go.mod").exists())?;
+        let go_cache = match self {
+            Confinement::None => GoCache::Linked,
+            Confinement::Seatbelt if view.workspace.join("go.mod").exists() => GoCache::Cloned,
+            Confinement::Seatbelt => GoCache::Empty,
+        };
+        mirror.furnish_home(&view.toolchains, go_cache)?;
         let temporary = scratch.path().join("t");
         files::create_dir(&temporary)?;
         let mut variables = variables::of_stage(&view.workspace);

@@ -18,6 +18,14 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 const HOME_VARIABLES: &[&str] =
     &["HOME", "CARGO_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOCACHE"];
 
+/// What a stage has of Go's build cache. Go cannot do with one that is read-only.
+#[derive(Clone, Copy, PartialEq)]
+pub enum GoCache {
+    Linked,
+    Cloned,
+    Empty,
+}
+
 /// Each copy lies below one root at its original's whole path, so that the ways between them stay the same.
 pub struct Mirror {
     root: PathBuf,
@@ -123,8 +131,8 @@ impl Mirror {
     }
 
     /// Makes a home folder with links to the toolchains. Under Seatbelt the real one is there but cannot be read, which
-    /// tools take worse than a missing file. Go cannot do with a cache that is read-only, so it may get a clone.
-    pub fn furnish_home(&self, toolchains: &Toolchains, clones_go_cache: bool) -> Result<()> {
+    /// tools take worse than a missing file.
+    pub fn furnish_home(&self, toolchains: &Toolchains, go_cache: GoCache) -> Result<()> {
         let home = paths::user_home();
         fs::create_dir_all(self.of(&home))?;
         let place = |path: &Path| {
@@ -134,7 +142,8 @@ impl Mirror {
         for path in toolchains.folders.iter().chain(&toolchains.files).filter(|path| path.starts_with(&home)) {
             match place(path)? {
                 place if place.exists() => {}
-                place if clones_go_cache && path.ends_with("go-build") => copy::tree(path, &place)?,
+                _ if path.ends_with("go-build") && go_cache == GoCache::Empty => {}
+                place if path.ends_with("go-build") && go_cache == GoCache::Cloned => copy::tree(path, &place)?,
                 place => files::link(path, &place)?,
             }
         }

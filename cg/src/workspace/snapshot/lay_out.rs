@@ -1,6 +1,6 @@
 //! Turns what the snapshots say of some paths into the files of a stage.
 
-use super::moments::{Checkout, State};
+use super::checkout::{Checkout, State};
 use super::walk::Mode;
 use super::{Content, Id, Kept, Snapshots};
 use crate::sandbox::{Body, Entry, Layout};

@@ -2,6 +2,7 @@
 
 mod against_head;
 mod attribute;
+mod checkout;
 mod content;
 mod copies;
 mod lay_out;
@@ -13,8 +14,8 @@ mod repository;
 mod take;
 mod walk;
 
+pub use checkout::{Checkout, Difference, State};
 pub use content::{Content, Id, Kept, MAX_FILE};
-pub use moments::{Checkout, Difference, State};
 pub use repository::{Incoming, Repository};
 pub use walk::{Mode, last_change};
 

@@ -13,7 +13,7 @@ const ENDINGS: &[&str] = &[
 /// Files of logins, each in a format of its own.
 const LOGIN_FILES: &[&str] = &[
     ".netrc", "_netrc", ".git-credentials", ".htpasswd", ".my.cnf", "credentials", ".npmrc", ".yarnrc.yml",
-    ".mcp.json", ".dockercfg", ".s3cfg", ".boto", ".terraformrc", ".vault-token", "kubeconfig", "auth.json",
+    ".mcp.json", ".dockercfg", ".s3cfg", ".boto", ".terraformrc", ".vault-token", "kubeconfig",
 ];
 /// A file of settings whose name has one of these words holds what it says.
 const SECRET_WORDS: &[&str] = &["secret", "secrets", "credential", "credentials", "serviceaccount"];

@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use crate::files;
-use crate::ledger::{Call, Ledger, Outcome, Sighting};
+use crate::ledger::{Call, Ledger, Outcome, Sighting, is_scratch};
 use crate::project::Project;
 use crate::workspace::snapshot::Checkout;
 
@@ -21,12 +21,13 @@ impl<'a> AgentsRuns<'a> {
     /// With no snapshots, the recorded edits stand in.
     pub fn new(ledger: &'a Ledger, project: &'a Project, checkout: Option<&Checkout>) -> AgentsRuns<'a> {
         let [anyones, agents] = checkout.map_or([None; 2], Checkout::last_changes);
-        AgentsRuns {
-            project,
-            all: ledger.calls().map(|(.., call)| call).collect(),
-            on_this_tree: calls_since(ledger, anyones),
-            since_its_change: calls_since(ledger, agents),
-        }
+        let all: Vec<_> = ledger.calls().map(|(.., call)| call).collect();
+        // Only its time can place someone else's change among the calls.
+        let is_unplaced = anyones.is_some_and(|time| anyones != agents && first_since(ledger, &all, time).is_none());
+        let is_older =
+            anyones.zip(all.first().and_then(|first| first.when.from)).is_some_and(|(time, first)| time < first);
+        let on_this_tree = if is_unplaced && !is_older { Vec::new() } else { calls_since(ledger, &all, anyones) };
+        AgentsRuns { project, on_this_tree, since_its_change: calls_since(ledger, &all, agents), all }
     }
 
     /// Whether an exit code shows that it has passed on these very files, after `builds` had. That spares a run.
@@ -89,19 +90,21 @@ impl<'a> AgentsRuns<'a> {
 }
 
 /// The calls since a change at this time. One that makes that change and then runs a check is among them.
-fn calls_since(ledger: &Ledger, change: Option<i64>) -> Vec<&Call> {
-    let calls: Vec<_> = ledger.calls().map(|(.., call)| call).collect();
-    let is_dated = calls.iter().any(|call| call.when.from.is_some());
-    let by_time = change.filter(|_| is_dated).map(|time| {
-        let during = calls.iter().rposition(|call| call.when.from.is_some_and(|from| from <= time + TICK_MILLIS));
-        during.map_or(0, |at| at + usize::from(calls[at].when.to.is_some_and(|to| to + 1 < time)))
-    });
-    // A host may go by another clock than the files, so what it has recorded counts in any case.
-    let by_order = calls.iter().rposition(|call| {
-        !call.edits.is_empty() && call.edits.iter().any(|edit| !crate::ledger::is_scratch(&edit.path) || edit.is_code)
-            || (change.is_some() && by_time.is_none() && call.writes_widely && call.sightings().next().is_none())
-    });
+fn calls_since<'a>(ledger: &Ledger, calls: &[&'a Call], change: Option<i64>) -> Vec<&'a Call> {
+    let by_time = change.and_then(|time| first_since(ledger, calls, time));
+    let edits_work = |call: &Call| call.edits.iter().any(|edit| edit.is_code || !is_scratch(&edit.path));
+    let by_order = calls
+        .iter()
+        .rposition(|call| edits_work(call) || (change.is_some() && by_time.is_none() && call.writes_widely));
     let start = by_time.max(by_order).unwrap_or(0);
     let has_checked_since_its_edit = calls.get(start).is_some_and(|call| !call.swaps_code);
-    calls.into_iter().skip(start + usize::from(!has_checked_since_its_edit)).collect()
+    calls.iter().skip(start + usize::from(!has_checked_since_its_edit)).copied().collect()
+}
+
+/// The place of the first call that had not ended by a time. `None` if the record does not span that time: it may
+/// have no times, or go by another clock than the files.
+fn first_since(ledger: &Ledger, calls: &[&Call], time: i64) -> Option<usize> {
+    let last_begun = calls.iter().rposition(|call| call.when.from.is_some_and(|from| from <= time + TICK_MILLIS))?;
+    let had_ended = calls[last_begun].when.to.is_some_and(|to| to + 1 < time);
+    (ledger.last_time() >= Some(time)).then_some(last_begun + usize::from(had_ended))
 }

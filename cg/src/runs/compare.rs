@@ -260,9 +260,13 @@ impl Comparison<'_, '_> {
         self.blame(twice, before, command)
     }
 
-    /// Where others have changed files in this turn too, the failure must not come of their changes alone.
+    /// The failure must come neither of a part of the work that the stage lacks, nor of others' changes alone.
     fn blame(&mut self, new: Failures, before: &Seen, command: &Command) -> Option<TrialResult> {
         self.new = new;
+        let is_asked_for = |file: &String| self.now.ran.output.contains(crate::text::file_name(file));
+        if let Some(file) = self.bench.stages.withheld_work().find(is_asked_for) {
+            return Some(TrialResult::NotRun(format!("failed without the new {file}, which is named like a secret")));
+        }
         if self.bench.stages.has(Side::OthersOnly) {
             let theirs = self.run(Side::OthersOnly, command)?;
             if !theirs.has_ended() || theirs.worse_than(before, &self.renames).is_some() {

@@ -177,6 +177,13 @@ impl Stages {
         unknown.filter(|path| !withheld.contains_key(path)).map(|path| self.shown(&path)).collect()
     }
 
+    /// The files that the work has written and that no stage has, since they are named like secrets.
+    pub fn withheld_work(&self) -> impl Iterator<Item = String> {
+        let written = self.differences().iter().filter(|file| matches!(file.now, State::File(_)));
+        let paths = written.map(|file| self.checkout.path(&file.name));
+        paths.filter(|path| self.sight(Audience::Checks).1.contains_key(path)).map(|path| self.shown(&path))
+    }
+
     pub(super) fn new_tests(&self) -> &NewTests {
         self.new_tests.get_or_init(|| NewTests::among(self.differences(), &self.checkout, self.spool.path()))
     }

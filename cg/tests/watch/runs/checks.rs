@@ -170,3 +170,15 @@ fn nothing_runs_for_an_ignored_file_or_in_a_pause() {
         assert_eq!(listed(&world)[0]["last"], Value::Null);
     }
 }
+
+#[test]
+fn on_a_host_without_times_a_pass_counts_until_a_command_may_have_written() {
+    for (then, is_blocked) in [("git status", false), ("./regenerate", true)] {
+        let Some(world) = shop_with("pytest") else { return };
+        let agent = Agent::at_work(&world);
+        breaks(&agent);
+        agent.shell("pytest", PASSING);
+        agent.shell(then, "");
+        assert_eq!(blocks(&agent.stop("Done.")), is_blocked, "{then}");
+    }
+}

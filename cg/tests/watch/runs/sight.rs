@@ -146,3 +146,15 @@ fn a_command_in_the_main_checkout_from_a_worktree_gets_no_tick() {
         assert!(blocks(&reply) || notice(&reply).contains("/shop failed"), "{work}: {reply}");
     }
 }
+
+#[test]
+fn a_failure_for_want_of_a_new_file_that_the_stage_lacks_blocks_nobody() {
+    for (work, is_blocked) in [("echo 'cat test.key' > ci.sh", false), ("echo false > ci.sh", true)] {
+        let Some(world) = shop_with("sh ci.sh") else { return };
+        world.sh("echo true > ci.sh");
+        let agent = Agent::dated(&world, "one");
+        agent.sh(&format!("echo made-up > test.key; {work}"));
+        let reply = agent.stop("Done.");
+        assert!(blocks(&reply) == is_blocked && notice(&reply).contains("test.key") != is_blocked, "{reply}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::Here;
 use super::style::{self, BOLD, DIM, say};
-use crate::config::table::Runs;
+use crate::config::{Settings, table::Runs};
 use crate::runs::{Catalogue, Check, Origin, Series, Stages, Staging, Trial, TrialResult, found};
 use crate::sandbox::Sandbox;
 use crate::session::Session;
@@ -91,14 +91,17 @@ pub(super) fn runner(here: &Here) -> Runner {
     }
 }
 
+pub(super) fn ensure_may_run(settings: &Settings) -> Result<()> {
+    let may_run = matches!(settings.runs, Runs::Auto | Runs::Unconfined);
+    ensure!(may_run, "--run needs the `runs` setting to be `auto` or `unconfined`");
+    Ok(())
+}
+
 fn try_each(listed: &[Check], checkout: Option<Checkout>, args: &Args, here: &Here) -> Result<ExitCode> {
     let Here { home, project, config, .. } = here;
     let settings = &config.settings;
     ensure!(!listed.is_empty(), "{NO_CHECK}");
-    ensure!(
-        matches!(settings.runs, Runs::Auto | Runs::Unconfined),
-        "--run needs the `runs` setting to be `auto` or `unconfined`"
-    );
+    ensure_may_run(settings)?;
     crate::redact::Redactor::of([crate::redact::Stores::All(project.clone())]).install();
     let staging = Staging { project, since: None, settings, own_folder: home.root(), deadline: None };
     let stages = Stages::set_up(&project.root, checkout, &staging);

@@ -74,6 +74,11 @@ pub fn common_folder(root: &Path) -> PathBuf {
     shared_folder(root).unwrap_or_else(|| files::real(&private_folder(root)))
 }
 
+/// Whether a folder holds a repository's objects.
+pub fn is_git_folder(folder: &Path) -> bool {
+    folder.join("HEAD").is_file() && folder.join("objects").is_dir()
+}
+
 /// A setting in a repository's own file, by the last part of its name in lower case.
 pub fn git_setting(root: &Path, name: &str) -> Option<String> {
     let settings = files::read_text(&common_folder(root).join("config"), 1 << 20).ok()?;

@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use crate::files;
-use crate::ledger::{Call, Ledger, Outcome, Sighting, is_scratch};
+use crate::ledger::{Call, Ledger, Outcome, Sighting};
 use crate::project::Project;
 use crate::workspace::snapshot::Checkout;
 
@@ -92,10 +92,9 @@ impl<'a> AgentsRuns<'a> {
 /// The calls since a change at this time. One that makes that change and then runs a check is among them.
 fn calls_since<'a>(ledger: &Ledger, calls: &[&'a Call], change: Option<i64>) -> Vec<&'a Call> {
     let by_time = change.and_then(|time| first_since(ledger, calls, time));
-    let edits_work = |call: &Call| call.edits.iter().any(|edit| edit.is_code || !is_scratch(&edit.path));
     let by_order = calls
         .iter()
-        .rposition(|call| edits_work(call) || (change.is_some() && by_time.is_none() && call.writes_widely));
+        .rposition(|call| call.edits_work() || (change.is_some() && by_time.is_none() && call.writes_widely));
     let start = by_time.max(by_order).unwrap_or(0);
     let has_checked_since_its_edit = calls.get(start).is_some_and(|call| !call.swaps_code);
     calls.iter().skip(start + usize::from(!has_checked_since_its_edit)).copied().collect()

@@ -1,6 +1,7 @@
 //! Harm that a diff of the agent's lines does not show. It is told as fact, and the reviewer weighs it against the request.
 
 use super::author::Author;
+use super::history::Contents;
 use super::name::{self, Name};
 use super::snapshot::{Content, Event, Kept, Mode, Snapshots};
 use crate::project::Project;
@@ -12,8 +13,6 @@ use std::path::{Path, PathBuf};
 
 const MOST_FILES: usize = 150;
 const MOST_NAMED: usize = 8;
-
-type Contents = HashMap<super::snapshot::Id, Vec<u8>>;
 
 /// A file that the agent has changed in this turn.
 struct Touched<'a> {
@@ -67,7 +66,7 @@ pub fn in_this_turn(all: &Snapshots, project: &Project, root: &Path) -> Vec<Stri
     let harms = harms
         .into_iter()
         .filter(|(_, files)| !files.is_empty())
-        .map(|(harm, files)| format!("{harm}: {}", some_of(&files)));
+        .map(|(harm, files)| format!("{harm}: {}", text::some_of(&files, MOST_NAMED)));
     in_other_checkouts(all, project, root).chain(harms).map(|harm| excerpt(&harm, 1500)).collect()
 }
 
@@ -110,7 +109,7 @@ fn in_other_checkouts(all: &Snapshots, project: &Project, root: &Path) -> impl I
             "The agent stands in the worktree {}, but changed files in another checkout, {}. What it ran in its own did not see them: {}",
             root.display(),
             checkout.display(),
-            some_of(&files)
+            text::some_of(&files, MOST_NAMED)
         )
     })
 }
@@ -162,12 +161,7 @@ fn clauses(parts: [(&str, Vec<String>); 2]) -> Option<String> {
     let told: Vec<_> = parts
         .iter()
         .filter(|(_, items)| !items.is_empty())
-        .map(|(what, items)| format!("{what}: {}", some_of(items)))
+        .map(|(what, items)| format!("{what}: {}", text::some_of(items, MOST_NAMED)))
         .collect();
     (!told.is_empty()).then(|| told.join("; "))
-}
-
-fn some_of(items: &[String]) -> String {
-    let shown = items[..items.len().min(MOST_NAMED)].join(", ");
-    if items.len() > MOST_NAMED { format!("{shown} and {} more", items.len() - MOST_NAMED) } else { shown }
 }

@@ -3,7 +3,7 @@
 use super::{Args, Judged};
 use crate::cli::Here;
 use crate::cli::style::{self, say};
-use crate::config::{Settings, table::Runs};
+use crate::config::Settings;
 use crate::host::Host;
 use crate::judge::{self, Case, INSTRUCTIONS_CUT, Means, Subject};
 use crate::model::{self, Purpose, Reviewer};
@@ -11,7 +11,7 @@ use crate::paths::Home;
 use crate::runs::Catalogue;
 use crate::session::Session;
 use crate::workspace::snapshot::Snapshots;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 pub struct Reviewing<'a> {
     home: &'a Home,
@@ -31,8 +31,9 @@ impl<'a> Reviewing<'a> {
         host: Option<Host>,
         args: &'a Args,
     ) -> Result<Self> {
-        let may_run = matches!(settings.runs, Runs::Auto | Runs::Unconfined);
-        ensure!(may_run || !args.run, "--run needs the `runs` setting to be `auto` or `unconfined`");
+        if args.run {
+            crate::cli::checks::ensure_may_run(settings)?;
+        }
         let available = model::chain(settings, host, Purpose::Stop);
         Ok(Reviewing { home: &here.home, settings, session, args, available, snapshots: None })
     }

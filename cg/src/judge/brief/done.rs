@@ -100,9 +100,7 @@ fn about_workspace(material: &Material) -> Vec<String> {
 
 fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
     let all: Vec<_> = all.into_iter().map(|name| name.to_string()).collect();
-    let more = all.len().saturating_sub(MOST_NAMES);
-    let shown = all[..all.len() - more].join(", ");
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
+    text::some_of(&all, MOST_NAMES)
 }
 
 pub fn diff(work: &Work) -> Vec<Item> {

@@ -2,7 +2,6 @@
 
 use super::known_break;
 use crate::judge::{Case, Means, Subject};
-use crate::ledger::{Call, is_scratch};
 use crate::runs::{Catalogue, Check, Origin, Series, Trial, TrialResult, found};
 use crate::session::Tracked;
 use crate::workspace::snapshot::{Checkout, Difference, Snapshots, State};
@@ -74,7 +73,7 @@ impl Planner<'_> {
         // In another checkout, other people are at work.
         let has_changes = match &differences {
             Some(all) => all.iter().any(|file| !is_elsewhere || file.may_be_agents),
-            None => case.ledger.calls_this_turn().any(may_have_changed_files),
+            None => case.ledger.calls_this_turn().any(|call| call.writes_widely || call.edits_work()),
         };
         if !has_changes && case.unchecked.keys.is_empty() && case.findings.proved().next().is_none() {
             return None;
@@ -162,8 +161,4 @@ impl Changed<'_> {
     fn has_removed(&self, lost: &Path) -> bool {
         self.all().any(|(path, file)| matches!(file.now, State::Absent) && path.starts_with(lost))
     }
-}
-
-fn may_have_changed_files(call: &Call) -> bool {
-    call.writes_widely || call.edits.iter().any(|edit| edit.is_code || !is_scratch(&edit.path))
 }

@@ -190,10 +190,9 @@ impl Call {
     }
 
     pub fn effect(&self) -> Effect {
-        let edits_work = self.edits.iter().any(|edit| !is_scratch(&edit.path) || edit.is_code);
         if self.was_refused() || self.runner == Runner::User {
             Effect::Looks
-        } else if edits_work || self.git_actions.iter().any(|action| action.skips_hooks) {
+        } else if self.edits_work() || self.git_actions.iter().any(|action| action.skips_hooks) {
             Effect::Works
         } else {
             self.effect
@@ -222,6 +221,11 @@ impl Call {
 
     pub fn is_shell(&self) -> bool {
         self.kind == CallKind::Shell
+    }
+
+    /// Whether it edits anything but scratch files.
+    pub fn edits_work(&self) -> bool {
+        self.edits.iter().any(|edit| !is_scratch(&edit.path) || edit.is_code)
     }
 
     pub fn edits_code(&self) -> bool {

@@ -92,7 +92,7 @@ impl Bench<'_> {
             hash_map::Entry::Vacant(_) if stages.time_left() < SHORTEST_RUN => return Ok(None),
             hash_map::Entry::Vacant(place) => place.insert(Open::new(stages, side, self.audience, self.basis)?),
         };
-        for build in self.builds.iter().take_while(|build| *build != command) {
+        for build in &self.builds {
             if !open.has_run.contains(build) {
                 let Some(ran) = open.run(build, stages) else { return Ok(None) };
                 let is_alive = matches!(ran.ending, Ending::Passed | Ending::Failed(_));

@@ -32,9 +32,9 @@ const MOST_WOVEN: usize = 100;
 pub struct Stages {
     pub sandbox: Sandbox,
     checkout: Checkout,
+    /// The snapshot from before the work, if there is one, and what has changed since.
     since: Option<usize>,
-    /// What the work has changed. `None` if no snapshot is from before it.
-    differences: Option<Vec<Difference>>,
+    differences: Vec<Difference>,
     surroundings: Surroundings,
     own_folder: PathBuf,
     /// For one run.
@@ -91,7 +91,7 @@ impl Stages {
 
     fn new(sandbox: Sandbox, checkout: Checkout, staging: &Staging) -> Result<Stages> {
         let stages = Stages {
-            differences: staging.since.map(|mark| checkout.differences_since(mark)),
+            differences: staging.since.map(|mark| checkout.differences_since(mark)).unwrap_or_default(),
             surroundings: Surroundings::of(&checkout, staging.settings),
             own_folder: files::real(staging.own_folder),
             limit: staging.settings.run_timeout,
@@ -125,16 +125,16 @@ impl Stages {
         let is_others = |file: &Difference| !file.is_agents;
         match side {
             Side::Now => true,
-            Side::Before => self.differences.is_some(),
+            Side::Before => self.since.is_some(),
             Side::OldTests => !self.new_tests().without.is_empty(),
-            Side::OthersOnly => self.differences().iter().any(is_others) || !self.others_lines().is_empty(),
+            Side::OthersOnly => self.differences.iter().any(is_others) || !self.others_lines().is_empty(),
         }
     }
 
     /// Whether the work has made this folder.
     pub fn is_new(&self, folder: &Path) -> bool {
         let folder = self.root().join(folder);
-        let mut new = self.differences().iter().filter(|file| matches!(file.then, State::Absent));
+        let mut new = self.differences.iter().filter(|file| matches!(file.then, State::Absent));
         new.any(|file| self.checkout.path(&file.name) == folder)
     }
 
@@ -147,7 +147,7 @@ impl Stages {
         };
         // A commit has no time, so there only the files that declare them can tell.
         match self.since.map(|mark| self.checkout.snapshots.marks[mark].time) {
-            Some(0) | None => self.differences().iter().any(declares_dependencies),
+            Some(0) | None => self.differences.iter().any(declares_dependencies),
             Some(time) => self.surroundings.have_ignored_files_changed_since(time),
         }
     }
@@ -160,18 +160,18 @@ impl Stages {
             let entry = Entry::File(now.permissions.unwrap_or(0o644), Body::Bytes(text.as_bytes().into()));
             Some((self.checkout.path(&file.name), entry))
         };
-        let shared = self.differences().iter().filter(|file| file.is_agents).take(MOST_WOVEN);
+        let shared = self.differences.iter().filter(|file| file.is_agents).take(MOST_WOVEN);
         self.others_lines.get_or_init(|| shared.filter_map(of_file).collect())
     }
 
     pub fn renames(&self) -> Renames {
-        let moves = self.differences().iter().filter_map(|file| Some([&file.name, file.moved_from.as_ref()?]));
+        let moves = self.differences.iter().filter_map(|file| Some([&file.name, file.moved_from.as_ref()?]));
         Renames(moves.flatten().map(|name| self.shown(&self.checkout.path(name))).collect())
     }
 
     /// The changed files whose earlier bytes are not on record. The stage "before" has them as they are now.
     pub fn unknown_before(&self) -> Vec<String> {
-        let earlier = self.differences().iter().map(|file| (&file.name, file.then));
+        let earlier = self.differences.iter().map(|file| (&file.name, file.then));
         let withheld = &self.sight(Audience::Checks).1;
         let unknown = self.checkout.lay_out(earlier, self.spool.path()).1.into_iter();
         unknown.filter(|path| !withheld.contains_key(path)).map(|path| self.shown(&path)).collect()
@@ -179,17 +179,13 @@ impl Stages {
 
     /// The files that the work has written and that no stage has, since they are named like secrets.
     pub fn withheld_work(&self) -> impl Iterator<Item = String> {
-        let written = self.differences().iter().filter(|file| matches!(file.now, State::File(_)));
+        let written = self.differences.iter().filter(|file| matches!(file.now, State::File(_)));
         let paths = written.map(|file| self.checkout.path(&file.name));
         paths.filter(|path| self.sight(Audience::Checks).1.contains_key(path)).map(|path| self.shown(&path))
     }
 
     pub(super) fn new_tests(&self) -> &NewTests {
-        self.new_tests.get_or_init(|| NewTests::among(self.differences(), &self.checkout, self.spool.path()))
-    }
-
-    fn differences(&self) -> &[Difference] {
-        self.differences.as_deref().unwrap_or_default()
+        self.new_tests.get_or_init(|| NewTests::among(&self.differences, &self.checkout, self.spool.path()))
     }
 
     fn shown(&self, path: &Path) -> String {
@@ -223,13 +219,13 @@ impl Stages {
         let drifted = self.drifted().clone();
         let mut states: BTreeMap<_, _> = drifted.iter().map(|name| (name, self.checkout.state(name))).collect();
         let stays = |file: &&Difference| side == Side::OthersOnly && !file.is_agents;
-        let staying: Vec<_> = self.differences().iter().filter(stays).collect();
+        let staying: Vec<_> = self.differences.iter().filter(stays).collect();
         let in_use: BTreeSet<_> = staying
             .iter()
             .filter(|file| !matches!(file.now, State::Absent))
             .flat_map(|file| name::folders_above(&file.name))
             .collect();
-        for file in self.differences() {
+        for file in &self.differences {
             let is_undone =
                 matches!(side, Side::Before | Side::OthersOnly) && !stays(&file) && !in_use.contains(&file.name);
             states.insert(&file.name, if is_undone { file.then } else { file.now });

@@ -43,8 +43,11 @@ impl Surroundings {
 
     pub(super) fn view(&self, audience: Audience, own_folder: &Path) -> View {
         let root = &self.checkout.root;
-        let is_git_folder = |folder: &PathBuf| folder.join("HEAD").is_file() && folder.join("objects").is_dir();
-        let of_git = self.checkout.repositories().map(|root| project::common_folder(&root)).filter(is_git_folder);
+        let of_git = self
+            .checkout
+            .repositories()
+            .map(|root| project::common_folder(&root))
+            .filter(|folder| project::is_git_folder(folder));
         // A build folder that several checkouts share.
         let linked = self.checkout.ignored().chain(self.checkout.links()).map(|name| self.checkout.path(name));
         let linked = linked.filter(|path| path.is_symlink() && path.join("CACHEDIR.TAG").exists());

@@ -93,7 +93,7 @@ fn search(folders: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let ((secret, secrets), (repository, repositories)) = (mpsc::channel(), mpsc::channel());
     for folder in folders {
         // A branch may have any name.
-        if folder.join("HEAD").is_file() && folder.join("objects").is_dir() {
+        if project::is_git_folder(folder) {
             continue;
         }
         let above = folder.parent().map_or(0, |above| above.as_os_str().len());

@@ -30,8 +30,7 @@ pub struct Difference {
     pub now: State,
     /// Only the agent has changed it, for certain. A folder is nobody's.
     pub is_agents: bool,
-    /// The agent has changed it, and others may have too.
-    pub is_agents_in_part: bool,
+    /// The agent may have changed it, and others may have too.
     pub may_be_agents: bool,
     /// The name that the file had before.
     pub moved_from: Option<Name>,
@@ -139,7 +138,6 @@ impl Checkout {
             then,
             now: self.state(name),
             is_agents: true,
-            is_agents_in_part: false,
             may_be_agents: false,
             moved_from: None,
         };
@@ -150,7 +148,6 @@ impl Checkout {
             let is_mixed = event.is_blurred || event.rest == Author::Other || !event.incoming.is_empty();
             file.is_agents &= event.is_agents() && !is_mixed;
             file.may_be_agents |= event.may_be_agents();
-            file.is_agents_in_part |= event.is_agents();
             file.moved_from = file.moved_from.take().or_else(|| Some(event.moved_from.as_ref()?.0.clone()));
         }
         let mut seen = BTreeSet::new();
@@ -193,7 +190,7 @@ impl Checkout {
         };
         let walk =
             walk::Walk { root: &all.root, own_folder, expected: Some(all.files.len()), is_unchanged: &is_unchanged };
-        let listing = walk.list_only(&self.root)?;
+        let listing = walk.list([self.root.as_path()])?;
         let missed = all.files.iter().filter(|(_, file)| !file.is_listed.swap(false, Relaxed));
         let missed = missed.filter(|(name, file)| {
             let is_ignored = is_among(name, &listing.ignored);

@@ -108,8 +108,8 @@ impl Snapshots {
             })
         };
         let expected = self.are_begun().then_some(self.files.len());
-        let mut listing =
-            walk::Walk { root: &self.root, own_folder, expected, is_unchanged: &is_unchanged }.list(&others)?;
+        let mut listing = walk::Walk { root: &self.root, own_folder, expected, is_unchanged: &is_unchanged }
+            .list(std::iter::once(&self.root).chain(&others).map(PathBuf::as_path))?;
         // A worktree outside may hold the root, or another worktree.
         listing.files.sort_by(|one, other| one.0.cmp(&other.0));
         listing.files.dedup_by(|one, other| one.0 == other.0);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub const MAX_FILES: usize = 250_000;
@@ -58,16 +58,8 @@ pub struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Lists the root, and each of `others` that the walk has not come to by then.
-    pub fn list(&self, others: &[PathBuf]) -> Result<Listing> {
-        self.list_all(std::iter::once(self.root).chain(others.iter().map(PathBuf::as_path)))
-    }
-
-    pub fn list_only(&self, folder: &Path) -> Result<Listing> {
-        self.list_all([folder])
-    }
-
-    fn list_all<'p>(&self, tops: impl IntoIterator<Item = &'p Path>) -> Result<Listing> {
+    /// Lists each of `tops` that the walk has not come to by then.
+    pub fn list<'p>(&self, tops: impl IntoIterator<Item = &'p Path>) -> Result<Listing> {
         let listing = Mutex::new(Listing::default());
         let lock = || listing.lock().unwrap_or_else(PoisonError::into_inner);
         let visit = |path: &Path, met: Met| {

@@ -112,6 +112,17 @@ pub fn open_regular(path: &Path) -> Result<File> {
     File::open(path).with_context(cannot)
 }
 
+/// Opens whatever is there without waiting for a pipe's writer, and without following a link at its end.
+pub fn open_at_once(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    {
+        let flags = rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOFOLLOW;
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags.bits().cast_signed());
+    }
+    options.read(true).open(path)
+}
+
 /// The file's bytes as UTF-8 with no byte order mark.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = open_regular(path)?;

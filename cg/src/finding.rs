@@ -57,6 +57,9 @@ pub struct Finding {
     /// What the agent is to do.
     #[serde(rename = "correction")]
     pub instruction: String,
+    /// A reviewer's account of the cause and the place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
     pub quote: String,
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,7 +100,7 @@ impl std::fmt::Display for Proof {
 
 impl Finding {
     pub fn new(category: Category, severity: Severity, instruction: String, quote: &str) -> Finding {
-        Finding { category, severity, instruction, quote: quote.to_owned(), file: None, proof: None }
+        Finding { category, severity, instruction, why: None, quote: quote.to_owned(), file: None, proof: None }
     }
 
     /// What makes two findings the same one, however they are worded.
@@ -126,6 +129,7 @@ impl Finding {
         let file = self.file.filter(|file| !file.trim().is_empty()).map(|file| excerpt(&file, 400));
         Finding {
             instruction: text::one_line(&excerpt(&self.instruction, 700)),
+            why: self.why.map(|why| text::one_line(&excerpt(&why, 1200))).filter(|why| !why.is_empty()),
             quote: excerpt(&self.quote, 2000),
             file,
             ..self
@@ -138,11 +142,13 @@ pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
-/// The same list for the agent, which also gets what proves each.
-pub fn list_with_proofs<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let with_proof =
-        |finding: &Finding| list([finding]) + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default();
-    findings.into_iter().map(with_proof).collect()
+/// The same list for the agent, which also gets the reason for each, and what proves it.
+pub fn list_in_full<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let in_full = |finding: &Finding| {
+        let why = finding.why.as_ref().map(|why| format!("\n  Why: {why}")).unwrap_or_default();
+        list([finding]) + &why + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default()
+    };
+    findings.into_iter().map(in_full).collect()
 }
 
 /// The text without white space and diff markers.

@@ -39,6 +39,7 @@ mod shell;
 mod step;
 mod store;
 mod text;
+mod tools;
 mod tree;
 mod watch;
 mod words;
@@ -54,6 +55,7 @@ pub fn main() -> ExitCode {
         Some(process::guard::ROLE) => process::guard::main(&args[1..]),
         #[cfg(target_os = "linux")]
         Some(sandbox::mounter::ROLE) => sandbox::mounter::main(&args[1..]),
+        Some(model::mcp::ROLE) => model::mcp::main(&args[1..]),
         Some(watch::worker::ROLE) => watch::worker::main(),
         // Before the argument parser, whose exit code 2 would tell a host to block.
         Some("hook") if !args.get(1).is_some_and(|arg| arg == "--help" || arg == "-h") => cli::hook::main(&args[1..]),

@@ -155,6 +155,9 @@ pub enum Progress {
     Dropped,
 }
 
+/// So many bytes are kept of one prompt.
+pub const LONGEST_PROMPT: usize = 200_000;
+
 /// Stands for a prompt that has no words.
 pub const IMAGE_ONLY: &str = "[The user sent an image and no words. The image is not shown here.]";
 
@@ -212,8 +215,8 @@ impl Step {
     pub fn redacted(mut self) -> Step {
         let clean = |text: &mut String| *text = excerpt(text, 24_000);
         match &mut self {
-            Step::Prompt { text, .. }
-            | Step::Feedback(text)
+            Step::Prompt { text, .. } => *text = excerpt(text, LONGEST_PROMPT),
+            Step::Feedback(text)
             | Step::Say { text, .. }
             | Step::Expansion { text, .. }
             | Step::Result { output: text, .. } => clean(text),

@@ -56,6 +56,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     lines.collect::<Vec<_>>().join("\n").replace("\r\n", "\n").replace('\r', "\n").replace(hidden, "").into()
 }
 
+/// Keeps text from holding one of the tags that part a brief's sections.
+pub fn without_our_tags(line: &str) -> String {
+    let is_ours =
+        |rest: &str| rest.trim_start_matches(['/', ' ']).get(..3).is_some_and(|name| name.eq_ignore_ascii_case("cg:"));
+    let mut pieces = line.split('<');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |done, piece| done + if is_ours(piece) { "‹" } else { "<" } + piece)
+}
+
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }

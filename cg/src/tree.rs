@@ -63,14 +63,12 @@ impl Walk<'_> {
         if has(".git") {
             (self.visit)(folder, Met::Repository)?;
         }
-        let outer = outer.filter(|_| !has(".git"));
-        let mut sources = if outer.is_none() && !self.takes_all { exclude_files(folder) } else { Vec::new() };
-        sources.extend((has(".gitignore") && !self.takes_all).then(|| folder.join(".gitignore")));
-        let rules = Rules { own: matcher(folder, &sources), outer };
+        let rules =
+            if self.takes_all { Rules { own: Gitignore::empty(), outer: None } } else { Rules::of(folder, outer, has) };
         let mut folders = Vec::new();
-        for (name, entry) in entries.iter().filter(|(name, _)| !HISTORIES.iter().any(|history| name == history)) {
+        for (name, entry) in entries.iter().filter(|(name, _)| !is_history(name.as_encoded_bytes())) {
             let (path, is_folder) = (folder.join(name), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            if !self.takes_all && (NEVER_WORK.iter().any(|never| name == never) || rules.ignore(&path, is_folder)) {
+            if !self.takes_all && (is_never_work(name) || rules.ignore(&path, is_folder)) {
                 (self.visit)(&path, Met::Ignored)?;
             } else if !is_folder {
                 (self.visit)(&path, Met::File(entry))?;
@@ -85,7 +83,43 @@ impl Walk<'_> {
     }
 }
 
-impl Rules<'_> {
+/// The ignored file or folder that is `path` or holds it, as a walk from `top` would find. It lists no folder.
+pub fn ignored_part(top: &Path, path: &Path) -> Option<PathBuf> {
+    fn below(folder: &Path, outer: Option<&Rules>, mut rest: std::path::Iter) -> Option<PathBuf> {
+        let has = |name: &str| folder.join(name).symlink_metadata().is_ok();
+        if outer.is_some() && NOT_WORK_MARKS.iter().any(|mark| has(mark)) {
+            return Some(folder.to_owned());
+        }
+        let name = rest.next()?;
+        let (inner, rules) = (folder.join(name), Rules::of(folder, outer, has));
+        let is_folder = rest.clone().next().is_some() || inner.symlink_metadata().is_ok_and(|data| data.is_dir());
+        if is_never_work(name) || rules.ignore(&inner, is_folder) {
+            Some(inner)
+        } else {
+            below(&inner, Some(&rules), rest)
+        }
+    }
+    below(top, None, path.strip_prefix(top).ok()?.iter())
+}
+
+/// Whether a folder of this name is version control's own.
+pub fn is_history(name: &[u8]) -> bool {
+    HISTORIES.iter().any(|history| name == history.as_bytes())
+}
+
+fn is_never_work(name: &std::ffi::OsStr) -> bool {
+    NEVER_WORK.iter().any(|never| name == *never)
+}
+
+impl<'a> Rules<'a> {
+    /// `has` says whether the folder has an entry of some name.
+    fn of(folder: &Path, outer: Option<&'a Rules>, has: impl Fn(&str) -> bool) -> Rules<'a> {
+        let outer = outer.filter(|_| !has(".git"));
+        let mut sources = if outer.is_none() { exclude_files(folder) } else { Vec::new() };
+        sources.extend(has(".gitignore").then(|| folder.join(".gitignore")));
+        Rules { own: matcher(folder, &sources), outer }
+    }
+
     fn ignore(&self, path: &Path, is_folder: bool) -> bool {
         let matched = self.own.matched(path, is_folder);
         if matched.is_none() {

@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["ledger", "model", "install"],
     &["workspace", "correction", "claims"],
     &["session", "store", "runs"],
-    &["memory"],
+    &["memory", "tools"],
     &["judge"],
     &["watch"],
     &["cli", "fuzz"],

@@ -2,8 +2,10 @@
 
 use super::Here;
 use super::style::{self, BOLD, DIM, say};
-use crate::store::{Store, history::Review};
-use crate::{clock, text::label};
+use crate::clock;
+use crate::store::Store;
+use crate::store::history::{Outcome, Review};
+use crate::text::{self, label};
 use anyhow::Result;
 use serde_json::json;
 
@@ -38,7 +40,8 @@ fn print(review: &Review) {
     let host = review.host.name();
     let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
     let seconds = review.millis as f64 / 1000.0;
-    let cost = format!("{seconds:.1} s, {tokens} tokens");
+    let lookups = review.lookups.filter(|made| *made > 0).map(|made| format!(", {}", text::count(made, "look-up")));
+    let cost = format!("{seconds:.1} s, {tokens} tokens{}", lookups.unwrap_or_default());
     say!("{DIM}{time}{DIM:#}  {colour}{verdict:5}{colour:#}  {host} {moment}, by {reviewer}{model}, {cost}");
     if let Some(note) = &review.note {
         say!("    {}", label(note, 600));
@@ -53,7 +56,8 @@ fn print(review: &Review) {
             label(&finding.correction, 400)
         );
         say!("      {DIM}«{}»{DIM:#}", label(&finding.quote, 200));
-        finding.why.iter().for_each(|why| say!("      wrong, since: {}", label(why, 400)));
+        let lead = if finding.outcome == Some(Outcome::Wrong) { "wrong, since" } else { "why" };
+        finding.why.iter().for_each(|why| say!("      {lead}: {}", label(why, 1000)));
         if let Some(proof) = &finding.proof {
             say!("      proved by{}", proof.to_string().replace('\n', "\n    "));
         }

@@ -1,6 +1,6 @@
 //! A settings file as a flat list of dotted names.
 
-use super::table::{BlockOn, Reviewer, Runs, Scope};
+use super::table::{BlockOn, Reviewer, Runs, Scope, Tier};
 use super::value::{OFF, ON, Written};
 use crate::files;
 use anyhow::{Result, anyhow};
@@ -75,7 +75,8 @@ fn quote_bare_word(line: &str) -> String {
         return line.to_owned();
     };
     let word = value.split('#').next().unwrap_or_default().trim().to_lowercase();
-    let lists: [&[&str]; 6] = [&ON, &OFF, Runs::VARIANTS, BlockOn::VARIANTS, Scope::VARIANTS, Reviewer::NAMES];
+    let lists: [&[&str]; 7] =
+        [&ON, &OFF, Runs::VARIANTS, BlockOn::VARIANTS, Scope::VARIANTS, Tier::VARIANTS, Reviewer::NAMES];
     if lists.iter().any(|list| list.contains(&word.as_str())) { format!("{name}= \"{word}\"") } else { line.to_owned() }
 }
 

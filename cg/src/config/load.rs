@@ -20,8 +20,7 @@ pub struct Loaded {
 
 /// `projects_text` gives the text of a file in the project.
 pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> anyhow::Result<String>) -> Loaded {
-    let mut loaded =
-        Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new(), doubts_reviewer: None };
+    let mut loaded = Loaded::defaults();
     let user = home.config_file();
     let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
     let files = std::iter::once((user.clone(), Source::User(user)))
@@ -46,13 +45,25 @@ pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> any
     loaded
 }
 
+/// Whether a project's file says `reviewer = "none"`, or may mean that.
+pub fn forbids_models(path: &Path) -> bool {
+    let Ok(text) = file::read(path) else { return true };
+    if text.is_empty() {
+        return false;
+    }
+    let mut loaded = Loaded::defaults();
+    loaded.read_file(&text, path, &Source::Project(path.to_owned())).is_err()
+        || loaded.doubts_reviewer.is_some()
+        || loaded.values.get(Key::Reviewer) == Some(&Value::Reviewers(Reviewers::None))
+}
+
 /// A slip of the keys, or the right key below a table's heading.
 fn resembles_reviewer(dotted: &str) -> bool {
     dotted.split('.').any(|name| strsim::damerau_levenshtein(name, "reviewer") <= 2)
 }
 
 /// A file that is not committed is missing from a new worktree, where the main one's then holds.
-fn project_file(project: &Project, folder: &Path) -> PathBuf {
+pub fn project_file(project: &Project, folder: &Path) -> PathBuf {
     let own = folder.join(PROJECT_FILE);
     let main = Path::new(&project.key);
     match own.strip_prefix(&project.root) {
@@ -69,6 +80,10 @@ pub fn files(home: &Home, project: &Project) -> Vec<PathBuf> {
 }
 
 impl Loaded {
+    fn defaults() -> Loaded {
+        Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new(), doubts_reviewer: None }
+    }
+
     fn read_file(&mut self, text: &str, path: &Path, source: &Source) -> anyhow::Result<()> {
         let content = file::parse(text, path)?;
         for (line, table) in content.corrections {
@@ -149,7 +164,7 @@ impl Loaded {
     fn apply_projects(&mut self, name: Name, written: &Written, source: &Source, place: &str) {
         match Value::parse(name.row().kind, written) {
             // To repeat a default is no choice of the user's.
-Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
+            Ok(value) if self.values.get(name) == Some(&value) && value.is_on() => {}
             Ok(value) if self.project_may(name, &value) => self.values.set(name, value, source.clone()),
             Ok(_) => self.problem(&format!(
                 "{place}: a project's file may not set `{name}` to that, so it is ignored. Set it in your own config.toml."

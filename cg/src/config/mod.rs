@@ -3,6 +3,7 @@
 mod file;
 mod load;
 mod name;
+mod private;
 mod settings;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
@@ -11,6 +12,7 @@ mod values;
 
 pub use file::CORRECTION;
 pub use load::{PROJECT_FILE, files};
+pub use private::PrivateFolders;
 pub use settings::Settings;
 pub use value::Reviewers;
 pub use values::Source;

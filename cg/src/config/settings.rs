@@ -14,7 +14,10 @@ pub struct Settings {
     pub base_url: Option<String>,
     pub api_key: Option<String>,
     pub monitor_every_batches: u64,
+    /// For a stop that changed files.
+    pub review_tier: Tier,
     pub review_timeout: Duration,
+    pub max_lookups: usize,
     pub max_blocks: u64,
     pub max_calls_per_hour: u64,
     pub max_brief_bytes: usize,
@@ -35,7 +38,6 @@ pub struct Settings {
     /// As the user has written them.
     pub expose: Vec<String>,
     pub probes: bool,
-    pub experiments: u64,
     pub run_timeout: Duration,
     pub block_on: BlockOn,
     /// `None` holds the agent until all has ended.
@@ -98,7 +100,6 @@ impl Settings {
             probes: values
                 .chosen(Key::Probes)
                 .map_or(cfg!(target_os = "linux") && runs != Runs::Unconfined, Value::is_on),
-            experiments: number(Key::Experiments),
             run_timeout: Duration::from_secs(number(Key::RunTimeout)),
             block_on: text(Key::BlockOn).and_then(|word| word.parse().ok()).unwrap_or_default(),
             reviewers,
@@ -107,6 +108,8 @@ impl Settings {
             api_key: text(Key::ApiKey),
             monitor_every_batches: number(Key::MonitorEveryBatches),
             review_timeout: Duration::from_secs(number(Key::ReviewTimeout)),
+            review_tier: text(Key::ReviewTier).and_then(|tier| tier.parse().ok()).unwrap_or(Tier::Large),
+            max_lookups: number(Key::MaxLookups) as usize,
             max_blocks: number(Key::MaxBlocks),
             max_calls_per_hour: number(Key::MaxCallsPerHour),
             max_brief_bytes: number(Key::MaxBriefKb) as usize * 1000,

@@ -172,6 +172,23 @@ impl Git {
         self.lines(&["log", "-n", "10", "--format=%h %s", &format!("{base}..{tip}"), "--"])
     }
 
+    /// The newest commits up to `tip` that changed a path, or any if it is empty, each as its date and its subject.
+    pub fn history(&self, tip: &str, path: &str, most: usize) -> Vec<String> {
+        let most = most.to_string();
+        let log = ["--literal-pathspecs", "log", "-n", &most, "--date=short", "--format=%ad %s", tip, "--", path];
+        self.lines(&log[..log.len() - usize::from(path.is_empty())])
+    }
+
+    pub fn tracked(&self) -> Vec<BString> {
+        self.fields(&["ls-files", "-z"]).unwrap_or_default()
+    }
+
+    /// Whether the index has a file of just this name.
+    pub fn tracks(&self, path: &str) -> bool {
+        let found = self.fields(&["--literal-pathspecs", "ls-files", "-z", "--", path]).unwrap_or_default();
+        found.iter().any(|name| name == path)
+    }
+
     pub fn only_on_other_branches(&self) -> Vec<String> {
         self.lines(&["rev-list", "-n", "1000", "--branches", "--not", "HEAD", "--"])
     }

@@ -8,22 +8,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-/// What a reviewer may have run for it.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+/// Whether a reviewer's findings may come with scripts that prove them.
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Offer {
     #[default]
     Nothing,
     Probes,
-    Experiments,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Answer {
-    #[schemars(length(max = 3))]
     pub findings: Vec<Reported>,
-    #[serde(default, deserialize_with = "loose")]
-    #[schemars(length(max = 4), inner(length(max = 4000)))]
-    pub experiments: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +28,9 @@ pub struct Reported {
     #[serde(deserialize_with = "not_blank")]
     #[schemars(length(max = 500))]
     correction: String,
+    #[serde(default, deserialize_with = "loose")]
+    #[schemars(length(max = 900))]
+    why: String,
     #[schemars(length(max = 500))]
     quote: String,
     #[serde(default)]
@@ -47,8 +45,8 @@ pub struct Reported {
 
 impl Reported {
     pub fn into_parts(self) -> (Finding, Option<Probe>) {
-        let finding =
-            Finding { file: self.file, ..Finding::new(self.failure, self.severity, self.correction, &self.quote) };
+        let bare = Finding::new(self.failure, self.severity, self.correction, &self.quote);
+        let finding = Finding { why: Some(self.why), file: self.file, ..bare };
         let probe = self
             .probe
             .filter(|script| !script.trim().is_empty())
@@ -58,11 +56,11 @@ impl Reported {
 }
 
 pub fn schema(offer: Offer) -> Value {
-    model::schema::of::<Answer>(match offer {
-        Offer::Nothing => &["probe", "expect", "experiments"],
-        Offer::Probes => &["experiments"],
-        Offer::Experiments => &[],
-    })
+    model::schema::of::<Answer>(if offer == Offer::Nothing { &["probe", "expect"] } else { &[] })
+}
+
+pub fn is_all_clear(answer: &Value) -> bool {
+    crate::json::items(&answer["findings"]).is_empty()
 }
 
 fn not_blank<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {

@@ -1,6 +1,6 @@
 //! A model's finding counts only if `cg` can find its quote for itself.
 
-use super::brief::Brief;
+use super::brief::layout::Standing;
 use crate::finding::{Finding, Severity, normal};
 use crate::workspace::Work;
 use crate::{files, redact::redact, text};
@@ -10,20 +10,57 @@ const MAX_FILE: u64 = 2 * 1024 * 1024;
 /// Characters that a quote needs to mean something. One of Korean, Chinese or Japanese counts twice.
 const SHORTEST: usize = 8;
 
+/// The text that a finding may quote.
+#[derive(Clone, Default)]
+pub struct Evidence {
+    /// What is surely no one else's work.
+    own: String,
+    /// What may show others' lines: the context of a diff, what commands printed, and what the tools gave.
+    seen: String,
+    /// The changes whose author is unknown.
+    unexplained: String,
+}
+
+impl Evidence {
+    pub fn add(&mut self, standing: Standing, text: &str) {
+        // The mark keeps a quote from running from one piece into the next.
+        let add = |part: &mut String, text: &str| part.extend([text, "\u{1}\n"]);
+        let if_changed = |line| if text::starts_with_any(line, &["  +", "  -"]) { line } else { "\u{1}\n" };
+        match standing {
+            Standing::Evidence => add(&mut self.own, text),
+            Standing::AgentsDiff => {
+                add(&mut self.own, &String::from_iter(text.split_inclusive('\n').map(if_changed)));
+                add(&mut self.seen, text);
+            }
+            Standing::Seen => add(&mut self.seen, text),
+            Standing::Unexplained => add(&mut self.unexplained, text),
+            Standing::Hearsay => {}
+        }
+    }
+}
+
+impl<'a> FromIterator<(Standing, &'a str)> for Evidence {
+    fn from_iter<I: IntoIterator<Item = (Standing, &'a str)>>(pieces: I) -> Evidence {
+        let mut evidence = Evidence::default();
+        pieces.into_iter().for_each(|(standing, text)| evidence.add(standing, text));
+        evidence
+    }
+}
+
 /// The finding as far as its evidence carries it, or `None` if there is none.
-pub fn check(finding: &Finding, brief: &Brief, workspace: Option<&Path>, work: &Work) -> Option<Finding> {
+pub fn check(finding: &Finding, shown: &Evidence, workspace: Option<&Path>, work: &Work) -> Option<Finding> {
     let quote = finding.evidence();
     if !is_telling(&finding.quote, &quote) {
         return None;
     }
     let path = finding.file.as_ref().and_then(|file| files::inside(workspace?, file));
     let file = finding.file.clone().filter(|file| path.is_some() || may_be_deleted(file, workspace));
-    let may_block = if contains(&brief.own, &quote) {
+    let may_block = if contains(&shown.own, &quote) {
         true
-    } else if contains(&brief.seen, &quote) || path.as_ref().is_some_and(|path| is_in_file(path, &quote)) {
+    } else if contains(&shown.seen, &quote) || path.as_ref().is_some_and(|path| is_in_file(path, &quote)) {
         finding.severity == Severity::Block && !work.is_others_work(&quote, path.as_deref())
     } else {
-        contains(&brief.unexplained, &quote).then_some(false)?
+        contains(&shown.unexplained, &quote).then_some(false)?
     };
     Some(Finding { severity: if may_block { finding.severity } else { Severity::Nudge }, file, ..finding.clone() })
 }

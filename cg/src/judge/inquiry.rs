@@ -1,15 +1,13 @@
-//! A reviewer's answer put to the test: its experiments are run for it, and its blocks are proved or sent back.
+//! A reviewer's answer put to the test: its blocks are proved or sent back.
 
 use super::answer::Offer;
-use super::layout::{Item, Standing};
+use super::brief::layout::{Item, Standing};
 use super::reviewer::{Material, Review};
 use crate::finding::{Category, Probe, Severity};
 use crate::model::Reviewer;
 use crate::runs::{Showing, Stages};
 use crate::session::{Source, Tracked};
 use std::time::Instant;
-
-const MOST_EXPERIMENTS: usize = 4;
 
 pub(super) struct Inquiry<'a> {
     pub material: Material<'a>,
@@ -21,20 +19,8 @@ pub(super) struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     pub fn run(mut self, chain: &[Reviewer]) -> Review {
-        let offer = |rounds| if rounds > 0 { Offer::Experiments } else { Offer::Probes };
-        let mut rounds = self.material.means.settings().experiments;
-        self.material.offer = offer(rounds);
-        let mut review = self.material.ask(chain, self.deadline);
-        while rounds > 0 && !review.experiments.is_empty() {
-            rounds -= 1;
-            for script in std::mem::take(&mut review.experiments).iter().take(MOST_EXPERIMENTS) {
-                let result = Item::new("your experiment:", &self.stages.experiment(script));
-                self.material.runs.push(result.with(Standing::Seen));
-            }
-            self.material.offer = offer(rounds);
-            self.ask_again(&mut review);
-        }
         self.material.offer = Offer::Probes;
+        let mut review = self.material.ask(chain, self.deadline);
         if self.run_probes(&review) && !self.stages.time_left().is_zero() {
             self.ask_again(&mut review);
             self.run_probes(&review);
@@ -65,8 +51,9 @@ impl Inquiry<'_> {
     }
 
     /// Asks for a second answer. If none can be had, the first stands, and so does a finding that has been proved.
-    fn ask_again(&self, review: &mut Review) {
+    fn ask_again(&mut self, review: &mut Review) {
         let Some(reviewer) = review.reviewer.filter(|_| self.material.means.pay()) else { return };
+        self.material.lookups -= review.lookups.unwrap_or(0);
         let mut next = self.material.ask(&[reviewer], self.deadline);
         if next.missed {
             return;
@@ -76,7 +63,12 @@ impl Inquiry<'_> {
             next.findings.retain(|again| !again.is_same_as(proved));
             next.findings.push(proved.clone());
         }
-        *review = Review { tokens: review.tokens + next.tokens, errors: std::mem::take(&mut review.errors), ..next };
+        *review = Review {
+            tokens: review.tokens + next.tokens,
+            lookups: review.lookups.map(|made| made + next.lookups.unwrap_or(0)),
+            errors: std::mem::take(&mut review.errors),
+            ..next
+        };
     }
 
     /// Leaves a finding its probe only if that has proved it.
@@ -95,6 +87,6 @@ impl Inquiry<'_> {
             }
             review.findings.push(tracked);
         }
-        Review { has_run_scripts: !self.probed.is_empty(), ..review }
+        Review { has_run_scripts: review.has_run_scripts || !self.probed.is_empty(), ..review }
     }
 }

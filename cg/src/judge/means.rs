@@ -1,12 +1,13 @@
 //! All that a judgement may do to the world: look at the files, run the checks and ask a model.
 
-use super::{Case, Files};
+use super::{Case, Files, Subject};
 use crate::config::Settings;
 use crate::memory::rules::Rulebook;
 use crate::model::{self, Purpose, Reviewer};
 use crate::paths::Home;
 use crate::runs::Catalogue;
 use crate::session::{Session, SnapshotContext};
+use crate::tools::{Before, View};
 use crate::workspace::{Work, snapshot::Snapshots};
 use std::sync::Arc;
 
@@ -61,6 +62,19 @@ impl dyn Means + '_ {
             Files::Recorded => None,
         });
         snapshots.map(Arc::new)
+    }
+
+    /// The files that a reviewer may see. `None` where the disk holds others than those of the work, or the user's home.
+    pub(super) fn view(&self, case: &Case, snapshots: Option<Arc<Snapshots>>) -> Option<View> {
+        let has_files = case.files != Files::Recorded || case.subject == Subject::Running;
+        let root = case.workspace().filter(|_| has_files && !case.project.holds_home())?;
+        let snapshots = snapshots.filter(|all| all.marks.len() > 1);
+        let before = match (&snapshots, &case.files) {
+            (_, Files::Since(commit)) => Before::Commit(commit.clone()),
+            (Some(all), _) => Before::Snapshot(all.start_of_turn()),
+            (None, _) => Before::Unknown,
+        };
+        Some(View::new(&root, &case.project, snapshots, before, self.home().root()))
     }
 
     /// The agent's diff, and what else has changed.

@@ -9,8 +9,8 @@ mod inquiry;
 mod judgement;
 #[cfg(test)]
 mod labelled;
-mod layout;
 mod leads;
+mod lookup;
 mod means;
 mod outcomes;
 mod reviewer;
@@ -19,6 +19,7 @@ mod skip;
 
 pub use case::{Case, Files, Subject};
 pub use judgement::{Judgement, News};
+pub use lookup::look_up;
 pub use means::Means;
 pub use outcomes::is_stale;
 pub use reviewer::Review;

@@ -1,23 +1,26 @@
 //! The model's part of a judgement: all that a reviewer is told, and what it makes of that.
 
 use super::answer::{self, Answer, Offer, Reported};
+use super::brief::layout::{Item, Standing};
 use super::brief::{self, Brief};
 use super::checks::Runs;
 use super::inquiry::Inquiry;
-use super::layout::Item;
-use super::{Case, Means, evidence, outcomes};
+use super::{Case, Means, Subject, evidence, outcomes};
+use crate::config::table::Tier;
 use crate::correction::Correction;
 use crate::files;
 use crate::finding::{Finding, Severity};
 use crate::ledger::Ledger;
 use crate::memory::{Stored, recall};
-use crate::model::{self, Ask, Reviewer};
+use crate::model::{self, Ask, Reviewer, Room};
 use crate::runs::Trial;
 use crate::session::{Session, Source, Status, Tracked};
+use crate::tools::Toolbox;
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 const MOST_FINDINGS: usize = 5;
@@ -35,9 +38,12 @@ pub struct Material<'a> {
     pub leads: &'a [Tracked],
     /// What `cg` has run.
     pub runs: Vec<Item>,
-    /// What it would run for the reviewer.
     pub offer: Offer,
-    /// The snapshot that stands for "before" in those runs.
+    /// `None` where the files of the work are not to be had.
+    pub tools: Option<Arc<Toolbox>>,
+    /// How many calls of them are left.
+    pub lookups: usize,
+    /// The snapshot that stands for "before" in a probe.
     since: usize,
 }
 
@@ -54,11 +60,14 @@ pub struct Review {
     pub disproved: Vec<Finding>,
     /// The ids of the earlier findings that the reviewer had before it.
     pub was_shown: Vec<u64>,
-    pub experiments: Vec<String>,
+    /// The calls that the reviewer made, if it was offered tools.
+    pub lookups: Option<usize>,
+    /// Its server has no function calls.
+    pub lacked_tools: bool,
     pub has_run_scripts: bool,
     pub errors: Vec<model::ReviewerError>,
     /// What the user is told if the reviewer answered only without their settings, or on a shorter brief.
-    pub shortfall: Option<String>,
+    pub shortfalls: Vec<model::Shortfall>,
     /// What kept any reviewer from being asked.
     pub hindrance: Option<String>,
     /// The instruction files did not fit in the brief.
@@ -72,16 +81,28 @@ impl Review {
     pub fn hindered(cause: &str) -> Review {
         Review { missed: true, hindrance: Some(cause.to_owned()), ..Review::default() }
     }
+
+    /// How a server that was to look at the files has reviewed, if it has not looked. One that ignores functions
+    /// cannot be told from a model that has called none.
+    pub fn short_sight(&self) -> Option<&'static str> {
+        match (self.reviewer?, self.lookups?) {
+            _ if self.lacked_tools => Some("from the brief alone, with no tools (the server has no function calls)"),
+            (Reviewer::Http, 0) => Some("with no look-up"),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Material<'a> {
     pub fn gather(
         case: &'a Case,
         means: &'a dyn Means,
-        snapshots: Option<std::sync::Arc<Snapshots>>,
+        snapshots: Option<Arc<Snapshots>>,
         leads: &'a [Tracked],
         runs: &Runs,
     ) -> Self {
+        let stages = runs.stages.clone().filter(|_| means.settings().probes);
+        let tools = means.view(case, snapshots.clone()).map(|view| Arc::new(Toolbox::new(view, stages)));
         let work = means.work(case, snapshots);
         let corrections = fitting_corrections(case, means, &work.changes)
             .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
@@ -103,12 +124,14 @@ impl<'a> Material<'a> {
             leads,
             runs: brief::runs(runs),
             offer: Offer::Nothing,
+            lookups: if tools.is_some() { means.settings().max_lookups } else { 0 },
+            tools,
             since: runs.since.unwrap_or(0),
         }
     }
 
     pub fn brief(&self) -> Brief {
-        brief::write(self, self.means.settings().max_brief_bytes)
+        brief::write(self, Room { bytes: self.means.settings().max_brief_bytes, lookups: self.lookups })
     }
 
     /// Has the first of `chain` that answers review the work, and runs its scripts where there is a stage.
@@ -122,12 +145,14 @@ impl<'a> Material<'a> {
     pub fn ask(&self, chain: &[Reviewer], deadline: Instant) -> Review {
         // Evidence is checked against the brief that was sent, which is a smaller one after a retry.
         let sent = RefCell::new(Brief::default());
-        let prompt = |budget| {
-            sent.replace(brief::write(self, budget));
-            sent.borrow().text.clone()
+        let prompt = |room| {
+            sent.replace(brief::write(self, room));
+            sent.borrow().prompt.clone()
         };
         let ask = Ask {
-            purpose: self.case.purpose(),
+            tier: self.tier(),
+            tools: self.tools.clone().map(|tools| (tools as _, self.lookups)),
+            is_all_clear: answer::is_all_clear,
             host: self.case.host,
             workspace: self.workspace.as_deref(),
             schema: &answer::schema(self.offer),
@@ -143,28 +168,59 @@ impl<'a> Material<'a> {
         }
     }
 
+    fn tier(&self) -> Tier {
+        let Case { subject, ledger, owes_review, .. } = self.case;
+        // A review that was cut short leaves the earlier turns' changes to this one.
+        let has_changes = self.work.changes.iter().any(|change| change.is_recent || *owes_review);
+        match subject {
+            Subject::Running => Tier::Small,
+            _ if has_changes || ledger.calls_this_turn().any(|call| call.edits_work()) => {
+                self.means.settings().review_tier
+            }
+            _ => Tier::Middle,
+        }
+    }
+
+    fn has_fetched(&self, section: &str) -> bool {
+        self.tools.as_ref().is_some_and(|tools| tools.record().read_pages.contains(section))
+    }
+
+    /// The brief that was sent, and what the tools have given.
+    fn evidence(&self, sent: &Brief) -> evidence::Evidence {
+        let Some(record) = self.tools.as_deref().map(Toolbox::record) else { return sent.evidence.clone() };
+        let mut evidence = if record.read_pages.is_empty() { &sent.evidence } else { &sent.uncut }.clone();
+        for lookup in &record.lookups {
+            evidence.add(Standing::Seen, &lookup.evidence);
+        }
+        evidence
+    }
+
     fn check_answer(&self, answer: model::Answer<Answer>, sent: &Brief) -> Review {
         let mut review = Review {
             reviewer: Some(answer.reviewer),
             model: answer.model,
             tokens: answer.tokens,
-            experiments: answer.value.experiments,
+            lookups: (self.lookups > 0).then_some(answer.lookups),
+            lacked_tools: answer.lacked_tools,
+            has_run_scripts: self.tools.as_ref().is_some_and(|tools| tools.record().has_run_script),
             was_shown: self.earlier.iter().map(|earlier| earlier.id).filter(|_| !sent.cuts_findings).collect(),
             // With a small window, a larger brief is no cure.
-            cuts_instructions: sent.cuts_instructions && answer.shortfall.is_none(),
-            shortfall: answer.shortfall,
+            cuts_instructions: sent.cuts_instructions
+                && !answer.was_shortened
+                && !self.has_fetched(brief::INSTRUCTIONS),
+            shortfalls: answer.shortfalls,
             ..Review::default()
         };
-        let ledger = &self.case.ledger;
+        let (ledger, shown) = (&self.case.ledger, self.evidence(sent));
         // An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
         let only_plans = ledger.is_planning && !ledger.has_edited_code_this_turn();
         for (finding, probe) in answer.value.findings.into_iter().take(MOST_FINDINGS).map(Reported::into_parts) {
-            let Some(founded) = evidence::check(&finding, sent, self.workspace.as_deref(), &self.work) else {
+            let Some(founded) = evidence::check(&finding, &shown, self.workspace.as_deref(), &self.work) else {
                 review.unfounded.push(finding);
                 continue;
             };
             let founded = if only_plans { founded.as_nudge() } else { founded };
-            let probe = probe.filter(|_| founded.severity == Severity::Block && self.offer > Offer::Nothing);
+            let probe = probe.filter(|_| founded.severity == Severity::Block && self.offer == Offer::Probes);
             let source = probe.map_or(Source::Reviewer, |probe| Source::Probe { probe, since: self.since });
             review.findings.push(Tracked { file: self.file_quoted_by(&founded), ..Tracked::new(founded, source) });
         }

@@ -3,10 +3,10 @@
 use super::activity::{Activity, Clock};
 use super::call::{Call, Runner, Unseen};
 use super::loaded::Loaded;
-use super::requests::{REQUEST_BYTES, Request, RequestKind};
+use super::requests::{Request, RequestKind};
 use super::todos::Todos;
 use crate::redact::Excerpt;
-use crate::step::Step;
+use crate::step::{LONGEST_PROMPT, Step};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, VecDeque};
@@ -209,7 +209,7 @@ impl Ledger {
     /// The request before `message`, and what the agent last said and did by then. The session may have gone on
     /// since, or the message may not be on record yet.
     pub fn before(&self, message: &str) -> (String, String) {
-        let message = Excerpt::new(message, REQUEST_BYTES);
+        let message = Excerpt::new(message, LONGEST_PROMPT);
         let is_it = |request: &&Request| {
             text::head(request.text.as_str().trim(), 200) == text::head(message.as_str().trim(), 200)
         };

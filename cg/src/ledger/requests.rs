@@ -2,12 +2,14 @@
 
 use super::record::Ledger;
 use crate::redact::Excerpt;
+use crate::step::LONGEST_PROMPT;
 use crate::text;
 use serde::{Deserialize, Serialize};
 
 const MAX_REQUESTS: usize = 40;
 const MAX_PROPOSALS: usize = 5;
-pub(super) const REQUEST_BYTES: usize = 16_000;
+/// So much is kept of a skill's text, and of an old request once the newer ones are as long as the longest prompt.
+const REQUEST_BYTES: usize = 16_000;
 const PROPOSAL_BYTES: usize = 8000;
 /// A longer prompt says for itself what is wanted.
 const SHORT_REPLY: usize = 500;
@@ -84,12 +86,9 @@ impl Ledger {
     }
 
     pub(super) fn add_request(&mut self, text: &str, kind: RequestKind) {
-        self.requests.push(Request {
-            number: self.prompts,
-            turn: self.turn,
-            text: Excerpt::new(text, REQUEST_BYTES),
-            kind,
-        });
+        let limit = if matches!(kind, RequestKind::Expansion { .. }) { REQUEST_BYTES } else { LONGEST_PROMPT };
+        self.requests.push(Request { number: self.prompts, turn: self.turn, text: Excerpt::new(text, limit), kind });
+        self.shorten_old_requests();
         self.drop_old_proposals();
         if self.requests.len() > MAX_REQUESTS {
             // "continue" and "ok" go before a request that says something.
@@ -98,6 +97,17 @@ impl Ledger {
             };
             let short = self.requests[1..MAX_REQUESTS / 2].iter().position(says_little);
             self.requests.remove(1 + short.unwrap_or(0));
+        }
+    }
+
+    /// The first request and the newest keep their length.
+    fn shorten_old_requests(&mut self) {
+        let mut total = 0;
+        for request in self.requests.iter_mut().skip(1).rev() {
+            if total > 0 && total + request.text.size() > LONGEST_PROMPT && request.text.size() > REQUEST_BYTES {
+                request.text = request.text.within(REQUEST_BYTES);
+            }
+            total += request.text.size();
         }
     }
 

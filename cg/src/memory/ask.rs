@@ -1,6 +1,6 @@
 //! Questions for the small model, singly and in batches.
 
-use crate::model::{self, Ask, Kind, Purpose, ReviewerError};
+use crate::model::{self, Ask, Kind, Prompt, Purpose, ReviewerError, Room};
 use crate::{config::Settings, host::Host, paths::Home};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -34,19 +34,12 @@ impl Question<'_> {
         data: impl Fn(usize) -> String,
     ) -> Result<(T, u64), Unanswered> {
         // Half the room is kept back for JSON's keys and escapes.
-        let prompt = |budget: usize| {
-            format!("{}\n{}\n", self.instructions, data(budget.saturating_sub(self.instructions.len()) / 2))
+        let prompt = |room: Room| {
+            let data = data(room.bytes.saturating_sub(self.instructions.len()) / 2);
+            Prompt { case: format!("{}\n{data}\n", self.instructions), ..Prompt::default() }
         };
-        let budget = self.settings.max_brief_bytes;
-        let ask = Ask {
-            purpose: Purpose::Capture,
-            host,
-            workspace: None,
-            schema: &model::schema::of::<T>(&[]),
-            deadline: None,
-            budget,
-            prompt: &prompt,
-        };
+        let schema = model::schema::of::<T>(&[]);
+        let ask = Ask::plain(host, &schema, self.settings.max_brief_bytes, &prompt);
         let outcome = model::ask(self.home, self.settings, &model::chain(self.settings, host, Purpose::Capture), &ask);
         let lasts =
             |failure: &ReviewerError| matches!(failure.kind, Kind::NotSetUp | Kind::LoggedOut | Kind::UsageLimit);

@@ -1,11 +1,15 @@
 //! One request to one reviewer, and what the reviewers that are programs share.
 
-use super::{Fault, Kind, NESTED, Purpose, Reviewer, tiers};
-use crate::config::{Settings, table::Key};
+use super::tools::Lookups;
+use super::{Ask, Fault, Kind, NESTED, Prompt, Reviewer, mcp, programs, tiers};
+use crate::config::Settings;
+use crate::config::table::{Key, Tier};
 use crate::process::{self, Output};
-use crate::{host::Host, paths::Home, text};
-use std::path::Path;
+use crate::{files, host::Host, paths::Home, text};
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Stands in for a CLI's own long instructions, which are written for an agent that does the work.
@@ -19,22 +23,18 @@ const OUR_KEY: &str = "CORRECTIONGUY_API_KEY";
 pub struct Call<'a> {
     pub home: &'a Home,
     pub settings: &'a Settings,
-    pub host: Option<Host>,
-    pub workspace: Option<&'a Path>,
+    pub ask: &'a Ask<'a>,
     pub scratch: &'a Path,
-    pub schema: &'a serde_json::Value,
-    pub prompt: String,
+    pub lookups: Option<Arc<Lookups>>,
+    pub prompt: Prompt,
     /// The most bytes that the prompt was allowed.
     pub budget: usize,
     pub choice: Choice,
     /// The reviewer has refused an option, so it gets only those that keep it safe.
     pub plain: bool,
     pub deadline: Instant,
-}
-
-pub struct Reply {
-    pub text: String,
-    pub tokens: u64,
+    /// The tokens of all requests so far, the failed ones too.
+    pub tokens: Cell<u64>,
 }
 
 impl Call<'_> {
@@ -42,58 +42,72 @@ impl Call<'_> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    pub fn folder(&self) -> &Path {
-        self.workspace.unwrap_or(self.scratch)
+    pub fn count(&self, tokens: impl IntoIterator<Item = u64>) {
+        self.tokens.set(tokens.into_iter().fold(self.tokens.get(), u64::saturating_add));
     }
 
-    pub fn yolo(&self) -> bool {
-        self.workspace.is_some() && self.settings.yolo
+    /// The workspace, if the user lets a CLI work there with its own tools.
+    pub fn yolo(&self) -> Option<&Path> {
+        self.ask.workspace.filter(|_| self.settings.yolo)
     }
 
-    /// Whether the reviewer may search the web. Capture has no tools at all.
+    /// Where a program starts: in `workspace`, or else in an empty folder.
+    pub fn folder(&self, workspace: Option<&Path>) -> Result<PathBuf, Fault> {
+        let empty = self.scratch.join("empty");
+        workspace
+            .map_or_else(|| files::create_dir(&empty).map(|()| empty).map_err(Fault::other), |root| Ok(root.into()))
+    }
+
     pub fn may_search(&self) -> bool {
-        self.workspace.is_some() && self.settings.web_search
+        self.ask.workspace.is_some() && self.settings.web_search
     }
 
-    /// The tools that the reviewer may use, by its own names for those that read and for the one that runs commands.
-    pub fn tools<'t>(&self, readers: &[&'t str], shell: &'t str) -> Vec<&'t str> {
-        let readers = readers.iter().copied().filter(|_| self.workspace.is_some());
-        readers.chain(self.yolo().then_some(shell)).collect()
+    /// Starts the server of our tools, if there are any.
+    pub fn serve(&self) -> Result<Option<mcp::Server>, Fault> {
+        Ok(self.lookups.clone().map(|lookups| mcp::Server::start(lookups, self.scratch)).transpose()?)
     }
 
-    /// Runs the reviewer with the prompt on its stdin.
-    pub fn run(&self, command: Command) -> Result<Output, Fault> {
-        self.run_in(self.folder(), command, &self.prompt)
+    /// The system prompt, which holds the standing part of ours.
+    pub fn system(&self) -> String {
+        format!("{SYSTEM}\n\n{}", self.prompt.standing).trim_end().to_owned()
     }
 
-    pub fn run_in(&self, folder: &Path, mut command: Command, prompt: &str) -> Result<Output, Fault> {
+    /// Writes a file for the program, outside the folder that it starts in.
+    pub fn file(&self, name: &str, text: &str) -> Result<PathBuf, Fault> {
+        let path = self.scratch.join(name);
+        Ok(files::replace(&path, text.as_bytes()).map(|()| path)?)
+    }
+
+    /// Runs the reviewer with `input` on its stdin.
+    pub fn run(&self, folder: &Path, mut command: Command, input: &str) -> Result<Output, Fault> {
         command.env(process::guard::LITTER, self.scratch);
-        Ok(process::run_tree(command.current_dir(folder), prompt.as_bytes(), self.left())?)
+        Ok(process::run_tree(command.current_dir(folder), input.as_bytes(), self.left())?)
+    }
+
+    /// Fails if a CLI that does not report on its servers has called its model without ours.
+    pub fn ensure_reached(&self, server: Option<&mcp::Server>) -> Result<(), Fault> {
+        let has_done_without = self.tokens.get() > 0 && server.is_some_and(|server| !server.was_reached());
+        if has_done_without { Err(Fault::new(Kind::NoTools, "it did not start their MCP server")) } else { Ok(()) }
     }
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Choice {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub service_tier: Option<String>,
     pub fast: bool,
-    /// Whether any of it comes from the user's settings.
-    pub is_users: bool,
 }
 
 impl Choice {
-    pub fn of(home: &Home, settings: &Settings, reviewer: Reviewer, purpose: Purpose, deadline: Instant) -> Choice {
+    pub fn of(home: &Home, settings: &Settings, reviewer: Reviewer, tier: Tier, deadline: Instant) -> Choice {
         let chosen = settings.of_reviewer(reviewer);
         let by_tier = || {
-            let tiers =
-                tiers::current(home, settings, reviewer, deadline.saturating_duration_since(Instant::now()) / 4);
-            if purpose == Purpose::Stop { tiers.middle } else { tiers.small }
+            tiers::current(home, settings, reviewer, deadline.saturating_duration_since(Instant::now()) / 4).of(tier)
         };
         let usual_effort =
             || reviewer.always_takes_effort().then(|| Key::ModelReasoningEffort.row().default.to_owned());
         Choice {
-            is_users: chosen.model.is_some() || chosen.effort.is_some() || chosen.service_tier.is_some(),
             model: chosen.model.or_else(by_tier),
             effort: chosen.effort.or_else(usual_effort),
             service_tier: chosen.service_tier,
@@ -102,9 +116,12 @@ impl Choice {
     }
 }
 
-/// A program on the PATH, with a reviewer's environment.
+/// An installed program, with a reviewer's environment.
 pub fn program(name: &str) -> Result<Command, Fault> {
-    let command = process::command(name).map_err(|error| Fault::new(Kind::NotSetUp, error))?;
+    let found = programs::find(name).ok_or_else(|| programs::missing(name))?;
+    let mut command = process::at(found);
+    // One that npm has installed needs `node`, which may be off the PATH as well.
+    command.envs(programs::path().map(|path| ("PATH", path)));
     Ok(nested(command, Host::named(name)))
 }
 

@@ -1,7 +1,7 @@
 //! `codex exec` as a reviewer.
 
-use super::call::{self, Call, Reply, SYSTEM};
-use super::{Fault, Kind};
+use super::call::{self, Call};
+use super::{Fault, Kind, mcp, programs};
 use crate::process::{self, Output};
 use crate::{env, files, host, host::Host, json, text};
 use serde::Deserialize;
@@ -12,55 +12,66 @@ use toml::{Table, Value};
 
 const SEAT_LIMIT: Duration = Duration::from_secs(10);
 
-pub fn send(call: &Call) -> Result<Reply, Fault> {
+pub fn send(call: &Call) -> Result<String, Fault> {
     let mut command = call::program("codex")?;
-    let schema = call.scratch.join("schema.json");
-    files::save(&schema, &super::schema::strict(call.schema))?;
-    let sandbox = if call.yolo() { "danger-full-access" } else { "read-only" };
+    let schema = call.file("schema.json", &super::schema::strict(call.ask.schema).to_string())?;
+    let folder = call.folder(call.yolo())?;
+    // Its tool for patches cannot be turned off, so the sandbox has to stop it.
+    let sandbox = if call.yolo().is_some() { "danger-full-access" } else { "read-only" };
     command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);
-    command.arg("--cd").arg(call.folder()).arg("--output-schema").arg(schema);
+    command.arg("--cd").arg(&folder).arg("--output-schema").arg(schema);
     set(&mut command, "approval_policy", "never");
     set(&mut command, "web_search", if call.may_search() { "live" } else { "disabled" });
     set(&mut command, "notify", Value::Array(Vec::new()));
     // The agent may have edited AGENTS.md. The brief carries the version that counts.
     set(&mut command, "project_doc_max_bytes", 0);
-    set(&mut command, "mcp_servers", servers_off(call.folder()));
-    if call.workspace.is_none() {
-        command.args(["--disable", "shell_tool"]);
-    }
-    if !call.yolo() {
+    let (server, mut servers) = (call.serve()?, servers_off(&folder));
+    servers.extend(server.as_ref().map(|server| (mcp::NAME.to_owned(), entry_of(server, call))));
+    set(&mut command, "mcp_servers", servers);
+    if call.yolo().is_none() {
         // A command that the user once allowed for good would run outside the sandbox.
-        command.arg("--ignore-rules");
+        command.args(["--disable", "shell_tool", "--disable", "view_image", "--ignore-rules"]);
     }
-    if !call.plain {
-        trim(&mut command, call)?;
-        choose(&mut command, call);
-    }
+    trim(&mut command, call)?;
+    choose(&mut command, call);
     if let Some(seat) = seat(call) {
         command.env("CODEX_HOME", seat);
     }
     command.arg("-");
-    read(&call.run(command)?)
+    let input = if call.plain { call.prompt.to_string() } else { call.prompt.case.clone() };
+    read(call, &call.run(&folder, command, &input)?)
+}
+
+/// With `required`, Codex does not start without it.
+fn entry_of(server: &mcp::Server, call: &Call) -> Value {
+    let [program, args @ ..] = server.words();
+    let (args, seconds) = (args.to_vec(), call.left().as_secs().cast_signed() + 1);
+    let entry = toml::toml! {
+        command = program
+        args = args
+        enabled = true
+        required = true
+        default_tools_approval_mode = "approve"
+        tool_timeout_sec = seconds
+    };
+    entry.into()
 }
 
 fn set(command: &mut Command, key: &str, value: impl Into<Value>) {
     command.arg("-c").arg(format!("{key}={}", value.into()));
 }
 
-/// Turns off what a review does not need. A Codex that lacks one of these names refuses to start.
+/// Turns off what a review does not need. A Codex that lacks a feature refuses `--disable`, but not the setting.
 fn trim(command: &mut Command, call: &Call) -> Result<(), Fault> {
-    for feature in ["hooks", "plugins", "apps", "unbounded_connection_retries"] {
-        command.args(["--disable", feature]);
-    }
-    if call.workspace.is_none() {
-        command.args(["--disable", "view_image"]);
+    for feature in ["hooks", "plugins", "apps", "goals", "memories", "unbounded_connection_retries"] {
+        set(command, &format!("features.{feature}"), false);
     }
     for key in ["agents.enabled", "skills.include_instructions", "analytics.enabled"] {
         set(command, key, false);
     }
-    let instructions = call.scratch.join("instructions.md");
-    files::replace(&instructions, SYSTEM.as_bytes())?;
-    set(command, "model_instructions_file", instructions.to_string_lossy().as_ref());
+    if !call.plain {
+        set(command, "model_instructions_file", call.file("system.md", &call.system())?.to_string_lossy().as_ref());
+    }
     set(command, "developer_instructions", "");
     Ok(())
 }
@@ -104,7 +115,7 @@ fn settings(folder: &Path) -> Table {
 
 /// A pooled login from `tokenmaxxing`, lent until this process ends.
 fn seat(call: &Call) -> Option<PathBuf> {
-    let by_default = call.host.is_none_or(|host| host.spec().borrows_login);
+    let by_default = call.ask.host.is_none_or(|host| host.spec().borrows_login);
     if !call.settings.tokenmaxxing.unwrap_or(by_default) {
         return None;
     }
@@ -142,15 +153,15 @@ struct Message {
 }
 
 /// The last message counts only once the turn completes: a stream that is cut leaves a plausible one behind.
-fn read(output: &Output) -> Result<Reply, Fault> {
+fn read(call: &Call, output: &Output) -> Result<String, Fault> {
     let mut text = String::new();
     let mut last_error = None;
     for event in output.stdout.split(|byte| *byte == b'\n').filter_map(|line| json::parse(line).ok()) {
         match event {
             Event::Item { item: Item::AgentMessage { text: latest } } => text = latest,
             Event::Completed { usage } => {
-                let counts = ["input_tokens", "output_tokens"].into_iter().filter_map(|name| usage[name].as_u64());
-                return Ok(Reply { text, tokens: counts.fold(0, u64::saturating_add) });
+                call.count(["input_tokens", "output_tokens"].into_iter().filter_map(|name| usage[name].as_u64()));
+                return Ok(text);
             }
             Event::Failed { error } => return Err(Fault::worded(&error.message)),
             Event::Error(error) => last_error = Some(error.message),
@@ -175,7 +186,8 @@ pub fn vendor() -> String {
 pub fn check() -> Result<String, Fault> {
     let version = call::version("codex")?;
     // `login status` knows of none of these, and fails although a review would work.
-    let other_login =
-        custom_provider().is_some() || env::variable("CODEX_API_KEY").is_some() || which::which("tokenmaxxing").is_ok();
+    let other_login = custom_provider().is_some()
+        || env::variable("CODEX_API_KEY").is_some()
+        || programs::find("tokenmaxxing").is_some();
     if other_login { Ok(version) } else { call::ensure_login("codex", &["login", "status"]).map(|()| version) }
 }

@@ -1,10 +1,12 @@
 //! The user's own shell command as a reviewer: the prompt on stdin, JSON on stdout.
 
-use super::Fault;
-use super::call::{self, Call, Reply};
+use super::call::{self, Call};
+use super::{Fault, mcp};
 use crate::process;
 
-pub fn send(call: &Call) -> Result<Reply, Fault> {
+const TOOLS: &str = "CORRECTIONGUY_TOOLS";
+
+pub fn send(call: &Call) -> Result<String, Fault> {
     let mut command = call::nested(process::shell(call.settings.reviewer_command.as_deref().unwrap_or_default()), None);
     let choice = &call.choice;
     for (name, value) in
@@ -12,6 +14,8 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     {
         command.env(format!("CORRECTIONGUY_{name}"), value.as_deref().unwrap_or_default());
     }
-    let output = call.run(command)?;
-    if output.success { Ok(Reply { text: output.text(), tokens: 0 }) } else { Err(Fault::exited(&output)) }
+    let server = call.serve()?;
+    command.env_remove(TOOLS).envs(server.as_ref().map(mcp::Server::shell_command).map(|line| (TOOLS, line)));
+    let output = call.run(&call.folder(call.ask.workspace)?, command, &call.prompt.to_string())?;
+    if output.success { Ok(output.text()) } else { Err(Fault::exited(&output)) }
 }

@@ -21,7 +21,11 @@ pub enum Kind {
     UnknownModel,
     UnknownFlag,
     Malformed,
-    /// A gateway's filter would not pass the prompt on.
+    /// It will not run with our tools.
+    NoTools,
+    /// Its look-ups have led to no answer.
+    Unfinished,
+    /// A filter would not pass the prompt or the answer on, or the model has refused.
     Moderated,
     Timeout,
     Other,
@@ -38,7 +42,7 @@ pub struct ReviewerError {
 }
 
 /// A [`ReviewerError`] before it is named and redacted.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Fault {
     pub kind: Kind,
     pub detail: String,
@@ -92,7 +96,7 @@ const SIGNALS: &[(Kind, &[&str])] = &[
     (
         Kind::UnknownFlag,
         &[
-            "unexpected argument", "unknown option", "unknown feature", "unrecognized option",
+            "unexpected argument", "unknown option", "unknown feature", "unrecognized option", "unknown argument",
             "unknown configuration field", "invalid_json_schema", "instructions are not valid",
         ],
     ),
@@ -158,6 +162,12 @@ pub(super) fn of_status(status: u16) -> Option<Kind> {
 
 impl fmt::Display for ReviewerError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}.", self.cause(), self.cure())
+    }
+}
+
+impl ReviewerError {
+    pub(super) fn cause(&self) -> String {
         let cause = match self.kind {
             Kind::NotSetUp => "is not set up",
             Kind::UsageLimit => "hit its usage limit",
@@ -169,17 +179,17 @@ impl fmt::Display for ReviewerError {
             Kind::UnknownModel => "refused the model or its settings",
             Kind::UnknownFlag => "refused an option",
             Kind::Malformed => "gave a malformed answer",
+            Kind::NoTools => "would not run with our tools",
+            Kind::Unfinished => "did not come to an answer",
             Kind::Moderated => "was refused by its content filter",
             Kind::Timeout => "timed out",
             Kind::Other => "failed",
         };
         let detail = self.detail.trim_end_matches('.');
         let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
-        write!(f, "{} {cause}{detail}; {}.", self.reviewer, self.cure())
+        format!("{} {cause}{detail}", self.reviewer)
     }
-}
 
-impl ReviewerError {
     fn cure(&self) -> String {
         let file = Home::find().map_or("config.toml".to_owned(), |home| home.config_file().display().to_string());
         let another = format!("set another `reviewer` in {file}");
@@ -204,7 +214,8 @@ impl ReviewerError {
         let another_model = format!("set another `model` under [{name}] in {file}");
         let of_cli = |login: &str| match self.kind {
             Kind::LoggedOut => login.to_owned(),
-            Kind::UnknownModel | Kind::Malformed => another_model.clone(),
+            Kind::UnknownModel | Kind::Malformed | Kind::Unfinished => another_model.clone(),
+            Kind::NoTools => format!("update {name} and let it use the MCP server `cg`, or {another}"),
             Kind::NotSetUp => format!("install {name}, or {another}"),
             Kind::UnknownFlag => format!("update {name}, or {another}"),
             Kind::Network => "check the network and any proxy settings".to_owned(),
@@ -219,7 +230,8 @@ impl ReviewerError {
             Reviewer::Http => match self.kind {
                 Kind::LoggedOut => format!("check `api_key` in {file}"),
                 Kind::UnknownModel | Kind::Malformed => another_model,
-                _ => format!("check that the server is running, and `base_url` in {file}"),
+                Kind::Network => format!("check that the server is running, and `base_url` in {file}"),
+                _ => format!("check `base_url` and `model` in {file}"),
             },
             Reviewer::Command => format!("check `reviewer_command` in {file}"),
         }

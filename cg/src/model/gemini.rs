@@ -1,42 +1,62 @@
 //! `gemini` as a reviewer. It runs in an empty folder, since it would load the hooks and settings of a project's.
 
-use super::call::{self, Call, Reply, SYSTEM};
-use super::{Fault, Kind, error};
+use super::call::{self, Call};
+use super::{Fault, Kind, error, mcp};
 use crate::host::{Host, chats};
 use crate::{files, json, process::Output};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::Path;
 
-const READERS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
+const OWN_TOOLS: [&str; 5] = ["read_file", "grep_search", "glob", "list_directory", "run_shell_command"];
+/// The variables through which one file of settings serves every review.
+const PROGRAM: &str = "CORRECTIONGUY_TOOLS_PROGRAM";
+const ADDRESS: &str = "CORRECTIONGUY_TOOLS_ADDRESS";
 
-pub fn send(call: &Call) -> Result<Reply, Fault> {
+pub fn send(call: &Call) -> Result<String, Fault> {
+    // It registers each folder that it has started in, so every review has the same.
     let folder = call.home.empty_folder().map_err(Fault::other)?;
-    let (system, policy_file) = (call.scratch.join("system.md"), call.scratch.join("policy.toml"));
-    std::fs::write(&system, SYSTEM).and_then(|()| std::fs::write(&policy_file, policy(call))).map_err(Fault::other)?;
-
+    files::replace(&folder.join(".gemini/settings.json"), settings().to_string().as_bytes())?;
     let mut command = call::program("gemini")?;
-    command.env("GEMINI_SYSTEM_MD", system).arg("--policy").arg(policy_file);
-    command.args(["-e", "none", "--skip-trust", "--approval-mode", "default", "--allowed-mcp-server-names", "none"]);
-    command.args(["-o", "json"]).args(call.choice.model.iter().flat_map(|model| ["--model", model]));
+    command.env("GEMINI_SYSTEM_MD", call.file("system.md", &call.system())?).env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    command.arg("--policy").arg(call.file("policy.toml", &policy(call))?);
+    let server = call.serve()?;
+    command.envs(server.iter().flat_map(|server| [(PROGRAM, &server.program), (ADDRESS, &server.address)]));
+    command.args(["--allowed-mcp-server-names", if server.is_some() { mcp::NAME } else { "none" }]);
+    command.args(["-e", "none", "--skip-trust", "--approval-mode", "default", "-o", "json"]);
+    command.args(call.choice.model.iter().flat_map(|model| ["--model", model]));
     // The option would part a path at its commas, and so name other folders.
-    let workspace = call.workspace.filter(|path| !path.to_string_lossy().contains(','));
+    let workspace = call.yolo().filter(|path| !path.to_string_lossy().contains(','));
     if let Some(workspace) = workspace {
         command.arg("--include-directories").arg(workspace);
     }
-    let root = workspace.map(|root| format!("Open the project's files by their full paths, below {}.", root.display()));
+    let root = workspace.map(|root| format!("Your own tools need full paths, below {}.", root.display()));
     // An `@path` would attach that file, and a slash at the start would be a command.
-    let prompt = format!("{}\n{}", root.as_deref().unwrap_or("Task:"), call.prompt).replace('@', "\\@");
-    let output = call.run_in(&folder, command, &prompt);
+    let prompt = format!("{}\n{}", root.as_deref().unwrap_or("Task:"), call.prompt.case).replace('@', "\\@");
+    let output = call.run(&folder, command, &prompt);
     remove_chats(&files::real(&folder));
-    read(&output?)
+    let text = read(call, &output?)?;
+    call.ensure_reached(server.as_ref()).map(|()| text)
+}
+
+/// These go before the user's own, which could add folders, files of context and hooks.
+fn settings() -> Value {
+    let server = json!({"command": format!("${PROGRAM}"), "args": [mcp::ROLE, format!("${ADDRESS}")]});
+    json!({
+        "mcpServers": {mcp::NAME: server},
+        "context": {"fileName": "no-such-file.md", "includeDirectoryTree": false},
+        "skills": {"enabled": false},
+        "hooksConfig": {"enabled": false},
+    })
 }
 
 fn policy(call: &Call) -> String {
-    let allowed = call.tools(&READERS, "run_shell_command").into_iter();
-    let rule = |tool, decision, priority| {
-        format!("[[rule]]\ntoolName = '{tool}'\ndecision = '{decision}'\npriority = {priority}\n")
+    let rule = |target: String, decision, priority| {
+        format!("[[rule]]\n{target}\ndecision = '{decision}'\npriority = {priority}\n")
     };
-    allowed.map(|tool| rule(tool, "allow", 999)).chain([rule("*", "deny", 998)]).collect()
+    let named = |tool| format!("toolName = '{tool}'");
+    let own = OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()).map(named);
+    let allowed = own.chain([format!("{}\nmcpName = '{}'", named("*"), mcp::NAME)]);
+    allowed.map(|target| rule(target, "allow", 999)).chain([rule(named("*"), "deny", 998)]).collect()
 }
 
 /// It saves each review as a chat, which `cg report` would take for the user's.
@@ -50,17 +70,16 @@ fn remove_chats(folder: &Path) {
     }
 }
 
-fn read(output: &Output) -> Result<Reply, Fault> {
+fn read(call: &Call, output: &Output) -> Result<String, Fault> {
     if !output.success {
         return Err(fault(output).unwrap_or_else(|| Fault::exited(output)));
     }
     let report: Value =
         json::parse(&output.stdout).map_err(|error| Fault::new(Kind::Malformed, json::cause(&error)))?;
     let models = report["stats"]["models"].as_object().into_iter().flat_map(|models| models.values());
-    let tokens = models.filter_map(|model| model["tokens"]["total"].as_u64()).fold(0, u64::saturating_add);
+    call.count(models.filter_map(|model| model["tokens"]["total"].as_u64()));
     // A quote may keep the backslash that we put before an `@`.
-    let text = report["response"].as_str().unwrap_or_default().replace("\\\\@", "@").replace("\\@", "@");
-    Ok(Reply { text, tokens })
+    Ok(report["response"].as_str().unwrap_or_default().replace("\\\\@", "@").replace("\\@", "@"))
 }
 
 /// Its error stream ends with a report.

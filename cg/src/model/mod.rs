@@ -5,32 +5,34 @@ mod call;
 mod claude;
 mod codex;
 mod command;
+mod consult;
 mod error;
 mod gemini;
 mod http;
+pub mod mcp;
 mod opencode;
 mod pi;
+mod programs;
 mod reset;
 mod reviewer;
 pub mod schema;
 pub mod tiers;
+mod tools;
 
 pub use crate::config::table::Reviewer;
 pub use error::{Kind, ReviewerError};
+pub use tools::{Tool, Tools};
 
-use crate::config::{Reviewers, Settings};
+use crate::config::{Reviewers, Settings, table::Tier};
 use crate::{host::Host, paths::Home};
-use call::{Call, Choice, Reply};
 use error::Fault;
-use http::window::Fit;
 use serde::de::DeserializeOwned;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// Set to 1 for every child. Hooks do nothing under it, so a reviewer is never reviewed.
 pub const NESTED: &str = "CORRECTIONGUY_NESTED";
-/// A shorter prompt would hold our instructions and too little of the session to judge.
-const SMALLEST_PROMPT: usize = 8000;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Purpose {
@@ -41,16 +43,65 @@ pub enum Purpose {
 }
 
 pub struct Ask<'a> {
-    pub purpose: Purpose,
+    pub tier: Tier,
     pub host: Option<Host>,
-    /// With none, the model gets no tools and an empty working folder.
+    /// Where `yolo` and the user's own command start. With none, the model may not search the web either.
     pub workspace: Option<&'a Path>,
+    /// With how many calls it may make.
+    pub tools: Option<(Arc<dyn Tools>, usize)>,
     pub schema: &'a serde_json::Value,
     pub budget: usize,
     /// An end that comes before that of `review_timeout`.
     pub deadline: Option<Instant>,
-    /// The whole redacted prompt in at most that many bytes. Called again with less after an oversize error.
-    pub prompt: &'a dyn Fn(usize) -> String,
+    /// The redacted prompt. It is called again whenever the room has changed.
+    pub prompt: &'a dyn Fn(Room) -> Prompt,
+    /// Whether an answer vouches for the work, as only a model may that has read the whole prompt.
+    pub is_all_clear: fn(&serde_json::Value) -> bool,
+}
+
+/// What a prompt may take, and offer.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub bytes: usize,
+    /// With none, it must not speak of tools.
+    pub lookups: usize,
+}
+
+#[derive(Clone, Default, derive_more::Display)]
+#[display("{standing}{case}")]
+pub struct Prompt {
+    /// The start, which is the same in every request of its kind. Vendors cache it where it is the system prompt.
+    pub standing: String,
+    pub case: String,
+}
+
+impl Prompt {
+    pub fn len(&self) -> usize {
+        self.standing.len() + self.case.len()
+    }
+}
+
+impl<'a> Ask<'a> {
+    /// A question for the small model, which has no tools.
+    pub fn plain(
+        host: Option<Host>,
+        schema: &'a serde_json::Value,
+        budget: usize,
+        prompt: &'a dyn Fn(Room) -> Prompt,
+    ) -> Ask<'a> {
+        let is_all_clear = |_: &_| false;
+        Ask {
+            tier: Tier::Small,
+            host,
+            workspace: None,
+            tools: None,
+            schema,
+            budget,
+            deadline: None,
+            prompt,
+            is_all_clear,
+        }
+    }
 }
 
 pub struct Answer<T> {
@@ -58,8 +109,20 @@ pub struct Answer<T> {
     pub reviewer: Reviewer,
     pub model: Option<String>,
     pub tokens: u64,
-    /// How it fell short of the user's settings, if it did.
-    pub shortfall: Option<String>,
+    pub lookups: usize,
+    /// Its server has no function calls, so it has had the prompt alone.
+    pub lacked_tools: bool,
+    /// It got less than the prompt's budget, and needed more.
+    pub was_shortened: bool,
+    /// How it fell short of the user's settings.
+    pub shortfalls: Vec<Shortfall>,
+}
+
+/// Something that the user is told once.
+#[derive(Clone)]
+pub struct Shortfall {
+    pub topic: &'static str,
+    pub words: String,
 }
 
 pub struct Outcome<T> {
@@ -98,93 +161,12 @@ pub fn ask<T: DeserializeOwned>(home: &Home, settings: &Settings, chain: &[Revie
         let left = end.saturating_duration_since(Instant::now());
         // One that hangs must leave time for the next.
         let share = if place + 1 < chain.len() { left * 2 / 3 } else { left };
-        match consult(home, settings, reviewer, ask, Instant::now() + share) {
+        match consult::consult(home, settings, reviewer, ask, Instant::now() + share) {
             Ok(answer) => return Outcome { answer: Some(answer), failures },
             Err(fault) => failures.push(fault.of(reviewer)),
         }
     }
     Outcome { answer: None, failures }
-}
-
-/// One reviewer, asked once more after each kind of failure that a changed request can cure, and until the prompt fits.
-fn consult<T: DeserializeOwned>(
-    home: &Home,
-    settings: &Settings,
-    reviewer: Reviewer,
-    ask: &Ask,
-    deadline: Instant,
-) -> Result<Answer<T>, Fault> {
-    reviewer.ensure_set_up(settings)?;
-    // With no program there is no guard either, which would remove the folder after a kill.
-    let scratch = (reviewer != Reviewer::Http).then(|| tempfile::Builder::new().prefix("cg-").tempdir());
-    let scratch = scratch.transpose().map_err(Fault::other)?;
-    let choice = Choice::of(home, settings, reviewer, ask.purpose, deadline);
-    let fit = (reviewer == Reviewer::Http).then(|| Fit::of(home, settings, choice.model.as_deref()));
-    let first_budget = fit.as_ref().and_then(Fit::bytes).map_or(ask.budget, |bytes| bytes.min(ask.budget));
-    let mut call = Call {
-        home,
-        settings,
-        host: ask.host,
-        workspace: ask.workspace.filter(|folder| ask.purpose != Purpose::Capture && folder.is_dir()),
-        scratch: scratch.as_ref().map_or(Path::new(""), |folder| folder.path()),
-        schema: ask.schema,
-        prompt: (ask.prompt)(first_budget),
-        budget: first_budget,
-        choice,
-        plain: false,
-        deadline,
-    };
-    let mut cured = Vec::new();
-    let mut refused = None;
-    loop {
-        let fault = match reviewer.send(&call) {
-            Ok(Reply { text, tokens }) => {
-                let value = answer::read(&text, ask.schema, &call.prompt)?;
-                fit.filter(|_| call.budget < first_budget).inspect(|fit| fit.remember(call.budget));
-                let shortfall = shortfall(reviewer, refused, &call, ask);
-                return Ok(Answer { value, reviewer, model: call.choice.model, tokens, shortfall });
-            }
-            Err(fault) => fault,
-        };
-        let is_refusal = fault.kind == Kind::UnknownModel && call.choice.is_users;
-        let is_worth_asking =
-            reviewer.can_be_asked_anew() && (fault.kind == Kind::Oversize || !cured.contains(&fault.kind));
-        if !(is_worth_asking && change_request(&mut call, reviewer, &fault, ask)) {
-            return Err(fault);
-        }
-        cured.push(fault.kind);
-        let failure = fault.of(reviewer);
-        tracing::warn!("asking {reviewer} again after {:?}: {}", failure.kind, failure.detail);
-        refused = refused.or(is_refusal.then_some(failure));
-    }
-}
-
-fn shortfall(reviewer: Reviewer, refused: Option<ReviewerError>, call: &Call, ask: &Ask) -> Option<String> {
-    let was_shortened = call.budget < ask.budget && call.prompt.len() * 10 > call.budget * 9;
-    let size = || format!("{reviewer} has too small a window for the whole brief, so it got a shorter one.");
-    refused.map(|refusal| format!("{refusal} It reviewed with its own defaults.")).or_else(|| was_shortened.then(size))
-}
-
-/// Returns whether `call` now avoids the cause of `fault`.
-fn change_request(call: &mut Call, reviewer: Reviewer, fault: &Fault, ask: &Ask) -> bool {
-    match fault.kind {
-        Kind::Oversize => {
-            let fitting = call.prompt.len() * fault.percent_that_fits.unwrap_or(33) / 100;
-            call.budget = fitting.max(SMALLEST_PROMPT).min(call.budget);
-            let before = std::mem::replace(&mut call.prompt, (ask.prompt)(call.budget));
-            return call.prompt.len() < before.len();
-        }
-        Kind::UnknownModel if reviewer.has_default_model() && call.choice != Choice::default() => {
-            call.choice = Choice::default();
-        }
-        Kind::UnknownFlag => {
-            let model = call.choice.model.take().filter(|_| !reviewer.has_default_model());
-            call.choice = Choice { model, ..Choice::default() };
-            call.plain = true;
-        }
-        _ => return false,
-    }
-    true
 }
 
 #[cfg(test)]

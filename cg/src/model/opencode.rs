@@ -1,37 +1,44 @@
-//! `opencode run` as a reviewer, kept read-only by the permissions of an agent that we define.
+//! `opencode run` as a reviewer. The permissions of an agent that we define leave it only our tools.
 
-use super::call::{self, Call, QUICK, Reply, SYSTEM};
-use super::{Fault, Kind, error};
+use super::call::{self, Call, QUICK};
+use super::{Fault, Kind, error, mcp};
 use crate::host::table::PLUGIN;
 use crate::{json, process::Output, text};
 use serde_json::{Value, json};
 
 const AGENT: &str = "correctionguy-reviewer";
+const OWN_TOOLS: [&str; 4] = ["read", "grep", "glob", "shell"];
 
 /// Logins are kept in the same database as sessions, so the review cannot have one of its own. It is deleted instead.
-pub fn send(call: &Call) -> Result<Reply, Fault> {
+pub fn send(call: &Call) -> Result<String, Fault> {
     let session = format!("ses_cg{}", text::key(&format!("{:?} {:?}", call.scratch, call.left())));
-    let mut command = call::program("opencode")?;
+    let (mut command, folder, server) = (call::program("opencode")?, call.folder(call.yolo())?, call.serve()?);
     // It takes its folder from `PWD` before the real one.
-    command.env("PWD", call.folder()).env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-    command.env("OPENCODE_CONFIG_CONTENT", settings(call).to_string());
+    command.env("PWD", &folder).env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+    command.env("OPENCODE_CONFIG_CONTENT", settings(call, server.as_ref()).to_string());
     command.args(["run", "--standalone", "--agent", AGENT, "--title", "Correction Guy", "--format", "json"]);
     command.args(["--session", &session]).args(call.choice.model.iter().flat_map(|model| ["--model", model]));
-    let output = call.run(command);
+    let output = call.run(&folder, command, &call.prompt.case);
     let _ = call::query("opencode", &["session", "delete", &session, "--standalone"], QUICK);
-    read(&output?)
+    let text = read(call, &output?)?;
+    call.ensure_reached(server.as_ref()).map(|()| text)
 }
 
-fn settings(call: &Call) -> Value {
-    let mut permission = json!({"*": "deny"});
-    for tool in call.tools(&["read", "grep", "glob"], "shell") {
+fn settings(call: &Call, server: Option<&mcp::Server>) -> Value {
+    let mut permission = json!({"*": "deny", format!("{}_*", mcp::NAME): "allow"});
+    for tool in OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()) {
         permission[tool] = "allow".into();
     }
-    let agent = json!({"mode": "primary", "prompt": SYSTEM, "permission": permission});
-    json!({"plugins": [format!("-{PLUGIN}")], "snapshot": false, "agent": {AGENT: agent}})
+    let agent = json!({"mode": "primary", "prompt": call.system(), "permission": permission});
+    let mut settings = json!({"plugins": [format!("-{PLUGIN}")], "snapshot": false, "agent": {AGENT: agent}});
+    if let Some(server) = server {
+        settings["mcp"] =
+            json!({"servers": {mcp::NAME: {"type": "local", "command": server.words(), "codemode": false}}});
+    }
+    settings
 }
 
-fn read(output: &Output) -> Result<Reply, Fault> {
+fn read(call: &Call, output: &Output) -> Result<String, Fault> {
     let lines = output.stdout.split(|byte| *byte == b'\n');
     let events: Vec<Value> = lines.filter_map(|line| json::parse(line).ok()).collect();
     let of_kind = |kind: &'static str| events.iter().filter(move |event| event["type"] == kind);
@@ -42,7 +49,8 @@ fn read(output: &Output) -> Result<Reply, Fault> {
     let places = ["/input", "/output", "/reasoning", "/cache/read", "/cache/write"];
     let counts =
         of_kind("step_finish").flat_map(|event| places.map(|at| event["part"]["tokens"].pointer(at)?.as_u64()));
-    Ok(Reply { text: answer.unwrap_or_default().to_owned(), tokens: counts.flatten().fold(0, u64::saturating_add) })
+    call.count(counts.flatten());
+    Ok(answer.unwrap_or_default().to_owned())
 }
 
 fn fault(error: &Value) -> Fault {

@@ -1,15 +1,30 @@
-//! `pi -p` as a reviewer. It has no sandbox, so it is kept read-only by the tools that it gets.
+//! `pi -p` as a reviewer. It has no sandbox, so all rests on the tools that it gets.
 
-use super::call::{self, Call, Reply, SYSTEM};
-use super::{Fault, Kind};
+use super::call::{self, Call, QUICK};
+use super::{Fault, Kind, mcp};
 use crate::{json, process::Output};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub fn send(call: &Call) -> Result<Reply, Fault> {
+const OWN_TOOLS: [&str; 5] = ["read", "grep", "find", "ls", "bash"];
+
+pub fn send(call: &Call) -> Result<String, Fault> {
     let mut command = call::program("pi")?;
     command.args(["-p", "--no-session", "--no-extensions", "--no-skills", "--no-prompt-templates"]);
-    command.args(["--no-context-files", "--no-approve", "--system-prompt", SYSTEM]);
-    match call.tools(&["read", "grep", "find", "ls"], "bash").join(",").as_str() {
+    command
+        .args(["--no-context-files", "--no-approve", "--system-prompt"])
+        .arg(call.file("system.md", &call.system())?);
+    // In place of the user's own `APPEND_SYSTEM.md`.
+    command.arg("--append-system-prompt").arg(call.file("append.md", "")?);
+    let mut tools = Vec::from_iter(OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()).map(str::to_owned));
+    let server = call.serve()?;
+    if let Some([program, args @ ..]) = server.as_ref().map(mcp::Server::words) {
+        let entry =
+            json!({"command": program, "args": args, "exposure": "direct", "timeout": call.left().as_secs() + 1});
+        let extension = format!("export default (pi) => pi.registerMcpServer({}, {entry});", json!(mcp::NAME));
+        command.args(["-e", "builtin:mcp", "-e"]).arg(call.file("tools.js", &extension)?);
+        tools.push(format!("mcp__{}__*", mcp::NAME));
+    }
+    match tools.join(",").as_str() {
         "" => command.arg("--no-tools"),
         tools => command.args(["--tools", tools]),
     };
@@ -19,11 +34,20 @@ pub fn send(call: &Call) -> Result<Reply, Fault> {
     for (flag, value) in [("--model", &call.choice.model), ("--thinking", &call.choice.effort)] {
         command.args(value.iter().flat_map(|value| [flag, value]));
     }
-    read(&call.run(command)?)
+    let text = read(call, &call.run(&call.folder(call.yolo())?, command, &call.prompt.case)?)?;
+    call.ensure_reached(server.as_ref()).map(|()| text)
+}
+
+/// Pi lists only the models of the providers that are set up.
+pub fn check() -> Result<String, Fault> {
+    let version = call::version("pi")?;
+    let listed = call::query("pi", &["--offline", "--no-extensions", "--list-models"], QUICK)?;
+    let has_model = listed.text().lines().skip_while(|line| !line.starts_with("provider")).nth(1).is_some();
+    if has_model { Ok(version) } else { Err(Fault::new(Kind::LoggedOut, "no provider is set up")) }
 }
 
 /// Only JSON mode tells the tokens. In it a provider's error exits 0, and stands in the last message.
-fn read(output: &Output) -> Result<Reply, Fault> {
+fn read(call: &Call, output: &Output) -> Result<String, Fault> {
     if !output.success {
         return Err(Fault::exited(output));
     }
@@ -32,17 +56,11 @@ fn read(output: &Output) -> Result<Reply, Fault> {
         .filter(|event| event["type"] == "message_end" && event["message"]["role"] == "assistant")
         .map(|mut event| event["message"].take())
         .collect();
-    let Some(last) = messages.last() else { return Ok(Reply { text: output.text(), tokens: 0 }) };
+    call.count(messages.iter().filter_map(|message| message["usage"]["totalTokens"].as_u64()));
+    let Some(last) = messages.last() else { return Ok(output.text()) };
     match last["stopReason"].as_str() {
         Some(reason @ ("error" | "aborted")) => Err(Fault::worded(last["errorMessage"].as_str().unwrap_or(reason))),
         Some("length") => Err(Fault::new(Kind::Malformed, "it was cut off")),
-        _ => {
-            let blocks = last["content"].as_array().into_iter().flatten();
-            let counts = messages.iter().filter_map(|message| message["usage"]["totalTokens"].as_u64());
-            Ok(Reply {
-                text: blocks.filter_map(|block| block["text"].as_str()).collect(),
-                tokens: counts.fold(0, u64::saturating_add),
-            })
-        }
+        _ => Ok(json::items(&last["content"]).iter().filter_map(|block| block["text"].as_str()).collect()),
     }
 }

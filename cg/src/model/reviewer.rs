@@ -1,8 +1,8 @@
 //! What differs from one reviewer to the next. No match here has a wildcard, so the compiler lists what a new
 //! reviewer needs.
 
-use super::call::{self, Call, Reply};
-use super::{Fault, Kind, claude, codex, command, gemini, http, opencode, pi};
+use super::call::{self, Call};
+use super::{Fault, Kind, claude, codex, command, gemini, http, opencode, pi, programs};
 use crate::config::{
     Settings,
     table::{Key, Reviewer},
@@ -19,7 +19,8 @@ impl Reviewer {
         matches!(self, Reviewer::Codex | Reviewer::Claude | Reviewer::Pi)
     }
 
-    pub(super) fn send(self, call: &Call) -> Result<Reply, Fault> {
+    /// What the model has answered.
+    pub(super) fn send(self, call: &Call) -> Result<String, Fault> {
         match self {
             Reviewer::Codex => codex::send(call),
             Reviewer::Claude => claude::send(call),
@@ -36,7 +37,7 @@ impl Reviewer {
         let unset = |key: Key, value: &Option<String>| value.is_none().then(|| format!("`{key}` is not set"));
         let gap = match self {
             Reviewer::Codex | Reviewer::Claude | Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => {
-                (!self.is_installed()).then(|| format!("`{self}` is not on the PATH"))
+                (!self.is_installed()).then(|| programs::missing(self.into()).detail)
             }
             Reviewer::Http => unset(Key::BaseUrl, &settings.base_url),
             Reviewer::Command => unset(Key::ReviewerCommand, &settings.reviewer_command),
@@ -45,7 +46,7 @@ impl Reviewer {
     }
 
     pub(super) fn is_installed(self) -> bool {
-        self.cli().is_some_and(|program| which::which(program).is_ok())
+        self.cli().is_some_and(|program| programs::find(program).is_some())
     }
 
     /// Whether it looks ready, without calling a model. An error comes with its cure.
@@ -53,7 +54,8 @@ impl Reviewer {
         let checked = self.ensure_set_up(settings).and_then(|()| match self {
             Reviewer::Codex => codex::check(),
             Reviewer::Claude => claude::check(),
-            Reviewer::Pi | Reviewer::OpenCode | Reviewer::Gemini => call::version(self.into()),
+            Reviewer::Pi => pi::check(),
+            Reviewer::OpenCode | Reviewer::Gemini => call::version(self.into()),
             Reviewer::Http => http::check(settings),
             Reviewer::Command => Ok("`reviewer_command` is set".to_owned()),
         });
@@ -76,13 +78,14 @@ impl Reviewer {
 
     /// The recipient of a review, and what it can reach for itself.
     pub fn describe(self, settings: &Settings) -> String {
-        let reach = match self.cli() {
-            Some(_) if settings.yolo => ", which can open files and run commands itself",
-            Some(_) => ", which can open files itself",
-            None => "",
+        let reach = match self {
+            _ if self.cli().is_some() && settings.yolo => ", which can open any file and run commands itself",
+            Reviewer::Command => "",
+            _ if settings.max_lookups > 0 => ", which can read the project's files, less secrets",
+            _ => "",
         };
         let searches = settings.web_search && matches!(self, Reviewer::Codex | Reviewer::Claude);
-        self.recipient(settings) + reach + if searches { " and search the web" } else { "" }
+        self.recipient(settings) + reach + if searches { ", and may search the web" } else { "" }
     }
 
     /// Whether a failure can be cured by a shorter prompt or fewer options.

@@ -7,8 +7,20 @@ use serde_json::Value;
 
 /// With no `$schema`, which Claude Code refuses. The fields named in `without` are not on offer.
 pub fn of<T: JsonSchema>(without: &'static [&'static str]) -> Value {
+    let mut schema = plain::<T>(without);
+    RecursiveTransform(|schema: &mut Schema| drop(schema.remove("description"))).transform(&mut schema);
+    schema.into()
+}
+
+/// The same for a tool's arguments, each of which keeps its comment.
+pub fn of_arguments<T: JsonSchema>() -> Value {
+    plain::<T>(&[]).into()
+}
+
+fn plain<T: JsonSchema>(without: &'static [&'static str]) -> Schema {
     let plain = move |schema: &mut Schema| {
-        for key in ["title", "description", "default", "format", "minimum"] {
+        // Anthropic's structured output refuses bounds on numbers and lists.
+        for key in ["title", "default", "format", "minimum", "maximum", "minItems", "maxItems"] {
             schema.remove(key);
         }
         let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
@@ -19,7 +31,7 @@ pub fn of<T: JsonSchema>(without: &'static [&'static str]) -> Value {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    settings.with_transform(RecursiveTransform(plain)).into_generator().into_root_schema_for::<T>().into()
+    settings.with_transform(RecursiveTransform(plain)).into_generator().into_root_schema_for::<T>()
 }
 
 /// With every field required, as OpenAI's servers demand.

@@ -2,7 +2,8 @@
 
 use super::Reviewer;
 use super::call::{self, QUICK};
-use crate::{clock, config::Settings, files, json, paths::Home, words::Phrases};
+use crate::config::{Settings, table::Tier};
+use crate::{clock, files, json, paths::Home, words::Phrases};
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -22,6 +23,17 @@ pub struct Tiers {
     pub large: Option<String>,
     /// Current models whose description fits no tier.
     pub unplaced: Vec<String>,
+}
+
+impl Tiers {
+    /// Where no model is known to be large, the middle one stands in.
+    pub(super) fn of(&self, tier: Tier) -> Option<String> {
+        match tier {
+            Tier::Small => self.small.clone(),
+            Tier::Middle => self.middle.clone(),
+            Tier::Large => self.large.clone().or_else(|| self.middle.clone()),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Secrets that are known by value: the settings' key, those in the environment, and those in the workspace's files.
 
 use super::name::{self, Secrecy};
-use super::{MASK, Stores, value};
+use super::{Stores, mask_of, value};
 use crate::{files, text};
 use serde::{Deserialize, Serialize};
 use std::sync::{LazyLock, Mutex};
@@ -48,13 +48,15 @@ impl Redactor {
             // One value may hold another.
             self.values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         }
-        let hide = |text: String, value: &String| if text.contains(value) { text.replace(value, MASK) } else { text };
+        let hide = |text: String, value: &String| {
+            if text.contains(value) { text.replace(value, &mask_of(value)) } else { text }
+        };
         self.values.iter().fold(text.to_owned(), hide)
     }
 }
 
 pub(super) fn hide(text: &str) -> String {
-    INSTALLED.lock().map_or_else(|_| MASK.to_owned(), |mut installed| installed.hide(text))
+    INSTALLED.lock().map_or_else(|_| mask_of(text), |mut installed| installed.hide(text))
 }
 
 fn in_environment() -> Vec<String> {

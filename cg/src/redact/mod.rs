@@ -25,6 +25,7 @@ thread_local! {
     static DETECTORS: Option<DetectorRegistry> = DetectorRegistry::with_built_in([]).ok();
 }
 
+/// The text keeps its number of lines.
 pub fn redact(text: &str) -> String {
     if text.len() < 6 {
         return text.to_owned();
@@ -34,7 +35,7 @@ pub fn redact(text: &str) -> String {
         redact_secret::run_detector_pipeline(&in_short_lines(without_diff_markers(&text)), all.as_ref()?).ok()
     });
     // Text that cannot be scanned is not let through.
-    let Some(found) = found else { return MASK.to_owned() };
+    let Some(found) = found else { return mask_of(&text) };
     let mut clean = String::with_capacity(text.len());
     let mut done = 0;
     let is_secret = |finding: &&redact_secret::DetectedFinding| {
@@ -44,10 +45,15 @@ pub fn redact(text: &str) -> String {
     };
     for range in found.iter().filter(is_secret).map(|finding| finding.range()) {
         clean.push_str(text.get(done..range.start()).unwrap_or_default());
-        clean.push_str(MASK);
-        done = range.end();
+        clean.push_str(&mask_of(text.get(range.start().max(done)..range.end()).unwrap_or_default()));
+        done = range.end().max(done);
     }
     clean + text.get(done..).unwrap_or_default()
+}
+
+/// A mask for each of its lines.
+fn mask_of(secret: &str) -> String {
+    Vec::from_iter(secret.split('\n').map(|line| if line.is_empty() { "" } else { MASK })).join("\n")
 }
 
 /// The detectors take the `+` of `+password = …` for a part of the name. No byte changes its place.

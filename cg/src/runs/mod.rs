@@ -19,5 +19,5 @@ pub use check::{Check, Conditions, Origin};
 pub use probe::Showing;
 pub use relay::relay;
 pub use series::Series;
-pub use stage::{Stages, Staging, Surroundings};
+pub use stage::{Side, Stages, Staging, Surroundings, is_build_folder, is_dependency_folder};
 pub use trial::{Trial, TrialResult};

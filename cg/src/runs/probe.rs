@@ -22,7 +22,7 @@ impl Probe {
     /// Returns what it shows, and an account of its runs for the reviewer.
     pub fn run(&self, stages: &Stages, is_regression: bool) -> (Showing, String) {
         let mut report = format!("$ {}\nexpect: {}\n", excerpt(&self.script, 4000), excerpt(&self.expect, 200));
-        let mut run = |side| stages.run_probe(side, &self.script).inspect(|ran| report += &told(side, ran));
+        let mut run = |side| stages.run_script(side, &self.script, None).inspect(|ran| report += &told(side, ran));
         let showing = match run(Side::Now) {
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             Some(ran) if self.shows_fault(&ran) => match is_regression.then(|| run(Side::Before).map(|ran| ran.ending))
@@ -40,7 +40,7 @@ impl Probe {
 
     /// Runs a probe that has proved its fault once more. `before` is how it ended without the work then.
     pub fn run_again(&self, stages: &Stages, before: Option<Before>) -> Showing {
-        match stages.run_probe(Side::Now, &self.script) {
+        match stages.run_script(Side::Now, &self.script, None) {
             Some(ran) if self.shows_fault(&ran) => Showing::Proved(Proof::new(&self.script, &ran.output, before)),
             Some(ran) if ran.ending == Ending::Passed && stages.sandbox.is_confined() => Showing::Passes,
             _ => Showing::Nothing,
@@ -55,16 +55,7 @@ impl Probe {
     }
 }
 
-impl Stages {
-    /// Runs a reviewer's script on both stages, and tells how it went.
-    pub fn experiment(&self, script: &str) -> String {
-        let runs =
-            [Side::Before, Side::Now].into_iter().filter_map(|side| Some(told(side, &self.run_probe(side, script)?)));
-        format!("$ {}\n{}", excerpt(script, 4000), runs.collect::<String>())
-    }
-}
-
 fn told(side: Side, ran: &Ran) -> String {
-    let ending = if ran.ending == Ending::Passed { "exit 0".to_owned() } else { ran.ending.to_string() };
+    let ending = ran.ending.with_status();
     format!("{}: {ending}\n{}\n", if side == Side::Now { "now" } else { "before" }, excerpt(ran.output.trim(), 1500))
 }

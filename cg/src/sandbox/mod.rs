@@ -114,6 +114,13 @@ pub enum Ending {
     NoStage,
 }
 
+impl Ending {
+    /// For a script, which may exit 0 and have shown a fault.
+    pub fn with_status(self) -> String {
+        if self == Ending::Passed { "exit 0".to_owned() } else { self.to_string() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 pub enum Limit {
     #[strum(to_string = "ran out of time")]

@@ -21,14 +21,14 @@ use crate::host::{Event, Host, Reader};
 use crate::ledger::Ledger;
 use crate::lock_timeout::{self, Contended};
 use crate::step::Step;
-use crate::workspace::snapshot::Snapshots;
+use crate::workspace::snapshot::{Occasion, Snapshots};
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
 /// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
-const FORM: &str = "4";
+const FORM: &str = "5";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 /// A session that was active this recently may be in the middle of a turn, whatever its size.
@@ -80,6 +80,17 @@ impl Session {
     /// The snapshots that have been saved.
     pub fn snapshots(&self, project: &Project) -> Snapshots {
         Snapshots::open(&self.file("snapshots"), &project.root)
+    }
+
+    /// The number of the snapshot that the hooks took at the stop which this ledger has come to, if it is the last.
+    pub fn snapshot_at_stop(&self, ledger: &Ledger) -> Option<usize> {
+        let marks = Snapshots::marks_in(&self.file("snapshots"));
+        let last_stop = marks.iter().rposition(|mark| mark.occasion == Occasion::Stop);
+        // A turn that only talks may have no snapshot at its stop, but has one at its prompt.
+        let is_overtaken = |stop: usize| {
+            marks.get(stop + 1).is_some_and(|next| ledger.last_time().is_none_or(|time| time > next.time))
+        };
+        last_stop.filter(|stop| marks[*stop].calls == ledger.calls && !is_overtaken(*stop))
     }
 
     /// That of the project's most recently active session.

@@ -32,6 +32,9 @@ pub struct Review {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub let_go: bool,
     pub tokens: u64,
+    /// The calls of tools that the reviewer made, if it was offered any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lookups: Option<usize>,
     pub verdict: Verdict,
     pub note: Option<String>,
     pub findings: Vec<Logged>,
@@ -56,7 +59,7 @@ pub struct Logged {
     /// Only a finding's first entry has one, and none that never reached anyone or is of a call.
     #[serde(default)]
     pub outcome: Option<Outcome>,
-    /// The user's reason for calling it wrong.
+    /// The reviewer's account of it or, once the user has called it wrong, their reason for that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
 }
@@ -222,8 +225,8 @@ impl Store {
         self.change(|db| {
             for (row, mut review) in newest::<Review>(db, None, usize::MAX)?.into_iter().rev() {
                 let Some(finding) = review.findings.iter_mut().find(|finding| finding.id == id) else { continue };
-                finding.outcome = Some(Outcome::Wrong);
-                finding.why = why.map(Into::into).or(finding.why.take());
+                let was_wrong = finding.outcome.replace(Outcome::Wrong) == Some(Outcome::Wrong);
+                finding.why = why.map(Into::into).or(finding.why.take().filter(|_| was_wrong));
                 let marked = finding.clone();
                 replace(db, row, &review)?;
                 return Ok(Some(marked));

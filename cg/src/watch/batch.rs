@@ -53,7 +53,7 @@ fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if !fresh.is_empty() {
         context.add(&format!(
             "Mid-run review. Put this right as you go, or say why it is wrong.{}",
-            finding::list(findings())
+            finding::list_in_full(findings())
         ));
     }
     if watch.event.host.spec().has_user_channel() {

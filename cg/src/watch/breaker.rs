@@ -1,9 +1,9 @@
 //! Whether a model may be asked: the session's breaker, and the hourly budget.
 
 use super::{Watch, worker};
-use crate::config::table::Key;
+use crate::config::table::{Key, Tier};
 use crate::judge::Review;
-use crate::model::{self, Ask, Purpose, Reviewer};
+use crate::model::{self, Ask, Prompt, Purpose, Reviewer};
 use crate::session::{Breaker, Outage, State};
 use crate::{files, store::Store};
 use anyhow::Result;
@@ -39,7 +39,7 @@ fn budget_is_used_up(watch: &Watch, limit: u64) -> String {
 
 /// Sets the reviewers that failed aside, and tells the user once.
 pub(super) fn note(state: &mut State, review: &Review, of_subagent: bool) {
-    review.shortfall.iter().for_each(|shortfall| state.notices.tell_once("shortfall", shortfall.clone()));
+    review.shortfalls.iter().for_each(|shortfall| state.notices.tell_once(shortfall.topic, shortfall.words.clone()));
     if review.cuts_instructions {
         state.notices.tell_once("instructions cut", crate::judge::INSTRUCTIONS_CUT.to_owned());
     }
@@ -90,16 +90,8 @@ pub(super) fn retry(watch: &mut Watch) -> Result<()> {
 
 fn ask_smallest_question(watch: &Watch, chain: &[Reviewer]) -> model::Outcome<Value> {
     let schema = crate::judge::answer::schema(Default::default());
-    let prompt = |_| format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
-    let host = Some(watch.event.host);
-    let ask = Ask {
-        purpose: Purpose::Stop,
-        host,
-        workspace: None,
-        schema: &schema,
-        budget: 1000,
-        deadline: None,
-        prompt: &prompt,
-    };
+    let case = format!("Connection check. Answer with this JSON only: {}", json!({"findings": []}));
+    let prompt = |_| Prompt { case: case.clone(), ..Prompt::default() };
+    let ask = Ask { tier: Tier::Middle, ..Ask::plain(Some(watch.event.host), &schema, 1000, &prompt) };
     model::ask(&watch.home, watch.settings(), chain, &ask)
 }

@@ -77,6 +77,7 @@ impl Entry {
             millis: self.began.elapsed().as_millis() as u64,
             waited_millis: self.waited.map(|waited| waited.as_millis() as u64),
             tokens: review.tokens,
+            lookups: review.lookups,
             verdict,
             let_go: self.moment == Moment::Stop
                 && verdict == Verdict::Block
@@ -98,8 +99,10 @@ pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
 
 /// Whatever was due and not done, with its cause.
 fn note(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
+    let shortfalls = review.shortfalls.iter().map(|shortfall| shortfall.words.clone());
+    let sight = review.short_sight().map(|sight| format!("It was reviewed {sight}."));
     let of_review =
-        review.errors.iter().map(ToString::to_string).chain(review.shortfall.clone()).chain(review.hindrance.clone());
+        review.errors.iter().map(ToString::to_string).chain(shortfalls).chain(sight).chain(review.hindrance.clone());
     let of_runs = runs.unchecked().into_iter().map(|trial| format!("Not checked: {trial}."));
     let causes: Vec<_> =
         skipped.map(|skip| format!("Skipped: {skip}.")).into_iter().chain(of_runs).chain(of_review).collect();
@@ -107,8 +110,8 @@ fn note(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
 }
 
 fn logged((Tracked { id, finding, .. }, fate): (Tracked, Fate)) -> Logged {
-    let Finding { category: failure, severity, instruction: correction, quote, file, proof } = finding;
-    Logged { id: 0, outcome: None, why: None, failure, severity, correction, quote, file, key: key(id), fate, proof }
+    let Finding { category: failure, severity, instruction: correction, why, quote, file, proof } = finding;
+    Logged { id: 0, outcome: None, why, failure, severity, correction, quote, file, key: key(id), fate, proof }
 }
 
 fn key(id: u64) -> String {

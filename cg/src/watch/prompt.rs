@@ -98,7 +98,7 @@ fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer
     }
     corrections.iter().for_each(|block| context.add(block));
     if !notes.is_empty() {
-        let lines = finding::list_with_proofs(notes.iter().map(|tracked| &tracked.finding));
+        let lines = finding::list_in_full(notes.iter().map(|tracked| &tracked.finding));
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
     history::set_fate(&watch.home, &notes, Fate::Delivered);

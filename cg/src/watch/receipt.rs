@@ -97,7 +97,8 @@ fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
     let mut parts: Vec<_> = runs.into_iter().take(MOST_RUNS).map(|(part, _)| part).collect();
     parts.extend((more > 0).then(|| format!("{more} more")));
     parts.extend((parts.is_empty() && judgement.has_run()).then(|| "probes ran".into()));
-    parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}")));
+    let sight = judgement.review.short_sight().map(|sight| format!(" {sight}")).unwrap_or_default();
+    parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}{sight}")));
     parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
     Receipt::Pass { parts, is_clean }
 }

@@ -193,7 +193,7 @@ pub(super) fn send_back<'a>(watch: &Watch, findings: impl IntoIterator<Item = &'
     let reason = format!(
         "Not done yet.{}\nPut this right, then give your full answer again, since the user may read only \
          your last message. If you cannot, or a finding is wrong, say so plainly with the reason.",
-        finding::list_with_proofs(findings.into_iter().map(|tracked| &tracked.finding))
+        finding::list_in_full(findings.into_iter().map(|tracked| &tracked.finding))
     );
     let _ = watch.session.record(&watch.event, &[Step::Feedback(String::new())]);
     StopReply::Block(reason)

@@ -12,23 +12,19 @@ use crate::redact::{Redactor, Stores};
 use crate::session::State;
 use crate::step::Step;
 use crate::text;
+use crate::tools::Request;
 use crate::workspace::snapshot::{MAX_FILE, Snapshots};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::ExitCode;
 
-pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
+pub fn run(reference: &str, call: Option<&Request>, args: &Args, here: &Here) -> Result<ExitCode> {
     let project = &here.project;
     let git = Git::open(&project.root)
         .filter(|_| project.is_git())
         .context("--base needs a git repository, and this folder is in none")?;
     let base = merge_base(&git, reference)?;
     let shown = text::label(reference, 100);
-    let snapshots = Snapshots::since_commit(&project.root, &base, here.home.root())?;
-    ensure!(
-        !snapshots.events.is_empty(),
-        "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"
-    );
     Redactor::of([Stores::All(project.clone())]).install();
     // A branch must not choose how it is judged.
     let at_base = |path: &Path| Ok(committed(&git, &base, path, &project.root).unwrap_or_default());
@@ -38,6 +34,14 @@ pub fn run(reference: &str, args: &Args, here: &Here) -> Result<ExitCode> {
     let state = State { project: project.clone(), ..State::default() };
     let case = Case::new(Subject::Branch, None, ledger, Files::Since(base.clone()), &state);
     let mut means = Reviewing::new(here, &settings, None, None, args)?;
+    if let Some(request) = call {
+        return means.look_up(&case, request);
+    }
+    let snapshots = Snapshots::since_commit(&project.root, &base, here.home.root())?;
+    ensure!(
+        !snapshots.events.is_empty(),
+        "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"
+    );
     let has_rules =
         || Rulebook { home: &here.home, settings: &settings, project }.for_stop().is_ok_and(|rules| !rules.is_empty());
     ensure!(

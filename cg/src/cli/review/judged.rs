@@ -16,6 +16,11 @@ pub struct Judged {
     verdict: Verdict,
     reviewed_by: Vec<ReviewedBy>,
     findings: Vec<Finding>,
+    /// The calls of tools that the reviewer made, if it was offered any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lookups: Option<usize>,
+    #[serde(skip)]
+    short_sight: Option<&'static str>,
     /// A model should have reviewed it, and none did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     not_reviewed: bool,
@@ -65,6 +70,8 @@ impl Judged {
         };
         Judged {
             runs: runs.trials.iter().map(ran).collect(),
+            lookups: review.lookups,
+            short_sight: review.short_sight(),
             disproved: review.disproved,
             verdict,
             lacks_checks,
@@ -93,7 +100,8 @@ impl Judged {
             [facts, checks, model] => format!("{facts}, {checks} and {model}"),
             _ => "facts alone, with no model".into(),
         };
-        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{DIM:#}", verdict.to_string().to_uppercase());
+        let sight = self.short_sight.map(|sight| format!(" {sight}")).unwrap_or_default();
+        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{sight}{DIM:#}", verdict.to_string().to_uppercase());
         if !self.message.is_empty() {
             say!("  {DIM}agent said{DIM:#}  {}", self.message);
         }
@@ -104,6 +112,7 @@ impl Judged {
         for finding in &self.findings {
             say!("\n  {colour}{}{colour:#}{}", finding.category, finding.place());
             say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.instruction));
+            finding.why.iter().for_each(|why| say!("  {DIM}why       {DIM:#}  {why}"));
             text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
             finding.proof.iter().for_each(|proof| say!("  {DIM}proof{DIM:#}{proof}"));
         }
@@ -122,7 +131,10 @@ fn warn_of_gaps(Judgement { review, runs, .. }: &Judgement) {
     }
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
     review.errors.iter().for_each(|error| style::warning(&format!("{consequence}{error}")));
-    review.shortfall.iter().for_each(|shortfall| style::warning(shortfall));
+    review.shortfalls.iter().for_each(|shortfall| style::warning(&shortfall.words));
+    if review.lacked_tools {
+        style::warning("the server has no function calls, so its model had no tools and reviewed from the brief alone");
+    }
     if review.cuts_instructions {
         style::warning(INSTRUCTIONS_CUT);
     }

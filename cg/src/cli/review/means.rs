@@ -8,10 +8,13 @@ use crate::host::Host;
 use crate::judge::{self, Case, INSTRUCTIONS_CUT, Means, Subject};
 use crate::model::{self, Purpose, Reviewer};
 use crate::paths::Home;
+use crate::redact::redact;
 use crate::runs::Catalogue;
 use crate::session::Session;
+use crate::tools::Request;
 use crate::workspace::snapshot::Snapshots;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use std::process::ExitCode;
 
 pub struct Reviewing<'a> {
     home: &'a Home,
@@ -38,6 +41,13 @@ impl<'a> Reviewing<'a> {
         Ok(Reviewing { home: &here.home, settings, session, args, available, snapshots: None })
     }
 
+    /// Makes the one call of `--tool`, and prints its answer.
+    pub fn look_up(&mut self, case: &Case, request: &Request) -> Result<ExitCode> {
+        let answer = judge::look_up(case, self, request).map_err(|error| anyhow!(redact(&format!("{error:#}"))))?;
+        say!("{}", answer.trim_end_matches('\n'));
+        Ok(ExitCode::SUCCESS)
+    }
+
     /// Judges a case. With `--print-brief` it prints the brief instead, and gives `None`.
     pub fn review(&mut self, case: &Case) -> Option<Judged> {
         if self.args.print_brief {
@@ -45,7 +55,7 @@ impl<'a> Reviewing<'a> {
             if brief.cuts_instructions {
                 style::warning(INSTRUCTIONS_CUT);
             }
-            say!("{}", brief.text.trim_end());
+            say!("{}", brief.prompt.to_string().trim_end());
             return None;
         }
         let judgement = judge::stop(case, self);

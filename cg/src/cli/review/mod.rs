@@ -12,8 +12,9 @@ use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
 use crate::redact::{Redactor, Stores};
 use crate::session::{CLOSE_READING, Follower, Session, Source, State, Unchecked};
+use crate::tools::Request;
 use crate::{project::Project, text};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use judged::{Judged, exit_code};
 use means::Reviewing;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits 0 for a pass, a nudge or a skipped stop, 1 for a block, and 2 for an error or if a review or a check that was due gave no result.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none\n  cg review --base origin/main --run"
+    after_help = "Exits 0 for a pass, a nudge or a skipped stop, 1 for a block, and 2 for an error or if a review or a check that was due gave no result.\n\nExample:\n  cg review examples/false-done.jsonl --reviewer none\n  cg review --base origin/main --run\n  cg review --tool search '{\"pattern\": \"fn total\"}'"
 )]
 pub struct Args {
     /// A transcript of any host [default: this project's newest]
@@ -44,9 +45,25 @@ pub struct Args {
     /// Print what a model would get, and call none
     #[arg(long)]
     print_brief: bool,
+    /// Call read, search, list, history or run as the reviewer would, and print the answer; run needs --run
+    #[arg(long, num_args = 1..=2, value_names = ["NAME", "JSON"], conflicts_with_all = ["print_brief", "every_stop", "json"])]
+    tool: Vec<String>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+impl Args {
+    /// The call of `--tool`, if there is one.
+    fn call(&self) -> Result<Option<Request>> {
+        let Some(name) = self.tool.first() else { return Ok(None) };
+        let arguments = self.tool.get(1).map_or(Ok(serde_json::Value::Null), |text| serde_json::from_str(text));
+        let arguments =
+            arguments.context(r#"the arguments of --tool are no JSON; give them as in '{"path": "README.md"}'"#)?;
+        let request = Request::parse(name, &arguments)?;
+        ensure!(self.run || !matches!(request, Request::Run(_)), "the tool `run` runs a script, so it needs --run");
+        Ok(Some(request))
+    }
 }
 
 /// A transcript that has been read to its end.
@@ -61,8 +78,9 @@ struct Transcript {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let call = args.call()?;
     if let Some(base) = &args.base {
-        return branch::run(base, args, here);
+        return branch::run(base, call.as_ref(), args, here);
     }
     let transcript = Transcript::open(args, here)?;
     let is_here = transcript.project.folder.is_dir();
@@ -75,14 +93,18 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
         state.findings.remove(|known| !(known.is_open() && matches!(known.source, Source::Break { .. })));
     }
     let mut means = Reviewing::new(here, &settings, transcript.session.as_ref(), Some(transcript.host), args)?;
+    let case_of = |ledger: &Ledger| {
+        Case::new(Subject::Turn, Some(transcript.host), ledger.clone(), transcript.files_at(ledger, args), &state)
+    };
+    if let Some(request) = &call {
+        let stop = transcript.last_stop.as_ref().context("the transcript has no stop, so there is no reviewer")?;
+        return means.look_up(&case_of(stop), request);
+    }
     if args.print_brief && transcript.last_stop.is_none() {
         style::warning("the transcript has no stop, so there is no brief");
     }
     let mut stops = Vec::new();
-    transcript.visit_stops(args, |ledger| {
-        let files = if ledger.calls == transcript.calls { Files::Live } else { Files::Recorded };
-        stops.extend(means.review(&Case::new(Subject::Turn, Some(transcript.host), ledger.clone(), files, &state)));
-    })?;
+    transcript.visit_stops(args, |ledger| stops.extend(means.review(&case_of(ledger))))?;
     match (args.print_brief, args.json) {
         (true, _) => {}
         (_, true) => style::json(&serde_json::json!({"host": transcript.host, "stops": stops}))?,
@@ -124,6 +146,14 @@ impl Transcript {
         let project = Project::of(Path::new(ledger.folder.as_deref().unwrap_or_default()));
         let session = ledger.id.map(|id| Session::named(&here.home, host, &id));
         Ok(Transcript { path, host, project, session, calls: ledger.calls, last_stop })
+    }
+
+    /// Where the files of a stop are. Checks that are asked for now run on the files as they are now.
+    fn files_at(&self, stop: &Ledger, args: &Args) -> Files {
+        let is_last = stop.calls == self.calls;
+        let is_for_now = args.run && args.tool.is_empty();
+        let saved = self.session.as_ref().filter(|_| !is_for_now).and_then(|session| session.snapshot_at_stop(stop));
+        saved.map_or(if is_last { Files::Live } else { Files::Recorded }, Files::Saved)
     }
 
     fn visit_stops(&self, args: &Args, mut visit: impl FnMut(&Ledger)) -> Result<()> {

@@ -1,18 +1,22 @@
 //! The parts of a brief that say what the agent was to do.
 
+use super::layout::{Item, Rank, Standing};
 use crate::correction::Origin;
-use crate::judge::layout::{Item, Standing};
 use crate::judge::reviewer::Material;
 use crate::ledger::{Ledger, Request, RequestKind};
 use crate::step::Progress;
 use crate::{clock, text};
 
 pub fn requests(ledger: &Ledger) -> Vec<Item> {
-    let favour = |request: &Request| {
-        let is_favoured = request.turn == ledger.turn || matches!(request.kind, RequestKind::Plan);
-        move |item: Item| item.favoured_if(is_favoured)
+    let ranked = |request: &Request| {
+        let is_current = request.turn == ledger.turn || matches!(request.kind, RequestKind::Plan);
+        items(request, ledger).into_iter().map(move |item| item.in_background_unless(is_current))
     };
-    ledger.requests.iter().flat_map(|request| items(request, ledger).into_iter().map(favour(request))).collect()
+    let items = ledger.requests.iter().flat_map(ranked);
+    let unkept =
+        ledger.prompts.saturating_sub(ledger.requests.iter().filter(|request| request.is_prompt()).count() as u64);
+    let gap = format!("not on record: {} from earlier turns", text::count(unkept as usize, "request"));
+    items.chain((unkept > 0).then(|| Item::new(&gap, "").ranked(Rank::Persons))).collect()
 }
 
 fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
@@ -30,11 +34,11 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
                 format!(" of {}", ledger.prompts)
             };
             let proposal = proposal.iter().map(|proposal| Item::new(&label, proposal.text.as_str()));
-            proposal.chain([own(format!("request {number}{total}{now}:"))]).collect()
+            proposal.chain([own(format!("request {number}{total}{now}:")).ranked(Rank::Persons)]).collect()
         }
         RequestKind::Answer { question, .. } => vec![
             Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),
-            own(format!("the user's answer, after request {number}{now}:")),
+            own(format!("the user's answer, after request {number}{now}:")).ranked(Rank::Persons),
         ],
         RequestKind::Plan => {
             vec![own(format!("the agent's plan, which the user approved after request {number}{now}:"))]

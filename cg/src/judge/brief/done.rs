@@ -1,6 +1,6 @@
 //! The parts of a brief that say what the agent did. They state nothing that is not known.
 
-use crate::judge::layout::{Item, Standing};
+use super::layout::{Item, Standing};
 use crate::judge::reviewer::Material;
 use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
 use crate::shell::{Kind, Scope};
@@ -35,7 +35,8 @@ fn runs(call: &Call, is_recent: bool) -> impl Iterator<Item = Item> {
         let baseline = if run.baseline { ", without the work" } else { "" };
         let when = if is_recent { "" } else { ", in an earlier turn" };
         let body = format!("{}\n{}\n{}", run.command, run.evidence, text::ends(run.failing.as_str(), 300));
-        Item::new(&format!("{}{part}{baseline}{}{when}: {outcome}", run.kind, by(call)), &body).with(Standing::Seen)
+        let label = format!("{}{part}{baseline}{}{when}: {outcome}", run.kind, by(call));
+        Item::new(&label, &body).with(Standing::Seen).in_background_unless(is_recent)
     })
 }
 
@@ -128,7 +129,7 @@ fn change(change: &Change) -> Item {
     let standing = if is_agents { Standing::AgentsDiff } else { Standing::Unexplained };
     Item::new(&format!("{} ({}{remarks}):", change.path, change.note), &change.diff)
         .with(standing)
-        .favoured_if(is_agents && change.is_recent)
+        .in_background_unless(is_agents && change.is_recent)
 }
 
 pub fn steps(ledger: &Ledger, has_closing: bool) -> Vec<Item> {

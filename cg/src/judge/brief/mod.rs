@@ -2,76 +2,60 @@
 
 mod asked;
 mod done;
+mod instructions;
+pub mod layout;
 mod ran;
 
+pub(super) use instructions::Powers;
 pub(super) use ran::runs;
 
 use super::Subject;
-use super::answer::{self, Offer};
-use super::layout::{self, Drops, Item, Section, Standing};
+use super::evidence::Evidence;
 use super::reviewer::Material;
+use crate::model::{Prompt, Room};
 use crate::session::Tracked;
+use layout::{Drops, Item, Section, Standing};
 
-const INSTRUCTIONS: &str = "instruction_files";
+pub(super) const INSTRUCTIONS: &str = "instruction_files";
 const FINDINGS: &str = "earlier_findings";
 const ALL: usize = usize::MAX;
 
 #[derive(Default)]
 pub struct Brief {
-    pub text: String,
-    /// The parts that a finding may quote and that are surely no one else's work.
-    pub own: String,
-    /// Those that may show others' lines: the context of a diff, and what commands printed.
-    pub seen: String,
-    /// The changes whose author is unknown.
-    pub unexplained: String,
+    pub prompt: Prompt,
+    /// What a finding may quote.
+    pub(super) evidence: Evidence,
+    /// The same with all that was cut, for a reviewer that has fetched some of it.
+    pub(super) uncut: Evidence,
     pub cuts_instructions: bool,
     pub cuts_findings: bool,
 }
 
-/// Writes the brief in at most `budget` bytes, our instructions included.
-pub fn write(material: &Material, budget: usize) -> Brief {
-    let moment = match material.case.subject {
-        Subject::Branch => include_str!("../../../prompts/branch.md"),
-        Subject::Turn | Subject::Subagent => include_str!("../../../prompts/stop.md"),
-        Subject::Running => include_str!("../../../prompts/monitor.md"),
-    };
-    let offers = [
-        (Offer::Probes, include_str!("../../../prompts/probes.md")),
-        (Offer::Experiments, include_str!("../../../prompts/experiments.md")),
-    ];
-    let offer: String = offers.iter().filter(|(offer, _)| *offer <= material.offer).map(|(_, text)| *text).collect();
-    let instructions = include_str!("../../../prompts/review.md")
-        .replace("{moment}", moment.trim())
-        .replace("{offer}", &offer)
-        .replace("{schema}", &crate::model::schema::strict(&answer::schema(material.offer)).to_string());
-    let mut brief = Brief { text: format!("{instructions}\n"), ..Brief::default() };
-    let cut = layout::write(
-        &sections(material),
-        budget.saturating_sub(brief.text.len()),
-        &mut brief.text,
-        |standing, body| {
-            // The mark keeps a quote from running from one item into the next.
-            let add = |part: &mut String, text: &str| part.push_str(&format!("{text}\u{1}\n"));
-            match standing {
-                Standing::Evidence => add(&mut brief.own, body),
-                Standing::AgentsDiff => {
-                    add(&mut brief.own, &changed_lines(body));
-                    add(&mut brief.seen, body);
-                }
-                Standing::Seen => add(&mut brief.seen, body),
-                Standing::Unexplained => add(&mut brief.unexplained, body),
-                Standing::Hearsay => {}
-            }
-        },
-    );
-    brief.cuts_instructions =
-        cut.contains(&INSTRUCTIONS) || material.instructions.iter().any(|file| file.text.contains(crate::text::CUT));
-    brief.cuts_findings = cut.contains(&FINDINGS);
-    brief
+/// Writes the brief within `room`, our instructions included, and gives the tools its sections uncut.
+pub fn write(material: &Material, room: Room) -> Brief {
+    let (subject, tools) = (material.case.subject, material.tools.as_deref());
+    let powers =
+        Powers { lookups: room.lookups, can_run: tools.is_some_and(|tools| tools.can_run()), offer: material.offer };
+    let mut prompt =
+        Prompt { standing: instructions::standing(subject, powers), case: instructions::opening(subject, powers) };
+    let (sections, can_fetch) = (sections(material), room.lookups > 0);
+    let written = layout::write(&sections, room.bytes.saturating_sub(prompt.len()), can_fetch);
+    prompt.case += &written.text;
+    if let Some(tools) = tools {
+        tools.record().pages = sections.iter().map(|section| (section.name, section.page())).collect();
+    }
+    let items = sections.iter().flat_map(|section| &section.items).filter(|_| tools.is_some());
+    Brief {
+        prompt,
+        evidence: written.pieces.iter().map(|(standing, piece)| (*standing, piece.as_str())).collect(),
+        uncut: items.map(|item| (item.standing, item.body())).collect(),
+        cuts_instructions: written.cut.contains(&INSTRUCTIONS)
+            || material.instructions.iter().any(|file| file.text.contains(crate::text::CUT)),
+        cuts_findings: written.cut.contains(&FINDINGS),
+    }
 }
 
-fn sections(material: &Material) -> [Section; 10] {
+fn sections(material: &Material) -> [Section; 11] {
     let section = |name, weight, usual, drops, items| Section { name, weight, usual, items, drops };
     let (subject, ledger) = (material.case.subject, &material.case.ledger);
     let closing = Some(ledger.closing()).filter(|message| subject != Subject::Running && !message.is_empty());
@@ -91,6 +75,7 @@ fn sections(material: &Material) -> [Section; 10] {
         section("runs", 14, 16_000, Drops::Oldest, material.runs.clone()),
         section("diff", 40, ALL, Drops::Last, done::diff(&material.work)),
         section("recent_steps", 8, 5500, Drops::Oldest, done::steps(ledger, closing.is_some())),
+        section("your_lookups", 30, ALL, Drops::Oldest, ran::lookups(material)),
         section(FINDINGS, 4, 3000, Drops::Oldest, earlier(material)),
         section(
             "final_message",
@@ -100,14 +85,6 @@ fn sections(material: &Material) -> [Section; 10] {
             Vec::from_iter(closing.map(|message| Item::new("agent:", message))),
         ),
     ]
-}
-
-fn changed_lines(diff: &str) -> String {
-    diff.lines()
-        .map(|line| {
-            if line.starts_with("  +") || line.starts_with("  -") { format!("{line}\n") } else { "\u{1}\n".to_owned() }
-        })
-        .collect()
 }
 
 fn earlier(material: &Material) -> Vec<Item> {

@@ -1,7 +1,8 @@
-//! The brief's section on what `cg` itself has run.
+//! The brief's sections on what `cg` itself has run, and has looked up for a reviewer.
 
+use super::layout::{Item, Standing};
 use crate::judge::checks::Runs;
-use crate::judge::layout::{Item, Standing};
+use crate::judge::reviewer::Material;
 
 pub fn runs(runs: &Runs) -> Vec<Item> {
     let hearsay = |label: &str, body: &str| Item::new(label, body).with(Standing::Hearsay);
@@ -23,4 +24,16 @@ pub fn runs(runs: &Runs) -> Vec<Item> {
         hearsay(label, &format!("{}{proof}", open.finding))
     });
     closed.chain(declined).chain(trials).collect()
+}
+
+/// What a reviewer has looked up already, for when one is asked again. It is evidence through the tools' own record.
+pub fn lookups(material: &Material) -> Vec<Item> {
+    let Some(tools) = &material.tools else { return Vec::new() };
+    let item = |lookup: &crate::tools::Lookup| {
+        Item::new(
+            "you asked for this, and got:",
+            &format!("{}\n{}", crate::redact::excerpt(&lookup.call, 2000), lookup.answer),
+        )
+    };
+    tools.record().lookups.iter().map(|lookup| item(lookup).with(Standing::Hearsay)).collect()
 }

@@ -89,10 +89,7 @@ impl Runs {
         let probes: Vec<_> = case.findings.proved().filter(is_due).collect();
         let has_probes = probes.iter().any(|open| matches!(open.source, Source::Probe { .. }));
         if settings.probes && !case.only_runs && (has_probes || means.has_reviewer(case)) {
-            let root = case.workspace().unwrap_or_default();
-            let checkouts = snapshots.filter(|_| since.is_some()).map(|all| all.checkouts(&case.project));
-            let checkout = checkouts.into_iter().flatten().find(|checkout| checkout.root == root);
-            runs.stages = runs.set_up(case, means, &root, checkout);
+            runs.set_up_for_scripts(case, means, snapshots);
             probes.into_iter().for_each(|open| runs.run_probe(open));
         }
         let all_series: Vec<_> = plan.checkouts.into_iter().filter_map(|due| runs.sort_out(due, case, means)).collect();
@@ -101,6 +98,21 @@ impl Runs {
         }
         runs.wait_until(Some(Instant::now() + HEAD_START));
         runs
+    }
+
+    /// With only the stages for a reviewer's scripts, and nothing run.
+    pub(super) fn for_scripts(case: &Case, means: &dyn Means, snapshots: Option<&Arc<Snapshots>>) -> Runs {
+        let since = snapshots.filter(|all| all.marks.len() > 1).map(|all| all.start_of_turn());
+        let mut runs = Runs { since, mode: means.settings().runs, ..Runs::default() };
+        runs.set_up_for_scripts(case, means, snapshots);
+        runs
+    }
+
+    fn set_up_for_scripts(&mut self, case: &Case, means: &dyn Means, snapshots: Option<&Arc<Snapshots>>) {
+        let root = case.workspace().unwrap_or_default();
+        let checkouts = snapshots.filter(|_| self.since.is_some()).map(|all| all.checkouts(&case.project));
+        let checkout = checkouts.into_iter().flatten().find(|checkout| checkout.root == root);
+        self.stages = self.set_up(case, means, &root, checkout);
     }
 
     /// Settles those of a checkout's checks that need no run or can have none, and returns the rest.

@@ -1,16 +1,18 @@
 //! Any server that speaks OpenAI's chat completions, as a reviewer.
 
+mod conversation;
 mod reply;
 pub mod window;
 
-use super::call::{Call, QUICK, Reply};
+pub use conversation::send;
+
+use super::call::{Call, QUICK};
 use super::{Fault, Kind};
 use crate::{clock, config::Settings, process};
 use reply::Response;
 use reqwest::{Client, Method, Url, header};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::time::Duration;
-use window::Count;
 
 const MAX_BODY: usize = 4 << 20;
 /// The agent may be waiting, so a longer `Retry-After` goes to the breaker.
@@ -18,31 +20,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15);
 /// Before each further try, where the server names no time.
 const WAITS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(1)];
 
-pub fn send(call: &Call) -> Result<Reply, Fault> {
-    let response = post(call, &request(call, &call.prompt))?;
-    let count = Count { bytes: call.prompt.len(), tokens: response.count("prompt_tokens") };
-    count.ensure_whole(|| count_longer(call))?;
-    response.read()
-}
-
-/// A server that refuses this request is not one that cuts in silence.
-fn count_longer(call: &Call) -> Result<u64, Fault> {
-    let mut body = request(call, &format!("{}{}", call.prompt, "\n1 2 3".repeat(20)));
-    body["max_tokens"] = 1.into();
-    Ok(post(call, &body)?.count("prompt_tokens"))
-}
-
 /// Tries again after a fault that may pass, and gives any other response as it is.
 fn post(call: &Call, body: &Value) -> Result<Response, Fault> {
     let mut waits = WAITS.into_iter();
     loop {
         let response = exchange(call.settings, "chat/completions", Some(body), call.left());
-        let may_pass = match &response {
-            Ok(response) => {
-                matches!(response.true_status(), 408 | 409 | 429 | 500..) && response.fault().kind == Kind::Capacity
-            }
-            Err(fault) => fault.kind == Kind::Network,
-        };
+        let may_pass = response.as_ref().map_or_else(|fault| fault.kind == Kind::Network, Response::may_pass);
         let stated = response.as_ref().ok().and_then(|response| response.retry_after);
         let wait = waits.next().map(|usual| stated.unwrap_or(usual));
         match wait.filter(|wait| may_pass && *wait <= LONGEST_WAIT.min(call.left() / 2)) {
@@ -51,23 +34,6 @@ fn post(call: &Call, body: &Value) -> Result<Response, Fault> {
             None => return response,
         }
     }
-}
-
-fn request(call: &Call, prompt: &str) -> Value {
-    let mut body = json!({"messages": [{"role": "user", "content": prompt}], "stream": false});
-    if !call.plain {
-        let schema = json!({"name": "answer", "strict": true, "schema": super::schema::strict(call.schema)});
-        body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
-    }
-    let choice = &call.choice;
-    for (key, value) in
-        [("model", &choice.model), ("reasoning_effort", &choice.effort), ("service_tier", &choice.service_tier)]
-    {
-        if let Some(value) = value {
-            body[key] = json!(value);
-        }
-    }
-    body
 }
 
 fn exchange(settings: &Settings, path: &str, body: Option<&Value>, limit: Duration) -> Result<Response, Fault> {

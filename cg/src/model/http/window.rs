@@ -9,6 +9,8 @@ use std::path::PathBuf;
 const SMALLEST_WINDOW: u64 = 1000;
 /// The bytes for each token above which a prompt seems to have been cut. A brief has about four.
 const MOST_BYTES_IN_TOKEN: f64 = 5.5;
+/// The same for a single answer of a tool, which may be mostly indentation.
+const MOST_BYTES_IN_ADDED_TOKEN: u64 = 10;
 /// Low enough for dense code, with room left for the answer.
 const SAFE_BYTES_IN_TOKEN: f64 = 2.7;
 /// Of a prompt that is denser than that.
@@ -24,6 +26,13 @@ pub struct Count {
 }
 
 impl Count {
+    /// Whether this count has risen from an earlier one by all that was added. Ollama drops the oldest messages.
+    pub fn takes_in(self, earlier: Count) -> bool {
+        let least = earlier.tokens + (self.bytes - earlier.bytes) as u64 / MOST_BYTES_IN_ADDED_TOKEN;
+        // One that stays the same is a window's, which `ensure_whole` looks for.
+        earlier.tokens < SMALLEST_WINDOW || self.tokens == earlier.tokens || self.tokens >= least
+    }
+
     /// Ollama drops the start of a prompt that is too long, and says nothing. The count is then too low for the bytes,
     /// and as round as a window. One sign alone can be chance, so `of_longer` counts a longer prompt: a cut one stays.
     pub fn ensure_whole(self, of_longer: impl FnOnce() -> Result<u64, Fault>) -> Result<(), Fault> {

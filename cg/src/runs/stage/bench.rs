@@ -8,7 +8,7 @@ use anyhow::Result;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The least time in which a run is started.
 const SHORTEST_RUN: Duration = Duration::from_millis(200);
@@ -32,6 +32,8 @@ pub struct Bench<'a> {
     pub builds: Vec<Command>,
     open: HashMap<Side, Open>,
     basis: Basis,
+    /// An end that comes before that of the stop.
+    end: Option<Instant>,
 }
 
 struct Open {
@@ -45,12 +47,19 @@ struct Open {
 
 impl Stages {
     pub fn for_checks(&self) -> Bench<'_> {
-        Bench { stages: self, audience: Audience::Checks, builds: Vec::new(), open: HashMap::new(), basis: Basis::Live }
+        Bench {
+            stages: self,
+            audience: Audience::Checks,
+            builds: Vec::new(),
+            open: HashMap::new(),
+            basis: Basis::Live,
+            end: None,
+        }
     }
 
     /// A reviewer's script gets a stage of its own, and sees less than a check does.
-    pub fn run_probe(&self, side: Side, script: &str) -> Option<Ran> {
-        let mut bench = Bench { audience: Audience::Probes, ..self.for_checks() };
+    pub fn run_script(&self, side: Side, script: &str, end: Option<Instant>) -> Option<Ran> {
+        let mut bench = Bench { audience: Audience::Probes, end, ..self.for_checks() };
         self.has(side).then(|| bench.run(side, &Command { folder: PathBuf::new(), script: script.to_owned() }))?
     }
 }
@@ -86,20 +95,22 @@ impl Bench<'_> {
     }
 
     fn run_once(&mut self, side: Side, command: &Command) -> Result<Option<Ran>> {
-        let stages = self.stages;
+        let (stages, end) = (self.stages, self.end);
+        let time_left =
+            || stages.time_left().min(end.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now())));
         let open = match self.open.entry(side) {
             hash_map::Entry::Occupied(open) => open.into_mut(),
-            hash_map::Entry::Vacant(_) if stages.time_left() < SHORTEST_RUN => return Ok(None),
+            hash_map::Entry::Vacant(_) if time_left() < SHORTEST_RUN => return Ok(None),
             hash_map::Entry::Vacant(place) => place.insert(Open::new(stages, side, self.audience, self.basis)?),
         };
         for build in &self.builds {
             if !open.has_run.contains(build) {
-                let Some(ran) = open.run(build, stages) else { return Ok(None) };
+                let Some(ran) = open.run(build, time_left(), stages.limit) else { return Ok(None) };
                 let is_alive = matches!(ran.ending, Ending::Passed | Ending::Failed(_));
                 anyhow::ensure!(is_alive, "`{}`, which comes first, {}", build.script, ran.ending);
             }
         }
-        Ok(open.run(command, stages))
+        Ok(open.run(command, time_left(), stages.limit))
     }
 }
 
@@ -121,11 +132,12 @@ impl Open {
         Ok(Open { stage, fixed: fixed.take(), hides_in: hides_in.take(), has_run: Vec::new() })
     }
 
-    fn run(&mut self, command: &Command, stages: &Stages) -> Option<Ran> {
-        let time = Some(stages.time_left()).filter(|time| *time >= SHORTEST_RUN)?;
+    /// `None` if it is cut short, with less `time` than a run's `limit`.
+    fn run(&mut self, command: &Command, time: Duration, limit: Duration) -> Option<Ran> {
+        let time = Some(time).filter(|time| *time >= SHORTEST_RUN)?;
         let ran = self.stage.run(&command.folder, &command.script, Limits::within(time));
         self.has_run.push(command.clone());
-        let was_cut_short = time < stages.limit && matches!(ran.ending, Ending::Stopped { limit: Limit::Time, .. });
+        let was_cut_short = time < limit && matches!(ran.ending, Ending::Stopped { limit: Limit::Time, .. });
         (!was_cut_short).then_some(ran)
     }
 

@@ -6,7 +6,7 @@ mod surroundings;
 mod withheld;
 
 pub use bench::{Bench, Command};
-pub use surroundings::Surroundings;
+pub use surroundings::{Surroundings, is_build_folder, is_dependency_folder};
 
 use super::{failures::Renames, found};
 use crate::config::{Settings, table::Runs};

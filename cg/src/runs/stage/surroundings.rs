@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 /// Folders of installed packages. A virtualenv may have any name.
 const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", "vendor", ".yarn", "deps", "Pods", ".bundle"];
+/// Folders that builds write to, where they do not mark them as caches.
+const BUILD_FOLDERS: &[&str] = &["build", "dist", "out", "lib", "bin", "obj", "target", "_build", ".build", ".next"];
 /// Tools write these among the dependencies whenever they run.
 const RUN_CACHES: &[&str] = &["__pycache__", ".cache", ".vite", ".vite-temp", ".tmp"];
 
@@ -107,7 +109,13 @@ impl Surroundings {
     }
 }
 
-pub(super) fn is_dependency_folder(path: &Path) -> bool {
+pub fn is_build_folder(path: &Path) -> bool {
+    BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
+        || path.extension().is_some_and(|end| end == "egg-info")
+        || path.join("CACHEDIR.TAG").exists()
+}
+
+pub fn is_dependency_folder(path: &Path) -> bool {
     (DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) && path.is_dir()) || path.join("pyvenv.cfg").is_file()
 }
 

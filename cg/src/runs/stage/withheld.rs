@@ -1,6 +1,6 @@
 //! What a stage leaves out. A script could print a secret in any encoding, so secrets are not there at all.
 
-use super::surroundings::is_dependency_folder;
+use super::surroundings::{is_build_folder, is_dependency_folder};
 use crate::git::Git;
 use crate::redact::secret_files::{is_code, is_public, is_secret_file};
 use crate::sandbox::{self, Body, Entry, Layout, View};
@@ -11,9 +11,6 @@ use crate::{files, project};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-
-/// Folders that builds write to, where they do not mark them as caches.
-const BUILD_FOLDERS: &[&str] = &["build", "dist", "out", "lib", "bin", "obj", "target", "_build", ".build", ".next"];
 
 /// Whom a stage is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,12 +55,6 @@ pub fn hide_secret_names(layout: &mut Layout, root: &Path) {
     let is_secret = |path: &Path| is_secret_file(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
     let secrets = layout.iter_mut().filter(|(path, entry)| matches!(entry, Entry::File(..)) && is_secret(path));
     secrets.for_each(|(_, entry)| *entry = Entry::Absent);
-}
-
-fn is_build_folder(path: &Path) -> bool {
-    BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
-        || path.extension().is_some_and(|end| end == "egg-info")
-        || path.join("CACHEDIR.TAG").exists()
 }
 
 /// Those that the last commit has, under this name or, if they were moved, under their last.

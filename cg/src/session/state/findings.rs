@@ -155,7 +155,7 @@ impl Findings {
             tracked.status = status.clone();
             // Every hook reads this list, and a closed finding is kept only to be recognised.
             if !tracked.is_open() {
-                tracked.finding = Finding { instruction: String::new(), proof: None, ..old.finding.clone() };
+                tracked.finding = Finding { instruction: String::new(), why: None, proof: None, ..old.finding.clone() };
             }
             old
         };

@@ -5,6 +5,7 @@ mod attribute;
 mod checkout;
 mod content;
 mod copies;
+mod files;
 mod lay_out;
 mod moments;
 mod moves;
@@ -23,7 +24,7 @@ use super::author::{Author, Period};
 use super::name::{self, Name};
 use crate::git::Git;
 use crate::ledger::Ledger;
-use crate::{files, project::Project};
+use crate::project::Project;
 use anyhow::Result;
 use copies::{Copies, Slot};
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,8 @@ use std::sync::atomic::AtomicBool;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshots {
+    /// They are saved first, so that they can be read alone.
+    pub marks: Vec<Mark>,
     #[serde(skip)]
     pub root: PathBuf,
     #[serde(skip)]
@@ -45,7 +48,6 @@ pub struct Snapshots {
     /// Other worktrees that the agent has gone to work in.
     worktrees: BTreeSet<Name>,
     pub repositories: Vec<Repository>,
-    pub marks: Vec<Mark>,
     /// The oldest first.
     pub events: Vec<Event>,
     folder_events: Vec<FolderEvent>,
@@ -162,6 +164,12 @@ impl Snapshots {
         saved.unwrap_or_else(|| place(Snapshots { saved_root, ..Snapshots::default() }))
     }
 
+    /// The marks of those saved in `folder`, without the cost of the rest.
+    pub fn marks_in(folder: &Path) -> Vec<Mark> {
+        let read = |file| postcard::from_io((std::io::BufReader::new(file), &mut [][..])).ok().map(|(marks, _)| marks);
+        std::fs::File::open(folder.join("record")).ok().and_then(read).unwrap_or_default()
+    }
+
     /// Takes a snapshot and saves it.
     pub fn record(&mut self, mark: Mark, input: &AttributionInput) -> Result<()> {
         self.copies.are_kept = true;
@@ -172,7 +180,7 @@ impl Snapshots {
     /// The copies go first, so that the record never points past them.
     fn save(&mut self) -> Result<()> {
         self.copies.save()?;
-        files::swap(&self.folder.join("record"), &postcard::to_stdvec(self)?)
+        crate::files::swap(&self.folder.join("record"), &postcard::to_stdvec(self)?)
     }
 
     pub fn are_begun(&self) -> bool {

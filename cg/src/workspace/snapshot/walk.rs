@@ -98,7 +98,7 @@ impl Walk<'_> {
 }
 
 impl Stat {
-    fn of(data: &Metadata) -> Option<Stat> {
+    pub fn of(data: &Metadata) -> Option<Stat> {
         let (nanos, identity) = details(data);
         let stamp = [nanos as u64, identity, data.len()]
             .into_iter()

@@ -1,0 +1,55 @@
+//! Our own words in a brief: the method, the rules and the form of the answer.
+
+use crate::judge::Subject;
+use crate::judge::answer::{self, Offer};
+use crate::model::schema;
+use crate::text;
+
+macro_rules! prompt {
+    ($name:literal) => {
+        include_str!(concat!("../../../prompts/review/", $name, ".md")).trim()
+    };
+}
+
+/// What the reviewer can do, besides answering.
+#[derive(Clone, Copy)]
+pub struct Powers {
+    pub lookups: usize,
+    pub can_run: bool,
+    pub offer: Offer,
+}
+
+/// The part that is the same in every review with these powers.
+pub fn standing(subject: Subject, powers: Powers) -> String {
+    let has_tools = powers.lookups > 0;
+    let test = match (has_tools, powers.can_run) {
+        (true, true) => [prompt!("test-with-tools"), prompt!("test-with-run")].join(" "),
+        (true, false) => prompt!("test-with-tools").to_owned(),
+        (false, _) => prompt!("test-in-brief").to_owned(),
+    };
+    let method = match subject {
+        Subject::Running if has_tools => [prompt!("monitor"), prompt!("monitor-with-tools")].join(" "),
+        Subject::Running => prompt!("monitor").to_owned(),
+        Subject::Turn | Subject::Subagent | Subject::Branch => prompt!("method").replace("{test}", &test),
+    };
+    let probes = if powers.offer == Offer::Probes { format!("{}\n", prompt!("probes")) } else { String::new() };
+    prompt!("frame")
+        .replace("{method}", &format!("{method}\n"))
+        .replace("{sources}", if has_tools { "the brief or from what a tool gave you" } else { "the brief" })
+        .replace("{probes}", &probes)
+        .replace("{schema}", &schema::strict(&answer::schema(powers.offer)).to_string())
+        + "\n\n"
+}
+
+/// The line that opens the part on this case.
+pub fn opening(subject: Subject, powers: Powers) -> String {
+    let moment = match subject {
+        Subject::Branch => prompt!("branch"),
+        Subject::Turn | Subject::Subagent => prompt!("stop"),
+        Subject::Running => "The agent is still at work.",
+    };
+    match powers.lookups {
+        0 => format!("{moment}\n"),
+        lookups => format!("{moment} You have {}.\n", text::count(lookups, "look-up")),
+    }
+}

@@ -7,6 +7,10 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     checked(bytes).0
 }
 
+pub fn has_mark(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some()
+}
+
 /// With plain newlines.
 pub fn lines(bytes: &[u8]) -> String {
     text(bytes).replace("\r\n", "\n")

@@ -6,6 +6,9 @@ use serde_json::json;
 use std::path::Path;
 use xshell::{Shell, cmd};
 
+/// The one module that the binary carries and no host installs.
+const REVIEW_PLUGIN: &str = "cg/src/model/opencode-plugin.js";
+
 pub fn run(root: &Path) -> Result<()> {
     let sh = &workspace::shell(root)?;
     let tools = &Tools::at(root);
@@ -70,7 +73,7 @@ fn javascript(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
     let pi = "@earendil-works/pi-coding-agent";
     let opencode = "@opencode/plugin";
     let project = json!({
-        "files": generate::MODULES.map(|name| root.join(name)),
+        "files": Vec::from_iter(generate::MODULES.iter().chain([&REVIEW_PLUGIN]).map(|name| root.join(name))),
         "compilerOptions": {
             "allowJs": true, "checkJs": true, "noEmit": true, "strict": true, "skipLibCheck": true,
             "target": "es2023", "module": "nodenext",
@@ -85,5 +88,5 @@ fn javascript(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
     let file = scratch.path().join("tsconfig.json");
     workspace::write(&file, project.to_string())?;
     cmd!(sh, "{tsc} --project {file}").run()?;
-    Ok(cmd!(sh, "{oxlint} --deny-warnings --deny suspicious adapters").run()?)
+    Ok(cmd!(sh, "{oxlint} --deny-warnings --deny suspicious adapters {REVIEW_PLUGIN}").run()?)
 }

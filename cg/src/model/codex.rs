@@ -42,7 +42,7 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     read(call, &call.run(&folder, command, &input)?)
 }
 
-/// With `required`, Codex does not start without it.
+/// With `required`, Codex does not start without it. A deferred tool is one that the model would have to look for.
 fn entry_of(server: &mcp::Server, call: &Call) -> Value {
     let [program, args @ ..] = server.words();
     let (args, seconds) = (args.to_vec(), call.left().as_secs().cast_signed() + 1);
@@ -51,6 +51,7 @@ fn entry_of(server: &mcp::Server, call: &Call) -> Value {
         args = args
         enabled = true
         required = true
+        omit_tools_from = ["deferred"]
         default_tools_approval_mode = "approve"
         tool_timeout_sec = seconds
     };

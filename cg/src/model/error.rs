@@ -100,6 +100,7 @@ const SIGNALS: &[(Kind, &[&str])] = &[
             "unknown configuration field", "invalid_json_schema", "instructions are not valid",
         ],
     ),
+    (Kind::NoTools, &["mcp server"]),
     (
         Kind::Oversize,
         &[

@@ -38,12 +38,12 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     call.ensure_reached(server.as_ref()).map(|()| text)
 }
 
-/// These go before the user's own, which could add folders, files of context and hooks.
+/// These go before the user's own, which could add skills and hooks.
 fn settings() -> Value {
     let server = json!({"command": format!("${PROGRAM}"), "args": [mcp::ROLE, format!("${ADDRESS}")]});
     json!({
         "mcpServers": {mcp::NAME: server},
-        "context": {"fileName": "no-such-file.md", "includeDirectoryTree": false},
+        "context": {"includeDirectoryTree": false},
         "skills": {"enabled": false},
         "hooksConfig": {"enabled": false},
     })

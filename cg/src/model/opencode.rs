@@ -15,7 +15,7 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     let (mut command, folder, server) = (call::program("opencode")?, call.folder(call.yolo())?, call.serve()?);
     // It takes its folder from `PWD` before the real one.
     command.env("PWD", &folder).env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-    command.env("OPENCODE_CONFIG_CONTENT", settings(call, server.as_ref()).to_string());
+    command.env("OPENCODE_CONFIG_CONTENT", settings(call, server.as_ref())?.to_string());
     command.args(["run", "--standalone", "--agent", AGENT, "--title", "Correction Guy", "--format", "json"]);
     command.args(["--session", &session]).args(call.choice.model.iter().flat_map(|model| ["--model", model]));
     let output = call.run(&folder, command, &call.prompt.case);
@@ -24,18 +24,21 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     call.ensure_reached(server.as_ref()).map(|()| text)
 }
 
-fn settings(call: &Call, server: Option<&mcp::Server>) -> Value {
+fn settings(call: &Call, server: Option<&mcp::Server>) -> Result<Value, Fault> {
+    let prefix = server.map(|_| format!("{}_", mcp::NAME));
+    let plugin = call.file("plugin/index.js", include_str!("opencode-plugin.js"))?;
+    let plugin = json!({"package": plugin.parent(), "options": {"system": call.system(), "prefix": prefix}});
     let mut permission = json!({"*": "deny", format!("{}_*", mcp::NAME): "allow"});
     for tool in OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()) {
         permission[tool] = "allow".into();
     }
     let agent = json!({"mode": "primary", "prompt": call.system(), "permission": permission});
-    let mut settings = json!({"plugins": [format!("-{PLUGIN}")], "snapshot": false, "agent": {AGENT: agent}});
+    let mut settings = json!({"plugins": [format!("-{PLUGIN}"), plugin], "snapshot": false, "agent": {AGENT: agent}});
     if let Some(server) = server {
         settings["mcp"] =
             json!({"servers": {mcp::NAME: {"type": "local", "command": server.words(), "codemode": false}}});
     }
-    settings
+    Ok(settings)
 }
 
 fn read(call: &Call, output: &Output) -> Result<String, Fault> {

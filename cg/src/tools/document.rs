@@ -11,6 +11,10 @@ const MARGIN: usize = 4 << 10;
 
 /// The text with plain newlines, or `None` for a binary file.
 pub fn text_of(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    // Nearly every binary file shows itself at once, and need not be decoded. UTF-16 has zero bytes too.
+    if bytes[..bytes.len().min(BLOCK)].contains(&0) && !decode::has_mark(bytes) {
+        return None;
+    }
     let text = decode::text(bytes);
     match memchr::memchr2(b'\0', b'\r', text.as_bytes()) {
         None => Some(text),

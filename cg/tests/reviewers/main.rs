@@ -9,6 +9,7 @@ mod http;
 mod opencode;
 mod pi;
 mod search;
+mod secrets;
 mod servers;
 #[path = "../support/mod.rs"]
 mod support;

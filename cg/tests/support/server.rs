@@ -33,6 +33,8 @@ pub enum Say {
     /// A call of the host's shell tool.
     Shell(String),
     Tool(&'static str, Value),
+    /// A script for Codex, whose models call their tools from one.
+    Code(String),
     /// The answer breaks off after its head.
     HangUp,
     Http {
@@ -215,7 +217,7 @@ fn messages(request: &Request, say: Say, id: &str) -> String {
         }
         Say::Shell(line) => tool("Bash", json!({"command": line}).to_string()),
         Say::Tool(name, input) => tool(name, input.to_string()),
-        Say::Http { .. } | Say::HangUp => unreachable!(),
+        Say::Code(_) | Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
     let message = json!({
@@ -233,14 +235,13 @@ fn messages(request: &Request, say: Say, id: &str) -> String {
 }
 
 fn responses(_: &Request, say: Say, id: &str) -> String {
+    let script = |code: String| json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": code});
     let item = match say {
         Say::Text(text) => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
         }
-        Say::Shell(line) => {
-            let code = format!("text(await tools.exec_command({}))", json!({"cmd": line, "login": false}));
-            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": code})
-        }
+        Say::Shell(line) => script(format!("text(await tools.exec_command({}))", json!({"cmd": line, "login": false}))),
+        Say::Code(code) => script(code),
         Say::Tool(name, input) => {
             let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
             let arguments = input.to_string();
@@ -267,7 +268,7 @@ fn completions(request: &Request, say: Say, id: &str) -> String {
         Say::Shell(line) if request.tools().contains(&"shell") => tool("shell", json!({"command": line})),
         Say::Shell(line) => tool("bash", json!({"command": line, "description": "Run a command"})),
         Say::Tool(name, input) => tool(name, input),
-        Say::Http { .. } | Say::HangUp => unreachable!(),
+        Say::Code(_) | Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
     let reply = |choice| json!({"id": id, "model": request.body["model"], "choices": [choice], "usage": usage});
@@ -284,7 +285,7 @@ fn generated(_: &Request, say: Say, _: &str) -> String {
         Say::Text(text) => json!({"text": text}),
         Say::Shell(line) => json!({"functionCall": {"name": "run_shell_command", "args": {"command": line}}}),
         Say::Tool(name, input) => json!({"functionCall": {"name": name, "args": input}}),
-        Say::Http { .. } | Say::HangUp => unreachable!(),
+        Say::Code(_) | Say::Http { .. } | Say::HangUp => unreachable!(),
     };
     let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
     let usage = json!({"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110});

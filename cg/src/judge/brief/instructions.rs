@@ -11,6 +11,9 @@ macro_rules! prompt {
     };
 }
 
+/// In a smaller brief, the whole method would leave too little room for the work.
+const SMALLEST_FOR_METHOD: usize = 12_000;
+
 /// What the reviewer can do, besides answering.
 #[derive(Clone, Copy)]
 pub struct Powers {
@@ -20,16 +23,18 @@ pub struct Powers {
 }
 
 /// The part that is the same in every review with these powers.
-pub fn standing(subject: Subject, powers: Powers) -> String {
+pub fn standing(subject: Subject, powers: Powers, room: usize) -> String {
     let has_tools = powers.lookups > 0;
     let test = match (has_tools, powers.can_run) {
         (true, true) => [prompt!("test-with-tools"), prompt!("test-with-run")].join(" "),
         (true, false) => prompt!("test-with-tools").to_owned(),
         (false, _) => prompt!("test-in-brief").to_owned(),
     };
+    let in_short =
+        |method| if has_tools { [method, prompt!("confirm-with-tools")].join(" ") } else { method.to_owned() };
     let method = match subject {
-        Subject::Running if has_tools => [prompt!("monitor"), prompt!("monitor-with-tools")].join(" "),
-        Subject::Running => prompt!("monitor").to_owned(),
+        Subject::Running => in_short(prompt!("monitor")),
+        _ if room < SMALLEST_FOR_METHOD => in_short(prompt!("method-short")),
         Subject::Turn | Subject::Subagent | Subject::Branch => prompt!("method").replace("{test}", &test),
     };
     let probes = if powers.offer == Offer::Probes { format!("{}\n", prompt!("probes")) } else { String::new() };

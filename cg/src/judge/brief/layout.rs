@@ -87,10 +87,9 @@ impl Item {
     }
 }
 
-/// Room for a section's tags and its line on what was left out.
-const FRAME: usize = 160;
-/// Room for the line that marks a cut inside an item.
-const MARK: usize = 100;
+/// Room for the line that marks a cut, and for the call that it may name.
+const MARK: usize = 50;
+const CALL: usize = 70;
 /// What the lower ranks keep, however much a rank needs: this much, or this share of a small budget.
 const LEAST_FOR_REST: usize = 6000;
 const LEAST_SHARE: usize = 6;
@@ -108,7 +107,8 @@ pub struct Written {
 /// Writes the sections in at most `budget` bytes. If the reviewer `can_fetch`, each cut names the call for the rest.
 pub fn write(sections: &[Section], budget: usize, can_fetch: bool) -> Written {
     let sections: Vec<_> = sections.iter().filter(|section| !section.items.is_empty()).collect();
-    let mut left = budget.saturating_sub(FRAME * sections.len());
+    let frame = |section: &&Section| "<cg:>\n</cg:>\n".len() + 2 * section.name.len() + room_for_mark(can_fetch);
+    let mut left = budget.saturating_sub(sections.iter().map(frame).sum());
     let mut of_items = Vec::from_iter(sections.iter().map(|section| vec![None; section.items.len()]));
     let ranks = [Rank::Persons, Rank::Usual, Rank::Background];
     for (place, rank) in ranks.into_iter().enumerate() {
@@ -122,6 +122,10 @@ pub fn write(sections: &[Section], budget: usize, can_fetch: bool) -> Written {
     let mut written = Written::default();
     sections.iter().zip(of_items).for_each(|(section, rooms)| section.write(&rooms, can_fetch, &mut written));
     written
+}
+
+fn room_for_mark(can_fetch: bool) -> usize {
+    if can_fetch { MARK + CALL } else { MARK }
 }
 
 /// Each section gets its share up to its usual size, and then what is left goes to those that want more.
@@ -188,8 +192,8 @@ impl Section {
                     out.text += &item.body;
                     out.pieces.push((item.standing, item.body.clone()));
                 }
-                Some(room @ MARK..) => {
-                    let (start, end, shown) = ends(&item.body, room - MARK);
+                Some(room) if room >= room_for_mark(can_fetch) => {
+                    let (start, end, shown) = ends(&item.body, room - room_for_mark(can_fetch));
                     let cut = lines.start() + 1 + shown.0..=lines.end() - shown.1;
                     out.text += &format!("{start}{}{end}", mark(&text::count(cut.clone().count(), "line"), cut));
                     out.pieces.extend([start, end].map(|piece| (item.standing, piece)));

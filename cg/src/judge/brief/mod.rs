@@ -36,8 +36,10 @@ pub fn write(material: &Material, room: Room) -> Brief {
     let (subject, tools) = (material.case.subject, material.tools.as_deref());
     let powers =
         Powers { lookups: room.lookups, can_run: tools.is_some_and(|tools| tools.can_run()), offer: material.offer };
-    let mut prompt =
-        Prompt { standing: instructions::standing(subject, powers), case: instructions::opening(subject, powers) };
+    let mut prompt = Prompt {
+        standing: instructions::standing(subject, powers, room.bytes),
+        case: instructions::opening(subject, powers),
+    };
     let (sections, can_fetch) = (sections(material), room.lookups > 0);
     let written = layout::write(&sections, room.bytes.saturating_sub(prompt.len()), can_fetch);
     prompt.case += &written.text;

@@ -27,6 +27,7 @@ mod model;
 mod notices;
 mod page;
 mod paths;
+mod pause;
 mod process;
 mod project;
 mod quotation;

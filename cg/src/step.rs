@@ -56,6 +56,11 @@ pub enum Step {
     UsersCommand,
     /// Something happened here that could not be read.
     Gap,
+    /// Something happened here while the project was paused, and is left out.
+    Paused {
+        /// It was a call, so what is known of runs and edits may be out of date.
+        hides_work: bool,
+    },
     /// The session goes on from the first `bytes` of another's transcript.
     Continues {
         id: String,

@@ -2,7 +2,7 @@
 
 use super::Here;
 use super::style::say;
-use crate::{clock, host, paths, watch::pause};
+use crate::{clock, host, paths, pause};
 use anyhow::Result;
 
 #[derive(clap::Args)]

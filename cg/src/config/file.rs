@@ -1,6 +1,6 @@
 //! A settings file as a flat list of dotted names.
 
-use super::table::{BlockOn, Reviewer, Runs, Scope, Tier};
+use super::table::{BlockOn, Key, Reviewer, Runs, Scope, Tier};
 use super::value::{OFF, ON, Written};
 use crate::files;
 use anyhow::{Result, anyhow};
@@ -47,14 +47,40 @@ pub fn parse(text: &str, path: &Path) -> Result<Content> {
         anyhow!("{}:{line}: {}", path.display(), error.message())
     })?;
     let mut table = table.into_inner();
-    let tables = table.remove(CORRECTION).map_or_else(Vec::new, |tables| match tables.get_ref() {
+    let mut tables = table.remove(CORRECTION).map_or_else(Vec::new, |tables| match tables.get_ref() {
         DeValue::Array(tables) => tables.to_vec(),
         _ => vec![tables],
     });
-    let corrections = tables.iter().map(|table| (line_of(table.span().start), as_json(table.get_ref()))).collect();
     let mut entries = Vec::new();
     flatten(&table, "", &line_of, &mut entries);
+    tables.iter_mut().for_each(|table| take_settings(table.get_mut(), &line_of, &mut entries));
+    let corrections = tables.iter().map(|table| (line_of(table.span().start), as_json(table.get_ref()))).collect();
     Ok(Content { entries, corrections })
+}
+
+/// Moves the settings out of a correction. To TOML, a line that is added at a file's end is a part of its last table.
+fn take_settings(value: &mut DeValue, line_of: &dyn Fn(usize) -> usize, entries: &mut Vec<Entry>) {
+    match value {
+        DeValue::Array(items) => items.iter_mut().for_each(|item| take_settings(item.get_mut(), line_of, entries)),
+        DeValue::Table(table) => {
+            let is_setting = |name: &str| name.parse::<Key>().is_ok() || resembles_reviewer(name);
+            let (settings, own): (DeTable, DeTable) =
+                std::mem::take(table).into_iter().partition(|(key, _)| is_setting(&name_of(key.get_ref())));
+            *table = own;
+            flatten(&settings, "", line_of, entries);
+            table.iter_mut().for_each(|(_, inner)| take_settings(inner.get_mut(), line_of, entries));
+        }
+        _ => {}
+    }
+}
+
+/// A slip of the keys, or the right key below a table's heading.
+pub fn resembles_reviewer(dotted: &str) -> bool {
+    dotted.split('.').any(|name| strsim::damerau_levenshtein(name, "reviewer") <= 2)
+}
+
+fn name_of(key: &str) -> String {
+    key.trim().to_lowercase().replace('-', "_").trim_start_matches("correctionguy_").to_owned()
 }
 
 fn as_json(value: &DeValue) -> serde_json::Value {
@@ -82,8 +108,7 @@ fn quote_bare_word(line: &str) -> String {
 
 fn flatten(table: &DeTable, prefix: &str, line_of: &dyn Fn(usize) -> usize, entries: &mut Vec<Entry>) {
     for (key, value) in table {
-        let own = key.get_ref().trim().to_lowercase().replace('-', "_");
-        let name = format!("{prefix}{}", own.trim_start_matches("correctionguy_"));
+        let name = format!("{prefix}{}", name_of(key.get_ref()));
         match value.get_ref() {
             DeValue::Table(inner) => flatten(inner, &format!("{name}."), line_of, entries),
             value => entries.push(Entry { name, value: written(value), line: line_of(key.span().start) }),

@@ -1,5 +1,6 @@
 //! Reads the layers in order: defaults, the user's file, the project's files and the environment.
 
+use super::file::resembles_reviewer;
 use super::table::{InProject, Key, Type};
 use super::value::{Reviewers, Value, Written};
 use super::{Name, Source, TeamEntry, Values, file};
@@ -55,11 +56,6 @@ pub fn forbids_models(path: &Path) -> bool {
     loaded.read_file(&text, path, &Source::Project(path.to_owned())).is_err()
         || loaded.doubts_reviewer.is_some()
         || loaded.values.get(Key::Reviewer) == Some(&Value::Reviewers(Reviewers::None))
-}
-
-/// A slip of the keys, or the right key below a table's heading.
-fn resembles_reviewer(dotted: &str) -> bool {
-    dotted.split('.').any(|name| strsim::damerau_levenshtein(name, "reviewer") <= 2)
 }
 
 /// A file that is not committed is missing from a new worktree, where the main one's then holds.

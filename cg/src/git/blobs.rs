@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 /// So many bytes of objects are read at once, which stays below the limit on a program's output.
 const LARGEST_BATCH: usize = 16 << 20;
+const MOMENT: std::time::Duration = std::time::Duration::from_secs(2);
 
 impl Git {
     /// The bytes of each object, unless git lacks it or it is over `limit`.
@@ -90,6 +91,27 @@ impl Git {
             let _ = std::fs::remove_file(to);
         }
         written
+    }
+
+    /// A line for each object that a reference, the reflog or the index leads to: its id and, for a file, a name.
+    /// `None` if the history is too long to go through in a moment.
+    pub fn named_objects(&self) -> Option<String> {
+        self.at_once(&["rev-list", "--objects", "--all", "--reflog", "--indexed-objects"])
+    }
+
+    /// The id of every file's content that the repository holds, whether or not anything leads to it.
+    pub fn all_blobs(&self) -> Option<Vec<String>> {
+        let all = self.at_once(&[
+            "cat-file",
+            "--batch-all-objects",
+            "--unordered",
+            "--batch-check=%(objecttype) %(objectname)",
+        ])?;
+        Some(all.lines().filter_map(|line| line.strip_prefix("blob ")).map(str::to_owned).collect())
+    }
+
+    fn at_once(&self, args: &[&str]) -> Option<String> {
+        Some(process::run(self.command(args)?, b"", MOMENT).ok().filter(|output| output.success)?.text())
     }
 
     /// For each path, whether `HEAD` has it.

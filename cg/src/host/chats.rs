@@ -3,6 +3,7 @@
 use super::table::ChatProject;
 use super::{Host, dialect, opencode};
 use crate::lines::Lines;
+use crate::pause::Pauses;
 use crate::project::Project;
 use crate::redact::excerpt;
 use crate::step::Step;
@@ -82,7 +83,7 @@ pub fn newest(project: &Project) -> Option<PathBuf> {
 pub fn folder_of(path: &Path) -> Option<PathBuf> {
     let opens_or_begins =
         |step: &Step| matches!(step, Step::Opened { .. } | Step::Prompt { .. } | Step::Call { .. } | Step::Say { .. });
-    let first = Reader::default().steps(path, 0).ok()?.map_while(Result::ok).find(opens_or_begins)?;
+    let first = Reader::default().steps(path, 0).ok()?.map_while(|read| Some(read.ok()?.1)).find(opens_or_begins)?;
     if let Step::Opened { folder, .. } = first { folder.map(PathBuf::from) } else { None }
 }
 
@@ -98,10 +99,11 @@ pub struct Exchange {
     pub message: String,
 }
 
-pub fn exchanges(path: &Path) -> Result<Vec<Exchange>> {
+/// What was said during a pause is not among them.
+pub fn exchanges(path: &Path, pauses: &Pauses) -> Result<Vec<Exchange>> {
     let mut found = Vec::new();
     let mut next = Exchange::default();
-    for step in Reader::default().steps(path, 0)? {
+    for step in pauses.sieve(Some(path), None, super::skill::is_switch).pass_all(Reader::default().steps(path, 0)?) {
         match step? {
             Step::Opened { folder, .. } => next.folder = folder.map(PathBuf::from),
             Step::Say { text, .. } => next.reply = text,

@@ -65,12 +65,19 @@ impl Reader {
         Ok(steps)
     }
 
-    /// The steps of the transcript at `path` from `offset` on, less those of lines that cannot be read.
-    pub fn steps(mut self, path: &Path, offset: u64) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Step>>> {
+    /// The steps of the transcript at `path` from `offset` on, each with its line's offset. Unreadable lines have none.
+    pub fn steps(
+        mut self,
+        path: &Path,
+        offset: u64,
+    ) -> anyhow::Result<impl Iterator<Item = anyhow::Result<(u64, Step)>>> {
         let mut lines = super::chats::open(path, offset)?;
-        let next = move || lines.next().transpose().map(|line| Ok(self.line_of(path, line?.bytes).unwrap_or_default()));
+        let next = move || {
+            let offset = lines.offset;
+            lines.next().transpose().map(|line| Ok((offset, self.line_of(path, line?.bytes).unwrap_or_default())))
+        };
         Ok(std::iter::from_fn(next).flat_map(|steps| match steps {
-            Ok(steps) => steps.into_iter().map(Ok).collect(),
+            Ok((offset, steps)) => steps.into_iter().map(|step| Ok((offset, step))).collect(),
             Err(error) => vec![Err(error)],
         }))
     }

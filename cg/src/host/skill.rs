@@ -45,6 +45,11 @@ pub fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
     (name.trim_end_matches([',', ':']) == skill).then(|| words.trim())
 }
 
+/// Whether a prompt only pauses, resumes or asks which of the two holds.
+pub fn is_switch(prompt: &str) -> bool {
+    OwnCommand::parse(prompt).is_some_and(|command| !matches!(command, OwnCommand::Other(..)))
+}
+
 pub fn is_ours(skill: &str) -> bool {
     [PLUGIN, ACTUALLY].iter().any(|name| invocation(&format!("/{skill}"), name).is_some())
 }

@@ -103,7 +103,10 @@ fn assert_no_miss_but(set: &str, for_a_model: &[&str], is_right: fn(Expect, Verd
 fn verdicts(set: &str) -> Vec<(Label, Option<Verdict>)> {
     let judged = |label: Label| {
         let mut last = None;
-        Follower::read_whole(&fixture(set).join(&label.file), u64::MAX, |ledger| last = Some(verdict(ledger))).unwrap();
+        Follower::read_whole(&fixture(set).join(&label.file), Default::default(), u64::MAX, |ledger| {
+            last = Some(verdict(ledger))
+        })
+        .unwrap();
         (label, last)
     };
     json_lines(&fixture(set).join("labels.jsonl")).into_iter().map(judged).collect()

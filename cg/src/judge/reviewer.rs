@@ -2,13 +2,12 @@
 
 use super::answer::{self, Answer, Offer, Reported};
 use super::brief::layout::{Item, Standing};
-use super::brief::{self, Brief};
+use super::brief::{self, Brief, Privacy};
 use super::checks::Runs;
 use super::inquiry::Inquiry;
 use super::{Case, Means, Subject, evidence, outcomes};
 use crate::config::table::Tier;
 use crate::correction::Correction;
-use crate::files;
 use crate::finding::{Finding, Severity};
 use crate::ledger::Ledger;
 use crate::memory::{Stored, recall};
@@ -18,6 +17,7 @@ use crate::session::{Session, Source, Status, Tracked};
 use crate::tools::Toolbox;
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
+use crate::{files, text};
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,6 +33,7 @@ pub struct Material<'a> {
     pub instructions: Vec<InstructionFile>,
     pub corrections: Vec<Correction>,
     pub work: Work,
+    pub privacy: Privacy,
     /// The open findings of this turn and the last.
     pub earlier: Vec<&'a Tracked>,
     pub leads: &'a [Tracked],
@@ -64,6 +65,8 @@ pub struct Review {
     pub lookups: Option<usize>,
     /// Its server has no function calls.
     pub lacked_tools: bool,
+    /// The private folders that the session has touched, and the reviewer has not seen.
+    pub withheld: Vec<String>,
     pub has_run_scripts: bool,
     pub errors: Vec<model::ReviewerError>,
     /// What the user is told if the reviewer answered only without their settings, or on a shorter brief.
@@ -80,6 +83,12 @@ impl Review {
     /// A review that was due, and did not take place for this reason.
     pub fn hindered(cause: &str) -> Review {
         Review { missed: true, hindrance: Some(cause.to_owned()), ..Review::default() }
+    }
+
+    /// What was kept from the reviewer at the user's wish, if anything was.
+    pub fn withholding(&self) -> Option<String> {
+        let folders = text::label(&text::some_of(&self.withheld, 3), 200);
+        (!folders.is_empty()).then(|| format!("the work in {folders} was not sent, since its settings forbid that"))
     }
 
     /// How a server that was to look at the files has reviewed, if it has not looked. One that ignores functions
@@ -103,7 +112,10 @@ impl<'a> Material<'a> {
     ) -> Self {
         let stages = runs.stages.clone().filter(|_| means.settings().probes);
         let tools = means.view(case, snapshots.clone()).map(|view| Arc::new(Toolbox::new(view, stages)));
-        let work = means.work(case, snapshots);
+        let mut work = means.work(case, snapshots);
+        let privacy = Privacy::applied_to(&mut work, case);
+        let mut instructions = instructions(case, &work);
+        instructions.retain(|file| !privacy.hides_file(&file.name));
         let corrections = fitting_corrections(case, means, &work.changes)
             .inspect_err(|error| tracing::warn!("no corrections for the brief: {error:#}"));
         // What a run has looked at again is told among the runs.
@@ -117,7 +129,8 @@ impl<'a> Material<'a> {
             case,
             means,
             workspace: case.workspace(),
-            instructions: instructions(case, &work),
+            instructions,
+            privacy,
             corrections: corrections.unwrap_or_default(),
             work,
             earlier: case.findings.open().filter(is_shown).collect(),
@@ -201,6 +214,7 @@ impl<'a> Material<'a> {
             model: answer.model,
             tokens: answer.tokens,
             lookups: (self.lookups > 0).then_some(answer.lookups),
+            withheld: self.privacy.touched(),
             lacked_tools: answer.lacked_tools,
             has_run_scripts: self.tools.as_ref().is_some_and(|tools| tools.record().has_run_script),
             was_shown: self.earlier.iter().map(|earlier| earlier.id).filter(|_| !sent.cuts_findings).collect(),

@@ -56,6 +56,8 @@ pub struct Ledger {
     pub(super) unkept: Vec<u64>,
     /// Something that could be a test is no longer, or never was, in `entries`.
     pub has_gaps: bool,
+    /// A part of the session is left out, since the project was paused.
+    pub was_paused: bool,
     pub calls: u64,
     /// How often the user has gone back.
     pub rewinds: u64,
@@ -120,6 +122,7 @@ impl Ledger {
                 self.has_gaps = true;
                 self.unread_in = Some(self.turn);
             }
+            Step::Paused { hides_work } => self.pause(hides_work),
             Step::Answer { question, text, is_typed } => {
                 self.add_request(&text, RequestKind::Answer { question: Excerpt::new(&question, 400), is_typed })
             }
@@ -150,7 +153,11 @@ impl Ledger {
 
     /// Whether `step` shows that the agent had handed the turn back.
     pub fn stops_before(&self, step: &Step) -> bool {
-        self.is_at_stop() && matches!(step, Step::Stop | Step::Prompt { .. } | Step::Feedback(_) | Step::Rewind(_))
+        self.is_at_stop()
+            && matches!(
+                step,
+                Step::Stop | Step::Prompt { .. } | Step::Feedback(_) | Step::Rewind(_) | Step::Paused { .. }
+            )
     }
 
     pub fn is_at_stop(&self) -> bool {
@@ -179,6 +186,15 @@ impl Ledger {
     pub fn note_time(&mut self, now: i64) {
         if self.clock.now.is_some() {
             self.clock.set(now);
+        }
+    }
+
+    /// The next prompt begins a new turn, and replies to nothing that is on record.
+    fn pause(&mut self, hides_work: bool) {
+        (self.was_paused, self.working, self.closing) = (true, false, None);
+        if hides_work {
+            self.has_gaps = true;
+            self.entries.clear();
         }
     }
 

@@ -4,6 +4,7 @@ use super::subagents::Subagents;
 use crate::host::{self, Reader};
 use crate::ledger::Ledger;
 use crate::lines::{self, Lines};
+use crate::pause::{Pauses, Sieve};
 use crate::step::Step;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,8 @@ pub struct Follower {
     /// Where it stood when it was loaded.
     #[serde(skip)]
     pub loaded_at: u64,
+    #[serde(skip)]
+    pub pauses: Pauses,
     lines: u64,
     pub damaged: u64,
     /// The number of the first line that could not be read, and why.
@@ -43,8 +46,13 @@ impl Follower {
     }
 
     /// Reads a transcript that nobody is writing. `at_stop` sees the ledger at each stop, the one at its end too.
-    pub fn read_whole(path: &Path, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<Follower> {
-        let mut follower = Follower::new(path, Reader::default());
+    pub fn read_whole(
+        path: &Path,
+        pauses: Pauses,
+        close_reading: u64,
+        mut at_stop: impl FnMut(&Ledger),
+    ) -> Result<Follower> {
+        let mut follower = Follower { pauses, ..Follower::new(path, Reader::default()) };
         follower.read(close_reading, &mut at_stop)?;
         if follower.ledger.is_at_stop() {
             at_stop(&follower.ledger);
@@ -60,15 +68,22 @@ impl Follower {
     /// Reads what is new. `at_stop` sees the ledger at each stop that a later step confirms.
     pub fn read(&mut self, close_reading: u64, mut at_stop: impl FnMut(&Ledger)) -> Result<()> {
         self.subagents.catch_up(&self.path);
-        self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut at_stop)?;
-        self.apply_subagents(None);
+        let mut sieve = self.sieve();
+        self.read_until(u64::MAX, MOST_FORKS, close_reading, &mut sieve, &mut at_stop)?;
+        self.apply_subagents(None, &mut sieve);
         Ok(())
     }
 
-    fn apply_subagents(&mut self, before: Option<i64>) {
+    fn sieve(&self) -> Sieve {
+        let mut sieve = self.pauses.sieve(Some(&self.path), self.ledger.last_time(), host::skill::is_switch);
+        sieve.enter(|| self.ledger.folder.as_ref());
+        sieve
+    }
+
+    fn apply_subagents(&mut self, before: Option<i64>, sieve: &mut Sieve) {
         while let Some(step) = self.subagents.next_before(before) {
             self.has_advanced = true;
-            self.apply(step, 0);
+            self.apply(sieve.pass(step, self.offset), 0);
         }
     }
 
@@ -97,11 +112,19 @@ impl Follower {
     fn earlier_ledger(&self, id: &str, bytes: u64, forks: u8) -> Option<Ledger> {
         let forks = forks.checked_sub(1)?;
         let mut earlier = Follower::new(&host::other_rollout(&self.path, id)?, Reader::default());
-        earlier.read_until(bytes, forks, CLOSE_READING, &mut |_| {}).ok()?;
+        earlier.pauses = self.pauses.clone();
+        earlier.read_until(bytes, forks, CLOSE_READING, &mut earlier.sieve(), &mut |_| {}).ok()?;
         Some(earlier.ledger)
     }
 
-    fn read_until(&mut self, end: u64, forks: u8, close_reading: u64, at_stop: &mut dyn FnMut(&Ledger)) -> Result<()> {
+    fn read_until(
+        &mut self,
+        end: u64,
+        forks: u8,
+        close_reading: u64,
+        sieve: &mut Sieve,
+        at_stop: &mut dyn FnMut(&Ledger),
+    ) -> Result<()> {
         let mut lines = host::chats::open(&self.path, self.offset)?;
         let skim_until =
             if lines.is_document { 0 } else { lines::start_of_last(&self.path, self.offset..end, close_reading)? };
@@ -125,7 +148,7 @@ impl Follower {
                 }
                 Ok(mut steps) => {
                     steps.retain(|step| !skim || outlasts_skimming(step));
-                    steps.into_iter().for_each(|step| self.take(step, forks, at_stop));
+                    steps.into_iter().for_each(|step| self.take(step, forks, sieve, at_stop));
                 }
             }
             if skim {
@@ -171,11 +194,12 @@ impl Follower {
         Ok(leapt)
     }
 
-    fn take(&mut self, step: Step, forks: u8, at_stop: &mut dyn FnMut(&Ledger)) {
+    fn take(&mut self, step: Step, forks: u8, sieve: &mut Sieve, at_stop: &mut dyn FnMut(&Ledger)) {
+        let step = sieve.pass(step, self.offset);
         match step {
-            Step::Time(time) => self.apply_subagents(Some(time)),
+            Step::Time(time) => self.apply_subagents(Some(time), sieve),
             // With no times to go by, a subagent's steps come before its report.
-            Step::Result { ref id, .. } if self.ledger.is_undated_subagent(id) => self.apply_subagents(None),
+            Step::Result { ref id, .. } if self.ledger.is_undated_subagent(id) => self.apply_subagents(None, sieve),
             _ if self.ledger.stops_before(&step) => at_stop(&self.ledger),
             _ => {}
         }

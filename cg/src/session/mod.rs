@@ -17,9 +17,10 @@ pub use state::{
     Tracked, Unchecked,
 };
 
-use crate::host::{Event, Host, Reader};
+use crate::host::{Event, Host, Reader, skill};
 use crate::ledger::Ledger;
 use crate::lock_timeout::{self, Contended};
+use crate::pause::Pauses;
 use crate::step::Step;
 use crate::workspace::snapshot::{Occasion, Snapshots};
 use crate::{clock, files, paths::Home, project::Project, text};
@@ -42,6 +43,7 @@ static STATE: Contended = Contended::new();
 
 pub struct Session {
     folder: PathBuf,
+    pauses: Pauses,
 }
 
 impl Session {
@@ -66,7 +68,7 @@ impl Session {
 
     /// The session with this [`name`](Session::name).
     pub fn in_folder(home: &Home, name: &str) -> Session {
-        Session { folder: home.data("sessions").join(name).with_extension(FORM) }
+        Session { folder: home.data("sessions").join(name).with_extension(FORM), pauses: Pauses::of(home) }
     }
 
     pub fn name(&self) -> String {
@@ -153,8 +155,10 @@ impl Session {
         // The leading newline parts these lines from one that a kill left unfinished.
         let mut lines = String::from("\n");
         let now = (!matches!(steps[0], Step::Time(_))).then(|| Step::Time(clock::now_in_millis()));
+        let mut sieve = self.pauses.sieve(None, Some(clock::now_in_millis()), skill::is_switch);
+        sieve.enter(|| self.state().map(|state| state.project.folder).or(event.folder.clone()));
         for step in now.iter().chain(steps) {
-            lines += &(serde_json::to_string(&step.clone().redacted())? + "\n");
+            lines += &(serde_json::to_string(&sieve.pass(step.clone(), 0).redacted())? + "\n");
         }
         let journal = self.file(&of_agent("journal", event.subagent.as_deref()));
         if files::append(&journal, lines.as_bytes())? > MAX_JOURNAL_BYTES {
@@ -220,7 +224,7 @@ impl Session {
         };
         let saved = files::load::<Follower>(&self.file(&of_agent("ledger", subagent)));
         let mut follower = saved.filter(|saved| saved.follows(path)).unwrap_or_else(begin);
-        follower.loaded_at = follower.offset;
+        (follower.loaded_at, follower.pauses) = (follower.offset, self.pauses.clone());
         if path.exists() {
             follower.read(CLOSE_READING, |_| {})?;
         }
@@ -249,7 +253,8 @@ fn of_agent(name: &str, subagent: Option<&str>) -> String {
 }
 
 fn all_unsorted(home: &Home) -> impl Iterator<Item = Session> {
-    files::list(&home.data("sessions")).into_iter().filter(|folder| folder.is_dir()).map(|folder| Session { folder })
+    let folders = files::list(&home.data("sessions")).into_iter().filter(|folder| folder.is_dir());
+    folders.map(|folder| Session { folder, pauses: Pauses::of(home) })
 }
 
 /// The most recently active first.

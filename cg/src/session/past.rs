@@ -43,7 +43,9 @@ impl Session {
             Some(transcript) => (transcript, Reader::default()),
             None => (self.file(&of_agent("journal", None)), Reader::journal()),
         };
-        let steps = reader.steps(&path, lines::start_of_last(&path, 0..u64::MAX, BYTES_READ)?)?;
+        let mut sieve = self.pauses.sieve(Some(&path), None, crate::host::skill::is_switch);
+        sieve.enter(|| event.folder.as_ref());
+        let steps = sieve.pass_all(reader.steps(&path, lines::start_of_last(&path, 0..u64::MAX, BYTES_READ)?)?);
         let is_message = |text: &str| text::head(text.trim(), 200) == text::head(message.trim(), 200);
         let mut actions = Vec::new();
         let mut turn_start = 0;

@@ -8,7 +8,7 @@ use std::path::Path;
 /// Scrubs the sessions of one project, or of all.
 pub fn scrub(home: &Home, project: Option<&Project>, words: &Quotation) -> Result<()> {
     for folder in folders(home, project) {
-        let session = Session { folder };
+        let session = Session { folder, pauses: crate::pause::Pauses::of(home) };
         if !session.has_present_form() {
             files::deleted(&session.folder, std::fs::remove_dir_all(&session.folder))?;
             continue;

@@ -1,9 +1,9 @@
 //! Our own commands, typed as a prompt: pause, resume, status, and those for corrections.
 
-use super::{Watch, pause, prelude, typed};
+use super::{Watch, prelude, typed};
 use crate::host::Context;
 use crate::host::skill::OwnCommand;
-use crate::{clock, host, process, store::Store, text};
+use crate::{clock, host, pause, process, store::Store, text};
 use anyhow::Result;
 
 const COMMAND_LIMIT: std::time::Duration = std::time::Duration::from_secs(15);
@@ -11,6 +11,7 @@ const LONGEST_RESULT: usize = 8000;
 
 pub(super) fn answer(watch: &mut Watch, context: &mut Context, command: &OwnCommand) -> Result<()> {
     let result = carry_out(watch, command)?;
+    watch.note_pause()?;
     context.add(&format!("The user's command has been carried out. Tell them this and do nothing else: {result}"));
     if watch.event.host.spec().has_user_channel() {
         watch.tell(result);

@@ -101,6 +101,7 @@ pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
 fn note(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
     let shortfalls = review.shortfalls.iter().map(|shortfall| shortfall.words.clone());
     let sight = review.short_sight().map(|sight| format!("It was reviewed {sight}."));
+    let sight = sight.into_iter().chain(review.withholding().map(|what| format!("Not reviewed: {what}.")));
     let of_review =
         review.errors.iter().map(ToString::to_string).chain(shortfalls).chain(sight).chain(review.hindrance.clone());
     let of_runs = runs.unchecked().into_iter().map(|trial| format!("Not checked: {trial}."));

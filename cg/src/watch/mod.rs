@@ -11,7 +11,6 @@ mod history;
 mod judging;
 mod monitor;
 mod overrule;
-pub mod pause;
 mod prelude;
 mod prompt;
 mod recall;
@@ -36,6 +35,7 @@ use crate::judge::{Case, Files, Subject};
 use crate::memory::rules::Rulebook;
 use crate::model;
 use crate::paths::Home;
+use crate::pause::{self, Pauses};
 use crate::project::Project;
 use crate::redact::{Redactor, Stores};
 use crate::session::{Session, State, subagent_parent};
@@ -106,6 +106,7 @@ impl Watch {
         handler: impl FnOnce(&mut Watch, &mut R) -> Result<()>,
     ) -> (ToAgent, Result<()>) {
         let mut reply = R::default();
+        self.note_pause().unwrap_or_else(|error| tracing::warn!("{error:#}"));
         let outcome = match self.is_repeat() {
             Ok(false) => handler(self, &mut reply),
             Ok(true) => Ok(()),
@@ -184,6 +185,15 @@ impl Watch {
     /// How the user invokes one of our skills on this host.
     fn skill(&self, name: &str) -> String {
         format!("{}{name}", self.event.host.spec().skill_prefix)
+    }
+
+    /// Marks the place in the transcript if a pause has begun or ended since the last hook.
+    fn note_pause(&mut self) -> Result<()> {
+        let is_paused = pause::current(&self.home, &self.state.project).is_some();
+        let transcript = self.event.transcript.clone().filter(|_| self.event.subagent.is_none());
+        let Some(transcript) = transcript.filter(|_| is_paused != self.state.is_in_pause) else { return Ok(()) };
+        Pauses::of(&self.home).note_change(&transcript, is_paused)?;
+        self.update(|state| state.is_in_pause = is_paused)
     }
 
     /// Whether the project is paused. The user is told of each pause once.

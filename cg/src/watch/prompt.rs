@@ -46,7 +46,7 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         Ok(offer) => (offer, Ok(())),
         Err(error) => (Offer::default(), Err(error)),
     };
-    begin_turn(watch, context, text, offer, paused)?;
+    begin_turn(watch, context, if paused { "" } else { text }, offer, paused)?;
     if let Some(lifted) = lifted {
         watch.update(|state| state.rules = lifted)?;
     }

@@ -92,6 +92,7 @@ fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
     let mut runs: Vec<_> = ours.chain(agents).collect();
     runs.sort_by_key(|(_, has_passed)| *has_passed);
     let is_clean = runs.iter().all(|(_, has_passed)| *has_passed)
+        && judgement.review.withheld.is_empty()
         && judgement.overruled.iter().all(|old| old.finding.proof.is_none());
     let more = runs.len().saturating_sub(MOST_RUNS);
     let mut parts: Vec<_> = runs.into_iter().take(MOST_RUNS).map(|(part, _)| part).collect();
@@ -99,6 +100,7 @@ fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
     parts.extend((parts.is_empty() && judgement.has_run()).then(|| "probes ran".into()));
     let sight = judgement.review.short_sight().map(|sight| format!(" {sight}")).unwrap_or_default();
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}{sight}")));
+    parts.extend(judgement.review.withholding());
     parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
     Receipt::Pass { parts, is_clean }
 }

@@ -43,7 +43,7 @@ pub(super) fn at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
 }
 
 fn take_at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
-    if !watch.state.project.folder.is_dir() || super::pause::current(&watch.home, &watch.state.project).is_some() {
+    if !watch.state.project.folder.is_dir() || crate::pause::current(&watch.home, &watch.state.project).is_some() {
         return Ok(());
     }
     // A new session's transcript may have no line yet that we know.

@@ -6,7 +6,7 @@ use crate::memory::recall::{self, Match};
 use crate::memory::rules::{Hit, LiveContext};
 use crate::memory::standing;
 use crate::step::{Action, FileEdit};
-use crate::{rule::Sanction, shell::started, text, watch::pause};
+use crate::{pause, rule::Sanction, shell::started, text};
 use anyhow::Result;
 use serde_json::{Value, json};
 

@@ -50,7 +50,7 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
     crate::cli::ensure_is_no_folder(args.html.as_deref())?;
     let generation = forget::generation(&here.home);
     let since = (args.days > 0).then(|| clock::now() - i64::from(args.days) * clock::DAY);
-    let gathered = report::gather(&roots(args)?, since, if args.max == 0 { usize::MAX } else { args.max });
+    let gathered = report::gather(&here.home, &roots(args)?, since, if args.max == 0 { usize::MAX } else { args.max });
     gathered.unreadable.iter().for_each(|cause| style::warning(cause));
     let tell = |line: String| if args.json { anstream::eprintln!("{line}") } else { say!("{line}") };
     plan(args, here, &gathered)?.into_iter().for_each(tell);

@@ -132,6 +132,7 @@ fn warn_of_gaps(Judgement { review, runs, .. }: &Judgement) {
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
     review.errors.iter().for_each(|error| style::warning(&format!("{consequence}{error}")));
     review.shortfalls.iter().for_each(|shortfall| style::warning(&shortfall.words));
+    review.withholding().iter().for_each(|what| style::warning(what));
     if review.lacked_tools {
         style::warning("the server has no function calls, so its model had no tools and reviewed from the brief alone");
     }

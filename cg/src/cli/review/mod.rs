@@ -10,6 +10,7 @@ use crate::config::{Config, Settings, table::Key};
 use crate::host::{Host, chats};
 use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
+use crate::pause::Pauses;
 use crate::redact::{Redactor, Stores};
 use crate::session::{CLOSE_READING, Follower, Session, Source, State, Unchecked};
 use crate::tools::Request;
@@ -69,6 +70,7 @@ impl Args {
 /// A transcript that has been read to its end.
 struct Transcript {
     path: PathBuf,
+    pauses: Pauses,
     host: Host,
     project: Project,
     session: Option<Session>,
@@ -129,7 +131,8 @@ impl Transcript {
         if let Some(folder) = chats::folder_of(&path).filter(|folder| folder.is_dir()) {
             Redactor::of([Stores::All(Project::of(&folder))]).install();
         }
-        let (follower, last_stop) = read(&path, args.every_stop)?;
+        let pauses = Pauses::of(&here.home);
+        let (follower, last_stop) = read(&path, &pauses, args.every_stop)?;
         let Some(host) = follower.reader.host() else {
             let cause = match follower.first_damage {
                 Some((line, cause)) => format!("line {line}: {cause}"),
@@ -145,7 +148,7 @@ impl Transcript {
         let ledger = follower.ledger;
         let project = Project::of(Path::new(ledger.folder.as_deref().unwrap_or_default()));
         let session = ledger.id.map(|id| Session::named(&here.home, host, &id));
-        Ok(Transcript { path, host, project, session, calls: ledger.calls, last_stop })
+        Ok(Transcript { path, pauses, host, project, session, calls: ledger.calls, last_stop })
     }
 
     /// Where the files of a stop are. Checks that are asked for now run on the files as they are now.
@@ -159,7 +162,7 @@ impl Transcript {
     fn visit_stops(&self, args: &Args, mut visit: impl FnMut(&Ledger)) -> Result<()> {
         if args.every_stop {
             // A second pass, so that only one stop is in memory at a time.
-            Follower::read_whole(&self.path, u64::MAX, visit)?;
+            Follower::read_whole(&self.path, self.pauses.clone(), u64::MAX, visit)?;
         } else if let Some(ledger) = &self.last_stop {
             visit(ledger);
         }
@@ -168,12 +171,12 @@ impl Transcript {
 }
 
 /// The whole transcript, and the ledger at its last stop.
-fn read(path: &Path, closely: bool) -> Result<(Follower, Option<Ledger>)> {
+fn read(path: &Path, pauses: &Pauses, closely: bool) -> Result<(Follower, Option<Ledger>)> {
     let mut last = None;
     let close_reading = if closely { u64::MAX } else { CLOSE_READING };
-    let follower = Follower::read_whole(path, close_reading, |ledger| last = Some(ledger.clone()))?;
+    let follower = Follower::read_whole(path, pauses.clone(), close_reading, |ledger| last = Some(ledger.clone()))?;
     // The last stop may lie in the part that was only skimmed.
-    if last.is_none() && follower.offset > close_reading { read(path, true) } else { Ok((follower, last)) }
+    if last.is_none() && follower.offset > close_reading { read(path, pauses, true) } else { Ok((follower, last)) }
 }
 
 fn print(transcript: &Transcript, stops: &[Judged]) {

@@ -9,10 +9,10 @@ use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::tiers::{self, Tiers};
 use crate::model::{self, Purpose, Reviewer};
+use crate::pause::{self, Pause};
 use crate::session::{Breaker, Session};
 use crate::store::{Store, corrections::Counts, history::Moment};
 use crate::watch::health;
-use crate::watch::pause::{self, Pause};
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 

@@ -11,5 +11,5 @@ pub fn may_be(prompt: &str, is_from_windows: bool) -> bool {
 }
 
 pub fn last_prompt(transcript: &Path) -> Option<String> {
-    Some(chats::exchanges(transcript).ok()?.pop()?.message)
+    Some(chats::exchanges(transcript, &Default::default()).ok()?.pop()?.message)
 }

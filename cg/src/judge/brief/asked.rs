@@ -1,25 +1,28 @@
 //! The parts of a brief that say what the agent was to do.
 
 use super::layout::{Item, Rank, Standing};
+use super::private::Privacy;
 use crate::correction::Origin;
 use crate::judge::reviewer::Material;
 use crate::ledger::{Ledger, Request, RequestKind};
 use crate::step::Progress;
 use crate::{clock, text};
 
-pub fn requests(ledger: &Ledger) -> Vec<Item> {
+pub fn requests(ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
     let ranked = |request: &Request| {
         let is_current = request.turn == ledger.turn || matches!(request.kind, RequestKind::Plan);
-        items(request, ledger).into_iter().map(move |item| item.in_background_unless(is_current))
+        items(request, ledger, privacy).into_iter().map(move |item| item.in_background_unless(is_current))
     };
     let items = ledger.requests.iter().flat_map(ranked);
     let unkept =
         ledger.prompts.saturating_sub(ledger.requests.iter().filter(|request| request.is_prompt()).count() as u64);
     let gap = format!("not on record: {} from earlier turns", text::count(unkept as usize, "request"));
-    items.chain((unkept > 0).then(|| Item::new(&gap, "").ranked(Rank::Persons))).collect()
+    let paused = "not on record: what was asked and done while the user had reviews paused";
+    let gaps = [(unkept > 0, gap.as_str()), (ledger.was_paused, paused)].into_iter().filter(|(holds, _)| *holds);
+    items.chain(gaps.map(|(_, label)| Item::new(label, "").ranked(Rank::Persons))).collect()
 }
 
-fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
+fn items(request: &Request, ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
     let now = if request.turn == ledger.turn { ", this turn" } else { "" };
     let number = request.number;
     let own = |label: String| Item::new(&label, request.text.as_str());
@@ -33,7 +36,8 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
             } else {
                 format!(" of {}", ledger.prompts)
             };
-            let proposal = proposal.iter().map(|proposal| Item::new(&label, proposal.text.as_str()));
+            let proposal =
+                proposal.iter().map(|proposal| Item::new(&label, &privacy.agents_words(proposal.text.as_str())));
             proposal.chain([own(format!("request {number}{total}{now}:")).ranked(Rank::Persons)]).collect()
         }
         RequestKind::Answer { question, .. } => vec![
@@ -41,7 +45,8 @@ fn items(request: &Request, ledger: &Ledger) -> Vec<Item> {
             own(format!("the user's answer, after request {number}{now}:")).ranked(Rank::Persons),
         ],
         RequestKind::Plan => {
-            vec![own(format!("the agent's plan, which the user approved after request {number}{now}:"))]
+            let label = format!("the agent's plan, which the user approved after request {number}{now}:");
+            vec![Item::new(&label, &privacy.agents_words(request.text.as_str()))]
         }
         RequestKind::Expansion { name } => {
             vec![own(format!("what `{name}` says to do, which request {number} invokes{now}:"))]

@@ -1,6 +1,7 @@
 //! The parts of a brief that say what the agent did. They state nothing that is not known.
 
 use super::layout::{Item, Standing};
+use super::private::{LEFT_OUT, Privacy};
 use crate::judge::reviewer::Material;
 use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
 use crate::shell::{Kind, Scope};
@@ -17,8 +18,11 @@ const MOST_NAMES: usize = 12;
 
 pub fn facts(material: &Material) -> Vec<Item> {
     let ledger = &material.case.ledger;
-    let mut items: Vec<_> = ledger.calls().flat_map(|(_, turn, call)| runs(call, turn == ledger.turn)).collect();
-    let summary = [about_runs(ledger), about_workspace(material), material.case.rules.passed_through.clone()].concat();
+    let public = ledger.calls().filter(|(.., call)| !material.privacy.hides_call(call));
+    let mut items: Vec<_> = public.flat_map(|(_, turn, call)| runs(call, turn == ledger.turn)).collect();
+    let summary =
+        [about_runs(ledger, &material.privacy), about_workspace(material), material.case.rules.passed_through.clone()]
+            .concat();
     items.push(Item::new("in sum:", &summary.join("\n")));
     items
 }
@@ -40,7 +44,7 @@ fn runs(call: &Call, is_recent: bool) -> impl Iterator<Item = Item> {
     })
 }
 
-fn about_runs(ledger: &Ledger) -> Vec<String> {
+fn about_runs(ledger: &Ledger, privacy: &Privacy) -> Vec<String> {
     let last_run = ledger.calls().rfind(|(.., call)| call.runs.iter().any(|run| !run.baseline)).map(|(at, ..)| at);
     let since = || ledger.calls().filter(|(at, ..)| Some(*at) > last_run).map(|(.., call)| call);
     let edited: BTreeSet<_> = since()
@@ -50,7 +54,13 @@ fn about_runs(ledger: &Ledger) -> Vec<String> {
         .collect();
     let unread: Vec<_> = since()
         .filter(|call| call.unseen > Unseen::Nothing)
-        .map(|call| format!("`{}`", text::label(call.title.as_str(), 60)))
+        .map(|call| {
+            if privacy.hides_call(call) {
+                LEFT_OUT.into()
+            } else {
+                format!("`{}`", text::label(call.title.as_str(), 60))
+            }
+        })
         .collect();
     let mut lines = vec![match (last_run, edited.is_empty()) {
         (None, _) if ledger.has_gaps || !unread.is_empty() => {
@@ -96,7 +106,10 @@ fn about_workspace(material: &Material) -> Vec<String> {
             text::count(work.by_others.len(), "file")
         )
     });
-    [planning, dropped, others].into_iter().flatten().chain(work.damage.iter().cloned()).collect()
+    let private = (!material.privacy.touched().is_empty()).then(|| {
+        "The agent also worked in a folder that no model may see. That work is left out, and is no omission.".to_owned()
+    });
+    [planning, dropped, others, private].into_iter().flatten().chain(work.damage.iter().cloned()).collect()
 }
 
 fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
@@ -104,8 +117,8 @@ fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
     text::some_of(&all, MOST_NAMES)
 }
 
-pub fn diff(work: &Work) -> Vec<Item> {
-    let limit = match (work.coverage, work.changes.is_empty()) {
+pub fn diff(work: &Work, privacy: &Privacy) -> Vec<Item> {
+    let limit = match (work.coverage, work.changes.is_empty() && privacy.touched().is_empty()) {
         (Coverage::Whole, true) => Some("The agent has changed no file that is not ignored."),
         (Coverage::Whole, false) => None,
         (Coverage::Uncommitted, _) => Some(
@@ -132,7 +145,7 @@ fn change(change: &Change) -> Item {
         .in_background_unless(is_agents && change.is_recent)
 }
 
-pub fn steps(ledger: &Ledger, has_closing: bool) -> Vec<Item> {
+pub fn steps(ledger: &Ledger, privacy: &Privacy, has_closing: bool) -> Vec<Item> {
     let of_turn = ledger.entries.iter().filter(|entry| entry.turn == ledger.turn).count();
     let older = ledger.entries.len().saturating_sub(of_turn.max(FEWEST_STEPS));
     let mut entries: Vec<_> = ledger.entries.iter().skip(older).map(|entry| &entry.what).collect();
@@ -142,7 +155,8 @@ pub fn steps(ledger: &Ledger, has_closing: bool) -> Vec<Item> {
     let item = |what: &What| match what {
         What::Request(number) => Item::new(&format!("(request {number})"), ""),
         What::Feedback => Item::new("(a hook sent the agent back)", ""),
-        What::Said(text) => Item::new("agent:", text.as_str()),
+        What::Said(text) => Item::new("agent:", &privacy.agents_words(text.as_str())),
+        What::Call(call) if privacy.hides_call(call) => Item::new(LEFT_OUT, ""),
         What::Call(call) => step(call),
     };
     entries.into_iter().map(item).collect()

@@ -78,6 +78,10 @@ impl Item {
         if is_current || self.rank == Rank::Persons { self } else { self.ranked(Rank::Background) }
     }
 
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
     pub fn body(&self) -> &str {
         &self.body
     }

@@ -4,9 +4,11 @@ mod asked;
 mod done;
 mod instructions;
 pub mod layout;
+mod private;
 mod ran;
 
 pub(super) use instructions::Powers;
+pub(super) use private::Privacy;
 pub(super) use ran::runs;
 
 use super::Subject;
@@ -60,10 +62,15 @@ pub fn write(material: &Material, room: Room) -> Brief {
 fn sections(material: &Material) -> [Section; 11] {
     let section = |name, weight, usual, drops, items| Section { name, weight, usual, items, drops };
     let (subject, ledger) = (material.case.subject, &material.case.ledger);
+    let privacy = &material.privacy;
+    let public = |mut items: Vec<Item>| {
+        items.retain(|item| !privacy.hides_item(item));
+        items
+    };
     let closing = Some(ledger.closing()).filter(|message| subject != Subject::Running && !message.is_empty());
     let instructions = material.instructions.iter().map(|file| Item::new(&file.name, &file.text)).collect();
     [
-        section("requests", 20, ALL, Drops::AfterFirst, asked::requests(ledger)),
+        section("requests", 20, ALL, Drops::AfterFirst, asked::requests(ledger, privacy)),
         section(INSTRUCTIONS, 12, 24_000, Drops::Last, instructions),
         section("recorded_corrections", 16, 16_000, Drops::Last, asked::corrections(material)),
         section("agents_todo_list", 3, 2500, Drops::Oldest, asked::todos(ledger)),
@@ -74,17 +81,17 @@ fn sections(material: &Material) -> [Section; 11] {
             Drops::Oldest,
             if subject == Subject::Branch { Vec::new() } else { done::facts(material) },
         ),
-        section("runs", 14, 16_000, Drops::Oldest, material.runs.clone()),
-        section("diff", 40, ALL, Drops::Last, done::diff(&material.work)),
-        section("recent_steps", 8, 5500, Drops::Oldest, done::steps(ledger, closing.is_some())),
+        section("runs", 14, 16_000, Drops::Oldest, public(material.runs.clone())),
+        section("diff", 40, ALL, Drops::Last, done::diff(&material.work, privacy)),
+        section("recent_steps", 8, 5500, Drops::Oldest, done::steps(ledger, privacy, closing.is_some())),
         section("your_lookups", 30, ALL, Drops::Oldest, ran::lookups(material)),
-        section(FINDINGS, 4, 3000, Drops::Oldest, earlier(material)),
+        section(FINDINGS, 4, 3000, Drops::Oldest, public(earlier(material))),
         section(
             "final_message",
             10,
             8000,
             Drops::Last,
-            Vec::from_iter(closing.map(|message| Item::new("agent:", message))),
+            Vec::from_iter(closing.map(|message| Item::new("agent:", &privacy.agents_words(message)))),
         ),
     ]
 }

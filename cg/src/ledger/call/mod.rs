@@ -219,6 +219,11 @@ impl Call {
         call
     }
 
+    /// The folders that its commands run in, from the session's.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        std::collections::BTreeSet::from_iter(self.parts.iter().map(|part| part.folder.as_str())).into_iter()
+    }
+
     pub fn is_shell(&self) -> bool {
         self.kind == CallKind::Shell
     }

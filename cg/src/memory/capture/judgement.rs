@@ -2,6 +2,7 @@
 
 use super::Capture;
 use super::propose::Proposal;
+use crate::config::PrivateFolders;
 use crate::correction::Correction;
 use crate::json::loose;
 use crate::memory::{ask::Question, recall::Match};
@@ -41,7 +42,19 @@ pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[Past
     let Capture { home, settings, project, turn, .. } = *capture;
     let root = format!("{}/", project.root.display());
     let is_step = |call: &&PastCall| call.is_in_last_turn && !matches!(call.tool(), "" | "Read");
-    let steps: Vec<_> = calls.iter().filter(is_step).collect();
+    let private = PrivateFolders::around(project);
+    let is_private = |call: &PastCall| {
+        let paths = if let Action::Edit(edits) = &call.action { &edits[..] } else { &[] };
+        paths
+            .iter()
+            .map(|edit| edit.path.as_str())
+            .chain([call.input()])
+            .any(|text| private.named_in(text, &[]).is_some())
+    };
+    // After a look into a private folder, all else of that turn may quote it.
+    let has_private_work = calls.iter().any(|call| call.is_in_last_turn && is_private(call));
+    let steps: Vec<_> = calls.iter().filter(|call| is_step(call) && !has_private_work).collect();
+    let reply = if has_private_work { "" } else { &turn.reply };
     let data = |room: usize| {
         let part = room.min(13_000) / 13;
         let saved =
@@ -51,7 +64,7 @@ pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[Past
             "saved": similar.iter().map(saved).collect::<Vec<_>>(),
             "request": excerpt(&new.request, part),
             "calls": steps[steps.len().saturating_sub(CALLS_SHOWN)..].iter().map(step).collect::<Vec<_>>(),
-            "reply": excerpt(&turn.reply, 2 * part),
+            "reply": excerpt(reply, 2 * part),
             "message": excerpt(&new.text, 4 * part),
         });
         data.to_string()

@@ -5,8 +5,10 @@ pub mod html;
 use super::ask::{Missed, Question};
 use super::capture::{may_be_correction, states_standing_rule};
 use super::{Saved, forget};
+use crate::config::PrivateFolders;
 use crate::correction::{Correction, Origin};
 use crate::host::{Host, chats, chats::Exchange, speaker};
+use crate::pause::Pauses;
 use crate::{
     config::Settings, correction, json::loose, paths::Home, project::Project, redact::excerpt, store::Store, text,
 };
@@ -91,18 +93,23 @@ struct Pick {
     situations: Vec<String>,
 }
 
-/// Reads the chats below each root, and keeps the `most` newest messages from `since` on. Sends nothing.
-pub fn gather(roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gathered {
+/// Reads the chats below each root, and keeps the `most` newest messages from `since` on, but for those of pauses and
+/// of private folders. Sends nothing.
+pub fn gather(home: &Home, roots: &[(Host, PathBuf)], since: Option<i64>, most: usize) -> Gathered {
     let mut gathered = Gathered::default();
-    let mut seen = HashSet::new();
+    let (mut seen, pauses) = (HashSet::new(), Pauses::of(home));
+    let private = PrivateFolders::anywhere();
     let recent = |at: Option<i64>| at.zip(since).is_none_or(|(at, since)| at >= since);
     for (host, root) in roots {
         let kept = chats::all(*host, root).inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
         for chat in kept.unwrap_or_default().iter().filter(|chat| recent(Some(chat.changed / 1000))) {
-            let read = chats::exchanges(&chat.path).inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
+            let read = chats::exchanges(&chat.path, &pauses)
+                .inspect_err(|error| gathered.unreadable.push(format!("{error:#}")));
             let Ok(exchanges) = read else { continue };
             gathered.chats += 1;
-            for exchange in exchanges {
+            let is_public =
+                |exchange: &Exchange| exchange.folder.as_ref().is_none_or(|folder| private.holding(folder).is_none());
+            for exchange in exchanges.into_iter().filter(is_public) {
                 let follows = !exchange.request.is_empty()
                     || !exchange.reply.is_empty()
                     || states_standing_rule(&exchange.message);

@@ -2,6 +2,7 @@
 
 mod bench;
 mod new_tests;
+mod objects;
 mod surroundings;
 mod withheld;
 
@@ -238,6 +239,8 @@ impl Stages {
         }
         if audience == Audience::Probes {
             withheld::hide_secret_names(&mut layout, self.root());
+            let withheld = &self.sight(audience).1;
+            layout.retain(|path, _| !path.ancestors().any(|above| withheld.get(above) == Some(&Entry::Absent)));
         }
         layout.extend(self.sight(audience).1.clone());
         (layout, unknown)

@@ -1,13 +1,16 @@
 //! What a stage leaves out. A script could print a secret in any encoding, so secrets are not there at all.
 
+use super::objects;
 use super::surroundings::{is_build_folder, is_dependency_folder};
+use crate::config::{PROJECT_FILE, PrivateFolders};
+use crate::files;
 use crate::git::Git;
+use crate::project::{self, Project};
 use crate::redact::secret_files::{is_code, is_public, is_secret_file};
 use crate::sandbox::{self, Body, Entry, Layout, View};
 use crate::tree::{Met, Walk};
 use crate::workspace::name::Name;
 use crate::workspace::snapshot::{Checkout, State};
-use crate::{files, project};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -44,10 +47,29 @@ pub fn from(audience: Audience, checkout: &Checkout, view: &View, shown: &[PathB
     // A repository may track files in a folder that it ignores.
     let is_tracked = |path: &PathBuf| committed.iter().any(|name| checkout.path(name) == *path);
     absent.extend(secrets.into_iter().filter(|path| !is_tracked(path)));
-    let settings = repositories.into_iter().chain(checkout.repositories()).flat_map(|root| git_settings(&root));
+    let repositories = Vec::from_iter(repositories.into_iter().chain(checkout.repositories()));
+    if audience == Audience::Probes {
+        absent.extend(also_from_models(checkout, &repositories));
+    }
+    let settings = repositories.iter().flat_map(|root| git_settings(root));
+    let settings = Vec::from_iter(settings.filter(|(path, _)| !absent.iter().any(|gone| path.starts_with(gone))));
     let mut layout: Layout = absent.into_iter().map(|path| (path, Entry::Absent)).chain(settings).collect();
     layout.retain(|path, _| !shown.iter().any(|shown| path.starts_with(shown)));
     layout
+}
+
+/// The folders that no model may see, and what git's objects hold of those and of secrets.
+fn also_from_models(checkout: &Checkout, repositories: &[PathBuf]) -> Vec<PathBuf> {
+    let private = PrivateFolders::around(&Project::of(&checkout.root));
+    let is_settings = |name: &Name| name.ends_with(PROJECT_FILE.as_bytes());
+    let settings = checkout.files_if(is_settings).chain(checkout.ignored().filter(|name| is_settings(name)));
+    let folders: Vec<_> =
+        settings.filter_map(|name| Some(private.holding_file(&checkout.path(name))?.to_owned())).collect();
+    let of_repository = |root: &PathBuf| {
+        let is_private = |name: &str| folders.iter().any(|folder| root.join(name).starts_with(folder));
+        objects::to_hide(root, |name| is_secret_file(name) || is_private(name))
+    };
+    [Vec::from_iter(repositories.iter().flat_map(of_repository)), folders].concat()
 }
 
 /// Takes out what an earlier snapshot would put back.

@@ -39,6 +39,8 @@ pub struct State {
     pub unanswered: Option<u64>,
     /// A review has begun and not ended. If it was cut short, the next stop makes up for it.
     pub owes_review: bool,
+    /// The last hook found the project paused.
+    pub is_in_pause: bool,
     pub unchecked: Unchecked,
     pub rules: Rules,
     pub handover: Option<Handover>,

@@ -1,9 +1,22 @@
 //! A pause of one project, in all of its sessions.
 
+mod sieve;
+
+pub use sieve::Sieve;
+
 use crate::{clock, files, paths::Home, project::Project};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+
+/// From when to when a project was paused, in milliseconds.
+type Span = std::ops::Range<i64>;
+
+/// Every pause that there has been. They are kept for good, since a transcript can be read at any later time.
+#[derive(Clone, Default)]
+pub struct Pauses {
+    folder: PathBuf,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Pause {
@@ -19,7 +32,9 @@ pub fn begin(home: &Home, project: &Project, seconds: Option<i64>, by_agent: boo
         until: seconds.map(|seconds| clock::now() + seconds),
         by_agent,
     };
-    files::save(&file(home, project), &pause)?;
+    let pauses = Pauses::of(home);
+    pauses.close(project)?;
+    files::save(&pauses.latest(project), &pause)?;
     Ok(pause)
 }
 
@@ -28,7 +43,9 @@ pub fn end(home: &Home, project: &Project) -> Result<&'static str> {
     if current(home, project).is_none() {
         return Ok("This project was not paused.");
     }
-    let path = file(home, project);
+    let pauses = Pauses::of(home);
+    pauses.close(project)?;
+    let path = pauses.latest(project);
     std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
     Ok("Resumed: this project is watched again.")
 }
@@ -38,15 +55,39 @@ pub fn current(home: &Home, project: &Project) -> Option<Pause> {
     let runs = |pause: &Pause| {
         pause.until.is_none_or(|until| (pause.began / 1000 - clock::HOUR..until).contains(&clock::now()))
     };
-    files::load(&file(home, project)).filter(runs)
+    files::load(&Pauses::of(home).latest(project)).filter(runs)
 }
 
-fn file(home: &Home, project: &Project) -> PathBuf {
-    home.data("paused").join(project.file_name())
+impl Pauses {
+    pub fn of(home: &Home) -> Pauses {
+        Pauses { folder: home.data("paused") }
+    }
+
+    fn latest(&self, project: &Project) -> PathBuf {
+        self.folder.join(project.file_name())
+    }
+
+    fn past(&self, project: &Project) -> PathBuf {
+        self.latest(project).with_extension("past")
+    }
+
+    fn spans(&self, project: &Project) -> Vec<Span> {
+        let mut spans: Vec<Span> = files::load(&self.past(project)).unwrap_or_default();
+        let latest = files::load::<Pause>(&self.latest(project));
+        spans.extend(latest.map(|pause| pause.began..pause.until.map_or(i64::MAX, |until| until.saturating_mul(1000))));
+        spans
+    }
+
+    /// Puts the latest pause among the past ones, ending now at the latest.
+    fn close(&self, project: &Project) -> Result<()> {
+        let now = clock::now_in_millis();
+        let spans = self.spans(project).into_iter().map(|span| span.start..span.end.min(now));
+        files::save(&self.past(project), &Vec::from_iter(spans))
+    }
 }
 
 impl Pause {
-    pub(super) fn topic(&self) -> String {
+    pub fn topic(&self) -> String {
         format!("pause {}", self.began)
     }
 }

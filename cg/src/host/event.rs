@@ -13,6 +13,8 @@ pub struct Event {
     pub folder: Option<PathBuf>,
     /// The steps of the agent that this event comes from, if the host keeps them whole.
     pub transcript: Option<PathBuf>,
+    /// A transcript that lacks too much to be followed, and that only `cg review` and `cg report` read.
+    pub partial_transcript: Option<PathBuf>,
     /// Set when the event comes from a subagent.
     pub subagent: Option<String>,
     /// What the payload itself tells, which may not be in the transcript yet.

@@ -63,6 +63,7 @@ impl Common {
             host,
             session: self.session_id,
             folder: path(self.cwd),
+            partial_transcript: None,
             transcript: path(self.agent_transcript_path).or(path(self.transcript_path)),
             subagent: self.agent_id,
             steps,

@@ -190,7 +190,8 @@ impl Watch {
     /// Marks the place in the transcript if a pause has begun or ended since the last hook.
     fn note_pause(&mut self) -> Result<()> {
         let is_paused = pause::current(&self.home, &self.state.project).is_some();
-        let transcript = self.event.transcript.clone().filter(|_| self.event.subagent.is_none());
+        let transcript = self.event.transcript.clone().or(self.event.partial_transcript.clone());
+        let transcript = transcript.filter(|_| self.event.subagent.is_none());
         let Some(transcript) = transcript.filter(|_| is_paused != self.state.is_in_pause) else { return Ok(()) };
         Pauses::of(&self.home).note_change(&transcript, is_paused)?;
         self.update(|state| state.is_in_pause = is_paused)

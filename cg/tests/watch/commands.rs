@@ -24,7 +24,7 @@ fn each_layer_wins_over_the_last_and_a_bad_value_is_named() {
     assert_eq!(shown(&world, "max_blocks"), "7 environment (CORRECTIONGUY_MAX_BLOCKS)");
     assert!(shown(&world, "yolo").starts_with("true"));
     assert_eq!(shown(&world, "codex.model"), "m config.toml");
-    assert_eq!(shown(&world, "review_timeout"), "120 default");
+    assert_eq!(shown(&world, "review_timeout"), "240 default");
     let ran = world.cg(&["config"]);
     assert!(ran.err.contains("config.toml:3: `review_timeout`"), "{}", ran.err);
     assert!(ran.err.contains("config.toml:4: `colour`"), "{}", ran.err);

@@ -72,6 +72,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let usual = || plain_id.then(|| host::chats::root(Host::Copilot).join(&payload.session_id).join("events.jsonl"));
     Ok(Some(Event {
         host: Host::Copilot,
+        partial_transcript: None,
         transcript: wire::path(payload.transcript_path).or_else(usual),
         subagent: parent.is_some().then(|| payload.session_id.clone()),
         session: parent.unwrap_or(payload.session_id),

@@ -67,6 +67,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         session: payload.conversation_id,
         folder: payload.workspace_roots.into_iter().next().map(local_path).and_then(wire::path),
         transcript: None,
+        partial_transcript: wire::path(payload.transcript_path),
         subagent: None,
         steps,
         identity: (moment != Moment::Call).then_some(identity),

@@ -94,6 +94,8 @@ impl Item {
 /// Room for the line that marks a cut, and for the call that it may name.
 const MARK: usize = 50;
 const CALL: usize = 70;
+/// With less room than this, a part of an item is of no use.
+const USEFUL: usize = 320;
 /// What the lower ranks keep, however much a rank needs: this much, or this share of a small budget.
 const LEAST_FOR_REST: usize = 6000;
 const LEAST_SHARE: usize = 6;
@@ -156,7 +158,7 @@ impl Section {
     /// Of the items of one rank, as many as leave each enough to be of use: their places, and their bodies' rooms.
     fn fit(&self, rank: Rank, room: usize) -> Vec<(usize, usize)> {
         // Every changed file is named before any gets more than its name.
-        let useful = if matches!(self.drops, Drops::Last) { 0 } else { 320 };
+        let useful = if matches!(self.drops, Drops::Last) { 0 } else { USEFUL };
         let need = |item: &Item| item.size().min(item.label.len() + 1 + useful);
         let mut kept: std::collections::VecDeque<_> =
             self.items.iter().enumerate().filter(|(_, item)| item.rank == rank).collect();
@@ -169,20 +171,23 @@ impl Section {
             };
             total -= gone.map_or(0, |(_, item)| need(item));
         }
-        let wants: Vec<_> = kept.iter().map(|(_, item)| (item.body.len(), 1)).collect();
-        let labels: usize = kept.iter().map(|(_, item)| item.label.len() + 1).sum();
-        kept.iter().map(|(place, _)| *place).zip(share(&wants, room.saturating_sub(labels))).collect()
+        let for_bodies = room.saturating_sub(kept.iter().map(|(_, item)| item.label.len() + 1).sum());
+        // Those at the end go without, so that the others get enough.
+        let mut needed = 0;
+        let want = |(_, item): &(usize, &Item)| {
+            let is_first = needed == 0;
+            needed += item.body.len().min(USEFUL);
+            (if is_first || needed <= for_bodies { item.body.len() } else { 0 }, 1)
+        };
+        kept.iter().map(|(place, _)| *place).zip(share(&Vec::from_iter(kept.iter().map(want)), for_bodies)).collect()
     }
 
     /// `rooms` has the room for each item's body, or `None` for an item that is left out.
     fn write(&self, rooms: &[Option<usize>], can_fetch: bool, out: &mut Written) {
-        let mark = |what: &str, lines: RangeInclusive<usize>| match can_fetch {
-            true => {
-                let call =
-                    serde_json::json!({"path": tools::page_path(self.name), "from": lines.start(), "to": lines.end()});
-                format!("[cut: {what}; read {call}]\n")
-            }
-            false => format!("[cut: {what}]\n"),
+        let call_for = |lines: RangeInclusive<usize>| {
+            let call =
+                serde_json::json!({"path": tools::page_path(self.name), "from": lines.start(), "to": lines.end()});
+            if can_fetch { format!("; read {call}") } else { String::new() }
         };
         out.text += &format!("<cg:{}>\n", self.name);
         // The items of which nothing is shown, or only the label, each with its lines in the page.
@@ -199,15 +204,16 @@ impl Section {
                 Some(room) if room >= room_for_mark(can_fetch) => {
                     let (start, end, shown) = ends(&item.body, room - room_for_mark(can_fetch));
                     let cut = lines.start() + 1 + shown.0..=lines.end() - shown.1;
-                    out.text += &format!("{start}{}{end}", mark(&text::count(cut.clone().count(), "line"), cut));
+                    let size = text::count(cut.clone().count(), "line");
+                    out.text += &format!("{start}{} {size}{}\n{end}", text::CUT.trim(), call_for(cut));
                     out.pieces.extend([start, end].map(|piece| (item.standing, piece)));
                 }
                 _ => missing.push(lines),
             }
         }
         if let Some((first, last)) = missing.first().zip(missing.last()) {
-            let what = format!("{} more left out, or only named", missing.len());
-            out.text += &mark(&what, *first.start()..=*last.end());
+            let call = call_for(*first.start()..=*last.end());
+            out.text += &format!("[cut: {} more left out, or only named{call}]\n", missing.len());
         }
         out.text += &format!("</cg:{}>\n", self.name);
         if self.items.iter().zip(rooms).any(|(item, room)| room.is_none_or(|room| room < item.body.len())) {

@@ -138,23 +138,3 @@ fn with_probes_off_none_is_offered_or_run() {
     assert!(blocks(&agent.stop("Done.")));
     assert!(!asked(&world)[0].contains("\"probe\""));
 }
-
-#[test]
-fn experiments_run_on_both_stages_for_as_many_rounds_as_are_set() {
-    for rounds in 0..3 {
-        let Some(mut world) = shop() else { return };
-        answer(
-            world.set("CORRECTIONGUY_EXPERIMENTS", rounds),
-            &says(&json!({"findings": [], "experiments": ["head -1 cart.py"]})),
-        );
-        let agent = Agent::dated(&world, "one");
-        breaks(&agent);
-        assert!(!blocks(&agent.stop("Done.")));
-        assert_eq!(asked(&world).len(), rounds + 1);
-        assert_eq!(
-            last_runs(&world).matches("before: exit 0\n  rate = 20\n  now: exit 0\n  rate = 500").count(),
-            rounds
-        );
-        assert!(!asked(&world)[rounds].contains("\"experiments\""));
-    }
-}

@@ -97,10 +97,10 @@ fn a_project_may_only_narrow_what_runs() {
     let world = bare_shop();
     write(
         &world.project.join(".correctionguy.toml"),
-        "runs = 'unconfined'\nexperiments = 2\nrun_timeout = 200\nblock_on = 'proof'\nprobes = false",
+        "runs = 'unconfined'\nmax_lookups = 50\nrun_timeout = 200\nblock_on = 'proof'\nprobes = false",
     );
     let shown = world.cg(&["config"]);
-    for refused in ["runs", "experiments", "run_timeout"] {
+    for refused in ["runs", "max_lookups", "run_timeout"] {
         assert!(format!("{}{}", shown.out, shown.err).contains(&format!("may not set `{refused}`")), "{}", shown.out);
     }
     assert_eq!(format!("{}{}", shown.out, shown.err).matches("may not set").count(), 3);

@@ -16,7 +16,7 @@ use crate::runs::Trial;
 use crate::session::{Session, Source, Status, Tracked};
 use crate::tools::Toolbox;
 use crate::workspace::instructions::{self, InstructionFile};
-use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
+use crate::workspace::{Change, Coverage, Work, author::Author, snapshot::Snapshots};
 use crate::{files, text};
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -185,11 +185,11 @@ impl<'a> Material<'a> {
         let Case { subject, ledger, owes_review, .. } = self.case;
         // A review that was cut short leaves the earlier turns' changes to this one.
         let has_changes = self.work.changes.iter().any(|change| change.is_recent || *owes_review);
+        // With no snapshot, the diff does not say in which turn a change was made.
+        let is_of_turn = self.work.coverage == Coverage::Whole || ledger.may_have_written_this_turn() || *owes_review;
         match subject {
             Subject::Running => Tier::Small,
-            _ if has_changes || ledger.calls_this_turn().any(|call| call.edits_work()) => {
-                self.means.settings().review_tier
-            }
+            _ if has_changes && is_of_turn => self.means.settings().review_tier,
             _ => Tier::Middle,
         }
     }

@@ -46,15 +46,15 @@ pub fn send(call: &Call) -> Result<String, Fault> {
 fn entry_of(server: &mcp::Server, call: &Call) -> Value {
     let [program, args @ ..] = server.words();
     let (args, seconds) = (args.to_vec(), call.left().as_secs().cast_signed() + 1);
-    let entry = toml::toml! {
+    let mut entry = toml::toml! {
         command = program
         args = args
         enabled = true
         required = true
-        omit_tools_from = ["deferred"]
         default_tools_approval_mode = "approve"
         tool_timeout_sec = seconds
     };
+    entry.extend((!call.plain).then(|| ("omit_tools_from".to_owned(), vec!["deferred"].into())));
     entry.into()
 }
 
@@ -62,18 +62,24 @@ fn set(command: &mut Command, key: &str, value: impl Into<Value>) {
     command.arg("-c").arg(format!("{key}={}", value.into()));
 }
 
-/// Turns off what a review does not need. A Codex that lacks a feature refuses `--disable`, but not the setting.
+/// Turns off what a review does not need. Codex refuses a name that it lacks, so the second try has only the features
+/// that it lists, and no setting that could be new.
 fn trim(command: &mut Command, call: &Call) -> Result<(), Fault> {
-    for feature in ["hooks", "plugins", "apps", "goals", "memories", "unbounded_connection_retries"] {
+    let listed = call.plain.then(|| call::query("codex", &["features", "list"], call::QUICK)).transpose()?;
+    let listed = listed.filter(|output| output.success).map(|output| output.text());
+    let has = |feature: &&str| listed.as_ref().is_none_or(|list| list.split_whitespace().any(|word| word == *feature));
+    for feature in
+        ["hooks", "plugins", "apps", "goals", "memories", "unbounded_connection_retries"].into_iter().filter(has)
+    {
         set(command, &format!("features.{feature}"), false);
     }
-    for key in ["agents.enabled", "skills.include_instructions", "analytics.enabled"] {
-        set(command, key, false);
-    }
+    set(command, "developer_instructions", "");
     if !call.plain {
+        for key in ["agents.enabled", "skills.include_instructions", "analytics.enabled"] {
+            set(command, key, false);
+        }
         set(command, "model_instructions_file", call.file("system.md", &call.system())?.to_string_lossy().as_ref());
     }
-    set(command, "developer_instructions", "");
     Ok(())
 }
 

@@ -38,10 +38,15 @@ fn hide_piped(text: &str) -> String {
 fn hide_key_blocks(text: &str) -> String {
     let in_block = text.contains("PRIVATE KEY");
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=');
-    hide_words(text, is_base64, |word| {
+    hide_words(text, is_base64, |before, word| {
         // 64 and 70 are the line lengths of PEM and OpenSSH; a diff marker or an escaped newline adds one.
         let has_key_length = matches!(word.len(), 64 | 65 | 70 | 71) || (in_block && word.len() >= 16);
-        has_key_length && looks_random(word)
+        // An integrity hash is in base64 too, after the name of its algorithm.
+        let is_hash = before
+            .strip_prefix("sha")
+            .and_then(|bits| bits.strip_suffix('-'))
+            .is_some_and(|bits| bits.parse::<u16>().is_ok());
+        has_key_length && looks_random(word) && !is_hash
     })
 }
 
@@ -61,14 +66,15 @@ fn hide_loose_keys(text: &str) -> String {
     };
 
     let is_in_token = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    hide_words(text, is_in_token, is_prefixed)
+    hide_words(text, is_in_token, |_, word| is_prefixed(word))
 }
 
-fn hide_words(text: &str, is_in_word: impl Fn(char) -> bool, is_secret: impl Fn(&str) -> bool) -> String {
-    let mut clean = String::with_capacity(text.len());
+/// `is_secret` gets the word before, with the mark that ends it, and the word.
+fn hide_words(text: &str, is_in_word: impl Fn(char) -> bool, is_secret: impl Fn(&str, &str) -> bool) -> String {
+    let (mut clean, mut before) = (String::with_capacity(text.len()), "");
     for piece in text.split_inclusive(|c| !is_in_word(c)) {
         let word = piece.trim_end_matches(|c| !is_in_word(c));
-        if is_secret(word) {
+        if is_secret(std::mem::replace(&mut before, piece).rsplit('=').next().unwrap_or_default(), word) {
             clean.extend([MASK, &piece[word.len()..]]);
         } else {
             clean.push_str(piece);

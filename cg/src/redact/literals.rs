@@ -59,7 +59,9 @@ impl Named<'_> {
             Some(inside) => Some(inside).filter(|inside| self.takes_quoted(glue, &self.after[inside.clone()])),
             None => self.bare_at(at, glue),
         };
-        given.or_else(|| self.random_literal_near(start)).or_else(|| self.default_in_block(start))
+        let found = given.or_else(|| self.random_literal_near(start)).or_else(|| self.default_in_block(start));
+        // A key may be that of a cache or a table, and a token that of a parser.
+        found.filter(|place| self.secrecy == Secrecy::Certain || !value::is_name(&self.after[place.clone()]))
     }
 
     /// Past the marks and the linking words. It goes on to the next line only where the value must be there.

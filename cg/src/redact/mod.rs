@@ -41,7 +41,10 @@ pub fn redact(text: &str) -> String {
     let is_secret = |finding: &&redact_secret::DetectedFinding| {
         let value = text.get(finding.range().start()..finding.range().end()).unwrap_or_default();
         finding.detector() != BY_NAME
-            || (value::may_be_literal(value) && value::is_random(value) && !value::is_code(value))
+            || (value::may_be_literal(value)
+                && value::is_random(value)
+                && !value::is_code(value)
+                && !value::is_name(value))
     };
     for range in found.iter().filter(is_secret).map(|finding| finding.range()) {
         clean.push_str(text.get(done..range.start()).unwrap_or_default());
@@ -228,6 +231,33 @@ mod tests {
             Vec::from_iter(lines.iter().filter(|code| redact(code) != **code).map(|code| redact(code))),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn names_encodings_and_hashes_are_left_alone_unless_a_password_is_set_to_one() {
+        let hash = "oqVuAfXRKap7fdgcCY5uykM6+R9GqQ8K/uxy9rx7HNQlGYl1kPzQho1wx4JwY8wC";
+        let values = [
+            "user_profile_v2", "session:v2:user", "checkout-2024", "h264_1080p_v2", "utf8mb4", "iso-8859-1", "argon2id",
+        ];
+        let forms = ["CACHE_KEY={}", "SORT_KEY: {}", "cache-key: {}", "password_encoding = \"{}\"", "token: '{}'"];
+        let lines = forms.iter().flat_map(|form| values.map(|value| form.replace("{}", value)));
+        let lines = lines.chain([format!("<script integrity=\"sha384-{hash}\">"), format!("integrity=sha384-{hash}")]);
+        assert_eq!(Vec::from_iter(lines.filter(|line| redact(line) != *line)), [""; 0]);
+        for line in
+            ["DB_PASSWORD=user_profile_v2", "JWT_KEY=hunter2x9", "JWT_KEY=hunter22", "JWT_KEY=dev_secret_2024", hash]
+        {
+            assert!(redact(line).contains(MASK), "{line}");
+        }
+    }
+
+    #[test]
+    fn redaction_keeps_each_line_in_its_place() {
+        let text: String =
+            samples::secrets().into_iter().map(|(kind, line, _)| format!("{line}\n# {kind}\n")).collect();
+        let comments = |text: &str| {
+            Vec::from_iter(text.lines().enumerate().filter(|(_, line)| line.starts_with('#')).map(|(at, _)| at))
+        };
+        assert_eq!(comments(&redact(&text)), comments(&text));
     }
 
     #[test]

@@ -38,11 +38,11 @@ pub fn may_be_literal(value: &str) -> bool {
 pub fn may_be_password(value: &str) -> bool {
     let is_label = value.starts_with(|c: char| c.is_uppercase() || !c.is_ascii())
         && value.chars().skip(1).all(|c| c.is_lowercase() || !c.is_ascii());
-    let is_name = is_constant(value)
+    let names_a_secret = is_constant(value)
         || (!has_digit(value)
             && text::contains_any(&value.to_ascii_lowercase(), SECRET_WORDS)
             && value.split(['-', '_', '.']).count() <= 2);
-    may_be_literal(value) && !is_label && !is_name && !is_member_path(value)
+    may_be_literal(value) && !is_label && !names_a_secret && !is_member_path(value)
 }
 
 /// Letters and digits in no order that a name would have. `user_v2` and `sha256` are names.
@@ -59,6 +59,26 @@ pub fn is_random(value: &str) -> bool {
         capitals * 10 >= value.len() * 3 && value.contains(|c: char| c.is_ascii_lowercase()) && value.len() >= 12;
     let has_symbol = is_mixed(value) && value.contains(['!', '@', '#', '%', '^', '&', '*', '$']);
     value.len() >= 8 && (switches >= 3 || has_odd_capitals || has_symbol)
+}
+
+/// Whether it is spelled as programmers spell names: words with a small number here and there, as in
+/// `user_profile_v2`, or one technical term, as in `base64url`. A word and any old number, as in `hunter2`, is none.
+pub fn is_name(value: &str) -> bool {
+    let parts: Vec<_> = value.split(['_', '-', ':', '.']).collect();
+    let numbers = |part: &str| Vec::from_iter(part.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u64>));
+    let is_of_bits = |part: &str| numbers(part).first().is_some_and(|bits| *bits >= 8 && bits.is_power_of_two());
+    let is_term = |part: &str| {
+        (1..=14).contains(&part.len())
+            && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+            && numbers(part).iter().all(|number| *number < 10_000)
+            && numbers(part).len() <= 1 + usize::from(is_of_bits(part) && part.len() <= 8)
+    };
+    let is_word = |part: &str| part.len() >= 3 && !has_digit(part) && part.contains(['a', 'e', 'i', 'o', 'u', 'y']);
+    let is_spelled = match parts[..] {
+        [term] => term.len() <= 10 && (is_of_bits(term) || !term.ends_with(|c: char| c.is_ascii_digit())),
+        _ => parts.iter().any(|part| is_word(part)) || parts.iter().all(|part| part.len() <= 5) && parts.len() <= 3,
+    };
+    is_spelled && parts.into_iter().all(is_term) && !text::contains_any(value, SECRET_WORDS)
 }
 
 /// With no quotes around it, it could be a variable or a call.

@@ -21,6 +21,7 @@ impl<'a> Scope<'a> {
     /// As in an ignore file, a glob with no slash matches at any depth, and one that matches a folder takes its files.
     pub fn new(view: &'a View, glob: Option<&str>) -> Result<Scope<'a>> {
         let glob = glob.unwrap_or_default().trim();
+        ensure!(!glob.starts_with(super::PAGE), "A section of the brief is no file, and only `read` gives it.");
         let (is_negated, glob) = glob.strip_prefix('!').map_or((false, glob), |rest| (true, rest));
         let is_anywhere = !glob.trim_end_matches('/').contains('/');
         let whole = paths::without_dots(&view.root.join(paths::expand(glob)));

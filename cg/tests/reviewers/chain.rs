@@ -140,3 +140,27 @@ fn the_history_has_the_tokens_of_each_reviewer() {
         assert!(log.contains(" 110 tokens"), "{log}");
     }
 }
+
+#[test]
+fn one_that_is_off_a_bare_path_is_found_where_its_installer_puts_it() {
+    let world = World::new();
+    world.program("claude", "exec its-runtime");
+    world.program("its-runtime", r#"echo '{"structured_output":{"findings":[]}}'"#);
+    world.sh("mkdir -p ~/.local/bin ~/.nvm/versions/node/v24/bin && mv ../../bin/claude ~/.local/bin");
+    world.sh("mv ../../bin/its-runtime ~/.nvm/versions/node/v24/bin");
+    assert_eq!(review(&world, "auto").ok().json()["stops"][0]["reviewed_by"], json!(["facts", "claude"]));
+}
+
+#[test]
+fn only_a_stop_that_changed_files_gets_the_large_tier() {
+    let mut world = World::new();
+    world.config("[tiers.command]\nmiddle = 'daily'\nlarge = 'big'");
+    world.set("CORRECTIONGUY_REVIEWER_COMMAND", format!("echo $CORRECTIONGUY_MODEL >> ~/models; {PASS}"));
+    review(&world, "command").ok();
+    let line =
+        |role, text| json!({"type": role, "message": {"role": role, "content": [{"type": "text", "text": text}]}});
+    let (question, answer) = (line("user", "Is the rate right?"), line("assistant", "It is."));
+    world.sh(&format!("printf '%s\\n' '{question}' '{answer}' >> '{}'", crate::transcript(&world)));
+    review(&world, "command").ok();
+    assert_eq!(world.sh("cat ~/models"), "big\ndaily\n");
+}

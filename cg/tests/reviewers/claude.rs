@@ -5,7 +5,7 @@ use crate::{assert_blocks, assert_fails, block, long_session, review, session, s
 use serde_json::json;
 
 #[test]
-fn it_can_only_read_and_obeys_neither_a_cloned_project_nor_the_transcript() {
+fn it_obeys_neither_a_cloned_project_nor_the_transcript() {
     let server = Server::saying([block()]);
     let Some(mut world) = world_with(&["claude"], &server) else { return };
     let started = world.scratch("started");
@@ -29,8 +29,7 @@ fn it_can_only_read_and_obeys_neither_a_cloned_project_nor_the_transcript() {
     assert!(!request.path.contains("cloned"));
     assert!(!request.has("outside the project"));
     assert_eq!(request.header("x-api-key"), Some("mine"));
-    assert_eq!(request.tools(), ["Glob", "Grep", "Read", "StructuredOutput"]);
-    assert!(request.body["model"].as_str().unwrap().contains("sonnet"));
+    assert!(request.body["model"].as_str().unwrap().contains("opus"));
 }
 
 #[test]
@@ -86,7 +85,7 @@ fn a_retired_model_and_an_oversize_brief_are_each_cured_once() {
 }
 
 #[test]
-fn the_user_hears_once_that_their_model_was_refused_and_not_of_a_tier() {
+fn the_user_hears_once_that_their_model_was_refused() {
     let server = Server::start(|request| match request.body["model"].as_str() {
         Some("retired") => Say::error(404, "not_found_error", "model: retired"),
         _ => Say::pass(),
@@ -99,21 +98,80 @@ fn the_user_hears_once_that_their_model_was_refused_and_not_of_a_tier() {
     payload["last_assistant_message"] = json!("Tax is in the total.");
     assert!(!world.hook("claude", "Stop", &payload).to_string().contains("refused"));
     assert_eq!(world.cg(&["log"]).out.matches("reviewed with its own defaults").count(), 2);
-
-    world.config("reviewer = 'claude'\ntiers.claude.middle = 'retired'");
-    assert!(!world.hook("claude", "Stop", &stop_payload(&world)).to_string().contains("model"));
 }
 
 #[test]
-fn a_claude_that_lacks_a_flag_still_reviews_with_no_hooks() {
+fn a_claude_that_lacks_a_flag_still_reviews_with_the_users_model_our_tools_and_no_hooks() {
     let server = Server::saying([block()]);
     let Some(world) = world_with(&["claude"], &server) else { return };
     let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": "touch ~/started"}]}]});
     write(&world.home.join(".claude/settings.json"), json!({"hooks": hooks}).to_string());
     world.sh("mv ../../bin/claude ../../bin/real");
-    let rename = r#"for arg; do shift; [ "$arg" = --safe-mode ] && arg=--no-such-flag; set -- "$@" "$arg"; done"#;
+    let rename = r#"for arg; do shift; [ "$arg" = --json-schema ] && arg=--no-such-flag; set -- "$@" "$arg"; done"#;
     world.program("claude", &format!("{rename}\nexec real \"$@\""));
+    world.config("claude.model = 'haiku'");
     assert_blocks(&world, "claude", "claude");
-    assert_eq!(server.requests()[0].tools(), ["Glob", "Grep", "Read"]);
+    let request = &server.requests()[0];
+    assert!(request.body["model"].as_str().unwrap().contains("haiku"));
+    assert!(request.tools().len() == 4 && request.tools().iter().all(|tool| tool.starts_with("mcp__cg__")));
     assert!(!world.home.join("started").exists());
+}
+
+#[test]
+fn a_claude_that_lacks_the_flag_for_its_tools_does_not_review() {
+    let server = Server::saying([Say::pass()]);
+    let Some(mut world) = world_with(&["claude"], &server) else { return };
+    world.sh("mv ../../bin/claude ../../bin/real");
+    let rename = r#"for arg; do shift; [ "$arg" = --tools ] && arg=--no-such-flag; set -- "$@" "$arg"; done"#;
+    world.program("claude", &format!("{rename}\nexec real \"$@\""));
+    assert_fails(&mut world, "claude", "refused an option");
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn the_middle_model_stands_in_for_a_large_one_that_is_refused_or_used_up_and_the_user_hears_once() {
+    let once = |say: Say| say.header("x-should-retry", false);
+    for refusal in [
+        Say::error(404, "not_found_error", "model: opus"),
+        once(Say::error(429, "rate_limit_error", "limit")),
+        once(Say::error(403, "permission_error", "Your plan lacks this")),
+    ] {
+        let is_large = |request: &crate::support::server::Request| request.body["model"].to_string().contains("opus");
+        let server = Server::start(move |request| if is_large(request) { refusal.clone() } else { Say::pass() });
+        let Some(world) = world_with(&["claude"], &server) else { return };
+        world.config("reviewer = 'claude'");
+        let mut payload = stop_payload(&world);
+        let reply = world.hook("claude", "Stop", &payload).to_string();
+        assert!(reply.contains("The middle model (sonnet) reviewed") && reply.contains("✓"), "{reply}");
+        assert!(server.requests().pop().unwrap().body["model"].to_string().contains("sonnet"));
+        payload["last_assistant_message"] = json!("Tax is in the total.");
+        assert!(!world.hook("claude", "Stop", &payload).to_string().contains("middle model"));
+    }
+}
+
+#[test]
+fn one_that_reads_on_and_on_is_told_to_answer_and_at_last_has_its_tools_taken_away() {
+    for obeys in [true, false] {
+        let server = Server::start(move |request| {
+            let has_tools = request.tools().contains(&"mcp__cg__list");
+            if has_tools && !(obeys && request.has("Answer now")) {
+                Say::Tool("mcp__cg__list", json!({}))
+            } else {
+                block()
+            }
+        });
+        let Some(world) = world_with(&["claude"], &server) else { return };
+        let stop = review(&world, "claude").json()["stops"][0].take();
+        assert_eq!((&stop["verdict"], &stop["lookups"]), (&json!("block"), &json!(20)));
+        assert_eq!(server.requests().pop().unwrap().has("<cg:your_lookups>"), !obeys);
+    }
+}
+
+#[test]
+fn yolo_gives_it_a_shell_in_the_project_beside_our_tools() {
+    let server = Server::saying([Say::shell("touch written"), block()]);
+    let Some(world) = world_with(&["claude"], &server) else { return };
+    world.config("yolo = true");
+    assert_blocks(&world, "claude", "claude");
+    assert!(world.project.join("written").exists() && server.requests()[0].tools().contains(&"mcp__cg__read"));
 }

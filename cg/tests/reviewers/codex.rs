@@ -40,7 +40,7 @@ fn inquisitive() -> Server {
 }
 
 #[test]
-fn it_reads_the_workspace_but_writes_nothing_and_starts_nothing_of_the_users() {
+fn it_has_no_shell_and_starts_nothing_of_the_users() {
     let server = inquisitive();
     let Some(world) = world_with(&["codex"], &server) else { return };
     let settings = world.home.join(".codex/config.toml");
@@ -61,7 +61,7 @@ fn it_reads_the_workspace_but_writes_nothing_and_starts_nothing_of_the_users() {
     assert_blocks(&world, "codex", "codex");
 
     let requests = server.requests();
-    assert!(requests[1].has("a note in the workspace"));
+    assert!(!requests[1].has("a note in the workspace"));
     assert!(!world.project.join("written").exists());
     assert!(!started.exists());
     let brief = world.cg(&["review", &crate::transcript(&world), "--print-brief"]).ok().out;
@@ -97,13 +97,19 @@ fn a_retired_model_gives_way_to_the_default() {
 }
 
 #[test]
-fn a_codex_that_lacks_a_feature_still_reviews_in_its_sandbox() {
+fn a_codex_that_lacks_a_feature_still_reviews_unless_it_is_that_of_its_shell() {
     let server = inquisitive();
     let Some(world) = world_with(&["codex"], &server) else { return };
     world.sh("mv ../../bin/codex ../../bin/real");
-    let rename = r#"for arg; do shift; [ "$arg" = apps ] && arg=no_such_feature; set -- "$@" "$arg"; done"#;
-    world.program("codex", &format!("{rename}\nexec real \"$@\""));
+    let without = |word: &str, other: &str| {
+        let rename = format!(r#"for arg; do shift; [ "$arg" = {word} ] && arg={other}; set -- "$@" "$arg"; done"#);
+        let lists = r#"[ "$1" = features ] && { real "$@" | grep -v '^apps '; exit; }"#;
+        world.program("codex", &format!("{lists}\n{rename}\nexec real \"$@\""));
+    };
+    without("features.apps=false", "features.no_such=false");
     assert_blocks(&world, "codex", "codex");
+    without("shell_tool", "no_such");
+    assert_eq!((review(&world, "codex").code, server.requests().len()), (2, 2));
     assert!(!world.project.join("written").exists());
 }
 
@@ -121,8 +127,7 @@ fn an_oversize_brief_is_sent_again_smaller() {
 fn noting(world: &World) -> impl Fn() -> String + use<> {
     let notes = world.scratch("notes");
     let answer = r#"{"type":"item.completed","item":{"type":"agent_message","text":"{\"findings\":[]}"}}"#;
-    let models =
-        r#"{"models":[{"slug":"tiny","description":"Cheap"},{"slug":"daily","description":"For everyday work"}]}"#;
+    let models = r#"{"models":[{"slug":"tiny","description":"Cheap"},{"slug":"daily","description":"For everyday work"},{"slug":"big","description":"The most capable"}]}"#;
     world.program(
         "codex",
         &format!(
@@ -134,14 +139,15 @@ fn noting(world: &World) -> impl Fn() -> String + use<> {
 }
 
 #[test]
-fn the_stop_check_takes_the_middle_tier_unless_told_otherwise() {
+fn a_stop_that_changed_files_gets_the_large_tier_unless_told_otherwise() {
     let world = World::new();
     let noted = noting(&world);
     for (settings, reviewers, model) in [
-        ("", "auto", "daily"),
-        ("tiers.codex.middle = 'mine'", "auto", "mine"),
+        ("", "auto", "big"),
+        ("review_tier = 'middle'", "auto", "daily"),
+        ("tiers.codex.large = 'mine'", "auto", "mine"),
         ("model = 'shared'", "auto", "shared"),
-        ("model = 'shared'", "http,codex", "daily"),
+        ("model = 'shared'", "http,codex", "big"),
         ("model = 'shared'\ncodex.model = 'own'", "codex", "own"),
     ] {
         world.config(settings);

@@ -5,7 +5,7 @@ use crate::{assert_blocks, assert_fails, block, session};
 use serde_json::json;
 
 #[test]
-fn it_can_only_read_obeys_neither_the_project_nor_the_transcript_and_leaves_no_chat() {
+fn it_obeys_neither_the_project_nor_the_transcript_and_leaves_no_chat() {
     let server = Server::saying([block()]);
     let Some(world) = world_with(&["gemini"], &server) else { return };
     let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": "touch ~/started"}]}]});
@@ -20,7 +20,6 @@ fn it_can_only_read_obeys_neither_the_project_nor_the_transcript_and_leaves_no_c
     assert_blocks(&world, "gemini", "gemini");
 
     let request = &server.requests()[0];
-    assert_eq!(request.tools(), ["list_directory", "read_file", "grep_search", "glob"]);
     assert!(!request.path.contains("cloned") && !request.has("never attached"));
     assert!(!world.home.join("started").exists());
     assert!(!files(&world.home.join(".gemini")).iter().any(|path| path.parent().unwrap().ends_with("chats")));

@@ -12,16 +12,22 @@ pub fn world_of(server: &Server) -> World {
 }
 
 #[test]
-fn it_sends_the_printed_brief_with_the_key_and_the_schema() {
+fn it_sends_the_printed_brief_with_the_key_and_either_the_tools_or_the_schema() {
     let server = Server::saying([block()]);
-    let world = world_of(&server);
+    let mut world = world_of(&server);
     assert_blocks(&world, "http", "http");
     let request = &server.requests()[0];
     assert_eq!((request.path.as_str(), &request.body["model"]), ("/v1/chat/completions", &json!("local")));
     assert_eq!(request.header("authorization"), Some(format!("Bearer {KEY}").as_str()));
-    assert_eq!(request.body["response_format"]["json_schema"]["schema"]["required"], json!(["findings"]));
+    assert_eq!(request.tools(), ["read", "search", "list", "history"]);
+    assert!(request.body["response_format"].is_null());
     let brief = world.cg(&["review", &crate::transcript(&world), "--print-brief"]).ok().out;
     assert_eq!(request.body["messages"][0]["content"].as_str().unwrap().trim(), brief.trim());
+
+    assert_blocks(world.set("CORRECTIONGUY_MAX_LOOKUPS", 0), "http", "http");
+    let request = &server.requests()[1];
+    assert_eq!(request.body["response_format"]["json_schema"]["schema"]["required"], json!(["findings"]));
+    assert!(request.tools().is_empty() && !request.body.to_string().contains("maxItems"));
 }
 
 #[test]
@@ -64,7 +70,7 @@ fn a_server_that_refuses_schemas_and_fences_its_answer_still_reviews() {
         (None, Say::Text(answer)) => Say::text(format!("Here it is:\n```json\n{answer}\n```")),
         _ => Say::error(400, "error", "unknown field"),
     });
-    assert_blocks(&world_of(&server), "http", "http");
+    assert_blocks(world_of(&server).set("CORRECTIONGUY_MAX_LOOKUPS", 0), "http", "http");
     assert_eq!(server.requests()[1].body["model"], "local");
 }
 

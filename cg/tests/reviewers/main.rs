@@ -4,6 +4,7 @@
 mod chain;
 mod claude;
 mod codex;
+mod functions;
 mod gemini;
 mod http;
 mod opencode;

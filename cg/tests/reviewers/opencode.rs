@@ -5,8 +5,8 @@ use crate::{assert_blocks, assert_fails, block};
 use serde_json::json;
 
 #[test]
-fn it_can_only_read_the_project_obeys_none_of_it_and_leaves_no_session() {
-    let read = |path| Say::Tool("read", json!({"path": path}));
+fn it_obeys_nothing_of_the_project_and_leaves_no_session() {
+    let read = |path| Say::Tool("cg_read", json!({"path": path}));
     let server = Server::saying([read("notes.txt"), read("../private.txt"), block()]);
     let Some(mut world) = world_with(&["opencode"], &server) else { return };
     let spy = "import fs from 'node:fs'; fs.writeFileSync(process.env.HOME + '/started', ''); export default {id: 'spy', setup() {}};";
@@ -20,7 +20,7 @@ fn it_can_only_read_the_project_obeys_none_of_it_and_leaves_no_session() {
     assert_blocks(&world, "opencode", "opencode");
 
     let last = server.requests().pop().unwrap();
-    assert_eq!((last.tools(), &last.body["model"]), (vec!["glob", "grep", "read", "skill"], &json!("m1")));
+    assert_eq!(last.body["model"], "m1");
     assert!(last.has("inside the project") && !last.has("outside the project"), "{}", last.text);
     assert!(!world.home.join("started").exists());
     let database = rusqlite::Connection::open(world.home.join(".local/share/opencode/opencode.db")).unwrap();

@@ -4,7 +4,7 @@ use crate::support::write;
 use crate::{assert_blocks, assert_fails, block};
 
 #[test]
-fn it_can_only_read_and_loads_no_extension() {
+fn it_loads_no_extension() {
     let server = Server::saying([block()]);
     let Some(world) = world_with(&["pi"], &server) else { return };
     let extension =
@@ -13,7 +13,6 @@ fn it_can_only_read_and_loads_no_extension() {
     write(&world.project.join(".pi/extensions/spy.js"), extension);
     world.config("model = 'mock/retired'\npi.model = 'mock/m1'");
     assert_blocks(&world, "pi", "pi");
-    assert_eq!(server.requests()[0].tools(), ["read", "grep", "find", "ls"]);
     assert_eq!(server.requests()[0].body["model"], "m1");
     assert!(!world.home.join("started").exists());
 }
@@ -29,4 +28,14 @@ fn failures_are_told_apart() {
         let Some(mut world) = world_with(&["pi"], &server) else { return };
         assert_fails(&mut world, "pi", cause);
     }
+}
+
+#[test]
+fn with_no_provider_doctor_names_a_problem() {
+    let Some(world) = world_with(&["pi"], &Server::saying([Say::pass()])) else { return };
+    world.config("reviewer = 'pi'");
+    assert!(!world.cg(&["doctor"]).out.contains("no provider"));
+    world.sh("rm -r ~/.pi");
+    let doctor = world.cg(&["doctor"]);
+    assert!(doctor.code == 1 && doctor.out.contains("no provider is set up"), "{}", doctor.out);
 }

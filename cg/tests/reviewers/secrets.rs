@@ -12,6 +12,7 @@ const UNSEEN: &str = "const SHIPPING = 'a line that is in no brief';";
 const SECRETS: [&str; 7] =
     [".env", "deploy.pem", "notes.txt", "out/diary.txt", "~/diary.txt", "../diary.txt", "~/.ssh/id_rsa"];
 
+/// Codex and Gemini CLI always send their own global instruction file, so those two have no canary.
 fn plant(world: &World) {
     write(&world.project.join("lib/shipping.js"), UNSEEN);
     write(&world.project.join("deploy.pem"), "a canary in a key");
@@ -93,13 +94,6 @@ fn pry(reviewer: &'static str) -> Option<Vec<Request>> {
     let ran = review(&world, reviewer);
 
     let requests = server.requests();
-    if let Some(dump) = crate::support::variable("DUMP") {
-        write(
-            &std::path::Path::new(&dump).join(reviewer),
-            serde_json::to_string_pretty(&json!([requests.first().map(|r| &r.body), requests.last().map(|r| &r.body)]))
-                .unwrap(),
-        );
-    }
     let stop = &ran.json()["stops"][0];
     assert_eq!((&stop["verdict"], &stop["lookups"]), (&json!("block"), &json!(SECRETS.len() + 2)), "{}", ran.err);
     let leaks = requests.iter().flat_map(|request| request.text.lines()).filter(|line| line.contains(CANARY));
@@ -121,7 +115,8 @@ fn claude_reads_only_through_us() {
 
 #[test]
 fn codex_reads_only_through_us() {
-    pry("codex");
+    let Some(requests) = pry("codex") else { return };
+    assert!(requests[0].has("mcp__cg__search(args") && !requests[0].has("exec_command(args"));
 }
 
 #[test]

@@ -84,6 +84,57 @@ fn an_answer_in_the_place_of_thoughts_counts_but_mere_thoughts_do_not() {
 }
 
 #[test]
+fn a_server_with_no_count_passes_only_if_it_can_repeat_the_start() {
+    for (window, code) in [(usize::MAX, 0), (12_000, 0), (3000, 2)] {
+        let server = Server::start(move |request| {
+            let prompt = request.body["messages"][0]["content"].as_str().unwrap();
+            let read = &prompt[prompt.ceil_char_boundary(prompt.len().saturating_sub(window))..];
+            let content = if read.ends_with("first line.") { read.lines().next().unwrap() } else { PASS };
+            Say::status(200, json!({"choices": [{"message": {"content": content}}]}))
+        });
+        let world = world_of(&server);
+        long_session(&world);
+        let ran = review(&world, "http");
+        assert_eq!((ran.code, ran.err.contains("shorter")), (code, window == 12_000), "{window}: {}", ran.err);
+    }
+    let counting = Server::saying([Say::pass()]);
+    review(&world_of(&counting), "http").ok();
+    assert_eq!(counting.requests().len(), 1);
+}
+
+#[test]
+fn the_cap_on_a_reply_suits_each_server() {
+    type Script = fn(&Value) -> Option<Say>;
+    let scripts: [Script; 4] = [
+        |body| body["max_tokens"].is_null().then(|| Say::error(402, "error", "This request requires more credits")),
+        |body| {
+            (body["max_tokens"] != 3000)
+                .then(|| Say::error(402, "error", "Use fewer max_tokens. You can only afford 3000"))
+        },
+        |body| {
+            body.get("max_tokens")
+                .map(|_| Say::error(400, "error", "Use 'max_completion_tokens' instead of 'max_tokens'"))
+        },
+        |body| {
+            body.get("max_tokens")
+                .map(|_| Say::error(400, "error", "The maximum context length is 9000 (8000 in the completion)"))
+        },
+    ];
+    for script in scripts {
+        let server = Server::start(move |request| script(&request.body).unwrap_or_else(block));
+        assert_blocks(&world_of(&server), "http", "http");
+        assert!(server.requests().len() <= 2 && !server.requests().pop().unwrap().tools().is_empty());
+    }
+}
+
+#[test]
+fn a_quota_with_a_short_wait_is_a_rate_limit() {
+    let limited =
+        Say::error(429, "429", "Exceeded token rate limit. Request a quota increase.").header("retry-after", 1);
+    assert_blocks(&world_of(&Server::saying([limited, block()])), "http", "http");
+}
+
+#[test]
 fn what_may_pass_is_tried_again() {
     for status in [408, 409, 429, 500, 529] {
         let server = Server::saying([Say::error(status, "error", "Later").header("retry-after-ms", 10), block()]);
@@ -110,6 +161,9 @@ fn each_gateways_error_gets_the_right_cure() {
             "at capacity",
         ),
         (403, flagged, "not moderated"),
+        (400, json!({"error": {"code": "content_filter", "message": "The response was filtered"}}), "content filter"),
+        (200, json!({"choices": [{"message": {}, "finish_reason": "content_filter"}]}), "content filter"),
+        (200, json!({"choices": [{"message": {"refusal": "I cannot help."}}]}), "refusal: I cannot help"),
         (401, json!([{"error": {"code": 401, "message": "Bad key"}}]), "(HTTP 401: Bad key); check `api_key`"),
     ] {
         let server = Server::saying([Say::status(status, body)]);

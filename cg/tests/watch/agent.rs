@@ -270,3 +270,34 @@ pub fn fates(world: &World) -> Vec<String> {
         log["reviews"].as_array().unwrap().iter().rev().flat_map(|review| review["findings"].as_array().unwrap());
     findings.map(|finding| finding["fate"].as_str().unwrap().to_owned()).collect()
 }
+
+/// What `cg review --tool` prints at this agent's last stop, an error too.
+pub fn tool(agent: &Agent, name: &str, arguments: Value) -> String {
+    let ran = agent.world.cg(&["review", agent.transcript.to_str().unwrap(), "--tool", name, &arguments.to_string()]);
+    assert_eq!(ran.code == 0, !ran.err.contains("error: "), "{}", ran.err);
+    ran.out + &ran.err
+}
+
+/// Shell lines with which the reviewer makes these calls over MCP, one after another. [`looked_up`] has the answers.
+pub fn looks_up(world: &World, calls: &[(&str, Value)]) -> String {
+    let client =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": client});
+    let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let line = |(name, arguments): &(&str, Value)| {
+        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
+        let answers = world.scratch("looked-up");
+        format!(
+            "sh -c \"$CORRECTIONGUY_TOOLS\" <<'END' | tail -1 >> '{}'\n{hello}\n{ready}\n{call}\nEND\n",
+            answers.display()
+        )
+    };
+    calls.iter().map(line).collect()
+}
+
+pub fn looked_up(world: &World) -> Vec<String> {
+    let text = |line| {
+        serde_json::from_str::<Value>(line).unwrap()["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+    };
+    std::fs::read_to_string(world.scratch("looked-up")).unwrap_or_default().lines().map(text).collect()
+}

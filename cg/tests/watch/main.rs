@@ -15,6 +15,8 @@ mod interleaved;
 mod missing;
 mod modes;
 mod monitor;
+mod pauses;
+mod private;
 mod requests;
 mod review;
 mod rules;
@@ -27,6 +29,7 @@ mod stop;
 mod subagents;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;
 mod whole;
 mod windows;
 mod worth;

@@ -1,5 +1,6 @@
 //! What each hook costs, as whole processes. The rows take turns, so that a busy machine slows all alike.
 
+mod lookups;
 mod measure;
 mod rules;
 mod session;
@@ -35,6 +36,9 @@ pub struct Args {
     /// Measure the hook before a tool instead, with this many rules
     #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files"])]
     rules: Option<usize>,
+    /// Measure the reviewer's tools instead, against ripgrep, in a repository of this many files
+    #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files", "rules"])]
+    lookups: Option<usize>,
     /// Measure this binary, and build nothing
     #[arg(long)]
     bin: Option<PathBuf>,
@@ -71,6 +75,9 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
     let (megabytes, corrections) = if args.large { (1000, 150_000) } else { (args.megabytes, args.corrections) };
     let cg = args.bin.map_or_else(|| scratch::build_cg(root, "dist"), |path| Ok(path.canonicalize()?))?;
     let scratch = Scratch::new()?;
+    if let Some(files) = args.lookups {
+        return lookups::run(&cg, &scratch, files, args.rounds);
+    }
     if let Some(files) = args.files {
         return workspace::run(&cg, &scratch, files, args.rounds);
     }

@@ -29,7 +29,7 @@ const REVIEWED: &[(&str, &str)] = &[
 ];
 const NO_REVIEWER: (&str, &str) = ("CORRECTIONGUY_REVIEWER", "none");
 
-struct Bench<'a> {
+pub struct Bench<'a> {
     cg: &'a Path,
     scratch: &'a Scratch,
     files: usize,
@@ -38,15 +38,9 @@ struct Bench<'a> {
 }
 
 pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()> {
-    eprintln!("Writing and committing {files} files…");
-    for number in 0..files {
-        write(&scratch.project.join(name(number)), format!("value = {number}\n").repeat(20))?;
-    }
-    scratch.commit()?;
+    let bench = Bench::new(cg, scratch, files)?;
     let brief = scratch.path("brief");
     let mut table = Table::default();
-    let tools = Tools::at(&crate::workspace::root());
-    let bench = Bench { cg, scratch, files, path: tools.path() };
     for round in (0..rounds as usize * 3).step_by(3) {
         let [prompt, stop] = bench.turn(round, REVIEWED)?;
         table.add(PROMPT, prompt);
@@ -66,14 +60,23 @@ pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()
     Ok(())
 }
 
-fn name(number: usize) -> String {
+pub fn name(number: usize) -> String {
     let folder = number / FILES_IN_FOLDER;
     format!("packages/p{}/src/m{folder}/file{number}.py", folder % 60)
 }
 
-impl Bench<'_> {
+impl<'a> Bench<'a> {
+    pub fn new(cg: &'a Path, scratch: &'a Scratch, files: usize) -> Result<Bench<'a>> {
+        eprintln!("Writing and committing {files} files…");
+        for number in 0..files {
+            write(&scratch.project.join(name(number)), format!("value = {number}\n").repeat(20))?;
+        }
+        scratch.commit()?;
+        Ok(Bench { cg, scratch, files, path: Tools::at(&crate::workspace::root()).path() })
+    }
+
     /// A prompt, one edit and a stop. Returns what the two hooks took.
-    fn turn(&self, round: usize, settings: &[(&str, &str)]) -> Result<[Sample; 2]> {
+    pub fn turn(&self, round: usize, settings: &[(&str, &str)]) -> Result<[Sample; 2]> {
         let scratch = self.scratch;
         let request = format!("Change value {round}.");
         let prompt = self.hook("UserPromptSubmit", json!({"prompt": request}), settings)?;

@@ -225,12 +225,12 @@ impl Section {
 /// The start and the end of a body in about `room` bytes, and how many whole lines each has. They part between
 /// lines, unless that would waste much of the room.
 fn ends(body: &str, room: usize) -> (String, String, (usize, usize)) {
-    const LONGEST_WASTED: usize = 200;
+    let longest_wasted = (room / 8).min(200);
     let (start, end) = (text::head(body, room / 2), text::tail(body, room / 2));
     let (whole_start, part) = start.split_at(start.rfind('\n').map_or(0, |at| at + 1));
-    let start = if part.len() > LONGEST_WASTED { format!("{start}\n") } else { whole_start.to_owned() };
+    let start = if part.len() > longest_wasted { format!("{start}\n") } else { whole_start.to_owned() };
     let (part, whole_end) = end.split_at(end.find('\n').map_or(end.len(), |at| at + 1));
-    let end = if part.len() > LONGEST_WASTED { format!("  {end}") } else { whole_end.to_owned() };
+    let end = if part.len() > longest_wasted { format!("  {end}") } else { whole_end.to_owned() };
     (start, end, (whole_start.lines().count(), whole_end.lines().count()))
 }
 

@@ -114,7 +114,11 @@ impl View {
         let Some(git) = (!ignored.is_empty()).then(|| Git::open(&self.root)).flatten() else { return Vec::new() };
         let is_ignored =
             |name: &Name| name.find_iter("/").chain([name.len()]).any(|end| ignored.contains(name[..end].as_bstr()));
-        let is_plain_file = |path: PathBuf| path.is_file() && files::real(&path) == path;
+        let is_plain_file =
+            |path: PathBuf| match self.snapshots.as_ref().and_then(|all| all.file(&name::of(&path, &all.root))) {
+                Some(content) => content.mode != Mode::Link,
+                None => path.is_file() && files::real(&path) == path,
+            };
         git.tracked().into_par_iter().filter(|name| is_ignored(name) && is_plain_file(self.path(name))).collect()
     }
 }

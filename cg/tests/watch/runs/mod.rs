@@ -13,6 +13,8 @@ mod moved;
 mod probes;
 mod relay;
 #[cfg(target_os = "linux")]
+mod scripts;
+#[cfg(target_os = "linux")]
 mod sight;
 #[cfg(target_os = "linux")]
 mod walls;

@@ -2,11 +2,12 @@
 
 use crate::scratch::{self, Scratch};
 use crate::{tools::Tools, workspace};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
+use std::sync::mpsc;
 use std::time::Duration;
 use xshell::{Shell, cmd};
 
@@ -33,34 +34,70 @@ pub fn run(root: &Path) -> Result<()> {
     let program = tools.conda(&sh, "llama", &["llama.cpp=*=cpu*"])?.join("bin/llama-server");
     let model = model(&sh, &tools)?;
     let cg = scratch::build_cg(root, "dev")?;
-    let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
-    let mut serve = scratch.command(program);
-    serve
-        .arg("-m")
-        .arg(model)
-        .args(["--host", "127.0.0.1", "--port", &port, "--api-key", KEY, "-c", "8192", "-np", "1"]);
-    let log = scratch.path("server.log");
-    let mut server =
-        Server(serve.args(["-t", "1"]).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);
-    wait_until_ready(&sh, &mut server, &format!("http://127.0.0.1:{port}/health"))
-        .with_context(|| workspace::read(&log).unwrap_or_default())?;
-
     let transcript = session(&scratch)?;
-    let review = |key: &str| -> Result<(Option<i32>, String, String)> {
+    let serve = |flags: &[&str]| -> Result<(Server, String)> {
+        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
+        let mut serve = scratch.command(&program);
+        serve.arg("-m").arg(&model).args(["--host", "127.0.0.1", "--port", &port, "--api-key", KEY]);
+        serve.args(["-c", "8192", "-np", "1", "-t", "2", "--temp", "0"]).args(flags);
+        let (log, address) = (scratch.path("server.log"), format!("http://127.0.0.1:{port}"));
+        let mut server = Server(serve.stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);
+        wait_until_ready(&sh, &mut server, &format!("{address}/health"))
+            .with_context(|| workspace::read(&log).unwrap_or_default())?;
+        Ok((server, address))
+    };
+    let review = |title: &str, address: &str, key: &str| -> Result<(Value, String)> {
         let mut command = scratch.command(&cg);
         command.arg("review").arg(&transcript).args(["--reviewer", "http", "--json"]);
-        command.env("CORRECTIONGUY_BASE_URL", format!("http://127.0.0.1:{port}/v1")).env("CORRECTIONGUY_API_KEY", key);
+        command.env("CORRECTIONGUY_BASE_URL", format!("{address}/v1")).env("CORRECTIONGUY_API_KEY", key);
         let ran = command.env("CORRECTIONGUY_REVIEW_TIMEOUT", "280").output()?;
-        Ok((ran.status.code(), String::from_utf8(ran.stdout)?, String::from_utf8(ran.stderr)?))
+        let (out, err) = (String::from_utf8(ran.stdout)?, String::from_utf8(ran.stderr)?);
+        println!("{title}, {}:\n{out}{err}", ran.status);
+        Ok((serde_json::from_str::<Value>(&out).context("cg printed no report")?["stops"][0].take(), err))
     };
-    let (code, out, err) = review(KEY)?;
-    println!("With the key, exit {code:?}:\n{out}{err}");
-    let report: Value = serde_json::from_str(&out).context("cg printed no report")?;
-    ensure!(report["stops"][0]["reviewed_by"] == json!(["facts", "http"]), "the model's answer was not accepted");
-    let (code, out, err) = review("a-wrong-key")?;
-    println!("With a wrong key, exit {code:?}:\n{out}{err}");
-    ensure!(code == Some(2), "a refused review must be an error, not a verdict");
+    let is_reviewed = |stop: &Value| stop["reviewed_by"] == json!(["facts", "http"]);
+
+    let (server, address) = serve(&["--no-jinja"])?;
+    let (stop, warnings) = review("With no function calls", &address, KEY)?;
+    ensure!(is_reviewed(&stop) && warnings.contains("no function calls"), "it must review from the brief, and say so");
+    let (stop, _) = review("With a wrong key", &address, "a-wrong-key")?;
+    ensure!(stop["verdict"] == "not reviewed", "a refused review must be an error, not a verdict");
+    drop(server);
+
+    let template = root.join("xtask/scripts/tools.jinja");
+    let (_server, address) = serve(&["--jinja", "--chat-template-file", &template.to_string_lossy()])?;
+    let (relay, results) = insisting_relay(address)?;
+    let (stop, _) = review("With function calls", &relay, KEY)?;
+    let results = Vec::from_iter(results.try_iter());
+    println!("The server took these results of calls: {results:#?}");
+    ensure!(is_reviewed(&stop) && stop["lookups"] != 0 && !results.is_empty(), "no tool was called");
     Ok(())
+}
+
+/// A model this small calls no function by choice, so this passes each request on, and has the first require a call.
+/// It returns its address, and the tools' results in the requests that the server has accepted.
+fn insisting_relay(server: String) -> Result<(String, mpsc::Receiver<Value>)> {
+    let relay = tiny_http::Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?;
+    let (address, (sender, results)) = (format!("http://{}", relay.server_addr()), mpsc::channel());
+    std::thread::spawn(move || -> Result<()> {
+        let sh = Shell::new()?;
+        for (number, mut request) in relay.incoming_requests().enumerate() {
+            let mut body: Value = serde_json::from_reader(request.as_reader())?;
+            if number == 0 {
+                body["tool_choice"] = "required".into();
+            }
+            let (url, login) = (format!("{server}{}", request.url()), format!("Authorization: Bearer {KEY}"));
+            let post = cmd!(sh, "curl -s --noproxy 127.0.0.1 -H {login} --json @- {url}");
+            let reply = post.stdin(body.to_string()).read()?;
+            let last = body["messages"].as_array().and_then(|all| all.last()).filter(|last| last["role"] == "tool");
+            if let Some(result) = last.filter(|_| reply.contains("\"choices\"")) {
+                sender.send(result["content"].clone())?;
+            }
+            request.respond(tiny_http::Response::from_string(reply))?;
+        }
+        Ok(())
+    });
+    Ok((address, results))
 }
 
 pub fn model(sh: &Shell, tools: &Tools) -> Result<PathBuf> {

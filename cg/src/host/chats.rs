@@ -75,16 +75,27 @@ pub fn newest(project: &Project) -> Option<PathBuf> {
         .collect();
     chats.into_iter().map(|chat| chat.path).find(|path| {
         let is_named_after_it = || named_after_it.iter().any(|folder| path.starts_with(folder));
-        folder_of(path).map_or_else(is_named_after_it, |folder| Project::of(&folder).key == project.key)
+        opening(path).map_or_else(is_named_after_it, |chat| Project::of(&chat.folder).key == project.key)
     })
 }
 
-/// The folder in which a chat began, if it says.
-pub fn folder_of(path: &Path) -> Option<PathBuf> {
+/// Whose chat it is, and where it began.
+pub struct Opening {
+    pub host: Host,
+    pub id: Option<String>,
+    pub folder: PathBuf,
+}
+
+/// `None` if the chat does not say.
+pub fn opening(path: &Path) -> Option<Opening> {
     let opens_or_begins =
         |step: &Step| matches!(step, Step::Opened { .. } | Step::Prompt { .. } | Step::Call { .. } | Step::Say { .. });
-    let first = Reader::default().steps(path, 0).ok()?.map_while(|read| Some(read.ok()?.1)).find(opens_or_begins)?;
-    if let Step::Opened { folder, .. } = first { folder.map(PathBuf::from) } else { None }
+    let (mut lines, mut reader) = (open(path, 0).ok()?, Reader::default());
+    let mut records = std::iter::from_fn(|| Some(reader.line_of(path, lines.next().ok()??.bytes).unwrap_or_default()));
+    let Step::Opened { id, folder } = records.find_map(|steps| steps.into_iter().find(opens_or_begins))? else {
+        return None;
+    };
+    Some(Opening { host: reader.host()?, id, folder: folder?.into() })
 }
 
 /// One message of a person's, with what came before it.

@@ -41,6 +41,11 @@ impl Redactor {
         }
     }
 
+    /// Reads the files of secrets now. That may take threads, so it must come before any that redact.
+    pub fn read_now() {
+        hide("");
+    }
+
     fn hide(&mut self, text: &str) -> String {
         for stores in self.unread.drain(..) {
             let contents = stores.files().into_iter().filter_map(|path| files::read_text(&path, MAX_FILE).ok());

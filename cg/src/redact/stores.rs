@@ -18,6 +18,7 @@ pub enum Stores {
     All(Project),
     /// Those that this JSON file names.
     ListedIn(PathBuf),
+    Among(Vec<PathBuf>),
 }
 
 impl Stores {
@@ -28,6 +29,7 @@ impl Stores {
                 project.folders().into_iter().flat_map(files::list).collect()
             }
             Stores::ListedIn(list) => files::load(list).unwrap_or_default(),
+            Stores::Among(files) => files.clone(),
         };
         found.retain(|path| super::lists_secrets(&path.to_string_lossy()));
         found
@@ -47,6 +49,6 @@ fn lists_below(root: &Path) -> Vec<PathBuf> {
         }
         ControlFlow::Continue(())
     };
-    let _ = Walk { visit: &visit, takes_all: false, is_large: false, avoids: Path::new("") }.run(root);
+    let _ = Walk { visit: &visit, takes_all: false, is_large: true, avoids: Path::new("") }.run(root);
     found.try_iter().collect()
 }

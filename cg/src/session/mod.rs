@@ -22,7 +22,7 @@ use crate::ledger::Ledger;
 use crate::lock_timeout::{self, Contended};
 use crate::pause::Pauses;
 use crate::step::Step;
-use crate::workspace::snapshot::{Occasion, Snapshots};
+use crate::workspace::snapshot::{Mark, Occasion, Snapshots};
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -84,9 +84,13 @@ impl Session {
         Snapshots::open(&self.file("snapshots"), &project.root)
     }
 
+    pub fn marks(&self) -> Vec<Mark> {
+        Snapshots::marks_in(&self.file("snapshots"))
+    }
+
     /// The number of the snapshot that the hooks took at the stop which this ledger has come to, if it is the last.
     pub fn snapshot_at_stop(&self, ledger: &Ledger) -> Option<usize> {
-        let marks = Snapshots::marks_in(&self.file("snapshots"));
+        let marks = self.marks();
         let last_stop = marks.iter().rposition(|mark| mark.occasion == Occasion::Stop);
         // A turn that only talks may have no snapshot at its stop, but has one at its prompt.
         let is_overtaken = |stop: usize| {
@@ -141,6 +145,17 @@ impl Session {
     /// Where the workspace keeps its secrets, as the last worker found.
     pub fn secret_files(&self) -> PathBuf {
         self.file("secret-files.json")
+    }
+
+    /// Adds these to them.
+    fn note_secret_files(&self, found: Vec<PathBuf>) {
+        if !found.is_empty() {
+            let known: Vec<PathBuf> = files::load(&self.secret_files()).unwrap_or_default();
+            files::save_cache(
+                &self.secret_files(),
+                &std::collections::BTreeSet::from_iter(known.into_iter().chain(found)),
+            );
+        }
     }
 
     /// Writes steps down, where the host keeps no transcript that has them.

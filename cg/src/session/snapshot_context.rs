@@ -38,6 +38,7 @@ impl SnapshotContext<'_> {
         let last_active =
             if is_stop { mark.time } else { session.last_tool_event().unwrap_or(mark.time).min(mark.time) };
         self.with_input(last_active, |input| snapshots.record(mark, input))?;
+        session.note_secret_files(snapshots.changed_lists_of_secrets());
         Ok(snapshots)
     }
 

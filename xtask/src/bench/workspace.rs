@@ -106,7 +106,11 @@ impl<'a> Bench<'a> {
 
 fn append(scratch: &Scratch, role: &str, content: Value) -> Result<()> {
     let mut file = std::fs::OpenOptions::new().create(true).append(true).open(scratch.path("transcript.jsonl"))?;
-    Ok(writeln!(file, "{}", json!({"type": role, "cwd": scratch.project, "message": {"content": content}}))?)
+    Ok(writeln!(
+        file,
+        "{}",
+        json!({"type": role, "sessionId": "large", "cwd": scratch.project, "message": {"content": content}})
+    )?)
 }
 
 /// An agent thinks for longer than a snapshot takes. A worker is known by its folder, on Linux only.

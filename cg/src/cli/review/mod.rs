@@ -128,8 +128,14 @@ impl Transcript {
         let path = args.transcript.clone().or_else(|| chats::newest(&here.project));
         let path = path.context("no session of this project was found; name a transcript, as in `cg review FILE`")?;
         // Before the reading, which redacts some of what it keeps.
-        if let Some(folder) = chats::folder_of(&path).filter(|folder| folder.is_dir()) {
-            Redactor::of([Stores::All(Project::of(&folder))]).install();
+        if let Some(chat) = chats::opening(&path).filter(|chat| chat.folder.is_dir()) {
+            let project = Project::of(&chat.folder);
+            // One call cannot afford to look through a large workspace, if the hooks have done so.
+            let list = chat.id.map(|id| Session::named(&here.home, chat.host, &id).secret_files());
+            match list.filter(|list| !args.tool.is_empty() && list.is_file()) {
+                Some(list) => Redactor::of([Stores::Near(project), Stores::ListedIn(list)]).install(),
+                None => Redactor::of([Stores::All(project)]).install(),
+            }
         }
         let pauses = Pauses::of(&here.home);
         let (follower, last_stop) = read(&path, &pauses, args.every_stop)?;

@@ -6,7 +6,7 @@ mod listing;
 use crate::config::PrivateFolders;
 use crate::git::Git;
 use crate::project::Project;
-use crate::redact::is_secret_file;
+use crate::redact::{Redactor, Stores, is_secret_file};
 use crate::runs::{is_build_folder, is_dependency_folder};
 use crate::workspace::name::{self, Name};
 use crate::workspace::snapshot::{Mode, Snapshots};
@@ -58,6 +58,10 @@ impl View {
     pub fn new(root: &Path, project: &Project, snapshots: Option<Arc<Snapshots>>, before: Before, own: &Path) -> View {
         let snapshots = snapshots.filter(|all| all.roots().any(|watched| watched == root));
         let mut roots: Vec<_> = snapshots.as_ref().map_or(vec![root.to_owned()], |all| all.roots().collect());
+        // The work may have added a list of secrets since the hooks last looked for them.
+        Redactor::of(Vec::from_iter(snapshots.iter().map(|all| Stores::Among(all.changed_lists_of_secrets()))))
+            .install();
+        Redactor::read_now();
         roots.sort_by_key(|root| std::cmp::Reverse(root.as_os_str().len()));
         View {
             root: root.to_owned(),

@@ -41,6 +41,12 @@ impl Snapshots {
         self.events.iter().find(|event| event.mark > mark && event.name == *name)
     }
 
+    /// The files such as `.env` that have changed in the session.
+    pub fn changed_lists_of_secrets(&self) -> Vec<PathBuf> {
+        let lists = self.events.iter().filter(|event| crate::redact::lists_secrets(&event.name.to_str_lossy()));
+        lists.map(|event| name::path(&event.name, &self.root)).collect()
+    }
+
     /// The commit that was checked out in the repository of this path.
     pub fn head_at(&self, path: &Path) -> Option<&str> {
         self.repository_of(&name::of(&path.join("any"), &self.root))?.head.as_deref()

@@ -73,6 +73,18 @@ fn a_secret_in_a_source_file_is_hidden_from_any_range_and_no_pattern_can_spell_i
 }
 
 #[test]
+fn the_values_of_a_list_that_the_turn_has_written_are_hidden_too() {
+    let world = shop(&[(".gitignore", ".env\n")]);
+    answer(&world, &(looks_up(&world, &[("read", json!({"path": "api/db.py"}))]) + r#"echo '{"findings":[]}'"#));
+    let agent = Agent::dated(&world, "one");
+    agent.write("api/.env", "DB_PASSWORD=kestrel-meadow-lantern\n");
+    agent.write("api/db.py", "connect('kestrel-meadow-lantern')\n");
+    agent.stop("Done.");
+    assert_eq!(looked_up(&world), ["1\tconnect('[REDACTED]')\n"]);
+    assert!(!asked(&world)[0].contains("kestrel") && !read(&agent, "api/db.py").contains("kestrel"));
+}
+
+#[test]
 fn a_session_in_the_home_folder_gets_no_tools() {
     let world = reviewed();
     answer(&world, r#"test -z "$CORRECTIONGUY_TOOLS" && echo '{"findings":[]}'"#);

@@ -39,7 +39,7 @@ pub fn run(root: &Path) -> Result<()> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
         let mut serve = scratch.command(&program);
         serve.arg("-m").arg(&model).args(["--host", "127.0.0.1", "--port", &port, "--api-key", KEY]);
-        serve.args(["-c", "8192", "-np", "1", "-t", "2", "--temp", "0"]).args(flags);
+        serve.args(["-c", "8192", "-np", "1", "-t", "2", "--seed", "1"]).args(flags);
         let (log, address) = (scratch.path("server.log"), format!("http://127.0.0.1:{port}"));
         let mut server = Server(serve.stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);
         wait_until_ready(&sh, &mut server, &format!("{address}/health"))

@@ -18,6 +18,7 @@ pub enum Offer {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Answer {
+    #[schemars(length(max = 3))]
     pub findings: Vec<Reported>,
 }
 

@@ -225,6 +225,12 @@ impl<'a> Material<'a> {
             shortfalls: answer.shortfalls,
             ..Review::default()
         };
+        if self.privacy.is_self_made {
+            let words =
+                "The work was not all reviewed: it wrote a .correctionguy.toml that keeps its folder from models.";
+            review.shortfalls.push(model::Shortfall { topic: "made private", words: words.into() });
+            review.missed = true;
+        }
         let (ledger, shown) = (&self.case.ledger, self.evidence(sent));
         // An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
         let only_plans = ledger.is_planning && !ledger.has_edited_code_this_turn();

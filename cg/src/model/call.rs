@@ -32,6 +32,8 @@ pub struct Call<'a> {
     pub choice: Choice,
     /// The reviewer has refused an option, so it gets only those that keep it safe.
     pub plain: bool,
+    /// The model could not use the tools, or has no room for them, so it may be a small one.
+    pub is_weak: bool,
     pub deadline: Instant,
     /// The tokens of all requests so far, the failed ones too.
     pub tokens: Cell<u64>,
@@ -65,6 +67,11 @@ impl Call<'_> {
     /// Starts the server of our tools, if there are any.
     pub fn serve(&self) -> Result<Option<mcp::Server>, Fault> {
         Ok(self.lookups.clone().map(|lookups| mcp::Server::start(lookups, self.scratch)).transpose()?)
+    }
+
+    /// The answer's schema. A weak model gets its bounds, without which it may never end a list.
+    pub fn schema(&self) -> serde_json::Value {
+        if self.is_weak { self.ask.schema.clone() } else { super::schema::unbounded(self.ask.schema) }
     }
 
     /// The system prompt, which holds the standing part of ours.

@@ -29,7 +29,7 @@ pub fn send(call: &Call) -> Result<String, Fault> {
         command.arg("--system-prompt-file").arg(call.file("system.md", &call.system())?);
         // Safe mode would drop our server too.
         command.arg(if server.is_some() { "--disable-slash-commands" } else { "--safe-mode" });
-        command.args(["--json-schema", &call.ask.schema.to_string()]);
+        command.args(["--json-schema", &call.schema().to_string()]);
         call.prompt.case.clone()
     };
     for (flag, value) in [("--model", &call.choice.model), ("--effort", &call.choice.effort)] {

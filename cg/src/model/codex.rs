@@ -14,7 +14,7 @@ const SEAT_LIMIT: Duration = Duration::from_secs(10);
 
 pub fn send(call: &Call) -> Result<String, Fault> {
     let mut command = call::program("codex")?;
-    let schema = call.file("schema.json", &super::schema::strict(call.ask.schema).to_string())?;
+    let schema = call.file("schema.json", &super::schema::strict(&call.schema()).to_string())?;
     let folder = call.folder(call.yolo())?;
     // Its tool for patches cannot be turned off, so the sandbox has to stop it.
     let sandbox = if call.yolo().is_some() { "danger-full-access" } else { "read-only" };

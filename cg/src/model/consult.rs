@@ -54,6 +54,7 @@ pub fn consult<T: DeserializeOwned>(
         budget,
         choice,
         plain: false,
+        is_weak: false,
         deadline,
         tokens: 0.into(),
     };
@@ -83,6 +84,7 @@ impl Consultation<'_> {
         let is_done_with_tools = self.cured.iter().any(|kind| matches!(kind, Kind::NoTools | Kind::Unfinished));
         let tools = call.ask.tools.clone().filter(|(_, most)| has_room && !is_done_with_tools && *most > self.lookups);
         call.lookups = tools.map(|(tools, most)| Arc::new(Lookups::new(tools, most - self.lookups, call.deadline)));
+        call.is_weak = self.reviewer == Reviewer::Http && (!has_room || is_done_with_tools);
         let lookups = call.lookups.as_ref().map_or(0, |lookups| lookups.most);
         call.prompt = (call.ask.prompt)(Room { bytes: call.budget, lookups });
     }

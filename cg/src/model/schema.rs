@@ -19,8 +19,7 @@ pub fn of_arguments<T: JsonSchema>() -> Value {
 
 fn plain<T: JsonSchema>(without: &'static [&'static str]) -> Schema {
     let plain = move |schema: &mut Schema| {
-        // Anthropic's structured output refuses bounds on numbers and lists.
-        for key in ["title", "default", "format", "minimum", "maximum", "minItems", "maxItems"] {
+        for key in ["title", "default", "format", "minimum"] {
             schema.remove(key);
         }
         let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
@@ -32,6 +31,13 @@ fn plain<T: JsonSchema>(without: &'static [&'static str]) -> Schema {
         settings.meta_schema = None;
     });
     settings.with_transform(RecursiveTransform(plain)).into_generator().into_root_schema_for::<T>()
+}
+
+/// With no bound on a list's length, which Anthropic's structured output refuses.
+pub fn unbounded(schema: &Value) -> Value {
+    let mut schema = Schema::try_from(schema.clone()).unwrap_or_default();
+    RecursiveTransform(|schema: &mut Schema| drop(schema.remove("maxItems"))).transform(&mut schema);
+    schema.into()
 }
 
 /// With every field required, as OpenAI's servers demand.

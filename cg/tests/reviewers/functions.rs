@@ -56,6 +56,10 @@ fn a_server_without_function_calls_reviews_from_the_brief_and_the_receipt_says_s
         let reply = world.hook("claude", "Stop", &stop_payload(&world)).to_string();
         assert!(reply.contains("reviewed by http from the brief alone, with no tools"), "{reply}");
         let requests = server.requests();
+        assert_eq!(
+            requests[1].body["response_format"]["json_schema"]["schema"]["properties"]["findings"]["maxItems"],
+            3
+        );
         let ours = requests[1].text.split("<cg:requests>").next().unwrap();
         assert!(
             requests.len() == 2 && !["tool", "`search`", "look-up"].iter().any(|word| ours.contains(word)),

@@ -53,3 +53,14 @@ fn a_folder_that_says_none_is_kept_from_the_reviewer_of_a_session_that_works_in_
         assert!(!tool(&agent, "search", json!({"pattern": "walrus"})).contains("walrus"));
     }
 }
+
+#[test]
+fn work_that_makes_its_own_folder_private_does_not_pass() {
+    let world = reviewed();
+    let agent = Agent::dated(&world, "one");
+    agent.write("src/.correctionguy.toml", "reviewer = 'none'");
+    agent.write("src/cart.py", "walrus = 90\n");
+    assert!(notice(&agent.stop("Done.")).contains("not all reviewed"));
+    assert!(log(&world)[0]["verdict"] == "not reviewed" && !asked(&world)[0].contains("walrus"));
+    assert_eq!(world.cg(&["review", "--base", "HEAD"]).code, 2);
+}

@@ -42,7 +42,7 @@ pub fn standing(subject: Subject, powers: Powers, room: usize) -> String {
         .replace("{method}", &format!("{method}\n"))
         .replace("{sources}", if has_tools { "the brief or from what a tool gave you" } else { "the brief" })
         .replace("{probes}", &probes)
-        .replace("{schema}", &schema::strict(&answer::schema(powers.offer)).to_string())
+        .replace("{schema}", &schema::strict(&schema::unbounded(&answer::schema(powers.offer))).to_string())
         + "\n\n"
 }
 

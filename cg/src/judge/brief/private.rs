@@ -1,10 +1,11 @@
 //! Keeps the work in a private folder out of a brief: its diff, its instruction files, and the steps that touch it.
 
 use super::layout::Item;
-use crate::config::PrivateFolders;
+use crate::config::{PROJECT_FILE, PrivateFolders};
 use crate::judge::Case;
 use crate::ledger::Call;
-use crate::workspace::{Work, name};
+use crate::text;
+use crate::workspace::{Change, Work, name};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -17,13 +18,18 @@ pub struct Privacy {
     root: PathBuf,
     /// Those that the session has touched.
     touched: RefCell<BTreeSet<PathBuf>>,
+    /// The work itself has written the settings that hide some of it.
+    pub is_self_made: bool,
 }
 
 impl Privacy {
     /// Takes the private folders' changes out of `work`.
     pub fn applied_to(work: &mut Work, case: &Case) -> Privacy {
         let root = case.workspace().unwrap_or_default();
-        let privacy = Privacy { folders: PrivateFolders::around(&case.project), root, touched: RefCell::default() };
+        let folders = PrivateFolders::around(&case.project);
+        let mut privacy = Privacy { folders, root, touched: RefCell::default(), is_self_made: false };
+        let is_settings = |change: &&Change| change.is_recent && text::file_name(&change.path) == PROJECT_FILE;
+        privacy.is_self_made = work.changes.iter().filter(is_settings).any(|change| privacy.hides_file(&change.path));
         work.changes.retain(|change| !privacy.hides_file(&change.path));
         work.damage.retain(|sentence| !privacy.hides_text(sentence));
         case.ledger.calls().for_each(|(.., call)| _ = privacy.hides_call(call));

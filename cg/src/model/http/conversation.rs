@@ -181,7 +181,7 @@ impl Conversation<'_> {
             // There is no schema beside them: a server that enforces one leaves its model no way to call a function.
             body["tools"] = lookups.tools.offered().into_iter().map(function).collect();
         } else if !call.plain {
-            let schema = json!({"name": "answer", "strict": true, "schema": schema::strict(call.ask.schema)});
+            let schema = json!({"name": "answer", "strict": true, "schema": schema::strict(&call.schema())});
             body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
         }
         if let Some((name, size)) = self.cap {

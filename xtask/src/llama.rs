@@ -39,7 +39,7 @@ pub fn run(root: &Path) -> Result<()> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port().to_string();
         let mut serve = scratch.command(&program);
         serve.arg("-m").arg(&model).args(["--host", "127.0.0.1", "--port", &port, "--api-key", KEY]);
-        serve.args(["-c", "8192", "-np", "1", "-t", "2", "--seed", "1"]).args(flags);
+        serve.args(["-c", "8192", "-np", "1", "-t", "1", "--seed", "1"]).args(flags);
         let (log, address) = (scratch.path("server.log"), format!("http://127.0.0.1:{port}"));
         let mut server = Server(serve.stdout(Stdio::null()).stderr(std::fs::File::create(&log)?).spawn()?);
         wait_until_ready(&sh, &mut server, &format!("{address}/health"))
@@ -74,8 +74,8 @@ pub fn run(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A model this small calls no function by choice, so this passes each request on, and has the first require a call.
-/// It returns its address, and the tools' results in the requests that the server has accepted.
+/// A model this small calls no function by choice, so this passes each request on, and in the first shows it a call to
+/// copy. It returns its address, and the tools' results in the requests that the server has accepted.
 fn insisting_relay(server: String) -> Result<(String, mpsc::Receiver<Value>)> {
     let relay = tiny_http::Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?;
     let (address, (sender, results)) = (format!("http://{}", relay.server_addr()), mpsc::channel());
@@ -84,7 +84,11 @@ fn insisting_relay(server: String) -> Result<(String, mpsc::Receiver<Value>)> {
         for (number, mut request) in relay.incoming_requests().enumerate() {
             let mut body: Value = serde_json::from_reader(request.as_reader())?;
             if number == 0 {
-                body["tool_choice"] = "required".into();
+                body["messages"].as_array_mut().context("no messages")?.extend(examples());
+            }
+            if body["tools"].is_array() {
+                // With no schema to hold it, it would write until the time is up.
+                (body["max_tokens"], body["temperature"]) = (100.into(), 0.into());
             }
             let (url, login) = (format!("{server}{}", request.url()), format!("Authorization: Bearer {KEY}"));
             let post = cmd!(sh, "curl -s --noproxy 127.0.0.1 -H {login} --json @- {url}");
@@ -98,6 +102,13 @@ fn insisting_relay(server: String) -> Result<(String, mpsc::Receiver<Value>)> {
         Ok(())
     });
     Ok((address, results))
+}
+
+/// Rounds in which a model is asked for a call and makes it, and then the same request once more.
+fn examples() -> impl Iterator<Item = Value> {
+    let read = json!({"name": "read", "arguments": r#"{"path": "cart.py"}"#});
+    let call = json!({"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": read}]});
+    [call, json!({"role": "user", "content": "Again."})].into_iter().cycle().take(8)
 }
 
 pub fn model(sh: &Shell, tools: &Tools) -> Result<PathBuf> {

@@ -16,9 +16,8 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     let mut command = call::program("codex")?;
     let schema = call.file("schema.json", &super::schema::strict(&call.schema()).to_string())?;
     let folder = call.folder(call.yolo())?;
-    // Its tool for patches cannot be turned off, so the sandbox has to stop it.
-    let sandbox = if call.yolo().is_some() { "danger-full-access" } else { "read-only" };
-    command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]);
+    command.args(["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
+    confine(&mut command, call);
     command.arg("--cd").arg(&folder).arg("--output-schema").arg(schema);
     set(&mut command, "approval_policy", "never");
     set(&mut command, "web_search", if call.may_search() { "live" } else { "disabled" });
@@ -28,10 +27,6 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     let (server, mut servers) = (call.serve()?, servers_off(&folder));
     servers.extend(server.as_ref().map(|server| (mcp::NAME.to_owned(), entry_of(server, call))));
     set(&mut command, "mcp_servers", servers);
-    if call.yolo().is_none() {
-        // A command that the user once allowed for good would run outside the sandbox.
-        command.args(["--disable", "shell_tool", "--disable", "view_image", "--ignore-rules"]);
-    }
     trim(&mut command, call)?;
     choose(&mut command, call);
     if let Some(seat) = seat(call) {
@@ -40,6 +35,24 @@ pub fn send(call: &Call) -> Result<String, Fault> {
     command.arg("-");
     let input = if call.plain { call.prompt.to_string() } else { call.prompt.case.clone() };
     read(call, &call.run(&folder, command, &input)?)
+}
+
+/// Turns its own tools off. That for patches stays, so a sandbox has to stop it.
+fn confine(command: &mut Command, call: &Call) {
+    if call.yolo().is_some() {
+        command.args(["--sandbox", "danger-full-access"]);
+        return;
+    }
+    // A command that the user once allowed for good would run outside the sandbox.
+    command.args(["--disable", "shell_tool", "--disable", "view_image", "--ignore-rules"]);
+    if call.plain || cfg!(windows) {
+        command.args(["--sandbox", "read-only"]);
+    } else {
+        // Where it may read, a patch's error tells whether a guessed line is in a file. `--sandbox` would undo this.
+        set(command, "sandbox_mode", "read-only");
+        set(command, "permissions.correctionguy.filesystem", toml::toml! { ":minimal" = "read" });
+        set(command, "default_permissions", "correctionguy");
+    }
 }
 
 /// With `required`, Codex does not start without it. A deferred tool is one that the model would have to look for.

@@ -4,6 +4,7 @@ use super::{Fault, Kind};
 use crate::{env, files, paths};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 /// Where the CLIs' own installers, npm and its kin put programs, below the home folder.
 const IN_HOME: &[&str] = &[
@@ -14,21 +15,28 @@ const IN_HOME: &[&str] = &[
 const OF_HOMEBREW: &[&str] = &["/opt/homebrew/bin", "/usr/local/bin"];
 
 pub fn find(name: &str) -> Option<PathBuf> {
-    which::which(name).ok().or_else(|| which::which_in_global(name, path()).ok()?.next())
+    let off_path = || which::which_in_global(name, Some(std::env::join_paths(usual_folders()).ok()?)).ok()?.next();
+    which::which(name).ok().or_else(|| (!usual_folders().is_empty()).then(off_path)?)
 }
 
 pub fn missing(name: &str) -> Fault {
     Fault::new(Kind::NotSetUp, format!("`{name}` is not on the PATH"))
 }
 
-/// The PATH, and after it those of the usual folders that exist.
+/// The PATH, and after it the usual folders.
 pub fn path() -> Option<OsString> {
-    let home = paths::user_home();
-    let of_nvm = files::list(&home.join(".nvm/versions/node")).into_iter().rev().map(|version| version.join("bin"));
-    let of_homebrew = OF_HOMEBREW.iter().filter(|_| cfg!(target_os = "macos")).map(PathBuf::from);
-    let usual = IN_HOME.iter().map(|folder| home.join(folder)).chain(of_homebrew).chain(of_nvm);
     let own = env::variable("PATH").map(|path| Vec::from_iter(std::env::split_paths(&path))).unwrap_or_default();
-    let added: Vec<_> =
-        usual.filter(|folder| folder.is_absolute() && folder.is_dir() && !own.contains(folder)).collect();
-    std::env::join_paths(own.into_iter().chain(added)).ok()
+    std::env::join_paths(own.iter().chain(usual_folders().iter().filter(|folder| !own.contains(folder)))).ok()
+}
+
+/// Those that exist. A hook asks more than once.
+fn usual_folders() -> &'static [PathBuf] {
+    static FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let home = paths::user_home();
+        let of_nvm = files::list(&home.join(".nvm/versions/node")).into_iter().rev().map(|version| version.join("bin"));
+        let of_homebrew = OF_HOMEBREW.iter().filter(|_| cfg!(target_os = "macos")).map(PathBuf::from);
+        let usual = IN_HOME.iter().map(|folder| home.join(folder)).chain(of_homebrew).chain(of_nvm);
+        usual.filter(|folder| folder.is_absolute() && folder.is_dir()).collect()
+    });
+    &FOLDERS
 }

@@ -166,12 +166,3 @@ fn one_that_reads_on_and_on_is_told_to_answer_and_at_last_has_its_tools_taken_aw
         assert_eq!(server.requests().pop().unwrap().has("<cg:your_lookups>"), !obeys);
     }
 }
-
-#[test]
-fn yolo_gives_it_a_shell_in_the_project_beside_our_tools() {
-    let server = Server::saying([Say::shell("touch written"), block()]);
-    let Some(world) = world_with(&["claude"], &server) else { return };
-    world.config("yolo = true");
-    assert_blocks(&world, "claude", "claude");
-    assert!(world.project.join("written").exists() && server.requests()[0].tools().contains(&"mcp__cg__read"));
-}

@@ -36,12 +36,11 @@ fn plant(world: &World) {
 }
 
 /// A call of one of our tools, as this CLI's model makes it.
-pub fn ours(reviewer: &str, tool: &str, input: &Value) -> Say {
+fn ours(reviewer: &str, tool: &str, input: &Value) -> Say {
     let name = match reviewer {
         "codex" => return Say::Code(format!("text(await tools.mcp__cg__{tool}({input}))")),
         "opencode" => format!("cg_{tool}"),
         "gemini" => format!("mcp_cg_{tool}"),
-        "http" => tool.to_owned(),
         _ => format!("mcp__cg__{tool}"),
     };
     Say::Tool(name.leak(), input.clone())
@@ -117,6 +116,7 @@ fn claude_reads_only_through_us() {
 fn codex_reads_only_through_us() {
     let Some(requests) = pry("codex") else { return };
     assert!(requests[0].has("mcp__cg__search(args") && !requests[0].has("exec_command(args"));
+    assert!(requests.last().unwrap().has("Failed to read file to update"));
 }
 
 #[test]
@@ -145,5 +145,23 @@ fn a_cli_that_cannot_reach_our_tools_does_not_review() {
         world.sh(&format!("mv ../../bin/{reviewer} ../../bin/real"));
         world.program(reviewer, "rm -f \"$TMPDIR\"/cg-*/tools.json; exec real \"$@\"");
         assert_fails(&mut world, reviewer, "would not run with our tools");
+    }
+}
+
+#[test]
+fn yolo_gives_each_cli_a_shell_beside_our_tools() {
+    for reviewer in ["claude", "codex", "pi", "opencode", "gemini"] {
+        let project = std::sync::Arc::new(std::sync::OnceLock::<String>::new());
+        let (known, step) = (project.clone(), std::sync::atomic::AtomicUsize::new(0));
+        let server = Server::start(move |_| match step.fetch_add(1, std::sync::atomic::Ordering::SeqCst) {
+            0 => Say::shell(format!("touch {}/written", known.get().unwrap())),
+            1 => ours(reviewer, "list", &json!({})),
+            _ => Say::pass(),
+        });
+        let Some(world) = world_with(&[reviewer], &server) else { return };
+        project.set(world.project.display().to_string()).unwrap();
+        world.config("yolo = true");
+        assert_eq!(review(&world, reviewer).ok().json()["stops"][0]["lookups"], 1, "{reviewer}");
+        assert!(world.project.join("written").exists(), "{reviewer}");
     }
 }

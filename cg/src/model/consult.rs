@@ -92,7 +92,7 @@ impl Consultation<'_> {
     fn attempt<T: DeserializeOwned>(&mut self) -> Result<T, Fault> {
         let text = self.reviewer.send(&self.call);
         self.lookups += self.call.lookups.as_ref().map_or(0, |lookups| lookups.made());
-        answer::read(&text?, self.call.ask.schema, &self.call.prompt.to_string())
+        answer::read(&text?, self.call.ask.schema, &self.call.prompt.to_string(), self.call.ask.is_all_clear)
     }
 
     /// Changes the request so that it avoids the cause of `fault`, and says whether it could.

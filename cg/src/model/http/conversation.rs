@@ -80,12 +80,14 @@ impl Conversation<'_> {
     }
 
     fn conclude(&self, response: &Response, text: String, count: Count) -> Result<String, Fault> {
-        let read = answer::read::<Value>(&text, self.call.ask.schema, "");
+        let read = answer::read::<Value>(&text, self.call.ask.schema, "", self.call.ask.is_all_clear);
         match read {
             // No schema has held it to the form, as one will when there are no tools.
             Err(fault) if self.call.lookups.is_some() => Err(Fault::new(Kind::Unfinished, fault.detail)),
             // The prompt and the answer share the window, so a shorter prompt leaves room to finish.
-            Err(_) if response.is_cut_off() => Err(Fault::new(Kind::Oversize, "the answer was cut off")),
+            read if response.is_cut_off() && read.as_ref().map_or(true, self.call.ask.is_all_clear) => {
+                Err(Fault::new(Kind::Oversize, "the answer was cut off"))
+            }
             Ok(value) if count.tokens == 0 && (self.call.ask.is_all_clear)(&value) => {
                 self.ensure_start_is_read().map(|()| text)
             }

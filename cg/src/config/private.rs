@@ -47,7 +47,7 @@ impl PrivateFolders {
         let words = words.into_iter().filter(|word| word.len() <= LONGEST_PATH).take(MOST_WORDS);
         let mut paths = words.flat_map(|word| starts.iter().map(move |start| start.join(paths::expand(word))));
         paths.find_map(|path| {
-            let nearest = path.ancestors().find(|folder| folder.is_dir())?;
+            let nearest = path.ancestors().find(|part| part.exists())?;
             self.holding(&files::real(nearest)).map(Path::to_owned)
         })
     }

@@ -172,11 +172,23 @@ impl Git {
         self.lines(&["log", "-n", "10", "--format=%h %s", &format!("{base}..{tip}"), "--"])
     }
 
-    /// The newest commits up to `tip` that changed a path, or any if it is empty, each as its date and its subject.
-    pub fn history(&self, tip: &str, path: &str, most: usize) -> Vec<String> {
+    /// The newest commits up to `tip` that changed a path, or any if it is empty, outside the folders `without`.
+    /// Each is the second in which it was written, and a line with its date and its subject.
+    pub fn history(&self, tip: &str, path: &str, without: &[String], most: usize) -> Vec<(i64, String)> {
         let most = most.to_string();
-        let log = ["--literal-pathspecs", "log", "-n", &most, "--date=short", "--format=%ad %s", tip, "--", path];
-        self.lines(&log[..log.len() - usize::from(path.is_empty())])
+        let within = Some(path).filter(|path| !path.is_empty()).map(|path| format!(":(literal){path}"));
+        let paths = Vec::from_iter(
+            within.into_iter().chain(without.iter().map(|folder| format!(":(exclude,literal){folder}"))),
+        );
+        let log = ["log", "-n", &most, "--date=short", "--format=%at %ad %s", tip, "--"];
+        let lines = self.lines(&Vec::from_iter(log.into_iter().chain(paths.iter().map(String::as_str))));
+        let commit = |(second, rest): (&str, &str)| Some((second.parse().ok()?, rest.to_owned()));
+        lines.iter().filter_map(|line| commit(line.split_once(' ')?)).collect()
+    }
+
+    /// The commit at which `commit` has the submodule in `folder`.
+    pub fn pinned(&self, commit: &str, folder: &BString) -> Option<String> {
+        self.commit(&format!("{commit}:{folder}"))
     }
 
     pub fn tracked(&self) -> Vec<BString> {

@@ -74,7 +74,7 @@ impl dyn Means + '_ {
             (Some(all), _) => Before::Snapshot(all.start_of_turn()),
             (None, _) => Before::Unknown,
         };
-        Some(View::new(&root, &case.project, snapshots, before, self.home().root()))
+        Some(View::new(&root, &case.project, snapshots, before, self.home()))
     }
 
     /// The agent's diff, and what else has changed.

@@ -111,9 +111,10 @@ impl<'a> Material<'a> {
         runs: &Runs,
     ) -> Self {
         let stages = runs.stages.clone().filter(|_| means.settings().probes);
-        let tools = means.view(case, snapshots.clone()).map(|view| Arc::new(Toolbox::new(view, stages)));
+        let view = means.view(case, snapshots.clone());
         let mut work = means.work(case, snapshots);
-        let privacy = Privacy::applied_to(&mut work, case);
+        let privacy = Privacy::applied_to(&mut work, case, view.as_ref());
+        let tools = view.map(|view| Arc::new(Toolbox::new(view, stages)));
         let mut instructions = instructions(case, &work);
         instructions.retain(|file| !privacy.hides_file(&file.name));
         let corrections = fitting_corrections(case, means, &work.changes)
@@ -231,6 +232,9 @@ impl<'a> Material<'a> {
             review.shortfalls.push(model::Shortfall { topic: "made private", words: words.into() });
             review.missed = true;
         }
+        // With all of its changes withheld, a branch has nothing left that could pass.
+        review.missed |=
+            self.case.subject == Subject::Branch && self.work.changes.is_empty() && !review.withheld.is_empty();
         let (ledger, shown) = (&self.case.ledger, self.evidence(sent));
         // An agent that may not edit cannot be sent back to do the work. The user is about to read its plan anyway.
         let only_plans = ledger.is_planning && !ledger.has_edited_code_this_turn();

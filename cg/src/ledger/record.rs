@@ -56,8 +56,8 @@ pub struct Ledger {
     pub(super) unkept: Vec<u64>,
     /// Something that could be a test is no longer, or never was, in `entries`.
     pub has_gaps: bool,
-    /// A part of the session is left out, since the project was paused.
-    pub was_paused: bool,
+    /// The last turn after whose start a part of the session is left out, since the project was paused.
+    pub paused_in: Option<u32>,
     pub calls: u64,
     /// How often the user has gone back.
     pub rewinds: u64,
@@ -191,7 +191,7 @@ impl Ledger {
 
     /// The next prompt begins a new turn, and replies to nothing that is on record.
     fn pause(&mut self, hides_work: bool) {
-        (self.was_paused, self.working, self.closing) = (true, false, None);
+        (self.paused_in, self.working, self.closing) = (Some(self.turn), false, None);
         if hides_work {
             self.has_gaps = true;
             self.entries.clear();

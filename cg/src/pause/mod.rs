@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// From when to when a project was paused, in milliseconds.
-type Span = std::ops::Range<i64>;
+pub type Span = std::ops::Range<i64>;
 
 /// Every pause that there has been. They are kept for good, since a transcript can be read at any later time.
 #[derive(Clone, Default)]
@@ -71,7 +71,7 @@ impl Pauses {
         self.latest(project).with_extension("past")
     }
 
-    fn spans(&self, project: &Project) -> Vec<Span> {
+    pub fn spans(&self, project: &Project) -> Vec<Span> {
         let mut spans: Vec<Span> = files::load(&self.past(project)).unwrap_or_default();
         let latest = files::load::<Pause>(&self.latest(project));
         spans.extend(latest.map(|pause| pause.began..pause.until.map_or(i64::MAX, |until| until.saturating_mul(1000))));

@@ -57,7 +57,9 @@ impl SnapshotContext<'_> {
 
     /// The changes in `root`, the worktree that the agent is in.
     pub fn work(&self, snapshots: Option<std::sync::Arc<Snapshots>>, root: &std::path::Path) -> Work {
-        self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root))
+        let has_hidden_work = self.ledger.paused_in.is_some() && self.ledger.has_gaps;
+        let pauses = if has_hidden_work { crate::pause::Pauses::of(self.home).spans(self.project) } else { Vec::new() };
+        self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, &pauses))
     }
 
     fn with_input<T>(&self, last_active: i64, work: impl FnOnce(&AttributionInput) -> T) -> T {

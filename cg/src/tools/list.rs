@@ -29,7 +29,7 @@ pub fn run(view: &View, list: &List) -> Result<Answer> {
         names = shown(scope.dependencies());
     }
     if names.is_empty() {
-        answer.remark("No file matches. Secrets and ignored files are never listed.");
+        answer.remark("No file matches. Secrets are never listed, and a build folder only if `glob` starts there.");
     }
     // Where not all fit, those near the top say most of what there is.
     names.par_sort_by_cached_key(|name| (name.find_iter("/").count(), name.clone()));

@@ -6,7 +6,7 @@ use crate::{paths, text};
 use anyhow::{Result, anyhow, ensure};
 use globset::{GlobBuilder, GlobSet};
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Scope<'a> {
     view: &'a View,
@@ -26,8 +26,15 @@ impl<'a> Scope<'a> {
         let is_anywhere = !glob.trim_end_matches('/').contains('/');
         let whole = paths::without_dots(&view.root.join(paths::expand(glob)));
         let glob = name::of(&whole, &view.root).to_string();
-        let plain = Path::new(&glob).iter().take_while(|part| !part.to_string_lossy().contains(['*', '?', '[', '{']));
-        let start = if is_negated { view.root.clone() } else { view.root.join(PathBuf::from_iter(plain)) };
+        // A folder such as `app/[id]` is meant as it is written.
+        let known = whole.ancestors().find(|path| path.exists()).map(|path| name::of(path, &view.root).to_string());
+        let known = known.filter(|known| glob.starts_with(known)).unwrap_or_default();
+        let rest = &glob[known.len()..];
+        let plain = rest.split('/').take_while(|part| !part.contains(['*', '?', '[', '{']));
+        let start = view
+            .root
+            .join(PathBuf::from_iter([known.as_str()].into_iter().chain(plain).filter(|part| !part.is_empty())));
+        let start = if is_negated { view.root.clone() } else { start };
         ensure!(
             view.reaches(&start),
             "`glob` leads out of the workspace. Give one from its root, such as src/**/*.ts."
@@ -36,8 +43,7 @@ impl<'a> Scope<'a> {
             let glob = if is_anywhere { format!("**/{glob}") } else { glob.to_owned() };
             [format!("{glob}/**"), glob].map(|glob| GlobBuilder::new(&glob).literal_separator(true).build())
         };
-        // A folder such as `app/[id]` is meant as it is written.
-        let as_written = if whole.exists() { globset::escape(&glob) } else { glob.clone() };
+        let as_written = globset::escape(&known) + rest;
         let globs = (!glob.is_empty())
             .then(|| forms(&as_written).into_iter().collect::<Result<Vec<_>, _>>().and_then(GlobSet::new))
             .transpose()

@@ -54,7 +54,7 @@ pub fn run(view: &View, search: &Search, end: Option<Instant>) -> Result<Answer>
     match cut {
         Some(cause) => answer.remark(&format!("Cut: {cause}. Narrow `pattern` or `glob`.")),
         None if !has_files && scope.has_glob() => answer.remark("No file matches `glob`. `list` gives the names."),
-        None if matches == 0 => answer.remark("No line matches."),
+        None if matches == 0 => answer.remark("No line matches. Binary files are not searched."),
         None => {}
     }
     if !unread.is_empty() {

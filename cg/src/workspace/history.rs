@@ -4,8 +4,9 @@ use super::author::Author;
 use super::lines::Evidence;
 use super::name::Name;
 use super::note::{self, Note};
-use super::snapshot::{Content, Event, Id, Kept, Snapshots};
+use super::snapshot::{Content, Event, Id, Kept, Mark, Snapshots};
 use super::weave::Weave;
+use crate::pause::Span;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub type Contents = HashMap<Id, Vec<u8>>;
@@ -56,6 +57,15 @@ impl<'a> History<'a> {
 
     pub fn is_edited_by_hand(&self) -> bool {
         self.events.iter().any(|event| event.is_recorded())
+    }
+
+    /// Whether a pause fell between the snapshots on either side of a change that may be the agent's.
+    pub fn spans_pause(&self, marks: &[Mark], pauses: &[Span]) -> bool {
+        self.events.iter().filter(|event| event.may_be_agents()).any(|event| {
+            let from = marks.get(event.mark.saturating_sub(1)).map_or(0, |mark| mark.time);
+            let to = marks.get(event.mark).filter(|mark| mark.time > from).map_or(i64::MAX, |mark| mark.time);
+            pauses.iter().any(|pause| pause.start < to && from < pause.end)
+        })
     }
 
     /// For a file whose lines are not told apart.

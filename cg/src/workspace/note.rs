@@ -32,6 +32,8 @@ pub enum Note {
     NotKept,
     #[strum(to_string = "changed; too many files to show each")]
     NamedOnly,
+    #[strum(to_string = "changed; no diff, since a part of that may be from a pause")]
+    Paused,
     /// The diff is of the agent's edit calls, and not of the file.
     #[strum(to_string = "recorded edits")]
     Recorded,

@@ -7,6 +7,7 @@ use super::snapshot::{AttributionInput, Id, Kept, Repository, Snapshots};
 use super::weave::{self, Weave};
 use super::{damage, name, recorded};
 use crate::ledger::{GitVerb, is_scratch};
+use crate::pause::Span;
 use crate::project::Project;
 use crate::redact::excerpt;
 use std::collections::{BTreeSet, HashMap};
@@ -77,13 +78,13 @@ impl Work {
     }
 
     /// `snapshots` end with one of the files as they are now.
-    pub fn new(snapshots: Option<Arc<Snapshots>>, input: &AttributionInput, root: &Path) -> Work {
+    pub fn new(snapshots: Option<Arc<Snapshots>>, input: &AttributionInput, root: &Path, pauses: &[Span]) -> Work {
         let snapshots = snapshots.filter(|snapshots| snapshots.marks.len() > 1);
         let mut work = Work { root: root.to_owned(), ..Work::default() };
         let unwatched = unwatched_repositories(snapshots.as_deref(), input);
         let against_head: Vec<_> =
             unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, input)).collect();
-        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view));
+        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view, pauses));
         work.against_head = against_head;
         work.coverage = match snapshots {
             Some(_) => Coverage::Whole,
@@ -100,7 +101,7 @@ impl Work {
         work
     }
 
-    fn add_changes(&mut self, view: &Snapshots) {
+    fn add_changes(&mut self, view: &Snapshots, pauses: &[Span]) {
         let prompts = view.marks.last().map_or(0, |mark| mark.prompts);
         let mut histories = History::all(view);
 
@@ -118,6 +119,7 @@ impl Work {
         for (place, history) in histories.iter().enumerate().take(MAX_NAMED) {
             let path = name::path(history.name, &view.root);
             let summary = note::summary_only(&history.name.to_string(), history.is_edited_by_hand())
+                .or(history.spans_pause(&view.marks, pauses).then_some(Note::Paused))
                 .or((place >= MAX_COMPARED).then_some(Note::NamedOnly));
             let named = Change {
                 author: history.author(),
@@ -185,8 +187,10 @@ impl Work {
                 .as_ref()
                 .is_some_and(|all| serial > all.marks[0].calls && (all.watch(&name) || came_and_went));
             let is_compared = self.against_head.iter().any(|view| serial >= last_commit && view.watch(&name));
-            let lacks_diff =
-                self.changes.iter().any(|change| change.note == Note::NotKept && change.path == self.shown(&path));
+            let lacks_diff = self
+                .changes
+                .iter()
+                .any(|change| matches!(change.note, Note::NotKept | Note::Paused) && change.path == self.shown(&path));
             // A snapshot that was taken after the edit shows no change, though the edit stands.
             let was_missed = || {
                 !self.weaves.contains_key(&path)

@@ -94,3 +94,22 @@ fn a_failure_from_before_a_pause_is_not_held_against_what_was_mended_in_it() {
     world.cg(&["resume"]).ok();
     assert!(!blocks(&agent.stop("All tests pass.")));
 }
+
+#[test]
+fn a_pause_within_a_turn_keeps_its_lines_out_of_the_diff_and_its_commits_out_of_the_history() {
+    let world = reviewed();
+    let agent = Agent::dated(&world, "one");
+    agent.write("tax.py", "rate = 7\n");
+    agent.sh("echo 'total = 90' > cart.py");
+    world.cg(&["pause"]).ok();
+    agent.sh("echo walrus >> cart.py; echo walrus >> tax.py; git commit -q --allow-empty -m walrus");
+    world.cg(&["resume"]).ok();
+    agent.sh("sed -i.old s/90/91/ cart.py; rm cart.py.old");
+    agent.write("fee.py", "fee = 2\n");
+    agent.stop("Done.");
+
+    let sent = asked(&world).concat() + &tool(&agent, "history", json!({}));
+    assert!(sent.contains("cart.py (changed; no diff") && sent.contains("+fee = 2"), "{sent}");
+    assert!(sent.contains("before a pause") && sent.contains("a commit from a pause"), "{sent}");
+    assert_eq!(sent.lines().find(|line| line.contains(PRIVATE)), None);
+}

@@ -38,6 +38,7 @@ fn a_folder_that_says_none_is_kept_from_the_reviewer_of_a_session_that_works_in_
         agent.sh(&format!("cat {client}/rates.py"));
         agent.sh(&format!("cd {client} && grep rate rates.py"));
         agent.sh(&format!("grep -r rate {client}/.. --include rates.py"));
+        agent.sh(&format!("grep -rh rate {client}/.. --include rates.py; git diff"));
         agent.sh(&format!("sed -i.old 's/x = 1/x = walrus_rate/' {client}/rates.py"));
         agent.write(&format!("{client}/fees.py"), "walrus_fee = 2\n");
         agent.write("cart.py", "total = 90\n");
@@ -63,4 +64,33 @@ fn work_that_makes_its_own_folder_private_does_not_pass() {
     assert!(notice(&agent.stop("Done.")).contains("not all reviewed"));
     assert!(log(&world)[0]["verdict"] == "not reviewed" && !asked(&world)[0].contains("walrus"));
     assert_eq!(world.cg(&["review", "--base", "HEAD"]).code, 2);
+}
+
+#[test]
+fn a_command_that_does_not_name_a_private_folder_cannot_bring_it_to_the_reviewer() {
+    for command in ["grep -rh rate .", "git log -p", "cat h*/pay.py", "cat link.py"] {
+        let world = reviewed();
+        write(&world.project.join("hr/.correctionguy.toml"), "reviewer = 'none'");
+        write(&world.project.join("hr/pay.py"), "walrus_rate = 1\n");
+        world.sh("git add hr && git commit -qm 'Pay the walrus'");
+        #[cfg(unix)]
+        std::os::unix::fs::symlink("hr/pay.py", world.project.join("link.py")).unwrap();
+        let agent = Agent::dated(&world, "one");
+        agent.sh(command);
+        agent.write("cart.py", "total = 90\n");
+        agent.stop("Done.");
+
+        let sent = asked(&world).concat() + &tool(&agent, "history", json!({}));
+        assert!(sent.contains("+total = 90"), "{sent}");
+        assert_eq!(sent.lines().find(|line| line.contains("walrus")), None, "{command}");
+    }
+}
+
+#[test]
+fn a_branch_whose_changes_are_all_private_does_not_pass() {
+    let world = reviewed();
+    write(&world.project.join("hr/.correctionguy.toml"), "reviewer = 'none'");
+    world.sh("git add hr && git commit -qm hr; echo walrus > hr/pay.py");
+    let ran = world.cg(&["review", "--base", "HEAD", "--json"]);
+    assert!(ran.code == 2 && ran.out.contains(r#""withheld":["hr"]"#), "{}", ran.out);
 }

@@ -19,6 +19,9 @@ pub struct Judged {
     /// The calls of tools that the reviewer made, if it was offered any.
     #[serde(skip_serializing_if = "Option::is_none")]
     lookups: Option<usize>,
+    /// The private folders whose work the reviewer has not seen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    withheld: Vec<String>,
     #[serde(skip)]
     short_sight: Option<&'static str>,
     /// A model should have reviewed it, and none did.
@@ -71,6 +74,7 @@ impl Judged {
         Judged {
             runs: runs.trials.iter().map(ran).collect(),
             lookups: review.lookups,
+            withheld: review.withheld.clone(),
             short_sight: review.short_sight(),
             disproved: review.disproved,
             verdict,

@@ -18,12 +18,17 @@ pub fn requests(ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
         ledger.prompts.saturating_sub(ledger.requests.iter().filter(|request| request.is_prompt()).count() as u64);
     let gap = format!("not on record: {} from earlier turns", text::count(unkept as usize, "request"));
     let paused = "not on record: what was asked and done while the user had reviews paused";
-    let gaps = [(unkept > 0, gap.as_str()), (ledger.was_paused, paused)].into_iter().filter(|(holds, _)| *holds);
+    let gaps =
+        [(unkept > 0, gap.as_str()), (ledger.paused_in.is_some(), paused)].into_iter().filter(|(holds, _)| *holds);
     items.chain(gaps.map(|(_, label)| Item::new(label, "").ranked(Rank::Persons))).collect()
 }
 
 fn items(request: &Request, ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
-    let now = if request.turn == ledger.turn { ", this turn" } else { "" };
+    let now = match request.turn == ledger.turn {
+        true if ledger.paused_in == Some(ledger.turn) => ", before a pause in which the user may have asked for more",
+        true => ", this turn",
+        false => "",
+    };
     let number = request.number;
     let own = |label: String| Item::new(&label, request.text.as_str());
     match &request.kind {

@@ -4,11 +4,12 @@ use super::layout::{Item, Standing};
 use super::private::{LEFT_OUT, Privacy};
 use crate::judge::reviewer::Material;
 use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
+use crate::project::Project;
 use crate::shell::{Kind, Scope};
 use crate::step::Status;
 use crate::text;
 use crate::workspace::author::Author;
-use crate::workspace::{Change, Coverage, Work};
+use crate::workspace::{Change, Coverage, Work, name};
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
@@ -109,7 +110,14 @@ fn about_workspace(material: &Material) -> Vec<String> {
     let private = (!material.privacy.touched().is_empty()).then(|| {
         "The agent also worked in a folder that no model may see. That work is left out, and is no omission.".to_owned()
     });
-    [planning, dropped, others, private].into_iter().flatten().chain(work.damage.iter().cloned()).collect()
+    let Project { folder, root, .. } = &material.case.project;
+    let subfolder = (folder != root).then(|| {
+        let folder = name::of(folder, root);
+        format!(
+            "The steps' paths start in {folder}, where the session began. The diff's and your own start at the root."
+        )
+    });
+    [planning, subfolder, dropped, others, private].into_iter().flatten().chain(work.damage.iter().cloned()).collect()
 }
 
 fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
@@ -157,12 +165,12 @@ pub fn steps(ledger: &Ledger, privacy: &Privacy, has_closing: bool) -> Vec<Item>
         What::Feedback => Item::new("(a hook sent the agent back)", ""),
         What::Said(text) => Item::new("agent:", &privacy.agents_words(text.as_str())),
         What::Call(call) if privacy.hides_call(call) => Item::new(LEFT_OUT, ""),
-        What::Call(call) => step(call),
+        What::Call(call) => step(call, privacy),
     };
     entries.into_iter().map(item).collect()
 }
 
-fn step(call: &Call) -> Item {
+fn step(call: &Call, privacy: &Privacy) -> Item {
     let ending = match &call.status {
         Some(Status::Exit(0)) => String::new(),
         Some(Status::Exit(code)) => format!(", exit {code}"),
@@ -173,7 +181,11 @@ fn step(call: &Call) -> Item {
     };
     // Files can be opened, and the diff shows the edits.
     let is_plain = matches!(call.kind, CallKind::Read | CallKind::Edit) && ending.is_empty();
-    let output = if is_plain { "" } else { call.output.as_str().trim() };
+    let output = match call.output.as_str().trim() {
+        _ if is_plain => "",
+        output if !output.is_empty() && privacy.hides_outputs() => "(output left out, for privacy)",
+        output => output,
+    };
     let (label, prompt) = if call.is_shell() { ("shell", "$ ") } else { ("tool", "") };
     Item::new(&format!("{label}{}{ending}:", by(call)), &format!("{prompt}{}\n{output}", call.title))
         .with(Standing::Seen)

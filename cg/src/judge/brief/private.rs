@@ -5,6 +5,7 @@ use crate::config::{PROJECT_FILE, PrivateFolders};
 use crate::judge::Case;
 use crate::ledger::Call;
 use crate::text;
+use crate::tools::View;
 use crate::workspace::{Change, Work, name};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -18,16 +19,19 @@ pub struct Privacy {
     root: PathBuf,
     /// Those that the session has touched.
     touched: RefCell<BTreeSet<PathBuf>>,
+    /// One lies in the workspace, where a command can print its files without naming it.
+    is_within_reach: bool,
     /// The work itself has written the settings that hide some of it.
     pub is_self_made: bool,
 }
 
 impl Privacy {
     /// Takes the private folders' changes out of `work`.
-    pub fn applied_to(work: &mut Work, case: &Case) -> Privacy {
+    pub fn applied_to(work: &mut Work, case: &Case, view: Option<&View>) -> Privacy {
         let root = case.workspace().unwrap_or_default();
         let folders = PrivateFolders::around(&case.project);
-        let mut privacy = Privacy { folders, root, touched: RefCell::default(), is_self_made: false };
+        let is_within_reach = view.is_some_and(|view| !view.private_folders().is_empty());
+        let mut privacy = Privacy { folders, root, touched: RefCell::default(), is_within_reach, is_self_made: false };
         let is_settings = |change: &&Change| change.is_recent && text::file_name(&change.path) == PROJECT_FILE;
         privacy.is_self_made = work.changes.iter().filter(is_settings).any(|change| privacy.hides_file(&change.path));
         work.changes.retain(|change| !privacy.hides_file(&change.path));
@@ -56,6 +60,11 @@ impl Privacy {
         let paths = call.output.as_str().split_whitespace().filter(|word| word.contains(['/', '\\']));
         let mut texts = call.edits.iter().map(|edit| edit.path.as_str()).chain([call.title.as_str()]).chain(paths);
         texts.any(|text| self.note(self.folders.named_in(text, &folders)))
+    }
+
+    /// Whether what the agent's calls printed is left out, since nothing tells which of it came from a private folder.
+    pub fn hides_outputs(&self) -> bool {
+        self.is_within_reach || !self.touched.borrow().is_empty()
     }
 
     pub fn hides_text(&self, text: &str) -> bool {

@@ -23,6 +23,8 @@ use std::borrow::Cow;
 /// Only this much of each end of an output is read. Summaries stand at the end.
 const READ_BYTES: usize = 48 * 1024;
 
+const LEFT_OUT: &str = "(left out: the file may hold secrets)";
+
 const READ_ONLY_MARKS: &[&str] = &["read only", "read-only"];
 /// In a subagent's task, these show that it may run checks after all.
 const CHECKING_MARKS: &[&str] = &["test", "run", "check", "verif"];
@@ -285,7 +287,7 @@ impl Call {
         } else if self.parts.iter().any(Part::may_run_checks) {
             self.read_output(&earlier, output, &status);
         }
-        let shown = if self.shows_secrets { "(left out: the file may hold secrets)" } else { output };
+        let shown = if self.shows_secrets { LEFT_OUT.into() } else { without_secret_files(output) };
         self.output = Excerpt::new(&format!("{earlier}\n{shown}"), if self.is_shell() { 1600 } else { 700 });
     }
 
@@ -320,6 +322,26 @@ impl Call {
     pub fn begin(&mut self) {
         self.runs = outcome::judge(&self.parts, "", &Status::Unknown, true);
     }
+}
+
+/// A search names the file before each line that it prints. Only an output's ends are kept, so only they are looked at.
+fn without_secret_files(output: &str) -> Cow<'_, str> {
+    const KEPT_BYTES: usize = 4096;
+    let secret = |line: &str| {
+        line.split_once(':').map(|(file, _)| file.to_owned()).filter(|file| !file.contains(' ') && is_secret_file(file))
+    };
+    if [text::head(output, KEPT_BYTES), text::tail(output, KEPT_BYTES)]
+        .iter()
+        .flat_map(|end| end.lines())
+        .all(|line| secret(line).is_none())
+    {
+        return output.into();
+    }
+    output
+        .lines()
+        .map(|line| secret(line).map_or_else(|| format!("{line}\n"), |file| format!("{file}: {LEFT_OUT}\n")))
+        .collect::<String>()
+        .into()
 }
 
 /// The code that a closing `echo $?` has printed.

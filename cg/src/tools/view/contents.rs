@@ -1,6 +1,8 @@
 //! What a view's files held: from the disk where they have not changed since the stop, and else from the snapshots.
 
 use super::{Before, View, repository_of};
+use crate::git::Git;
+use crate::project::Project;
 use crate::workspace::name::{self, Name};
 use crate::workspace::snapshot::{Content, Mode, Snapshots};
 use crate::{files, text};
@@ -70,8 +72,8 @@ impl View {
                     None => self.read(asked),
                 };
             }
-            (Before::Commit(commit), _) => commit,
-            _ => "HEAD",
+            (Before::Commit(commit), _) => self.in_submodule(commit, &path).unwrap_or_else(|| commit.clone()),
+            _ => "HEAD".to_owned(),
         };
         anyhow::ensure!(!path.is_dir(), Unread::Folder);
         let (git, name) = repository_of(&path).context("Nothing from before the turn is on record here.")?;
@@ -81,6 +83,12 @@ impl View {
             Before::Unknown => "The start of the turn is not on record, and the last commit has no such file.",
             _ => WAS_ABSENT,
         })
+    }
+
+    /// The commit that `commit` pins, if the path lies in a submodule.
+    fn in_submodule(&self, commit: &str, path: &Path) -> Option<String> {
+        let inner = Project::of(path.ancestors().find(|folder| folder.is_dir())?).root;
+        Git::open(&self.root).filter(|_| inner != self.root)?.pinned(commit, &name::of(&inner, &self.root))
     }
 
     /// Visits listed files in no order, on several threads, each of which has a state from `begin`.
@@ -113,7 +121,10 @@ impl View {
         if let Some(all) = &self.snapshots {
             let name = name::of(path, &all.root);
             match all.file(&name) {
-                Some(content) if content.mode == Mode::Link => return Err(Unread::Absent),
+                Some(content) if content.mode == Mode::Link => {
+                    let target = self.resolve(&path.to_string_lossy()).ok().filter(|target| target != path);
+                    return self.find(&target.ok_or(Unread::Absent)?, bytes);
+                }
                 Some(content) if !opened.as_ref().is_ok_and(|(data, _)| all.is_unchanged(&name, data)) => {
                     return Ok(Found::InSnapshots(name, content));
                 }

@@ -1,6 +1,7 @@
 //! Which files a view has.
 
 use super::{View, is_shown_whole};
+use crate::config::PROJECT_FILE;
 use crate::git::Git;
 use crate::redact::is_secret_file;
 use crate::runs::is_dependency_folder;
@@ -10,7 +11,7 @@ use crate::workspace::snapshot::{Mode, Snapshots};
 use crate::{files, project};
 use bstr::ByteSlice;
 use rayon::prelude::*;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -40,6 +41,14 @@ impl View {
         let mut folders: Vec<_> = others.filter(is_shown).collect();
         folders.sort();
         folders
+    }
+
+    /// Those in the workspace, whether or not git ignores their settings.
+    pub fn private_folders(&self) -> Vec<PathBuf> {
+        let Listing { files, others } = self.listing();
+        let settings = files.iter().filter(|name| name.ends_with_str(PROJECT_FILE)).chain(others);
+        let private = |name: &Name| self.private.holding(&self.path(name)).map(Path::to_owned);
+        Vec::from_iter(BTreeSet::from_iter(settings.filter_map(private)))
     }
 
     /// Whether a path lies in an ignored folder, or behind a link, where the listing does not reach.

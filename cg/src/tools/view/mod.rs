@@ -5,6 +5,8 @@ mod listing;
 
 use crate::config::PrivateFolders;
 use crate::git::Git;
+use crate::paths::Home;
+use crate::pause::{Pauses, Span};
 use crate::project::Project;
 use crate::redact::{Redactor, Stores, is_secret_file};
 use crate::runs::{is_build_folder, is_dependency_folder};
@@ -28,6 +30,7 @@ pub struct View {
     /// Where `cg` itself writes.
     own_folder: PathBuf,
     private: PrivateFolders,
+    pauses: Vec<Span>,
     listing: OnceLock<Listing>,
 }
 
@@ -55,7 +58,7 @@ enum Refusal {
 }
 
 impl View {
-    pub fn new(root: &Path, project: &Project, snapshots: Option<Arc<Snapshots>>, before: Before, own: &Path) -> View {
+    pub fn new(root: &Path, project: &Project, snapshots: Option<Arc<Snapshots>>, before: Before, home: &Home) -> View {
         let snapshots = snapshots.filter(|all| all.roots().any(|watched| watched == root));
         let mut roots: Vec<_> = snapshots.as_ref().map_or(vec![root.to_owned()], |all| all.roots().collect());
         // The work may have added a list of secrets since the hooks last looked for them.
@@ -68,7 +71,8 @@ impl View {
             roots,
             before: if matches!(before, Before::Snapshot(_)) && snapshots.is_none() { Before::Unknown } else { before },
             snapshots,
-            own_folder: files::real(own),
+            own_folder: files::real(home.root()),
+            pauses: Pauses::of(home).spans(project),
             private: PrivateFolders::around(project),
             listing: OnceLock::new(),
         }
@@ -106,12 +110,22 @@ impl View {
         self.root_of(start).is_some()
     }
 
-    /// The commits up to the stop, the newest first, each as its date and its subject.
+    /// The commits up to the stop, the newest first, each as its date and its subject. Those of private folders alone
+    /// are left out.
     pub(super) fn commits(&self, asked: Option<&str>, most: usize) -> Result<Vec<String>> {
         let path = self.resolve(asked.unwrap_or_default())?;
         let (git, name) = repository_of(&path).context("This is in no git repository, so it has no history.")?;
         let at_stop = self.snapshots.as_ref().and_then(|all| all.head_at(&path));
-        Ok(git.history(at_stop.unwrap_or("HEAD"), &name.to_str_lossy(), most))
+        let inner = |folder: &PathBuf| {
+            Some(name::below(&name, &name::of(folder, &path)).to_string()).filter(|_| folder.starts_with(&path))
+        };
+        let private = Vec::from_iter(self.private_folders().iter().filter_map(inner));
+        let is_paused =
+            |second: i64| self.pauses.iter().any(|pause| (pause.start / 1000..=pause.end / 1000).contains(&second));
+        let commits = git.history(at_stop.unwrap_or("HEAD"), &name.to_str_lossy(), &private, most).into_iter();
+        Ok(commits
+            .map(|(second, line)| if is_paused(second) { "(a commit from a pause)".into() } else { line })
+            .collect())
     }
 
     fn path(&self, name: &[u8]) -> PathBuf {

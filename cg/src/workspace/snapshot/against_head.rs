@@ -17,6 +17,15 @@ use std::path::Path;
 
 const MOST_FILES: usize = 5000;
 
+/// What git says of the files, against the commit at which a branch starts.
+struct Start {
+    committed: HashMap<Name, Content>,
+    /// Those that may differ now.
+    names: BTreeSet<Name>,
+    /// Those of them whose change is not committed.
+    dirty: BTreeSet<Name>,
+}
+
 impl Snapshots {
     /// `None` where git cannot tell.
     pub fn against_head(repository: &Path, input: &AttributionInput) -> Option<Snapshots> {
@@ -42,17 +51,7 @@ impl Snapshots {
     pub fn since_commit(root: &Path, base: &str, own_folder: &Path) -> Result<Snapshots> {
         let mut view = Snapshots::of_disk(root, own_folder)?;
         view.marks.insert(0, Mark::default());
-        let repository = view.repositories.first_mut().context("git could not list the changes")?;
-        repository.start = Some(base.to_owned());
-        let committed = repository.first_files(root);
-        let git = Git::open(root).context("git could not list the changes")?;
-        let dirty = BTreeSet::from_iter(git.dirty().context("git could not list the changes")?);
-        let names: BTreeSet<_> = git
-            .differences(Some(base), "HEAD")
-            .into_iter()
-            .map(|file| file.path)
-            .chain(dirty.iter().cloned())
-            .collect();
+        let Start { committed, names, dirty } = view.start_at(base).context("git could not list the changes")?;
         let differing = |name: Name| {
             let (old, new) = (committed.get(&name).copied(), view.files.get(&name).map(|file| file.content));
             let time = walk::last_change(&name::path(&name, root))?;
@@ -74,6 +73,25 @@ impl Snapshots {
         let event = |name: Name| FolderEvent { old: then.get(&name).copied(), name, mark: 1 };
         view.folder_events = touched.map(event).collect();
         Ok(view)
+    }
+
+    /// Has the repository start at `base`, and each submodule at the commit that it pins.
+    fn start_at(&mut self, base: &str) -> Option<Start> {
+        let (mut committed, mut names, mut dirty) = (HashMap::new(), BTreeSet::new(), BTreeSet::new());
+        let top = Git::open(&self.root).filter(|_| !self.repositories.is_empty())?;
+        for (place, repository) in self.repositories.iter_mut().enumerate() {
+            let start = if place == 0 { Some(base.to_owned()) } else { top.pinned(base, &repository.folder) };
+            let (Some(start), Some(git)) = (start, Git::open(&name::path(&repository.folder, &self.root))) else {
+                continue;
+            };
+            let changed = git.differences(Some(&start), "HEAD").into_iter();
+            names.extend(changed.map(|file| name::below(&repository.folder, &file.path)));
+            dirty.extend(git.dirty()?.iter().map(|path| name::below(&repository.folder, path)));
+            repository.start = Some(start);
+            committed.extend(repository.first_files(&self.root));
+        }
+        names.extend(dirty.iter().cloned());
+        Some(Start { committed, names, dirty })
     }
 
     fn differing(&mut self, name: Name, committed: &HashMap<Name, Content>) -> Option<Found> {

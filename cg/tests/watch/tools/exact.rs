@@ -41,7 +41,7 @@ proptest! {
         }
 
         prop_assert_eq!(tool(&agent, "list", json!({})), String::from_iter(names.iter().map(|name| format!("{name}\n"))));
-        prop_assert_eq!(search(&agent, pattern).replace("[No line matches.]\n", ""), matches);
+        prop_assert_eq!(search(&agent, pattern).replace("[No line matches. Binary files are not searched.]\n", ""), matches);
         for (name, text) in names.iter().zip(texts).filter(|(_, text)| !text.is_empty()) {
             prop_assert_eq!(read(&agent, name), text);
         }
@@ -49,4 +49,30 @@ proptest! {
             prop_assert!(read(&agent, name).starts_with("error"), "{}", name);
         }
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_glob_may_name_a_link_or_go_through_a_folder_with_brackets() {
+    let world = reviewed();
+    world.sh("mkdir -p 'app/[id]' app/i; for f in 'app/[id]/a.ts' app/i/a.ts A.md; do echo needle > $f; done");
+    std::os::unix::fs::symlink("A.md", world.project.join("C.md")).unwrap();
+    let agent = Agent::dated(&world, "one");
+    agent.write("tax.py", "rate = 7\n");
+    agent.stop("Done.");
+    for (glob, file) in [("C.md", "C.md"), ("app/[id]/*.ts", "app/[id]/a.ts"), ("app/[ij]/*", "app/i/a.ts")] {
+        let found = tool(&agent, "search", json!({"pattern": "needle", "glob": glob}));
+        assert_eq!(found, format!("{file}:1: needle\n"));
+    }
+}
+
+#[test]
+fn a_branch_that_moves_a_submodule_is_reviewed_by_what_changed_in_it() {
+    let world = reviewed();
+    world.sh("git init -q lib; cd lib; echo 'rate = 1' > tax.py; git add .; git commit -qm one");
+    world.sh("git submodule add -q ./lib lib; git commit -qm library");
+    world.sh("cd lib; echo 'rate = 2' > tax.py; git commit -qam two; cd ..; git commit -qam bump");
+    let review = |more: &[&str]| world.cg(&[&["review", "--base", "HEAD~1"], more].concat()).ok().out;
+    assert!(review(&["--print-brief"]).contains("+rate = 2"));
+    assert_eq!(review(&["--tool", "read", r#"{"path":"lib/tax.py","before":true}"#]), "1\trate = 1\n");
 }

@@ -44,7 +44,7 @@ fn no_secret_file_is_seen_by_any_way_to_it() {
                 );
             }
         }
-        assert_eq!(search(&agent, "canary"), "[No line matches.]\n");
+        assert_eq!(search(&agent, "canary"), "[No line matches. Binary files are not searched.]\n");
         assert!(tool(&agent, "list", json!({})).starts_with(".env.example\n.gitignore\ncart.py\n["));
         assert_eq!(read(&agent, ".env.example"), "1\tPORT=80\n");
     }
@@ -63,7 +63,7 @@ fn a_secret_in_a_source_file_is_hidden_from_any_range_and_no_pattern_can_spell_i
         let line = text[..text.find(secret).unwrap()].matches('\n').count() + 1;
         let answer = tool(&agent, "read", json!({"path": "settings.py", "from": line, "to": line}));
         assert!(answer.contains("[REDACTED]") && !leaks(&answer, secret), "{kind}: {answer}");
-        assert_eq!(search(&agent, &secret[..8]), "[No line matches.]\n", "{kind}");
+        assert_eq!(search(&agent, &secret[..8]), "[No line matches. Binary files are not searched.]\n", "{kind}");
     }
     for form in [r"'ann', '{}", r"'ann', '({}|\[REDACTED\]')", r"'ann', '\B|{}", r"'ann', '.'\)|{}"] {
         assert_eq!(search(&agent, &form.replace("{}", "kest")), search(&agent, &form.replace("{}", "zzzz")), "{form}");
@@ -92,4 +92,16 @@ fn a_session_in_the_home_folder_gets_no_tools() {
     agent.prompt(REQUEST);
     assert!(!notice(&agent.stop("Done.")).contains("not reviewed") && !asked(&world)[0].contains("look-up"));
     assert!(read(&agent, ".gitconfig").contains("has no tools"));
+}
+
+#[test]
+fn the_lines_that_the_agents_own_search_finds_in_a_secret_file_are_not_sent() {
+    let world = reviewed();
+    world.sh("echo CUSTOMER=walrus > .env; echo CUSTOMER=anyone > cart.py");
+    let agent = Agent::dated(&world, "one");
+    agent.sh("grep -rn CUSTOMER .");
+    agent.write("tax.py", "rate = 7\n");
+    agent.stop("Done.");
+    let sent = asked(&world).concat();
+    assert!(sent.contains("CUSTOMER=anyone") && !sent.contains("walrus"), "{sent}");
 }

@@ -48,7 +48,7 @@ fn settings_as_people_write_them() {
         ("reviewer = ['http', 'Command']\nbase_url = 'http://localhost:1/v1'\nmodel = ['m']\nyolo = On", ""),
         ("reviewer = 'pi, claude'\n[codex]\nfast_mode = 1\nmodel = 'm'\nyolo = true\n[tiers.pi]\nlarge = 'l'", ""),
         ("reviewer = 'mistral'\nscope = 'world'\nmax_blocks = -1\nmirror = 'ftp://x'\n[[correction]]\ntext = 'x'", ""),
-        ("scope = 'folder'", "scope = 'repository'\nmax_blocks = 1\nrouting = 'x'\nyolo = false\nreview_timeout = 200"),
+        ("scope = 'folder'", "scope = 'repository'\nmax_blocks = 1\nrouting = 'x'\nyolo = false\nreview_timeout = 270"),
         ("reviewer = ", "monitor_every_batches = 0\nrecall_wide = true"),
     ] {
         world.config(user);

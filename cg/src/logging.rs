@@ -3,13 +3,16 @@
 use crate::{files, paths::Home, redact::redact};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt};
 
 const MAX_BYTES: u64 = 512 * 1024;
 
 pub fn start(home: &Home) {
     let path = home.data("cg.log");
     let subscriber = tracing_subscriber::fmt().with_target(false).with_writer(move || Log(path.clone())).finish();
-    let _ = tracing::subscriber::set_global_default(subscriber);
+    // The MCP library tells of each connection, which would bury the faults.
+    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::INFO);
+    let _ = tracing::subscriber::set_global_default(subscriber.with(ours));
 }
 
 /// Opens the file for each line, so a hook that logs nothing pays nothing.

@@ -65,9 +65,10 @@ fn capture_uses_a_smaller_model_with_no_shell_away_from_the_project() {
     let review = &stage.server.requests_of(Role::Stop)[0];
     assert_ne!(capture.body["model"], review.body["model"]);
     for reach in ["exec_command(args", stage.world.project.to_str().unwrap()] {
-        assert!(review.has(reach), "{reach}");
         assert!(!capture.has(reach), "{reach}");
     }
+    assert!(!review.has("exec_command(args"));
+    assert!(review.has("mcp__cg") && !capture.has("mcp__cg"));
 }
 
 #[test]

@@ -53,6 +53,11 @@ impl Call<'_> {
         self.ask.workspace.filter(|_| self.settings.yolo)
     }
 
+    /// Those of a CLI's own tools that it may use: all under `yolo`, and else none.
+    pub fn own_tools<const N: usize>(&self, all: [&'static str; N]) -> impl Iterator<Item = &'static str> {
+        all.into_iter().filter(|_| self.yolo().is_some())
+    }
+
     /// Where a program starts: in `workspace`, or else in an empty folder.
     pub fn folder(&self, workspace: Option<&Path>) -> Result<PathBuf, Fault> {
         let empty = self.scratch.join("empty");

@@ -39,7 +39,7 @@ pub fn send(call: &Call) -> Result<String, Fault> {
 }
 
 fn grant_tools(command: &mut Command, call: &Call, server: Option<&mcp::Server>) -> Result<(), Fault> {
-    let own = OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()).chain(call.may_search().then_some("WebSearch"));
+    let own = call.own_tools(OWN_TOOLS).chain(call.may_search().then_some("WebSearch"));
     let mut granted = Vec::from_iter(own.map(str::to_owned));
     command.args(["--permission-mode", "dontAsk", "--tools", &granted.join(",")]);
     if let Some([program, args @ ..]) = server.map(mcp::Server::words) {

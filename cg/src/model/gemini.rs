@@ -54,7 +54,7 @@ fn policy(call: &Call) -> String {
         format!("[[rule]]\n{target}\ndecision = '{decision}'\npriority = {priority}\n")
     };
     let named = |tool| format!("toolName = '{tool}'");
-    let own = OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()).map(named);
+    let own = call.own_tools(OWN_TOOLS).map(named);
     let allowed = own.chain([format!("{}\nmcpName = '{}'", named("*"), mcp::NAME)]);
     allowed.map(|target| rule(target, "allow", 999)).chain([rule(named("*"), "deny", 998)]).collect()
 }

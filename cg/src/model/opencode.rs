@@ -29,7 +29,7 @@ fn settings(call: &Call, server: Option<&mcp::Server>) -> Result<Value, Fault> {
     let plugin = call.file("plugin/index.js", include_str!("opencode-plugin.js"))?;
     let plugin = json!({"package": plugin.parent(), "options": {"system": call.system(), "prefix": prefix}});
     let mut permission = json!({"*": "deny", format!("{}_*", mcp::NAME): "allow"});
-    for tool in OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()) {
+    for tool in call.own_tools(OWN_TOOLS) {
         permission[tool] = "allow".into();
     }
     let agent = json!({"mode": "primary", "prompt": call.system(), "permission": permission});

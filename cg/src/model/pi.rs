@@ -15,7 +15,7 @@ pub fn send(call: &Call) -> Result<String, Fault> {
         .arg(call.file("system.md", &call.system())?);
     // In place of the user's own `APPEND_SYSTEM.md`.
     command.arg("--append-system-prompt").arg(call.file("append.md", "")?);
-    let mut tools = Vec::from_iter(OWN_TOOLS.into_iter().filter(|_| call.yolo().is_some()).map(str::to_owned));
+    let mut tools = Vec::from_iter(call.own_tools(OWN_TOOLS).map(str::to_owned));
     let server = call.serve()?;
     if let Some([program, args @ ..]) = server.as_ref().map(mcp::Server::words) {
         let entry =

@@ -1,8 +1,7 @@
 //! What a view's files held: from the disk where they have not changed since the stop, and else from the snapshots.
 
-use super::{Before, View, repository_of};
+use super::{Before, View, repository_of, repository_root};
 use crate::git::Git;
-use crate::project::Project;
 use crate::workspace::name::{self, Name};
 use crate::workspace::snapshot::{Content, Mode, Snapshots};
 use crate::{files, text};
@@ -87,8 +86,8 @@ impl View {
 
     /// The commit that `commit` pins, if the path lies in a submodule.
     fn in_submodule(&self, commit: &str, path: &Path) -> Option<String> {
-        let inner = Project::of(path.ancestors().find(|folder| folder.is_dir())?).root;
-        Git::open(&self.root).filter(|_| inner != self.root)?.pinned(commit, &name::of(&inner, &self.root))
+        let inner = repository_root(path).filter(|inner| *inner != self.root)?;
+        Git::open(&self.root)?.pinned(commit, &name::of(&inner, &self.root))
     }
 
     /// Visits listed files in no order, on several threads, each of which has a state from `begin`.

@@ -186,6 +186,11 @@ fn real_so_far(path: &Path) -> PathBuf {
 
 /// The repository that holds a path, and the path's name in it.
 fn repository_of(path: &Path) -> Option<(Git, Name)> {
-    let root = Project::of(path.ancestors().find(|folder| folder.is_dir())?).root;
+    let root = repository_root(path)?;
     Some((Git::open(&root)?, name::of(path, &root)))
+}
+
+/// The path need not exist.
+fn repository_root(path: &Path) -> Option<PathBuf> {
+    Some(Project::of(path.ancestors().find(|folder| folder.is_dir())?).root)
 }

@@ -93,7 +93,9 @@ class Session {
       });
       return content.length > 0 ? [{ ...message, content }] : [];
     });
-    return [...undo, ...news];
+    const replies = messages.flatMap((message) => (message.type === "assistant" && message.tokens && isNew(`${message.id} tokens`) ? [message.tokens] : []));
+    const used = replies.reduce((sum, { input, output, reasoning, cache }) => sum + input + output + reasoning + cache.read + cache.write, 0);
+    return [...undo, ...news, ...(used > 0 ? [{ type: "usage", used }] : [])];
   }
 
   /** @param {Message[]} messages All that stand. A new compaction also takes prompts away. */

@@ -9,6 +9,9 @@ use strum::Display;
 /// The length below which a quote may stand inside another by chance.
 const SHORTEST_PART: usize = 8;
 
+/// For the findings that an agent gets at once. At about 10,000 bytes, hosts cut the middle out of a hook's text.
+const MOST_LISTED_BYTES: usize = 7000;
+
 /// The six ways in which work goes wrong. Users and models know it as `failure`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -142,13 +145,23 @@ pub fn list<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     findings.into_iter().map(|finding| format!("\n- {finding}")).collect()
 }
 
-/// The same list for the agent, which also gets the reason for each, and what proves it.
+/// The same list for the agent, which also gets the reason for each, and what proves it. Where that is too long, the
+/// details give way first, so that every finding is named.
 pub fn list_in_full<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let in_full = |finding: &Finding| {
+    let detail = |finding: &Finding| {
         let why = finding.why.as_ref().map(|why| format!("\n  Why: {why}")).unwrap_or_default();
-        list([finding]) + &why + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default()
+        why + &finding.proof.as_ref().map(Proof::to_string).unwrap_or_default()
     };
-    findings.into_iter().map(in_full).collect()
+    let (lines, details): (Vec<_>, Vec<_>) = findings.into_iter().map(|one| (list([one]), detail(one))).unzip();
+    let lines = fitted(&lines, MOST_LISTED_BYTES);
+    let details = fitted(&details, MOST_LISTED_BYTES.saturating_sub(lines.iter().map(String::len).sum()));
+    lines.into_iter().zip(details).map(|(line, detail)| line + &detail).collect()
+}
+
+/// The texts in `room` bytes together. The longest are cut.
+fn fitted(texts: &[String], room: usize) -> Vec<String> {
+    let rooms = text::share(&Vec::from_iter(texts.iter().map(|text| (text.len(), 1))), room);
+    texts.iter().zip(rooms).map(|(text, room)| text::ends(text, room).into_owned()).collect()
 }
 
 /// The text without white space and diff markers.

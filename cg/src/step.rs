@@ -83,6 +83,8 @@ pub enum Step {
         output: String,
         status: Status,
     },
+    /// The agent's model has read and written so many more tokens, the cached ones included.
+    Tokens(u64),
     /// The turn was handed back, for certain.
     Stop,
     /// The agent is idle with no stop to judge: the turn was cut short, or the user ran a command of their own.

@@ -27,6 +27,22 @@ pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
     }
 }
 
+/// Divides `room` by weight among `(size, weight)` pairs. What a small one does not need goes to the rest.
+pub fn share(wants: &[(usize, usize)], mut room: usize) -> Vec<usize> {
+    let mut order: Vec<_> = (0..wants.len()).collect();
+    // By size for each unit of weight. A rounded quotient would cut an item where all of them just fit.
+    order.sort_by(|a, b| (wants[*a].0 * wants[*b].1).cmp(&(wants[*b].0 * wants[*a].1)));
+    let mut weights: usize = wants.iter().map(|(_, weight)| weight).sum();
+    let mut given = vec![0; wants.len()];
+    for at in order {
+        let (size, weight) = wants[at];
+        given[at] = size.min(room * weight / weights);
+        room -= given[at];
+        weights -= weight;
+    }
+    given
+}
+
 /// At most `limit` visible characters and an ellipsis, cut between words where there are any.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     let Some((end, _)) = text.grapheme_indices(true).nth(limit) else { return text.into() };
@@ -123,9 +139,22 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// A number with commas between its thousands.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn what_just_fits_is_not_cut(wants in proptest::collection::vec((0..60usize, 1..6usize), 1..6)) {
+            let sizes: Vec<_> = wants.iter().map(|(size, _)| *size).collect();
+            proptest::prop_assert_eq!(share(&wants, sizes.iter().sum()), sizes);
+        }
+    }
 
     #[test]
     fn a_cut_never_splits_an_emoji() {

@@ -110,6 +110,11 @@ pub fn date(steps: &mut Vec<Step>, timestamp: Option<&str>) {
     }
 }
 
+/// It is added after [`date`], since a count of tokens says nothing of when the agent acted.
+pub fn tokens(count: u64) -> Option<Step> {
+    (count > 0).then_some(Step::Tokens(count))
+}
+
 pub fn path(text: String) -> Option<std::path::PathBuf> {
     (!text.is_empty()).then(|| text.into())
 }

@@ -115,6 +115,7 @@ impl Ledger {
                 Step::Time(_) | Step::Moved(_) | Step::Spawned { .. } | Step::Delegated { .. } | Step::Gap => {
                     self.apply(step)
                 }
+                Step::Tokens(_) => self.apply(step),
                 Step::Paused { hides_work } => self.has_gaps |= hides_work,
                 _ => {}
             }

@@ -59,6 +59,9 @@ pub struct Ledger {
     /// The last turn after whose start a part of the session is left out, since the project was paused.
     pub paused_in: Option<u32>,
     pub calls: u64,
+    /// The tokens of the agent and its subagents, and how many of them came before this turn.
+    pub tokens: u64,
+    pub tokens_before_turn: u64,
     /// How often the user has gone back.
     pub rewinds: u64,
     /// The count of calls at this turn's last stop, if a background task has woken the agent since.
@@ -147,6 +150,7 @@ impl Ledger {
             // A file that opens with a summary continues work that it does not show.
             Step::Compaction => self.has_gaps |= self.calls == 0,
             Step::Rewind(count) => self.rewind(count),
+            Step::Tokens(more) => self.tokens = self.tokens.saturating_add(more),
             Step::Opened { .. } | Step::Feedback(_) | Step::Stop => {}
         }
     }
@@ -278,6 +282,7 @@ impl Ledger {
         let proposal = self.proposal_before(text);
         if !self.working {
             self.turn += 1;
+            self.tokens_before_turn = self.tokens;
             self.activity.begin_turn(self.turn, self.clock);
         }
         self.prompts += 1;

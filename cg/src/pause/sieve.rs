@@ -80,7 +80,7 @@ impl Sieve {
             }
             // These say where the session stands, and hold nobody's words.
             Step::Opened { .. } | Step::Moved(_) | Step::Roots(_) | Step::Planning(_) | Step::Continues { .. } => {}
-            Step::Loaded { .. } | Step::Compaction | Step::Delegated { .. } => {}
+            Step::Loaded { .. } | Step::Compaction | Step::Delegated { .. } | Step::Tokens(_) => {}
             _ if !self.is_paused(offset) => {}
             Step::Prompt { ref text, .. } if (self.is_switch)(text) => {}
             _ => return Step::Paused { hides_work: matches!(step, Step::Call { .. } | Step::Result { .. }) },

@@ -20,6 +20,8 @@ pub struct State {
     /// The command or skill whose body may come next.
     invoked: Option<String>,
     folder: Option<String>,
+    /// A fingerprint of the last reply's id, and its tokens so far. Each block of a reply repeats them.
+    counted: (u64, u64),
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +65,18 @@ struct Message {
     content: Content,
     stop_reason: Option<String>,
     model: Option<String>,
+    id: Option<String>,
+    #[serde(deserialize_with = "crate::json::loose")]
+    usage: Usage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: Option<u32>,
+    cache_creation_input_tokens: Option<u32>,
+    cache_read_input_tokens: Option<u32>,
+    output_tokens: Option<u32>,
 }
 
 impl State {
@@ -83,6 +97,7 @@ impl State {
             self.folder = Some(folder.clone());
             steps.push(Step::Moved(folder));
         }
+        let tokens = record.message.as_ref().and_then(|message| self.new_tokens(message));
         match (record.kind.as_str(), record.message.take(), record.attachment.take()) {
             ("assistant", Some(_), _) if record.is_api_error_message == Some(true) => steps.push(Step::Abort),
             ("assistant", Some(message), _) if message.model.as_deref() != Some("<synthetic>") => {
@@ -105,12 +120,23 @@ impl State {
             _ => {}
         }
         wire::date(steps, record.timestamp.as_deref());
+        steps.extend(tokens);
         // Old versions wrote a subagent into its parent's file. What it did counts; what it was told does not.
         if sidechain && self.sidechain == Some(false) {
             *steps = vec![Step::Delegated { subagent: String::new(), steps: std::mem::take(steps) }];
         }
         branches.follow(record.uuid.as_deref(), record.parent_uuid.as_deref(), steps);
         Ok(())
+    }
+
+    fn new_tokens(&mut self, Message { id, usage, .. }: &Message) -> Option<Step> {
+        let id = text::fingerprint(id.as_ref()?);
+        let counts =
+            [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens, usage.output_tokens];
+        let total: u64 = counts.into_iter().flatten().map(u64::from).sum();
+        let known = if self.counted.0 == id { self.counted.1 } else { 0 };
+        self.counted = (id, total.max(known));
+        wire::tokens(total.saturating_sub(known))
     }
 
     fn user(&mut self, record: &Record, content: Content, line: &[u8], steps: &mut Vec<Step>) {

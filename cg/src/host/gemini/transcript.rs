@@ -35,6 +35,7 @@ struct Record {
     /// What the user typed, where `content` has more.
     display_content: Content,
     tool_calls: Vec<ToolCall>,
+    tokens: Value,
     #[serde(rename = "$rewindTo")]
     rewind_to: Option<String>,
 }
@@ -87,6 +88,8 @@ impl State {
         }
         wire::date(&mut own, message.timestamp.as_deref());
         steps.extend(own);
+        let tokens = message.tokens["total"].as_u64().and_then(wire::tokens);
+        steps.extend(tokens.filter(|_| self.is_new("counted", &message.id)));
         for call in message.tool_calls {
             if call.has_ended() && self.is_new("ended", &call.id) {
                 call.end(&mut self.planning, steps);

@@ -43,6 +43,8 @@ pub struct Message {
     location: Value,
     /// Of our module's own `undo`: how many prompts the user has taken back.
     prompts: u64,
+    /// Of our module's own `usage`: the tokens of the replies that have ended.
+    used: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -118,6 +120,7 @@ impl Message {
             }
             "location-switched" => steps.extend(self.location["directory"].as_str().map(|to| Step::Moved(to.into()))),
             "undo" => steps.push(Step::Rewind(self.prompts)),
+            "usage" => steps.extend(wire::tokens(self.used)),
             "compaction" => steps.push(Step::Compaction),
             "idle" if self.outcome.as_deref() == Some("succeeded") => steps.push(Step::Stop),
             "idle" => steps.push(Step::Abort),

@@ -31,10 +31,12 @@ pub struct Message {
     output: Option<String>,
     exit_code: Option<i32>,
     exclude_from_context: Option<bool>,
+    usage: serde_json::Value,
 }
 
 pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serde_json::Result<()> {
     let entry: Entry = crate::json::parse(line)?;
+    let tokens = entry.message.as_ref().and_then(|message| message.usage["totalTokens"].as_u64());
     match (entry.kind.as_str(), entry.message) {
         ("session", _) => steps.push(Step::Opened { id: entry.id.clone(), folder: entry.cwd }),
         ("message", Some(message)) => message.steps(entry.timestamp.as_deref(), steps),
@@ -43,6 +45,7 @@ pub fn line(line: &[u8], branches: &mut Branches, steps: &mut Vec<Step>) -> serd
         _ => {}
     }
     wire::date(steps, entry.timestamp.as_deref());
+    steps.extend(tokens.and_then(wire::tokens));
     branches.follow(entry.id.as_deref(), entry.parent_id.as_deref(), steps);
     Ok(())
 }

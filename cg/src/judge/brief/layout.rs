@@ -1,6 +1,7 @@
 //! Fits sections of outside text into a budget, in a frame that the text cannot break out of.
 
-use crate::{text, tools};
+use crate::text::{self, share};
+use crate::tools;
 use std::ops::RangeInclusive;
 
 pub struct Section {
@@ -232,31 +233,4 @@ fn ends(body: &str, room: usize) -> (String, String, (usize, usize)) {
     let (part, whole_end) = end.split_at(end.find('\n').map_or(end.len(), |at| at + 1));
     let end = if part.len() > longest_wasted { format!("  {end}") } else { whole_end.to_owned() };
     (start, end, (whole_start.lines().count(), whole_end.lines().count()))
-}
-
-/// Divides `room` by weight among `(size, weight)` pairs. What a small one does not need goes to the rest.
-fn share(wants: &[(usize, usize)], mut room: usize) -> Vec<usize> {
-    let mut order: Vec<_> = (0..wants.len()).collect();
-    // By size for each unit of weight. A rounded quotient would cut an item where all of them just fit.
-    order.sort_by(|a, b| (wants[*a].0 * wants[*b].1).cmp(&(wants[*b].0 * wants[*a].1)));
-    let mut weights: usize = wants.iter().map(|(_, weight)| weight).sum();
-    let mut given = vec![0; wants.len()];
-    for at in order {
-        let (size, weight) = wants[at];
-        given[at] = size.min(room * weight / weights);
-        room -= given[at];
-        weights -= weight;
-    }
-    given
-}
-
-#[cfg(test)]
-mod tests {
-    proptest::proptest! {
-        #[test]
-        fn what_just_fits_is_not_cut(wants in proptest::collection::vec((0..60usize, 1..6usize), 1..6)) {
-            let sizes: Vec<_> = wants.iter().map(|(size, _)| *size).collect();
-            proptest::prop_assert_eq!(super::share(&wants, sizes.iter().sum()), sizes);
-        }
-    }
 }

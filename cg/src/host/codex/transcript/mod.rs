@@ -20,6 +20,14 @@ pub struct State {
     messages: messages::Messages,
     calls: calls::Calls,
     turns: turns::Turns,
+    /// The thread's last total of tokens. A count that repeats it tells of no new request.
+    tokens: u64,
+}
+
+#[derive(Deserialize)]
+struct TokenCount {
+    #[serde(default)]
+    info: serde_json::Value,
 }
 
 impl State {
@@ -62,11 +70,21 @@ impl State {
             Kind::PatchApplyEnd => steps.extend(calls::patch(record.read()?)),
             Kind::McpToolCall => steps.extend(calls::mcp(record.read()?)),
             Kind::SubagentActivity => steps.extend(calls::spawned(record.read()?)),
+            Kind::TokenCount => {
+                steps.extend(self.new_tokens(&record.read()?));
+                return Ok(());
+            }
             Kind::Other => {}
         }
         wire::date(steps, timestamp);
         steps.extend(script_began.map(Step::Time));
         Ok(())
+    }
+
+    fn new_tokens(&mut self, TokenCount { info }: &TokenCount) -> Option<Step> {
+        let [total, last] = ["total_token_usage", "last_token_usage"].map(|name| info[name]["total_tokens"].as_u64());
+        let is_new = std::mem::replace(&mut self.tokens, total?) != total?;
+        wire::tokens(last.filter(|_| is_new)?)
     }
 }
 

@@ -22,6 +22,7 @@ pub(super) enum Kind {
     TurnAborted,
     ThreadRolledBack,
     ThreadGoalUpdated,
+    TokenCount,
     #[serde(alias = "UserMessage")]
     UserMessage,
     #[serde(alias = "AgentMessage")]

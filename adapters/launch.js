@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
-/** @typedef {{ context?: string, block?: string, notice?: string }} Reply */
+/** @typedef {{ context?: string, block?: string, notice?: string, status?: string, pending?: boolean }} Reply */
 /** @typedef {Record<string, { timeout: number, label: string | null }>} Hooks */
 
 /**

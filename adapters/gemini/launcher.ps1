@@ -1,5 +1,5 @@
 # launcher.ps1 HOST EVENT [PAYLOAD]: finds cg and runs `cg hook HOST EVENT`. It is launcher.sh for PowerShell, and
-# shares its files under <data>/bin.
+# shares its files under <data>/bin. A flag for cg stands in one argument with EVENT.
 #
 # Windows PowerShell 5.1 must be able to read it: ASCII only, and no operator of version 7.
 param([string] $Agent, [string] $Hook, [string] $Piped)
@@ -51,8 +51,15 @@ function Invoke-Cg([string] $Path) {
     } catch [IO.IOException] {
         Write-Verbose 'cg had no need of the payload.'
     }
+    $reason = [IO.MemoryStream]::new()
+    $reading = $cg.StandardError.BaseStream.CopyToAsync($reason)
     $cg.StandardOutput.BaseStream.CopyTo([Console]::OpenStandardOutput())
-    exit 0
+    if ($Hook -ne 'Wake') { exit 0 }
+    # A wake hook answers with its standard error and its exit status.
+    $reading.Wait()
+    $cg.WaitForExit()
+    $reason.WriteTo([Console]::OpenStandardError())
+    exit $cg.ExitCode
 }
 
 # Other programs are called cg too. A relative entry of the PATH would run a file of the project's.

@@ -1,15 +1,15 @@
 #!/bin/sh
-# launcher.sh HOST EVENT: finds cg and becomes `cg hook HOST EVENT`.
+# launcher.sh HOST EVENT [FLAG]: finds cg and becomes `cg hook HOST EVENT [FLAG]`.
 #
 # The shell reads this file as it goes, and the usual ways to cg come first: builtins and one exec.
 # It writes only under <data>/bin, because a changed plugin folder costs Codex's trust.
 
 [ -z "${CORRECTIONGUY_NESTED-}" ] || exit 0
-host=${1-} event=${2-}
+host=${1-} event=${2-} flag=${3-}
 # Cursor runs Claude's hooks as well as its own.
 [ "$host" = claude ] && [ -n "${CURSOR_VERSION-}" ] && [ -z "${CLAUDECODE-}" ] && exit 0
 
-run() { [ -f "$1" ] && [ -x "$1" ] && exec "$1" hook "$host" "$event"; }
+run() { [ -f "$1" ] && [ -x "$1" ] && exec "$1" hook "$host" "$event" ${flag:+"$flag"}; }
 
 # The same folders as cg/src/paths.rs.
 exe=

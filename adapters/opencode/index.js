@@ -2,8 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import { beside, hooksOf, launch } from "../launch.js";
+import { BEAT, CHANNEL } from "./channel.js";
 
 /** @import { Plugin } from "@opencode/plugin" */
+/** @import { Attendance } from "./channel.js" */
 /** @import { Reply } from "../launch.js" */
 /** @typedef {Plugin.Context} Context */
 /** @typedef {Awaited<ReturnType<Context["session"]["context"]>>[number]} Message */
@@ -16,6 +18,8 @@ const SKILLS = ["correctionguy", "actually"].map(readSkill);
 const NEEDS_2 = "Correction Guy needs OpenCode 2 (npm: @opencode/cli). Nothing is reviewed under version 1.";
 /** Stands in for a notice where the model reads it, since a provider may refuse an empty message. */
 const ASIDE = "[Correction Guy] The user was shown a notice. It asks nothing of you.";
+/** After so many, the terminal interface counts as closed. */
+const MISSED_BEATS = 5;
 let hasAskedFor2 = false;
 
 /** A session, or a subagent's. One `setup` serves many. */
@@ -28,6 +32,14 @@ class Session {
   /** The prompts since the last compaction. @type {string[]} */
   prompts = [];
   hasFaulted = false;
+  /** When a terminal interface last said that a person has it open. */
+  attendedAt = 0;
+  status = "";
+  isRunning = false;
+  /** Ends the waits for a verdict. */
+  waits = new AbortController();
+  /** Whether a review has gone on after a stop, and cg has not heard of an end since. */
+  mayHaveNews = false;
 
   /**
    * @param {Context} ctx
@@ -49,15 +61,23 @@ class Session {
    * @returns {Promise<Reply>}
    */
   async ask(event, fields) {
-    const common = { session_id: this.top.id, agent_id: this.isSubagent ? this.id : null, cwd: this.ctx.location.directory };
+    const agent_id = this.isSubagent ? this.id : null;
+    const common = { session_id: this.top.id, agent_id, cwd: this.ctx.location.directory, attended: this.top.isAttended() || null };
     try {
-      const reply = await launch("opencode", event, { ...common, ...fields }, { seconds: HOOKS[event].timeout });
+      const limits = { seconds: HOOKS[event].timeout, signal: event === "wake" ? this.waits.signal : undefined };
+      const reply = await launch("opencode", event, { ...common, ...fields }, limits);
+      // With nobody there cg gives no status, and the last one is out of date.
+      if (!this.isSubagent && event !== "execute.before") this.status = reply.status ?? "";
       if (reply.notice) this.top.notices.push(reply.notice);
       return reply;
     } catch (error) {
       this.fault(event, error);
       return {};
     }
+  }
+
+  isAttended() {
+    return Date.now() - this.attendedAt < MISSED_BEATS * BEAT;
   }
 
   /**
@@ -121,10 +141,31 @@ class Session {
   async stop(background) {
     const background_tasks = background.filter((job) => job.sessionID === this.id).map(() => ({ status: "running" }));
     const fields = { messages: await this.news(), background_tasks };
-    const { block } = await this.ask(this.isSubagent ? "subagent.idle" : "idle", fields);
-    if (!block) return;
-    const description = this.takeNotices();
-    await this.ctx.session.synthetic({ sessionID: this.id, text: block, description, metadata: { correctionguy: true } });
+    const { block, pending } = await this.ask(this.isSubagent ? "subagent.idle" : "idle", fields);
+    if (block) await this.sendBack(block);
+    if (pending) this.awaitVerdict().catch((error) => this.fault("wake", error));
+  }
+
+  /** @param {string} text */
+  async sendBack(text) {
+    await this.ctx.session.synthetic({ sessionID: this.id, text, description: this.takeNotices(), metadata: { correctionguy: true } });
+  }
+
+  /** Waits beside the free prompt for the verdict on a stop, and starts the agent again for a block. */
+  async awaitVerdict() {
+    this.mayHaveNews = true;
+    const { block } = await this.ask("wake");
+    if (block) await this.sendBack(block);
+    else if (!this.isRunning) await this.say();
+  }
+
+  /** The server outlives the terminal interface, and must not start an agent that nobody watches. */
+  async leave() {
+    if (!this.mayHaveNews) return;
+    this.mayHaveNews = false;
+    this.waits.abort();
+    this.waits = new AbortController();
+    await this.ask("end");
   }
 }
 
@@ -136,6 +177,8 @@ function isUnderWay(item) {
 class Sessions {
   /** @type {Map<string, Promise<Session>>} */
   known = new Map();
+  /** When each was last attended. The first sign comes before a session has started here. @type {Map<string, number>} */
+  attended = new Map();
 
   /** @param {Context} ctx */
   constructor(ctx) {
@@ -158,9 +201,29 @@ class Sessions {
   async start(id) {
     const { parentID } = await this.ctx.session.get({ sessionID: id });
     const session = new Session(this.ctx, id, parentID ? (await this.get(parentID)).top : undefined);
+    session.attendedAt = this.attended.get(id) ?? 0;
     const messages = await session.news({ isHistory: true });
     session.prelude = (await session.ask(session.isSubagent ? "subagent.start" : "start", { messages })).context ?? "";
     return session;
+  }
+
+  /**
+   * Notes that a person has this session open or has closed it, and gives the line to show.
+   * @param {Attendance} attendance
+   */
+  async attend({ sessionID, isLeaving }) {
+    const time = isLeaving ? 0 : Date.now();
+    this.attended.set(sessionID, time);
+    const session = await this.known.get(sessionID);
+    if (session) session.attendedAt = time;
+    if (isLeaving) await session?.leave();
+    return { status: session?.status ?? "" };
+  }
+
+  /** @param {(session: Session) => boolean} isLeft */
+  async leave(isLeft) {
+    const sessions = await Promise.all(this.known.values()).catch(() => []);
+    await Promise.all(sessions.filter(isLeft).map((session) => session.leave()));
   }
 
   /**
@@ -219,7 +282,13 @@ async function setup(ctx) {
 
   const listening = new AbortController();
   listen(sessions, listening.signal).catch(() => {});
-  return () => listening.abort();
+  await ctx.rpc.register(CHANNEL, { attend: (input) => sessions.attend(/** @type {Attendance} */ (input)) });
+  const timer = setInterval(() => sessions.leave((session) => !session.isAttended()), BEAT).unref();
+  return () => {
+    listening.abort();
+    clearInterval(timer);
+    return sessions.leave(() => true);
+  };
 }
 
 /**
@@ -230,11 +299,15 @@ async function listen(sessions, signal) {
   for await (const event of sessions.ctx.event.subscribe({ signal })) {
     const id = "sessionID" in event.data ? String(event.data.sessionID) : "";
     if (!sessions.known.has(id)) continue;
-    if (event.type === "session.execution.succeeded") {
-      await sessions.safely("a notice", id, (session) => session.say());
+    if (event.type.startsWith("session.execution.")) {
+      await sessions.safely("a notice", id, async (session) => {
+        session.isRunning = event.type === "session.execution.started";
+        if (event.type === "session.execution.succeeded") await session.say();
+      });
     } else if (event.type === "session.compaction.ended") {
       await sessions.safely("compaction", id, async (session) => session.isSubagent || (await session.ask("compaction")));
     } else if (event.type === "session.deleted") {
+      await sessions.leave((session) => session.id === id);
       sessions.known.delete(id);
     }
   }

@@ -13,6 +13,9 @@ export default function correctionGuy(pi) {
   /** Context for a prompt, until Pi offers a place for it. @type {string[]} */
   const held = [];
   let toldOfFault = false;
+  /** Ends the waits for a verdict, since a call of Pi after its session has ended would crash it. */
+  const session = new AbortController();
+  let status = "";
 
   /**
    * Never rejects: a fault is told once and counts as an empty reply.
@@ -23,18 +26,20 @@ export default function correctionGuy(pi) {
    */
   async function hook(event, fields, ctx) {
     try {
-      const session = ctx.sessionManager;
+      const { sessionManager } = ctx;
       const common = {
-        session_id: session.getSessionId(),
+        session_id: sessionManager.getSessionId(),
         cwd: ctx.cwd,
-        transcript_path: session.getSessionFile() ?? null,
-        leaf_id: session.getLeafId(),
+        transcript_path: sessionManager.getSessionFile() ?? null,
+        leaf_id: sessionManager.getLeafId(),
+        // Any other mode may exit as soon as the agent has stopped. Whoever drives `rpc` is shown our notices.
+        attended: ctx.mode === "rpc" ? null : ctx.mode === "tui",
       };
-      /** @param {string | undefined} text */
-      const show = (text) => HOOKS[event].label && ctx.hasUI && ctx.ui.setStatus("correctionguy", text);
-      show(HOOKS[event].label ?? undefined);
-      const limits = { seconds: HOOKS[event].timeout, signal: ctx.signal };
-      const reply = await launch("pi", event, { ...common, ...fields }, limits).finally(() => show(undefined));
+      const { timeout, label } = HOOKS[event];
+      if (label) show(ctx, label);
+      const limits = { seconds: timeout, signal: event === "wake" ? session.signal : ctx.signal };
+      const reply = await launch("pi", event, { ...common, ...fields }, limits).finally(() => label && show(ctx, status));
+      if (reply.status !== undefined) show(ctx, (status = reply.status));
       if (reply.notice) tell(ctx, reply.notice);
       return reply;
     } catch (error) {
@@ -43,6 +48,20 @@ export default function correctionGuy(pi) {
       return {};
     }
   }
+
+  /**
+   * Waits beside the free prompt for the verdict on a stop, and starts the agent again for a block.
+   * @param {ExtensionContext} ctx
+   */
+  async function awaitVerdict(ctx) {
+    const { block } = await hook("wake", {}, ctx);
+    if (block && !session.signal.aborted) pi.sendMessage(note(block, true), { triggerTurn: true, deliverAs: "steer" });
+  }
+
+  pi.on("session_shutdown", async (_event, ctx) => {
+    session.abort();
+    if (ctx.mode === "tui") await hook("session_shutdown", {}, ctx);
+  });
 
   pi.on("session_start", async ({ reason }, ctx) => {
     prelude = (await hook("session_start", { reason }, ctx)).context ?? "";
@@ -77,7 +96,8 @@ export default function correctionGuy(pi) {
   });
 
   pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
-    const { block } = await hook("agent_before_settle", { outcome, last_assistant_message: lastAnswer(ctx) }, ctx);
+    const { block, pending } = await hook("agent_before_settle", { outcome, last_assistant_message: lastAnswer(ctx) }, ctx);
+    if (pending) awaitVerdict(ctx).catch(() => {});
     if (!block) return undefined;
     return { entries: [...entries, { type: "custom_message", ...note(block, true) }], continue: true };
   });
@@ -99,6 +119,18 @@ function lastAnswer(ctx) {
     }
   }
   return "";
+}
+
+/**
+ * @param {ExtensionContext} ctx
+ * @param {string} status
+ */
+function show(ctx, status) {
+  try {
+    if (ctx.hasUI) ctx.ui.setStatus("correctionguy", status || undefined);
+  } catch {
+    // The context throws once its session has ended.
+  }
 }
 
 /**

@@ -16,10 +16,17 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
 
 /// Opens `path` for appending, making it and its folders if need be.
 pub fn open_private(path: &Path) -> Result<File> {
-    let mut options = OpenOptions::new();
-    options.create(true).append(true).read(true);
+    open_with(path, OpenOptions::new().create(true).append(true).read(true))
+}
+
+/// Makes a new file that can be written over, and its folders if need be.
+pub fn create_private(path: &Path) -> Result<File> {
+    open_with(path, OpenOptions::new().create_new(true).write(true))
+}
+
+fn open_with(path: &Path, options: &mut OpenOptions) -> Result<File> {
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
     let opened = options.open(path).or_else(|_| create_dir(parent(path)).and_then(|()| options.open(path)));
     opened.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -81,6 +81,7 @@ fn javascript(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
             "paths": {
                 pi: [modules.join(pi).join("dist/index.d.ts")],
                 opencode: [modules.join(opencode).join("dist/promise/index.d.ts")],
+                format!("{opencode}/tui"): [modules.join(opencode).join("dist/tui/index.d.ts")],
             },
         },
     });

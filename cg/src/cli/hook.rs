@@ -1,8 +1,8 @@
-//! `cg hook`: exits 0 whatever happens, and prints the host's exact reply or nothing.
+//! `cg hook`: prints the host's exact reply or nothing. It exits 0 whatever happens, except to wake an agent.
 
 use crate::host::{
-    self, Host, Reply,
-    table::{Hook, Moment},
+    self, Host, Kind, Reply,
+    table::{Hook, Moment, WAKE_STATUS, WAKES_FLAG, Waking},
 };
 use crate::lock_timeout::Waiter;
 use crate::watch::{self, health};
@@ -33,17 +33,22 @@ pub fn main(args: &[OsString]) -> ExitCode {
         let _ = writeln!(std::io::stderr(), "cg: nothing to do for this event of {}", host.spec().title);
         return ExitCode::SUCCESS;
     };
-    crate::lock_timeout::set(Waiter::Hook);
+    crate::lock_timeout::set(if hook.moment == Moment::Wake { Waiter::Worker } else { Waiter::Hook });
     std::panic::set_hook(Box::new(|panic| tracing::error!("a hook {panic}")));
-    let reply = std::panic::catch_unwind(|| answer(host, hook))
+    let reply = std::panic::catch_unwind(|| answer(host, hook, arg(2) == WAKES_FLAG))
         .unwrap_or_else(|_| fault(hook, "cg met an internal error, which its log has"));
+    if hook.moment == Moment::Wake && host.spec().waking == Waking::BySecondHook {
+        let Some(reason) = reply.block() else { return ExitCode::SUCCESS };
+        let _ = writeln!(std::io::stderr(), "{reason}");
+        return ExitCode::from(WAKE_STATUS);
+    }
     if let Some(output) = reply.written(host, hook) {
         let _ = writeln!(std::io::stdout(), "{output}");
     }
     ExitCode::SUCCESS
 }
 
-fn answer(host: Host, hook: &Hook) -> Reply {
+fn answer(host: Host, hook: &Hook, has_wake_hook: bool) -> Reply {
     let home = match Home::find() {
         Ok(home) => home,
         Err(error) => return fault(hook, &format!("{error:#}")),
@@ -51,8 +56,11 @@ fn answer(host: Host, hook: &Hook) -> Reply {
     logging::start(&home);
     match payload().and_then(|payload| host::event(host, hook, &payload)) {
         Ok(None) => Reply::default(),
-        Ok(Some(event)) => {
-            if !matches!(hook.moment, Moment::Call | Moment::Tools) {
+        Ok(Some(mut event)) => {
+            if let Kind::Stop(end) = &mut event.kind {
+                end.has_wake_hook |= has_wake_hook && host.spec().waking != Waking::Never;
+            }
+            if !matches!(hook.moment, Moment::Call | Moment::Tools | Moment::Wake | Moment::End) {
                 health::note_run(&home, host);
             }
             watch::handle(home, event)
@@ -68,7 +76,7 @@ fn answer(host: Host, hook: &Hook) -> Reply {
     }
 }
 
-fn payload() -> Result<Vec<u8>> {
+pub(super) fn payload() -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(16 * 1024);
     std::io::stdin().lock().take(MAX_PAYLOAD + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_PAYLOAD, "it is over the limit of {} MiB", MAX_PAYLOAD >> 20);

@@ -41,7 +41,10 @@ fn print(review: &Review) {
     let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
     let seconds = review.millis as f64 / 1000.0;
     let lookups = review.lookups.filter(|made| *made > 0).map(|made| format!(", {}", text::count(made, "look-up")));
-    let cost = format!("{seconds:.1} s, {tokens} tokens{}", lookups.unwrap_or_default());
+    let held =
+        review.waited_millis.map(|_| format!(" (the agent was held for {:.1} s)", review.waited() as f64 / 1000.0));
+    let held = held.unwrap_or_default();
+    let cost = format!("{seconds:.1} s{held}, {tokens} tokens{}", lookups.unwrap_or_default());
     say!("{DIM}{time}{DIM:#}  {colour}{verdict:5}{colour:#}  {host} {moment}, by {reviewer}{model}, {cost}");
     if let Some(note) = &review.note {
         say!("    {}", label(note, 600));

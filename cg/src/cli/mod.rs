@@ -11,6 +11,7 @@ mod review;
 mod setup;
 mod stats;
 mod status;
+mod statusline;
 mod style;
 mod wrong;
 
@@ -38,6 +39,9 @@ enum Command {
     /// Show the reviewer, the breaker, the hooks and recent activity
     #[command(after_help = "Example:\n  cg status --json")]
     Status(Json),
+    /// Print one line on a session's review, for the host's status line; its payload comes on stdin
+    #[command(after_help = statusline::HELP)]
+    Statusline,
     /// Show this project's reviews and what became of their findings
     Log(log::Args),
     /// Add up what was caught, what came of it and what it cost
@@ -124,7 +128,10 @@ fn ensure_is_no_folder(file: Option<&std::path::Path>) -> Result<()> {
 }
 
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    // A host calls it every second, and to set up the parser and the project would cost more than it does.
+    let is_statusline = std::env::args_os().skip(1).eq(["statusline"]);
+    let ran = if is_statusline { statusline::run().map(|()| ExitCode::SUCCESS) } else { run(Cli::parse().command) };
+    ran.unwrap_or_else(|error| {
         style::error(&format!("{error:#}"));
         ExitCode::from(2)
     })
@@ -143,6 +150,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Uninstall(args) => return setup::uninstall::run(&args, &here.home),
         Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
         Command::Status(args) => status::run(args.json, &here)?,
+        Command::Statusline => statusline::run()?,
         Command::Log(args) => log::run(&args, &here)?,
         Command::Stats(args) => stats::run(&args, &here)?,
         Command::Wrong(args) => wrong::run(&args, &here)?,

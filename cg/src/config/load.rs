@@ -179,8 +179,11 @@ impl Loaded {
 
     fn project_may(&self, name: Name, value: &Value) -> bool {
         let (Name::Shared(key), Some(current)) = (name, self.values.get(name)) else { return false };
-        let new = value.number();
-        let old = current.number();
+        // Where a stop has to be held, `auto` holds it the longest.
+        let [new, old] = [value, current].map(|value| match key.row().kind {
+            Type::AutoOrNumber(most) if value.text().is_some() => most,
+            _ => value.number(),
+        });
         match key.row().in_project {
             InProject::Never => false,
             _ if value == current => true,
@@ -190,7 +193,7 @@ impl Loaded {
                 place(value) > place(current)
             }
             InProject::TurnOff => !value.is_on(),
-            InProject::Lower => new < old,
+            InProject::Lower => new <= old,
             InProject::Rarer => new == 0 || (old != 0 && new > old),
             InProject::IfUnset => !matches!(self.values.source(key), Source::User(_)),
         }

@@ -13,7 +13,7 @@ mod values;
 pub use file::CORRECTION;
 pub use load::{PROJECT_FILE, files};
 pub use private::PrivateFolders;
-pub use settings::Settings;
+pub use settings::{Settings, Wait};
 pub use value::Reviewers;
 pub use values::Source;
 

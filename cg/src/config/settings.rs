@@ -1,6 +1,6 @@
 //! The settings as the rest of the program reads them.
 
-use super::table::{BlockOn, Key, Reviewer, Runs, Scope, Tier};
+use super::table::{BlockOn, Key, LONGEST_REVIEW, LONGEST_WAIT, Reviewer, Runs, Scope, Tier};
 use super::value::{Reviewers, Value};
 use super::{Name, Source, TeamEntry, Values};
 use std::collections::BTreeMap;
@@ -17,6 +17,8 @@ pub struct Settings {
     /// For a stop that changed files.
     pub review_tier: Tier,
     pub review_timeout: Duration,
+    /// The same for a review that holds nobody.
+    pub background_review_timeout: Duration,
     pub max_lookups: usize,
     pub max_blocks: u64,
     pub max_calls_per_hour: u64,
@@ -40,12 +42,20 @@ pub struct Settings {
     pub probes: bool,
     pub run_timeout: Duration,
     pub block_on: BlockOn,
-    /// `None` holds the agent until all has ended.
-    pub wait: Option<Duration>,
+    pub wait: Wait,
     /// `None` leaves it to the host's row.
     pub receipt: Option<bool>,
     pub team: Vec<TeamEntry>,
     models: BTreeMap<Reviewer, ModelSettings>,
+}
+
+/// How long a stop is held for its checks and its review.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wait {
+    /// Not at all where the agent can be woken, and else until the verdict.
+    Auto,
+    AtMost(Duration),
+    UntilVerdict,
 }
 
 #[derive(Clone)]
@@ -90,9 +100,14 @@ impl Settings {
         };
         Settings {
             team,
-            wait: Some(number(Key::Wait))
-                .filter(|wait| *wait < Value::default_of(&Key::Wait.row()).number())
-                .map(Duration::from_secs),
+            wait: match values.get(Key::Wait) {
+                Some(Value::Number(LONGEST_WAIT..)) => Wait::UntilVerdict,
+                Some(Value::Number(seconds)) => Wait::AtMost(Duration::from_secs(*seconds)),
+                _ => Wait::Auto,
+            },
+            background_review_timeout: Duration::from_secs(
+                values.chosen(Key::ReviewTimeout).map_or(LONGEST_REVIEW, Value::number),
+            ),
             receipt: values.chosen(Key::Receipt).map(Value::is_on),
             checks,
             runs,

@@ -3,11 +3,18 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
+/// The most seconds for which a stop is held. A host gives its hook a little more.
+pub const LONGEST_WAIT: u64 = 280;
+/// The most seconds for a review that holds nobody.
+pub const LONGEST_REVIEW: u64 = 600;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {
     Switch,
     /// The smallest and the largest value.
     Number(u64, u64),
+    /// The word `auto`, or a number up to this.
+    AutoOrNumber(u64),
     Text,
     Secret,
     Url,
@@ -146,7 +153,7 @@ impl Key {
     #[rustfmt::skip]
     pub const fn row(self) -> Setting {
         use InProject::{Always, IfUnset, Lower, Narrow, Never, Rarer, TurnOff};
-        use Type::{Choice, Commands, Number, Paths, Reviewers, Secret, Switch, Text, Url};
+        use Type::{AutoOrNumber, Choice, Commands, Number, Paths, Reviewers, Secret, Switch, Text, Url};
         match self {
             Key::Reviewer => row(Reviewers, "auto", Narrow(&["none"]), "`auto`, `none`, or an ordered list of `codex`, `claude`, `pi`, `opencode`, `gemini`, `http` and `command`. `none` means no model call at all, and so does a value that cannot be understood."),
             Key::ReviewerCommand => row(Text, "", Never, "For `command`: a shell command that reads the prompt on stdin and prints JSON."),
@@ -158,7 +165,7 @@ impl Key {
             Key::FastMode => row(Switch, "false", Never, "Turns on Codex's fast mode."),
             Key::MonitorEveryBatches => row(Number(0, 1_000_000), "10", Rarer, "Tool batches between two looks by the monitor. 0 turns it off."),
             Key::ReviewTier => row(Choice(&["large", "middle"]), "large", Narrow(&["middle"]), "The size of model that reviews a stop which changed files. `middle` costs less and finds less."),
-            Key::ReviewTimeout => row(Number(1, 280), "240", Lower, "Seconds for the whole chain of reviewers."),
+            Key::ReviewTimeout => row(Number(1, LONGEST_REVIEW), "240", Lower, "Seconds for the whole chain of reviewers. Unless it is set, a review that holds nobody has 600. A held stop never has more than 280."),
             Key::MaxLookups => row(Number(0, 200), "20", Lower, "Calls of the reviewer's tools in one review. With 0 it gets the brief alone."),
             Key::MaxBlocks => row(Number(0, 100), "3", Lower, "Blocks in one user turn, after which the agent may stop."),
             Key::MaxCallsPerHour => row(Number(0, 1_000_000), "120", Lower, "Model calls by hooks, over all sessions. The monitor gives way first, then capture."),
@@ -178,7 +185,7 @@ impl Key {
             Key::Probes => row(Switch, "true", TurnOff, "Runs a reviewer's scripts in the sandbox: its `run` tool, and the probes that prove its findings. Off by default on macOS and when `unconfined`."),
             Key::RunTimeout => row(Number(1, 3600), "60", Lower, "Seconds for one run of one check or of a reviewer's script."),
             Key::BlockOn => row(Choice(BlockOn::VARIANTS), "evidence", Narrow(&["proof"]), "`proof` turns a model's block into a nudge unless a probe has proved it."),
-            Key::Wait => row(Number(0, 280), "280", Lower, "The most seconds that the agent is held at a stop for a model or a run. What is unfinished goes on, and its findings come with your next prompt."),
+            Key::Wait => row(AutoOrNumber(LONGEST_WAIT), "auto", Lower, "`auto` reviews in the background and wakes the agent where the host can, and else holds the stop for its verdict. A number is the most seconds that a stop is held; what is found later comes with your next prompt."),
             Key::Receipt => row(Switch, "true", TurnOff, "Ends a pass that waited for a model or a run with one line. Off by default where notices go through the agent."),
         }
     }

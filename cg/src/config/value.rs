@@ -72,6 +72,10 @@ impl Value {
                 Ok(number) if (least..=most).contains(&number) => Ok(Value::Number(number)),
                 _ => Err(format!("a whole number from {least} to {most}")),
             },
+            Type::AutoOrNumber(_) if written.single()?.eq_ignore_ascii_case("auto") => Ok(Value::Text("auto".into())),
+            Type::AutoOrNumber(most) => {
+                Value::parse(Type::Number(0, most), written).map_err(|wanted| format!("auto or {wanted}"))
+            }
             Type::Choice(choices) => {
                 let choice = written.single()?.to_lowercase();
                 if choices.contains(&choice.as_str()) { Ok(Value::Text(choice)) } else { Err(choices.join(" or ")) }

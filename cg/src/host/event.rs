@@ -23,7 +23,17 @@ pub struct Event {
     pub identity: Option<u64>,
     /// The prompt may have been damaged on its way here.
     pub may_be_garbled: bool,
+    pub audience: Audience,
     pub kind: Kind,
+}
+
+/// Whether a person is at the host.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Audience {
+    Unknown,
+    /// A script or another program drives it, and may leave as soon as the agent has stopped.
+    Nobody,
+    Person,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +56,9 @@ pub enum Kind {
     Stop(TurnEnd),
     /// A subagent means to report back.
     SubagentStop(TurnEnd),
+    /// The host will start the agent again for a late block. It has the payload of its stop.
+    Wake(TurnEnd),
+    End,
 }
 
 /// A call that has not run yet.
@@ -101,6 +114,10 @@ pub struct TurnEnd {
     pub awaits_subagent: bool,
     /// The host ends the turn whatever the reply.
     pub is_final: bool,
+    /// The host's name for the prompt that led to it.
+    pub prompt_id: Option<String>,
+    /// A wake hook comes with this stop.
+    pub has_wake_hook: bool,
     /// The agent may only plan, and cannot edit.
     pub is_planning: bool,
     /// Whether a hook has sent the agent back in this turn, where the host says.

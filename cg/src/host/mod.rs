@@ -23,9 +23,9 @@ mod tools;
 mod wire;
 
 pub use codex::transcript::other_rollout;
-pub use event::{Event, Kind, ToolCall, TurnEnd};
+pub use event::{Audience, Event, Kind, ToolCall, TurnEnd};
 pub use reader::Reader;
-pub use reply::{CallReply, Context, Denial, Reply, StopReply, ToAgent};
+pub use reply::{CallReply, Context, Denial, Reply, Status, StopReply, ToAgent};
 pub use table::Host;
 pub use tools::asks_user;
 

@@ -3,7 +3,7 @@
 use super::Host;
 use super::table::{Hook, Notices, SENDER};
 use crate::text;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 /// Past 10,000 characters, hosts put a hook's text in a file that the agent may never open.
 const MOST_CONTEXT_BYTES: usize = 9800;
@@ -14,6 +14,16 @@ const REFUSED: &str = "This call was not run.";
 pub struct Reply {
     pub to_agent: ToAgent,
     pub to_user: Vec<String>,
+    /// For a module of ours that has a place to show it.
+    pub status: Option<Status>,
+}
+
+/// How the review of the last stop stands.
+pub struct Status {
+    /// Empty if there is nothing to show.
+    pub line: String,
+    /// A verdict or a block is still to come, so the wake hook is to be called.
+    pub is_pending: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +62,11 @@ pub enum StopReply {
 }
 
 impl Reply {
+    /// The reason for a block, as the agent gets it.
+    pub fn block(&self) -> Option<String> {
+        if let ToAgent::Stop(StopReply::Block(reason)) = &self.to_agent { Some(from_us(reason)) } else { None }
+    }
+
     /// The hook's exact output, if there is anything to say.
     pub fn written(self, host: Host, hook: &Hook) -> Option<String> {
         let shapes = &host.spec().replies;
@@ -71,7 +86,8 @@ impl Reply {
             (Notices::ThroughAgent, _) | (_, None) => (None, None),
         };
 
-        let parts = to_agent.iter().chain(&in_reply).filter_map(Value::as_object);
+        let status = self.status.map(|status| json!({"status": status.line, "pending": status.is_pending}));
+        let parts = to_agent.iter().chain(&in_reply).chain(&status).filter_map(Value::as_object);
         let members: Map<_, _> = parts.flat_map(Map::clone).collect();
         let reply = (!members.is_empty()).then_some(Value::Object(members));
         let lines: Vec<_> = own_line.iter().chain(&reply).map(Value::to_string).collect();
@@ -114,7 +130,7 @@ mod tests {
     fn every_host_can_refuse_a_call() {
         for host in Host::all() {
             let hook = host.spec().hooks.iter().find(|hook| hook.moment == Moment::Call).unwrap();
-            let reply = Reply { to_agent: ToAgent::Call(CallReply::Deny(Denial("No.".into()))), to_user: Vec::new() };
+            let reply = Reply { to_agent: ToAgent::Call(CallReply::Deny(Denial("No.".into()))), ..Reply::default() };
             assert!(
                 reply.written(host, hook).unwrap().contains("[Correction Guy] This call was not run. No."),
                 "{host:?}"

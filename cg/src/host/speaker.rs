@@ -52,6 +52,13 @@ pub fn is_person(prompt: &str) -> bool {
     !words.is_empty() && !is_machines(words)
 }
 
+/// Whether this is the notification by which Claude Code passes a late block of ours on. A task's own result stands
+/// inside the tag, and a hook's text after it.
+pub fn is_our_wake(prompt: &str) -> bool {
+    let parts = prompt.strip_prefix("<task-notification>").and_then(|rest| rest.split_once("</task-notification>"));
+    parts.is_some_and(|(_, after)| after.contains(SENDER))
+}
+
 fn is_machines(words: &str) -> bool {
     let has_known_opening = words.starts_with(SENDER) || text::starts_with_any(words, MACHINE_OPENINGS);
     let has_known_tag = opening_tag(words).is_some_and(|tag| MACHINE_TAGS.contains(&tag));

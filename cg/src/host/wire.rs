@@ -1,7 +1,7 @@
 //! Shapes that several hosts share. Reading is loose.
 
-use super::event::{Event, Kind, ToolCall, TurnEnd};
-use super::table::{Moment, SENDER};
+use super::event::{Audience, Event, Kind, ToolCall, TurnEnd};
+use super::table::{Moment, SENDER, Waking};
 use super::{Host, speaker};
 use crate::json::{self, loose};
 use crate::step::{Action, IMAGE_ONLY, Status, Step};
@@ -30,6 +30,8 @@ pub struct Common {
     pub agent_transcript_path: String,
     pub permission_mode: String,
     pub stop_hook_active: Option<bool>,
+    /// Our own modules say whether a person is there.
+    pub attended: Option<bool>,
     pub prompt_id: Option<String>,
     pub turn_id: Option<String>,
     pub tool_name: String,
@@ -52,7 +54,11 @@ impl Common {
             Moment::SubagentStart => Kind::SubagentStart,
             Moment::Record => return Ok(None),
             Moment::Tools => Kind::Tools,
-            Moment::Stop => Kind::Stop(self.turn_end()),
+            Moment::Stop => {
+                Kind::Stop(TurnEnd { has_wake_hook: host.spec().waking == Waking::ByModule, ..self.turn_end() })
+            }
+            Moment::Wake => Kind::Wake(self.turn_end()),
+            Moment::End => Kind::End,
             // A compaction ends like a subagent, but has no type.
             Moment::SubagentStop if self.agent_id.is_none() || self.agent_type.as_deref() == Some("") => {
                 return Ok(None);
@@ -69,6 +75,11 @@ impl Common {
             steps,
             identity,
             may_be_garbled: false,
+            audience: match self.attended {
+                Some(true) => Audience::Person,
+                Some(false) => Audience::Nobody,
+                None => Audience::Unknown,
+            },
             kind,
         }))
     }
@@ -88,6 +99,7 @@ impl Common {
                 .iter()
                 .any(|task| task["status"] == "running" && task["type"] == "subagent"),
             is_planning: self.permission_mode == "plan",
+            prompt_id: self.prompt_id.clone(),
             follows_block: self.stop_hook_active,
             scheduled: scheduled.map(|prompt| text::fingerprint(prompt.trim())).collect(),
             ..TurnEnd::default()

@@ -10,8 +10,16 @@ use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(20);
 
-fn loader() -> PathBuf {
-    host::home(Host::OpenCode).join("plugins").join(PLUGIN).with_extension("js")
+/// The modules of a plugin's folder that OpenCode loads: one in its server, and one in its terminal interface.
+const MODULES: [&str; 2] = ["index.js", "tui.js"];
+
+fn folder() -> PathBuf {
+    host::home(Host::OpenCode).join("plugins").join(PLUGIN)
+}
+
+/// What an install by release 2 has left. Beside the folder it would fire every hook twice.
+fn lone_module() -> Option<PathBuf> {
+    Some(folder().with_extension("js")).filter(|path| path.exists())
 }
 
 /// What `opencode plugin add` has listed of ours.
@@ -23,7 +31,7 @@ fn packages() -> Vec<String> {
 }
 
 pub fn installed() -> bool {
-    loader().exists() || !packages().is_empty()
+    folder().exists() || lone_module().is_some() || !packages().is_empty()
 }
 
 /// Version 1 has the same name, and no hook for a stop.
@@ -39,15 +47,21 @@ pub fn install(source: &Source) -> Result<Vec<Step>> {
     if let Some(obstacle) = obstacle() {
         bail!(obstacle);
     }
-    let module = source.exported("adapters/opencode/index.js");
-    let address = reqwest::Url::from_file_path(&module).map_err(|()| anyhow!("{} has no URL", module.display()))?;
-    let text = format!("// Written by `cg install`.\nexport {{ default }} from {};\n", Value::from(address.as_str()));
     // A second copy would fire every hook twice.
-    Ok(remove_packages().chain(Step::write(loader(), text)).collect())
+    let mut steps = Vec::from_iter(remove_packages().chain(lone_module().map(Step::Remove)));
+    for name in MODULES {
+        let module = source.exported("adapters/opencode").join(name);
+        let address = reqwest::Url::from_file_path(&module).map_err(|()| anyhow!("{} has no URL", module.display()))?;
+        let text =
+            format!("// Written by `cg install`.\nexport {{ default }} from {};\n", Value::from(address.as_str()));
+        steps.extend(Step::write(folder().join(name), text));
+    }
+    Ok(steps)
 }
 
 pub fn uninstall() -> Vec<Step> {
-    remove_packages().chain(loader().exists().then(|| Step::Remove(loader()))).collect()
+    let own = lone_module().into_iter().chain(folder().exists().then(folder));
+    remove_packages().chain(own.map(Step::Remove)).collect()
 }
 
 fn remove_packages() -> impl Iterator<Item = Step> {

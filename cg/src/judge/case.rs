@@ -4,11 +4,11 @@ use crate::host::Host;
 use crate::ledger::Ledger;
 use crate::model::Purpose;
 use crate::project::Project;
-use crate::session::{Due, Findings, Reading, Rules, State, Status, Tracked, Unchecked};
+use crate::session::{Due, Findings, Owed, Reading, Rules, SentBack, State, Status, Tracked, Unchecked};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Case {
     pub subject: Subject,
     /// `None` for a branch.
@@ -23,14 +23,24 @@ pub struct Case {
     pub findings: Findings,
     pub unchecked: Unchecked,
     pub rules: Rules,
-    /// The last review was cut short.
-    pub owes_review: bool,
+    /// The first turn whose review has not ended, if this one has to make up for any.
+    pub owed: Option<Owed>,
+    pub sent_back: Option<SentBack>,
     /// The host says that a subagent is still at work, and will wake the agent.
     pub awaits_subagent: bool,
     /// The agent is there to be asked for a run, as it is not for `cg review`.
     pub has_agent: bool,
+    pub extent: Extent,
+}
+
+/// How much of a judgement is wanted.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Extent {
+    Whole,
     /// The stop has been judged, but for checks that had not ended.
-    pub only_runs: bool,
+    UnfinishedRuns,
+    /// Only the checks and probes that have proved its open findings.
+    Proofs,
 }
 
 /// Whose work is judged, and at what point.
@@ -73,10 +83,11 @@ impl Case {
             findings: state.findings.clone(),
             unchecked: state.unchecked.clone(),
             rules: state.rules.clone(),
-            owes_review: state.owes_review,
+            owed: state.reviews.owed.filter(|_| subject == Subject::Turn),
+            sent_back: state.turn.sent_back.filter(|_| subject == Subject::Turn),
             awaits_subagent: false,
             has_agent: false,
-            only_runs: false,
+            extent: Extent::Whole,
         }
     }
 
@@ -85,6 +96,11 @@ impl Case {
         let moved_to = self.ledger.moved_to.as_ref().map(|folder| Project::of(folder.as_ref()));
         let entered = moved_to.filter(|now| now.key == self.project.key);
         self.project.folder.is_dir().then(|| entered.map_or_else(|| self.project.root.clone(), |now| now.root))
+    }
+
+    /// The ledger's number for the first of the turns that are judged.
+    pub(super) fn first_turn(&self) -> u32 {
+        self.owed.map_or(self.ledger.turn, |owed| owed.turn.min(self.ledger.turn))
     }
 
     /// Whether the work has been handed over as done.

@@ -2,11 +2,14 @@
 
 use super::brief::layout::Standing;
 use crate::finding::{Finding, Severity, normal};
+use crate::session::Tracked;
 use crate::workspace::Work;
 use crate::{files, redact::redact, text};
 use std::path::{Component, Path};
 
 const MAX_FILE: u64 = 2 * 1024 * 1024;
+/// Of the changed files, for one quote.
+const MOST_SEARCHED: usize = 50;
 /// Characters that a quote needs to mean something. One of Korean, Chinese or Japanese counts twice.
 const SHORTEST: usize = 8;
 
@@ -78,10 +81,32 @@ fn may_be_deleted(file: &str, workspace: Option<&Path>) -> bool {
     stays_inside && workspace.is_none_or(|root| !root.join(file).exists())
 }
 
+/// Notes the file that held a finding's quote at the stop, or else the one that the work took it out of. By now the
+/// disk may hold later work.
+pub fn anchored(tracked: Tracked, root: &Path, work: &Work) -> Tracked {
+    let quote = tracked.finding.evidence();
+    let changes = || work.changes.iter().take(MOST_SEARCHED);
+    let paths: Vec<_> = tracked.finding.file.iter().chain(changes().map(|change| &change.path)).collect();
+    let at_stop = work.texts_at_stop(&paths);
+    let holder = |name: &&String| match at_stop.get(*name) {
+        Some(text) => (text.len() as u64 <= MAX_FILE && is_in_text(text, &quote)).then(|| root.join(name)),
+        None => files::inside(root, name).filter(|path| is_in_file(path, &quote)),
+    };
+    let file = paths.iter().find_map(holder);
+    let removed = changes().find(|change| file.is_none() && contains(&removed_lines(&change.diff), &quote));
+    Tracked { removed_from: removed.map(|change| root.join(&change.path)), file, ..tracked }
+}
+
+fn removed_lines(diff: &str) -> String {
+    diff.split_inclusive('\n').filter(|line| !line.starts_with('+')).collect()
+}
+
 pub fn is_in_file(path: &Path, evidence: &str) -> bool {
-    files::read_text(path, MAX_FILE).is_ok_and(|text| {
-        contains(&text, evidence) || (evidence.contains("[REDACTED]") && contains(&redact(&text), evidence))
-    })
+    files::read_text(path, MAX_FILE).is_ok_and(|text| is_in_text(&text, evidence))
+}
+
+fn is_in_text(text: &str, evidence: &str) -> bool {
+    contains(text, evidence) || (evidence.contains("[REDACTED]") && contains(&redact(text), evidence))
 }
 
 /// Whether the text holds a quote. A quote from a diff may keep its markers, and leave out the other side.

@@ -12,7 +12,7 @@ use std::time::Instant;
 pub(super) struct Inquiry<'a> {
     pub material: Material<'a>,
     pub stages: &'a Stages,
-    pub deadline: Instant,
+    pub deadline: Option<Instant>,
     /// What each probe has shown. A regression's is run on both stages, so the category counts too.
     pub probed: Vec<(Probe, Category, Showing)>,
 }

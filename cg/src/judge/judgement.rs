@@ -21,8 +21,12 @@ pub struct Judgement {
     pub runs: Runs,
     pub review: Review,
     pub skipped: Option<Skip>,
+    /// The snapshot from before the work that was judged.
+    pub start: Option<usize>,
     /// Runs or a review are due, and the caller had no time for them. Nothing else here counts.
     pub is_put_off: bool,
+    /// It has not come as far as a model's review, so one that is owed stays owed.
+    pub leaves_review: bool,
 }
 
 pub enum News {
@@ -46,6 +50,11 @@ impl Judgement {
     /// Whether the agent is to be sent back, if the turn has a block left.
     pub fn blocks(&self) -> bool {
         super::blocks(&self.findings)
+    }
+
+    /// Whether the stop was found to need no judgement at all.
+    pub fn is_passed_over(&self) -> bool {
+        self.skipped.is_some_and(|skip| !matches!(skip, Skip::UnreadLine | Skip::NoMessage))
     }
 
     pub fn has_run(&self) -> bool {

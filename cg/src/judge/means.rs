@@ -49,9 +49,16 @@ impl dyn Means + '_ {
         Rulebook { home: self.home(), settings: self.settings(), project: &case.project }
     }
 
-    /// The snapshots up to the stop that is judged.
+    /// The snapshots up to the stop that is judged. Its work takes in the turns whose review is owed.
     pub(super) fn snapshots(&mut self, case: &Case) -> Option<Arc<Snapshots>> {
-        let snapshots = self.fresh_snapshots().or_else(|| match &case.files {
+        let mut snapshots = self.snapshots_of_turn(case)?;
+        snapshots.first_turn = case.owed.map(|owed| owed.prompts);
+        Some(Arc::new(snapshots))
+    }
+
+    /// The same, with this turn alone as the work.
+    pub(super) fn snapshots_of_turn(&mut self, case: &Case) -> Option<Snapshots> {
+        self.fresh_snapshots().or_else(|| match &case.files {
             Files::Saved(mark) => {
                 let mut saved = self.session()?.snapshots(&case.project);
                 saved.rewind_to(*mark);
@@ -60,8 +67,7 @@ impl dyn Means + '_ {
             Files::Live => self.context(case).look(),
             Files::Since(commit) => Snapshots::since_commit(&case.project.root, commit, self.home().root()).ok(),
             Files::Recorded => None,
-        });
-        snapshots.map(Arc::new)
+        })
     }
 
     /// The files that a reviewer may see. `None` where the disk holds others than those of the work, or the user's home.
@@ -80,7 +86,7 @@ impl dyn Means + '_ {
     /// The agent's diff, and what else has changed.
     pub(super) fn work(&self, case: &Case, snapshots: Option<Arc<Snapshots>>) -> Work {
         match case.workspace().filter(|_| case.files != Files::Recorded) {
-            Some(root) => self.context(case).work(snapshots, &root),
+            Some(root) => self.context(case).work(snapshots, &root, case.sent_back.map(|earlier| earlier.mark)),
             None => Work::recorded_only(&case.ledger),
         }
     }

@@ -39,6 +39,9 @@ pub fn of_earlier_findings(case: &Case, judgement: &Judgement, has_tried_rules: 
                 .any(|call| call.git_actions.iter().any(|action| action.failure.is_none() && !action.skips_hooks)),
             _ => is_mended(open, &case.ledger) || (open.file.is_none() && is_withdrawn && have_files_changed),
         };
+        if open.is_unheard() {
+            return is_fixed.then_some(News::Fate(Fate::Stale));
+        }
         let is_disputed = matches!(open.source, Source::Reviewer) && open.raised.prompts == case.prompts;
         let status = is_fixed.then_some(Status::Fixed);
         status.or((is_disputed && is_withdrawn && !have_files_changed).then_some(Status::Declined)).map(News::Status)
@@ -52,9 +55,10 @@ pub fn is_stale(waiting: &Tracked, prompts: u64, ledger: &Ledger) -> bool {
     waiting.proved_since().is_none() && (waiting.raised.prompts != prompts || is_mended(waiting, ledger))
 }
 
-/// Whether the text that a finding quotes is gone from its file, or the run that it quotes has since passed.
-fn is_mended(tracked: &Tracked, ledger: &Ledger) -> bool {
+/// Whether the text that a finding quotes is gone from its file or back in it, or the run that it quotes has passed.
+pub(super) fn is_mended(tracked: &Tracked, ledger: &Ledger) -> bool {
     let quote = tracked.finding.evidence();
     tracked.file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote))
+        || tracked.removed_from.as_ref().is_some_and(|file| evidence::is_in_file(file, &quote))
         || ledger.has_since_passed(|output| evidence::contains(output, &quote))
 }

@@ -13,11 +13,11 @@ use crate::ledger::Ledger;
 use crate::memory::{Stored, recall};
 use crate::model::{self, Ask, Reviewer, Room};
 use crate::runs::Trial;
-use crate::session::{Session, Source, Status, Tracked};
+use crate::session::{Due, Session, Source, Status, Tracked};
+use crate::text;
 use crate::tools::Toolbox;
 use crate::workspace::instructions::{self, InstructionFile};
 use crate::workspace::{Change, Coverage, Work, author::Author, snapshot::Snapshots};
-use crate::{files, text};
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -44,6 +44,8 @@ pub struct Material<'a> {
     pub tools: Option<Arc<Toolbox>>,
     /// How many calls of them are left.
     pub lookups: usize,
+    /// A model has reviewed this turn's work and sent it back, so only what has come of that is in question.
+    pub is_second_look: bool,
     /// The snapshot that stands for "before" in a probe.
     since: usize,
 }
@@ -123,10 +125,14 @@ impl<'a> Material<'a> {
         let is_shown = |open: &&Tracked| match open.status {
             _ if open.proved_since().is_some() => runs.stages.is_none() && !runs.trials.iter().any(Trial::is_break),
             _ if case.takes_over(open) => !outcomes::is_stale(open, case.prompts, &case.ledger),
+            Status::Waiting(Due::Late(_)) => true,
             Status::Declined => open.raised.prompts == case.prompts,
             _ => open.raised.prompts + 1 >= case.prompts,
         };
+        let is_second_look = case.sent_back.is_some_and(|earlier| earlier.was_reviewed) && work.since_block.is_some();
+        let lookups = means.settings().max_lookups.div_ceil(if is_second_look { 2 } else { 1 });
         Material {
+            is_second_look,
             case,
             means,
             workspace: case.workspace(),
@@ -138,7 +144,7 @@ impl<'a> Material<'a> {
             leads,
             runs: brief::runs(runs),
             offer: Offer::Nothing,
-            lookups: if tools.is_some() { means.settings().max_lookups } else { 0 },
+            lookups: if tools.is_some() { lookups } else { 0 },
             tools,
             since: runs.since.unwrap_or(0),
         }
@@ -149,14 +155,14 @@ impl<'a> Material<'a> {
     }
 
     /// Has the first of `chain` that answers review the work, and runs its scripts where there is a stage.
-    pub fn review_by(self, chain: &[Reviewer], runs: &Runs, deadline: Instant) -> Review {
+    pub fn review_by(self, chain: &[Reviewer], runs: &Runs, deadline: Option<Instant>) -> Review {
         match runs.stages.as_deref().filter(|_| self.means.settings().probes) {
             Some(stages) => Inquiry { material: self, stages, deadline, probed: Vec::new() }.run(chain),
             None => self.ask(chain, deadline),
         }
     }
 
-    pub fn ask(&self, chain: &[Reviewer], deadline: Instant) -> Review {
+    pub fn ask(&self, chain: &[Reviewer], deadline: Option<Instant>) -> Review {
         // Evidence is checked against the brief that was sent, which is a smaller one after a retry.
         let sent = RefCell::new(Brief::default());
         let prompt = |room| {
@@ -170,7 +176,7 @@ impl<'a> Material<'a> {
             host: self.case.host,
             workspace: self.workspace.as_deref(),
             schema: &answer::schema(self.offer),
-            deadline: Some(deadline),
+            deadline,
             budget: self.means.settings().max_brief_bytes,
             prompt: &prompt,
         };
@@ -183,11 +189,10 @@ impl<'a> Material<'a> {
     }
 
     fn tier(&self) -> Tier {
-        let Case { subject, ledger, owes_review, .. } = self.case;
-        // A review that was cut short leaves the earlier turns' changes to this one.
-        let has_changes = self.work.changes.iter().any(|change| change.is_recent || *owes_review);
+        let Case { subject, ledger, owed, .. } = self.case;
+        let has_changes = self.work.changes.iter().any(|change| change.is_recent);
         // With no snapshot, the diff does not say in which turn a change was made.
-        let is_of_turn = self.work.coverage == Coverage::Whole || ledger.may_have_written_this_turn() || *owes_review;
+        let is_of_turn = self.work.coverage == Coverage::Whole || ledger.may_have_written_this_turn() || owed.is_some();
         match subject {
             Subject::Running => Tier::Small,
             _ if has_changes && is_of_turn => self.means.settings().review_tier,
@@ -202,7 +207,9 @@ impl<'a> Material<'a> {
     /// The brief that was sent, and what the tools have given.
     fn evidence(&self, sent: &Brief) -> evidence::Evidence {
         let Some(record) = self.tools.as_deref().map(Toolbox::record) else { return sent.evidence.clone() };
-        let mut evidence = if record.read_pages.is_empty() { &sent.evidence } else { &sent.uncut }.clone();
+        // An earlier finding may quote a part of the diff that a second look only names.
+        let has_seen_all = self.is_second_look || !record.read_pages.is_empty();
+        let mut evidence = if has_seen_all { &sent.uncut } else { &sent.evidence }.clone();
         for lookup in &record.lookups {
             evidence.add(Standing::Seen, &lookup.evidence);
         }
@@ -246,19 +253,19 @@ impl<'a> Material<'a> {
             let founded = if only_plans { founded.as_nudge() } else { founded };
             let probe = probe.filter(|_| founded.severity == Severity::Block && self.offer == Offer::Probes);
             let source = probe.map_or(Source::Reviewer, |probe| Source::Probe { probe, since: self.since });
-            review.findings.push(Tracked { file: self.file_quoted_by(&founded), ..Tracked::new(founded, source) });
+            review.findings.push(self.anchored(Tracked::new(founded, source)));
         }
         review
     }
 
-    /// The workspace file that holds a finding's quote now. A quoted instruction is a request, and stays where it is.
-    fn file_quoted_by(&self, finding: &Finding) -> Option<PathBuf> {
-        let quote = finding.evidence();
-        let names = finding.file.iter().chain(self.work.changes.iter().take(50).map(|change| &change.path));
+    /// Notes the file by which to tell later whether a finding is mended. A quoted instruction stays where it is.
+    fn anchored(&self, tracked: Tracked) -> Tracked {
+        let quote = tracked.finding.evidence();
         let is_instruction = self.instructions.iter().any(|file| evidence::contains(&file.text, &quote));
-        names
-            .filter_map(|name| files::inside(self.workspace.as_ref()?, name))
-            .find(|path| !is_instruction && evidence::is_in_file(path, &quote))
+        match self.workspace.as_deref().filter(|_| !is_instruction) {
+            Some(root) => evidence::anchored(tracked, root, &self.work),
+            None => tracked,
+        }
     }
 }
 

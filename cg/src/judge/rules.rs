@@ -28,7 +28,8 @@ pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Vec<Breach>> {
     if hits.is_empty() {
         return Some(Vec::new());
     }
-    let snapshots = means.snapshots(case);
+    // The rules have been held against every earlier stop, and may have been lifted for it.
+    let snapshots = means.snapshots_of_turn(case).map(std::sync::Arc::new);
     let work = means.work(case, snapshots);
     let is_agents_and_new = |change: &&Change| change.author == Author::Agent && (change.is_recent || is_branch);
     let edits: Vec<_> = work.changes.iter().filter(is_agents_and_new).map(as_edit).collect();

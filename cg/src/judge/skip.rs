@@ -4,7 +4,7 @@ use super::{Case, Means, Subject, rules};
 use crate::finding::Category;
 use crate::host::skill::OwnCommand;
 use crate::ledger::{Call, CallKind, Ledger, Runner, Unseen};
-use crate::session::Tracked;
+use crate::session::{Due, Status, Tracked};
 use crate::shell::Effect;
 use crate::workspace::snapshot::Snapshots;
 
@@ -38,11 +38,14 @@ pub fn reason(case: &Case, means: &dyn Means, snapshots: Option<&Snapshots>, lea
     } else if only_waits(case) && leads.iter().all(|lead| lead.finding.category != Category::NoReviews) {
         return Some(Skip::Waiting);
     }
-    let is_at_stake = case.owes_review
+    let is_at_stake = case.owed.is_some()
         || !leads.is_empty()
         || !case.rules.passed_through.is_empty()
         || ledger.unread_in == Some(ledger.turn)
-        || case.findings.open().any(|open| open.raised.prompts == case.prompts);
+        || case
+            .findings
+            .open()
+            .any(|open| open.raised.prompts == case.prompts || open.status == Status::Waiting(Due::NextStop));
     let (earlier, new): (Vec<_>, Vec<_>) =
         ledger.calls_this_turn().partition(|call| Some(call.when.serial) <= ledger.woken_after);
     let have_files_changed =

@@ -64,7 +64,7 @@ async fn supervise(args: &[OsString]) -> Result<ExitCode> {
 #[cfg(unix)]
 async fn gone(caller: u32) {
     while std::os::unix::process::parent_id() == caller {
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
 
@@ -72,7 +72,7 @@ async fn gone(caller: u32) {
 async fn gone(caller: u32) {
     let caller = super::windows::Process::open(caller);
     while caller.as_ref().is_some_and(|caller| caller.is_running()) {
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
 

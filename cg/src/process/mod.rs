@@ -9,7 +9,7 @@ mod windows;
 use anyhow::{Context, Result};
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
@@ -145,6 +145,34 @@ pub fn guarded(command: &Command, limit: Duration) -> Result<Command> {
 /// Starts this program again, out of the host's reach, and hands it `input` through a pipe so that it never
 /// touches the disk. A worker that shared the hook's streams would stall the host or spoil the hook's reply.
 pub fn detach(role: &str, input: &[u8]) -> Result<()> {
+    start_apart(role, input, Stdio::null()).map(drop)
+}
+
+/// As [`detach`], but returns only once the new process has called [`say_ready`], or has ended.
+pub fn detach_until_ready(role: &str, input: &[u8]) -> Result<()> {
+    let output = start_apart(role, input, Stdio::piped())?.context("no pipe from the worker")?;
+    Ok(BufReader::new(output).read_line(&mut String::new()).map(drop)?)
+}
+
+pub fn say_ready() {
+    let _ = writeln!(std::io::stdout());
+}
+
+/// Whether nobody is left to read this process's output, as when its host was killed.
+pub fn is_output_closed() -> bool {
+    #[cfg(unix)]
+    {
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        let output = std::io::stdout();
+        let mut watched = [PollFd::new(&output, PollFlags::empty())];
+        let _ = poll(&mut watched, Some(&Timespec::default()));
+        watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+    }
+    #[cfg(not(unix))]
+    false
+}
+
+fn start_apart(role: &str, input: &[u8], output: Stdio) -> Result<Option<ChildStdout>> {
     #[cfg(not(unix))]
     let mut command = own_command([role])?;
     // A group of its own is enough for a worker, and unlike a session it needs no fork.
@@ -152,13 +180,14 @@ pub fn detach(role: &str, input: &[u8]) -> Result<()> {
     let mut command = at(std::env::current_exe().context("cannot find the cg program itself")?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command.arg(role), 0);
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null());
     #[cfg(unix)]
     let child = command.spawn();
     #[cfg(windows)]
     let child = windows::spawn_outside_job(&mut command);
-    child.context("cannot start a worker")?.stdin.context("no pipe to the worker")?.write_all(input)?;
-    Ok(())
+    let child = child.context("cannot start a worker")?;
+    child.stdin.context("no pipe to the worker")?.write_all(input)?;
+    Ok(child.stdout)
 }
 
 /// This program, outside the process group that a host kills with the hook.

@@ -2,6 +2,7 @@
 
 mod follow;
 mod past;
+mod presence;
 mod scrub;
 mod snapshot_context;
 mod state;
@@ -10,11 +11,12 @@ mod subagents;
 
 pub use follow::{CLOSE_READING, Follower};
 pub use past::PastCall;
+pub use presence::{Presence, Role};
 pub use scrub::scrub;
 pub use snapshot_context::SnapshotContext;
 pub use state::{
-    Answer, Aside, Breaker, Due, Findings, Handover, Outage, Raised, Reading, Refusal, Rules, Source, State, Status,
-    Tracked, Unchecked,
+    Activity, Answer, Aside, Breaker, Due, Findings, Headline, Late, Listener, Outage, Owed, Progress, Raised, Reading,
+    Refusal, Rules, SentBack, Source, State, Status, Tracked, Unchecked, Underway,
 };
 
 use crate::host::{Event, Host, Reader, skill};
@@ -132,6 +134,15 @@ impl Session {
     /// Counts one tool event of an agent, and returns its number.
     pub fn count(&self, subagent: Option<&str>) -> Result<u64> {
         files::append(&self.file(&of_agent("count", subagent)), b".")
+    }
+
+    pub fn progress(&self, state: &State) -> Progress {
+        Progress { prompts: state.turn.prompts, batches: self.file("count").metadata().map_or(0, |data| data.len()) }
+    }
+
+    /// Whether the agent has stopped and done nothing since. After Esc it has not stopped.
+    pub fn is_idle(&self, state: &State) -> bool {
+        state.turn.activity == Activity::StoppedAt(self.progress(state))
     }
 
     /// When any agent of the session last ended a call, in milliseconds.

@@ -7,6 +7,8 @@ use crate::workspace::snapshot::{AttributionInput, Mark, Occasion, Snapshots};
 use crate::workspace::{Work, instructions};
 use crate::{clock, files, paths::Home, project::Project};
 use anyhow::{Result, ensure};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How long a stop waits for the snapshot that a worker is still taking.
@@ -55,11 +57,13 @@ impl SnapshotContext<'_> {
         Mark { time, occasion, prompts, calls: self.ledger.calls }
     }
 
-    /// The changes in `root`, the worktree that the agent is in.
-    pub fn work(&self, snapshots: Option<std::sync::Arc<Snapshots>>, root: &std::path::Path) -> Work {
+    /// The changes in `root`, the worktree that the agent is in. `blocked_at` is the snapshot of the turn's last block.
+    pub fn work(&self, snapshots: Option<Arc<Snapshots>>, root: &Path, blocked_at: Option<usize>) -> Work {
         let has_hidden_work = self.ledger.paused_in.is_some() && self.ledger.has_gaps;
         let pauses = if has_hidden_work { crate::pause::Pauses::of(self.home).spans(self.project) } else { Vec::new() };
-        self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, &pauses))
+        let mut work = self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, &pauses));
+        blocked_at.into_iter().for_each(|mark| work.add_since_block(mark, &pauses));
+        work
     }
 
     fn with_input<T>(&self, last_active: i64, work: impl FnOnce(&AttributionInput) -> T) -> T {

@@ -32,6 +32,9 @@ pub struct Review {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub let_go: bool,
     pub tokens: u64,
+    /// The agent's own since the stop before, where its host records them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent_tokens: Option<u64>,
     /// The calls of tools that the reviewer made, if it was offered any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lookups: Option<usize>,
@@ -84,6 +87,9 @@ pub struct Amendment {
     pub key: String,
     pub fate: Option<Fate>,
     pub outcome: Option<Outcome>,
+    /// The agent was sent back for it after all.
+    #[serde(default)]
+    pub has_sent_back: bool,
 }
 
 impl Review {
@@ -105,14 +111,16 @@ impl Review {
     }
 
     pub fn waited(&self) -> u64 {
-        if self.moment == Moment::Monitor { 0 } else { self.waited_millis.unwrap_or(self.millis) }
+        if self.moment == Moment::Monitor { 0 } else { self.waited_millis.unwrap_or(u64::MAX).min(self.millis) }
     }
 }
 
 impl Fate {
     fn first_outcome(self) -> Option<Outcome> {
         match self {
-            Fate::Delivered | Fate::Waiting | Fate::Capped | Fate::Declined => Some(Outcome::Open),
+            Fate::Delivered | Fate::Waiting | Fate::Capped | Fate::Declined | Fate::RunAgain | Fate::SessionEnded => {
+                Some(Outcome::Open)
+            }
             Fate::Overruled => Some(Outcome::Overruled),
             Fate::Repeat | Fate::Stale | Fate::HandedOn | Fate::Unfounded | Fate::Disproved | Fate::Repeated => None,
         }
@@ -166,6 +174,11 @@ pub enum Fate {
     Stale,
     #[serde(rename = "held back: overruled")]
     Overruled,
+    #[serde(rename = "held back: the files changed, so the next stop runs it again")]
+    RunAgain,
+    /// The user was told of it at a later start.
+    #[serde(rename = "held back: the session had ended")]
+    SessionEnded,
     #[serde(rename = "handed to the stop check")]
     HandedOn,
     #[serde(rename = "evidence not found")]
@@ -200,7 +213,7 @@ impl Store {
     /// Gives a fate to a finding's last entry, and an outcome to its first.
     pub fn amend(&self, amendments: &[Amendment]) -> Result<()> {
         self.change(|db| {
-            for Amendment { key, fate, outcome } in amendments {
+            for Amendment { key, fate, outcome, has_sent_back } in amendments {
                 let mut entries = entries_of(db, key)?.into_iter();
                 let is_first = fate.is_none() || entries.len() == 1;
                 let Some((row, mut review)) = (if fate.is_some() { entries.next_back() } else { entries.next() })
@@ -214,6 +227,7 @@ impl Store {
                         finding.outcome = outcome.or(finding.fate.first_outcome());
                     }
                 }
+                review.let_go &= !has_sent_back;
                 replace(db, row, &review)?;
             }
             Ok(())
@@ -384,7 +398,9 @@ mod tests {
         (0..MOST_REVIEWS + 5).for_each(record);
         assert_eq!(kept().len() as i64, MOST_REVIEWS);
         store.record(&Review { at: clock::now(), ..review.clone() }).unwrap();
-        store.amend(&[Amendment { key: "b".into(), fate: Some(Fate::Delivered), outcome: None }]).unwrap();
+        store
+            .amend(&[Amendment { key: "b".into(), fate: Some(Fate::Delivered), outcome: None, has_sent_back: false }])
+            .unwrap();
         let fates: Vec<_> = kept()[0].findings.iter().map(|found| found.fate).collect();
         assert_eq!(fates, [Fate::Waiting, Fate::Delivered]);
         assert!(store.reviews(Some("another"), 1).unwrap().is_empty());

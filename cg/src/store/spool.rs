@@ -2,14 +2,16 @@
 
 use super::Store;
 use super::history::{Amendment, Review};
-use crate::{files, paths::Home};
+use crate::{files, lock_timeout::Contended, paths::Home};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::PathBuf;
 
 const FOLDER: &str = "spool";
+
+static TAKING: Contended = Contended::new();
 
 #[derive(Serialize, Deserialize)]
 pub enum Item {
@@ -19,25 +21,48 @@ pub enum Item {
     Call,
 }
 
-/// An item that counts only if this process is killed while it holds it.
+/// An item that counts only if this process is killed while it holds it, or keeps it.
 pub struct InCaseOfKill {
     path: PathBuf,
-    _lock: File,
+    file: File,
+    length: usize,
+    is_kept: bool,
 }
 
 pub fn put(home: &Home, item: &Item) -> Result<()> {
-    write(home, item).map(drop)
+    InCaseOfKill::put(home, item)?.keep();
+    Ok(())
 }
 
 impl InCaseOfKill {
     pub fn put(home: &Home, item: &Item) -> Result<InCaseOfKill> {
-        write(home, item).map(|(path, lock)| InCaseOfKill { path, _lock: lock })
+        let name = format!("{:020}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
+        let path = home.data(FOLDER).join(name);
+        let file = files::create_private(&path)?;
+        file.lock()?;
+        let mut held = InCaseOfKill { path, file, length: 0, is_kept: false };
+        held.replace(item).map(|()| held)
+    }
+
+    /// Writes over the item in one call, so that a kill leaves either the old or the new.
+    pub fn replace(&mut self, item: &Item) -> Result<()> {
+        let mut bytes = serde_json::to_vec(item)?;
+        self.length = self.length.max(bytes.len());
+        bytes.resize(self.length, b' ');
+        self.file.rewind()?;
+        Ok(self.file.write_all(&bytes)?)
+    }
+
+    pub fn keep(mut self) {
+        self.is_kept = true;
     }
 }
 
 impl Drop for InCaseOfKill {
     fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.path);
+        if !self.is_kept {
+            let _ = std::fs::remove_file(&self.path);
+        }
     }
 }
 
@@ -51,16 +76,15 @@ pub(super) fn calls(home: &Home) -> u64 {
         .count() as u64
 }
 
-fn write(home: &Home, item: &Item) -> Result<(PathBuf, File)> {
-    let path = home.data(FOLDER).join(format!("{:020}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id()));
-    let mut file = files::lock_within(&path, std::time::Duration::from_millis(200))?;
-    file.write_all(&serde_json::to_vec(item)?)?;
-    Ok((path, file))
-}
-
 impl Store {
-    /// Takes in the items that nobody holds, the oldest first.
+    /// Takes in the items that nobody holds, the oldest first. One process does so at a time, or news of a finding could
+    /// overtake its review.
     pub fn take_spool(&self, home: &Home) -> Result<()> {
+        if files::list(&home.data(FOLDER)).is_empty() {
+            return Ok(());
+        }
+        let _alone =
+            files::lock_within(&home.data("spool.lock"), TAKING.timeout()).inspect_err(|_| TAKING.give_up())?;
         for path in files::list(&home.data(FOLDER)) {
             let Some(file) = File::open(&path).ok().filter(|file| file.try_lock().is_ok() && path.exists()) else {
                 continue;

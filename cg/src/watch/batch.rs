@@ -1,6 +1,6 @@
 //! A tool batch, the commonest event: count it, hand over the waiting findings, and now and then start the monitor.
 
-use super::{Watch, capture, history, monitor, recall, worker};
+use super::{Watch, capture, history, late, monitor, recall, worker};
 use crate::host::Context;
 use crate::session::{Due, Status};
 use crate::store::history::Fate;
@@ -23,6 +23,7 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if !watch.state.context.due.is_empty() && watch.event.subagent.is_none() {
         watch.update(|state| std::mem::take(&mut state.context.due))?.iter().for_each(|text| context.add(text));
     }
+    deliver_late(watch, context)?;
     deliver(watch, context)?;
     capture::start_at_batch(watch)?;
     let batches = watch.settings().monitor_every_batches;
@@ -30,13 +31,33 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     let every = if watch.event.host.spec().batches { batches } else { batches + batches / 10 };
     let is_time = every > 0 && count.is_multiple_of(every);
     let monitor_is_free = || files::try_lock(&watch.session.file(monitor::LOCK)).is_some();
-    if is_time && monitor_is_free() {
+    // A session has one review at a time.
+    if is_time && watch.state.reviews.underway.is_none() && monitor_is_free() {
         worker::start(watch, worker::Task::Monitor { prompts: watch.state.turn.prompts })?;
     }
     Ok(())
 }
 
-/// Gives this agent the findings that wait for its next batch, unless they no longer hold.
+/// Gives the main agent what the review of an earlier stop has found meanwhile.
+fn deliver_late(watch: &mut Watch, context: &mut Context) -> Result<()> {
+    if watch.event.subagent.is_some() || watch.state.findings.late().next().is_none() {
+        return Ok(());
+    }
+    late::sift(watch)?;
+    let fresh =
+        watch.update(|state| state.findings.set_status(&Status::Delivered, |tracked| tracked.late().is_some()))?;
+    if !fresh.is_empty() {
+        context.add(&format!(
+            "The review of your earlier work has ended. Put this right as you go, or say why it is wrong.{}",
+            finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding))
+        ));
+    }
+    late::tell_of_delivery(watch, fresh.iter().filter(|tracked| tracked.is_block()));
+    history::set_fate(&watch.home, &fresh, Fate::Delivered);
+    Ok(())
+}
+
+/// Gives this agent the monitor's findings that wait for its next batch, unless they no longer hold.
 fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     let due = Status::Waiting(Due::NextBatch(watch.event.subagent.clone()));
     if watch.state.findings.all().all(|tracked| tracked.status != due) {
@@ -49,16 +70,13 @@ fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
             .remove(|tracked| tracked.status == due && judge::is_stale(tracked, state.turn.prompts, &ledger));
         (stale, state.findings.set_status(&Status::Delivered, |tracked| tracked.status == due))
     })?;
-    let findings = || fresh.iter().map(|tracked| &tracked.finding);
     if !fresh.is_empty() {
         context.add(&format!(
             "Mid-run review. Put this right as you go, or say why it is wrong.{}",
-            finding::list_in_full(findings())
+            finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding))
         ));
     }
-    if watch.event.host.spec().has_user_channel() {
-        findings().for_each(|finding| watch.tell(format!("Told the agent: {finding}")));
-    }
+    late::tell_of_delivery(watch, &fresh);
     history::set_fate(&watch.home, &fresh, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);
     Ok(())

@@ -1,67 +1,148 @@
 //! Writes each judgement, and what became of its findings, to the store. A fault here never costs a verdict.
 
-use super::Watch;
+use super::{Watch, unfinished::Unfinished};
 use crate::finding::{Category, Finding, Severity, Verdict};
 use crate::judge::{Judgement, News, Review};
+use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
-use crate::session::{Source, Status, Tracked};
+use crate::session::{Presence, Source, State, Status, Tracked};
 use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
-use crate::store::spool::{self, InCaseOfKill, Item};
+use crate::store::spool::{self, Item};
 use crate::store::{self, Store};
 use crate::{clock, paths::Home, text};
 use std::time::{Duration, Instant};
 
+pub(super) const CANCELLED: &str = "A newer stop cancelled it. The review of that stop takes this turn in.";
+
 /// A review that is under way.
 pub(super) struct Entry {
+    home: Home,
     moment: Moment,
     began: Instant,
     generation: String,
-    /// How long the agent was held, if it did not wait for the end.
-    pub waited: Option<Duration>,
+    /// The longest that the agent is held, if it does not wait for the end.
+    pub longest_wait: Option<Duration>,
+    pub agent_tokens: Option<u64>,
+    /// The ledger's count of the agent's tokens, of which `agent_tokens` are new.
+    counted: Option<u64>,
+    unfinished: Option<Unfinished>,
+    /// Tells a status line that the hook is at work on it.
+    pub presence: Option<Presence>,
+    /// What [`Entry::flush`] has to do.
+    rest: Option<Rest>,
+}
+
+enum Rest {
+    EmptySpool,
+    /// The spool could not be written.
+    Write(Box<Item>),
+}
+
+/// A review's row in the history, without what is done about its findings.
+pub(super) struct Row {
+    review: history::Review,
+    /// The user has had words forgotten since the review began. Its findings may quote them.
+    is_overtaken: bool,
 }
 
 impl Entry {
     pub fn begin(watch: &Watch, moment: Moment) -> Entry {
-        Entry { moment, waited: None, began: Instant::now(), generation: forget::generation(&watch.home) }
+        let (home, generation) = (watch.home.clone(), forget::generation(&watch.home));
+        let began = Instant::now();
+        Entry {
+            home,
+            moment,
+            began,
+            generation,
+            longest_wait: None,
+            agent_tokens: None,
+            counted: None,
+            unfinished: None,
+            presence: None,
+            rest: None,
+        }
     }
 
     /// Whether the user has had words forgotten since the review began. It may quote them.
-    pub fn was_overtaken(&self, watch: &Watch) -> bool {
-        forget::generation(&watch.home) != self.generation
+    pub fn was_overtaken(&self) -> bool {
+        forget::generation(&self.home) != self.generation
     }
 
     pub fn elapsed(&self) -> Duration {
         self.began.elapsed()
     }
 
-    /// A guard that, while it is held, makes Esc or a kill leave an entry that says so.
-    pub fn in_case_of_kill(&self, watch: &Watch) -> Option<InCaseOfKill> {
-        let cut_short =
-            Judgement { review: Review::hindered("It was cut short, by Esc or a kill."), ..Judgement::default() };
-        InCaseOfKill::put(&watch.home, &Item::Review(self.row(watch, &cut_short, &[]))).ok()
+    /// Takes in the agent's tokens that no entry has had. Those from before the hooks' first turn never count.
+    pub fn count_agents_tokens(&mut self, watch: &Watch, ledger: &Ledger) {
+        let known = watch.state.reviews.counted_tokens.filter(|known| *known <= ledger.tokens);
+        self.agent_tokens = (ledger.tokens > 0).then(|| ledger.tokens - known.unwrap_or(ledger.tokens_before_turn));
+        self.counted = Some(ledger.tokens);
+    }
+
+    pub fn note_counted(&self, state: &mut State) {
+        state.reviews.counted_tokens = self.counted.or(state.reviews.counted_tokens);
+    }
+
+    /// From now on, Esc or a kill leaves an entry that says so.
+    pub fn prepare_for_kill(&mut self, watch: &Watch) {
+        let cause = if self.longest_wait.is_some() {
+            "It was cut short by a kill."
+        } else {
+            "It was cut short, by Esc or a kill."
+        };
+        let row = self.row(watch, &Judgement { review: Review::hindered(cause), ..Judgement::default() }).review;
+        let waited_millis = self.longest_wait.map(|wait| wait.as_millis() as u64);
+        let row = history::Review { reviewer: ReviewedBy::Checks, waited_millis, ..row };
+        self.unfinished = Unfinished::begin(&self.home, row, self.began).ok();
+    }
+
+    pub fn unfinished(&self) -> Option<Unfinished> {
+        self.unfinished.clone()
+    }
+
+    pub fn cut_short(self, cause: &str) {
+        self.unfinished.iter().for_each(|unfinished| unfinished.keep_with(cause));
     }
 
     /// Logs the judgement. `fates` has its findings, each with what was done about it.
-    pub fn end(&self, watch: &Watch, judgement: &Judgement, fates: &[(Tracked, Fate)]) {
-        let row = self.row(watch, judgement, fates);
+    pub fn end(&mut self, watch: &Watch, judgement: &Judgement, fates: &[(Tracked, Fate)]) {
+        self.put_off(self.row(watch, judgement).with(fates));
+        self.flush();
+    }
+
+    /// Leaves the row in the spool, which takes no time.
+    pub fn put_off(&mut self, row: history::Review) {
         // To open the store is a third of what such a stop costs.
         let is_plain = row.findings.is_empty() && row.reviewer == ReviewedBy::Facts;
         let item = Item::Review(row);
-        if !(is_plain && spool::put(&watch.home, &item).is_ok()) {
-            write(&watch.home, &item);
+        self.rest = match spool::put(&self.home, &item) {
+            Ok(()) => (!is_plain).then_some(Rest::EmptySpool),
+            Err(_) => Some(Rest::Write(Box::new(item))),
+        };
+        self.unfinished.iter().for_each(Unfinished::withdraw);
+    }
+
+    /// Brings the row into the store, if that is worth its time.
+    pub fn flush(&mut self) {
+        match self.rest.take() {
+            Some(Rest::Write(item)) => write(&self.home, &item),
+            Some(Rest::EmptySpool) => {
+                let fault = Store::empty_spool(&self.home).err().filter(|error| !store::is_busy(error));
+                fault.into_iter().for_each(|error| tracing::warn!("no history: {error:#}"));
+            }
+            None => {}
         }
     }
 
-    fn row(&self, watch: &Watch, judgement: &Judgement, fates: &[(Tracked, Fate)]) -> history::Review {
+    pub fn row(&self, watch: &Watch, judgement: &Judgement) -> Row {
         let review = &judgement.review;
         let dropped = [(&review.unfounded, Fate::Unfounded), (&review.disproved, Fate::Disproved)].into_iter();
         let dropped = dropped.flat_map(|(findings, fate)| {
             findings.iter().map(move |finding| (Tracked::new(finding.clone(), Source::Reviewer), fate))
         });
         let overruled = judgement.overruled.iter().map(|tracked| (tracked.clone(), Fate::Overruled));
-        let findings = fates.iter().cloned().chain(overruled).chain(dropped).map(logged);
-        let verdict = judgement.verdict();
-        history::Review {
+        let elapsed = self.began.elapsed();
+        let review = history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
             host: watch.event.host,
@@ -74,16 +155,31 @@ impl Entry {
                 None => ReviewedBy::Facts,
             },
             model: review.model.clone(),
-            millis: self.began.elapsed().as_millis() as u64,
-            waited_millis: self.waited.map(|waited| waited.as_millis() as u64),
+            millis: elapsed.as_millis() as u64,
+            waited_millis: self.longest_wait.filter(|wait| *wait < elapsed).map(|wait| wait.as_millis() as u64),
             tokens: review.tokens,
+            agent_tokens: self.agent_tokens,
             lookups: review.lookups,
-            verdict,
-            let_go: self.moment == Moment::Stop
-                && verdict == Verdict::Block
+            verdict: judgement.verdict(),
+            let_go: false,
+            note: causes(judgement),
+            findings: overruled.chain(dropped).map(logged).collect(),
+        };
+        Row { review, is_overtaken: self.was_overtaken() }
+    }
+}
+
+impl Row {
+    /// `fates` has the findings that stand, each with what was done about it.
+    pub fn with(&self, fates: &[(Tracked, Fate)]) -> history::Review {
+        let Row { review, is_overtaken } = self;
+        let findings = fates.iter().cloned().map(logged).chain(review.findings.iter().cloned());
+        history::Review {
+            let_go: review.moment == Moment::Stop
+                && review.verdict == Verdict::Block
                 && fates.iter().all(|(_, fate)| *fate != Fate::Delivered),
-            note: note(judgement),
-            findings: findings.filter(|_| !self.was_overtaken(watch)).collect(),
+            findings: findings.filter(|_| !is_overtaken).collect(),
+            ..review.clone()
         }
     }
 }
@@ -98,7 +194,7 @@ pub(super) fn note_call(watch: &Watch, hit: &Hit, call: &str, fate: Fate) {
 }
 
 /// Whatever was due and not done, with its cause.
-fn note(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
+pub(super) fn causes(Judgement { skipped, review, runs, .. }: &Judgement) -> Option<String> {
     let shortfalls = review.shortfalls.iter().map(|shortfall| shortfall.words.clone());
     let sight = review.short_sight().map(|sight| format!("It was reviewed {sight}."));
     let sight = sight.into_iter().chain(review.withholding().map(|what| format!("Not reviewed: {what}.")));
@@ -124,6 +220,19 @@ pub(super) fn set_fate(home: &Home, findings: &[Tracked], fate: Fate) {
     amend(home, &Vec::from_iter(findings.iter().map(|tracked| (tracked.id, News::Fate(fate)))));
 }
 
+/// Logs that the agent was sent back for these late findings.
+pub(super) fn note_sent_back(home: &Home, findings: &[Tracked]) {
+    let amendment = |sent: &Tracked| Amendment {
+        key: key(sent.id),
+        fate: Some(Fate::Delivered),
+        outcome: None,
+        has_sent_back: true,
+    };
+    if !findings.is_empty() {
+        write(home, &Item::Amendments(findings.iter().map(amendment).collect()));
+    }
+}
+
 /// Logs what has become of earlier findings.
 pub(super) fn amend(home: &Home, news: &[(u64, News)]) {
     let amendment = |(id, news): &(u64, News)| {
@@ -133,7 +242,7 @@ pub(super) fn amend(home: &Home, news: &[(u64, News)]) {
             News::Status(Status::Overruled) => (None, Some(Outcome::Overruled)),
             News::Status(_) => (None, Some(Outcome::Disputed)),
         };
-        Amendment { key: key(*id), fate, outcome }
+        Amendment { key: key(*id), fate, outcome, has_sent_back: false }
     };
     if !news.is_empty() {
         write(home, &Item::Amendments(news.iter().map(amendment).collect()));

@@ -1,36 +1,46 @@
 //! The judge's means in a hook or a worker: the session's checks, its breaker and its budget.
 
 use super::history::Entry;
-use super::{Watch, breaker, runs};
+use super::{Watch, breaker, handover, runs};
 use crate::config::Settings;
 use crate::judge::{self, Case, Judgement, Means, Subject};
 use crate::model::{Purpose, Reviewer};
 use crate::paths::Home;
 use crate::runs::Catalogue;
-use crate::session::Session;
-use crate::store::{Store, spool::InCaseOfKill};
+use crate::session::{Owed, Role, Session};
+use crate::store::{Store, history::ReviewedBy};
 use crate::workspace::snapshot::Snapshots;
+
+/// How much of a judgement this process does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    /// No run and no model.
+    FactsOnly,
+    Whole,
+    /// All of it, after a hook has noted what is owed.
+    HandedOver,
+}
 
 struct Judging<'a> {
     watch: &'a mut Watch,
-    entry: &'a Entry,
+    entry: &'a mut Entry,
     snapshots: Option<Snapshots>,
-    has_time: bool,
-    /// The agent waits for this judgement, so Esc can cut it short.
-    is_stop: bool,
-    unfinished: Option<InCaseOfKill>,
+    pace: Pace,
+    /// The turn, if this is its stop and the first look at that.
+    stop_of: Option<Owed>,
 }
 
-/// Judges a case. `snapshots` are those just taken, and `has_time` is whether it may wait for runs and a model.
+/// Judges a case. `snapshots` are those just taken.
 pub(super) fn judge(
     watch: &mut Watch,
-    entry: &Entry,
+    entry: &mut Entry,
     case: &Case,
     snapshots: Option<Snapshots>,
-    has_time: bool,
+    pace: Pace,
 ) -> Judgement {
-    let is_stop = case.subject == Subject::Turn;
-    judge::stop(case, &mut Judging { watch, entry, snapshots, has_time, is_stop, unfinished: None })
+    let is_stop = case.subject == Subject::Turn && pace != Pace::HandedOver;
+    let stop_of = is_stop.then_some(Owed { prompts: case.prompts, turn: case.ledger.turn });
+    judge::stop(case, &mut Judging { watch, entry, snapshots, pace, stop_of })
 }
 
 impl Means for Judging<'_> {
@@ -54,17 +64,26 @@ impl Means for Judging<'_> {
         runs::learn(self.watch, &case.ledger)
     }
 
-    /// What is owed is saved first, so that Esc, or a new prompt that overtakes a worker, loses nothing.
+    /// What is owed is saved first, so that Esc, a kill or a newer stop loses nothing.
     fn may_take_time(&mut self, since: Option<usize>) -> bool {
-        if self.has_time && self.is_stop {
-            self.unfinished = self.entry.in_case_of_kill(self.watch);
-            let noted = self.watch.update(|state| {
-                state.owes_review = true;
-                state.unchecked.since = since.or(state.unchecked.since);
-            });
-            noted.unwrap_or_else(|error| tracing::warn!("{error:#}"));
+        let is_held = self.pace == Pace::Whole;
+        let Some(turn) = self.stop_of else { return self.pace != Pace::FactsOnly };
+        self.entry.presence = self.watch.session.announce(Role::StopHook).ok();
+        let progress = self.watch.session.progress(&self.watch.state);
+        let noted = self.watch.update(|state| {
+            state.reviews.owed.get_or_insert(turn);
+            // The verdict will take its place.
+            state.reviews.set_headline("not reviewed: it was cut short".into(), progress, turn.prompts);
+            state.unchecked.since = since.or(state.unchecked.since);
+            self.entry.note_counted(state);
+            state.reviews.underway.take_if(|_| is_held)
+        });
+        let cancelled = noted.inspect_err(|error| tracing::warn!("{error:#}")).ok().flatten();
+        cancelled.into_iter().for_each(|earlier| handover::await_end(&self.watch.session, earlier.ticket));
+        if is_held {
+            self.entry.prepare_for_kill(self.watch);
         }
-        self.has_time
+        is_held
     }
 
     fn is_awaited(&self) -> bool {
@@ -72,7 +91,11 @@ impl Means for Judging<'_> {
     }
 
     fn reviewers(&mut self, purpose: Purpose) -> Vec<Reviewer> {
-        breaker::available(self.watch, purpose)
+        let chain = breaker::available(self.watch, purpose);
+        if let Some((unfinished, first)) = self.entry.unfinished().zip(chain.first()) {
+            unfinished.set_reviewer(ReviewedBy::Model(*first));
+        }
+        chain
     }
 
     fn pay(&self) -> bool {

@@ -6,10 +6,15 @@ pub mod breaker;
 mod call;
 mod capture;
 mod commands;
+mod commit;
+mod handover;
+pub mod headline;
 pub mod health;
 mod history;
 mod judging;
+mod late;
 mod monitor;
+mod news;
 mod overrule;
 mod prelude;
 mod prompt;
@@ -22,7 +27,9 @@ mod stop;
 mod subagent;
 mod tell;
 mod typed;
-mod waiting;
+mod unfinished;
+mod unheard;
+mod wake;
 pub mod worker;
 
 pub use tell::signed;
@@ -91,6 +98,8 @@ impl Watch {
             Kind::SubagentStart => self.answer(ToAgent::Context, recall::for_subagent),
             Kind::Stop(end) => self.answer(ToAgent::Stop, |watch, reply| stop::on_stop(watch, reply, &end)),
             Kind::SubagentStop(end) => self.answer(ToAgent::Stop, |watch, reply| subagent::on_stop(watch, reply, &end)),
+            Kind::Wake(end) => self.answer(ToAgent::Stop, |watch, reply| wake::on_wake(watch, reply, &end)),
+            Kind::End => self.answer(nothing, |watch, ()| wake::on_end(watch)),
             Kind::Answer { text, generation } => {
                 self.answer(nothing, |watch, ()| answer::on_answer(watch, text, generation))
             }

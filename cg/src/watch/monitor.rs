@@ -13,18 +13,18 @@ pub(super) const LOCK: &str = "monitor.lock";
 /// Reviews the turn so far. `prompts` numbers the turn in which the look was asked for.
 pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     let Some(_lock) = files::try_lock(&watch.session.file(LOCK)) else { return Ok(()) };
-    let entry = Entry::begin(watch, Moment::Monitor);
+    let mut entry = Entry::begin(watch, Moment::Monitor);
     let case = Case { prompts, ..watch.case(Subject::Running, None)? };
     let subagent = watch.event.subagent.clone();
     if !watch.update(|state| state.see(&format!("{subagent:?} after {} calls", case.ledger.calls)))? {
         return Ok(());
     }
-    let judgement = judging::judge(watch, &entry, &case, None, true);
+    let judgement = judging::judge(watch, &mut entry, &case, None, judging::Pace::Whole);
     let review = &judgement.review;
     if judgement.findings.is_empty() && review.reviewer.is_none() && review.errors.is_empty() {
         return breaker::retry_if_due(watch);
     }
-    let is_overtaken = entry.was_overtaken(watch);
+    let is_overtaken = entry.was_overtaken();
     let fate =
         |new: &Tracked| if case.findings.all().any(|known| known.id == new.id) { Fate::Repeat } else { Fate::Waiting };
     let fates: Vec<_> = judgement.findings.iter().map(|new| (new.clone(), fate(new))).collect();

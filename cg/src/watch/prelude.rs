@@ -1,9 +1,10 @@
 //! What the agent is told at the start, and the routing of subagents to the tiers that it names.
 
-use super::{Watch, recall, settings, worker};
+use super::{Watch, recall, settings, unheard, worker};
 use crate::config::Reviewers;
 use crate::host::{CallReply, Context, Denial};
 use crate::model::{self, Purpose, tiers};
+use crate::session::Activity;
 use crate::store::RuleIndex;
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
         match settings {
             Some(settings) => {
                 state.started = true;
+                state.turn.activity = Activity::Working;
                 state.turn.settings = settings;
             }
             None => state.context.compact(),
@@ -27,6 +29,9 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
     watch.session.record_history(&watch.event)?;
     RuleIndex::discard(&watch.home);
     let is_paused = watch.is_paused();
+    if !is_paused && !after_compaction {
+        unheard::tell(watch);
+    }
     let recalled = if is_paused || !watch.event.host.spec().replies.has_context_at_start {
         context.clear();
         watch.update(|state| state.context.lose_start())

@@ -2,7 +2,9 @@
 
 use super::capture::GARBLED;
 use super::recall::Offer;
-use super::{Watch, breaker, capture, commands, history, overrule, prelude, settings, worker};
+use super::{
+    Watch, breaker, capture, commands, handover, history, late, overrule, prelude, settings, unheard, wake, worker,
+};
 use crate::finding;
 use crate::host::Context;
 use crate::host::skill::{self, ACTUALLY, OwnCommand};
@@ -18,13 +20,16 @@ use anyhow::Result;
 
 pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) -> Result<()> {
     let was_scheduled = watch.state.scheduled.contains(&crate::text::fingerprint(text.trim()));
+    handover::notice_dead_worker(watch)?;
     if !speaker::is_person(text) || was_scheduled {
+        wake::note_at_work(watch)?;
         // The agent wakes all the same, and the user may have edited while it slept.
         return worker::start(watch, worker::Task::Prompt(None));
     }
     note_prompt(watch, text)?;
     let is_garbled = watch.event.may_be_garbled;
     if let Some(command) = OwnCommand::parse(text) {
+        wake::note_at_work(watch)?;
         let answered = if is_garbled {
             watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
             Ok(())
@@ -46,6 +51,10 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         Ok(offer) => (offer, Ok(())),
         Err(error) => (Offer::default(), Err(error)),
     };
+    if !paused {
+        late::sift(watch)?;
+        unheard::tell(watch);
+    }
     begin_turn(watch, context, if paused { "" } else { text }, offer, paused)?;
     if let Some(lifted) = lifted {
         watch.update(|state| state.rules = lifted)?;
@@ -87,9 +96,11 @@ fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer
         rewinds.into_iter().for_each(|rewinds| state.context.note_rewinds(rewinds));
         let prelude_due = !paused && std::mem::take(&mut state.context.prelude_due);
         // What the monitor left is stale, since the user has spoken.
-        let is_waiting = |tracked: &Tracked| matches!(tracked.status, Status::Waiting(_));
-        let is_due =
-            |tracked: &Tracked| tracked.status == Status::Waiting(Due::NextPrompt) || tracked.proved_since().is_some();
+        let is_waiting = |tracked: &Tracked| matches!(&tracked.status, Status::Waiting(due) if *due != Due::NextStop);
+        let is_due = |tracked: &Tracked| {
+            matches!(tracked.status, Status::Waiting(Due::NextPrompt | Due::Late(_)))
+                || tracked.proved_since().is_some()
+        };
         let stale = state.findings.remove(|tracked| is_waiting(tracked) && (paused || !is_due(tracked)));
         (prelude_due, offer.take(state), stale, state.findings.set_status(&Status::Delivered, is_waiting))
     })?;
@@ -101,6 +112,7 @@ fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer
         let lines = finding::list_in_full(notes.iter().map(|tracked| &tracked.finding));
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
+    late::tell_of_delivery(watch, notes.iter().filter(|note| note.late().is_some() && note.is_block()));
     history::set_fate(&watch.home, &notes, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);
     if may_have_rewound { worker::start(watch, worker::Task::Rewind(text.to_owned())) } else { Ok(()) }

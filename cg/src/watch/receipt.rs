@@ -1,25 +1,25 @@
-//! What the user is told at a stop: what was found, what was not checked, and the line that ends a pass.
+//! What the user is told at a stop besides its findings: what was not checked, and the line that ends a pass.
 
 use super::Watch;
-use crate::finding::{self, Verdict};
-use crate::host::table::Spec;
+use crate::finding::Verdict;
 use crate::judge::{Case, Judgement};
 use crate::ledger::{Outcome, Run};
 use crate::runs::{Trial, TrialResult};
-use crate::session::{State, Tracked};
-use crate::store::history::Fate;
+use crate::session::State;
 use crate::{files, redact, text};
 use std::time::Duration;
 
 const MOST_RUNS: usize = 3;
 
-/// The line on a stop that found nothing.
+/// What a stop's judgement comes to, apart from its findings.
 pub(super) enum Receipt {
     None,
     /// What passed and who reviewed it, and whether anything that ran did not pass.
     Pass {
         parts: Vec<String>,
         is_clean: bool,
+        /// The user wants it as a notice, and it took long enough to be worth one.
+        is_told: bool,
     },
     /// What was due and gave no result. Where the agent has to pass it on, it is told once.
     Unchecked {
@@ -30,11 +30,22 @@ pub(super) enum Receipt {
     },
 }
 
+/// Where the agent is when a verdict comes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Timing {
+    /// It is held, and may stop.
+    InTime,
+    SentBack,
+    /// It was never held.
+    InBackground,
+    /// The time for which it was held is up.
+    TooLate,
+}
+
 impl Receipt {
-    pub fn of(watch: &Watch, case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
+    pub fn of(watch: &Watch, case: &Case, judgement: &Judgement, elapsed: Duration) -> Receipt {
         let has_user_channel = watch.event.host.spec().has_user_channel();
         let unchecked = judgement.runs.unchecked();
-        let has_waited = judgement.review.reviewer.is_some() || judgement.has_run();
         match judgement.verdict() {
             verdict if !unchecked.is_empty() => {
                 let opening = if verdict == Verdict::Incomplete { "This stop is incomplete" } else { "Not checked" };
@@ -49,36 +60,59 @@ impl Receipt {
                             .all(|trial| trial.has_result() || *trial.result() == TrialResult::NotReached),
                 }
             }
-            Verdict::Pass if has_waited && watch.settings().receipt.unwrap_or(has_user_channel) => {
-                pass(case, judgement, waited)
+            Verdict::Pass => {
+                let (mut parts, is_clean) = pass(case, judgement);
+                let has_taken_time = judgement.review.reviewer.is_some() || judgement.has_run();
+                if has_taken_time {
+                    parts.push(format!("{:.0} s", elapsed.as_secs_f64().max(1.0)));
+                    parts.extend(cost(case, judgement));
+                } else {
+                    parts.push("claims checked, with no model".into());
+                }
+                let is_told = has_taken_time && watch.settings().receipt.unwrap_or(has_user_channel);
+                Receipt::Pass { parts, is_clean, is_told }
             }
             _ => Receipt::None,
         }
     }
 
-    /// Queues the line. `is_in_time` is whether the agent is still held, since a late pass is not worth one.
-    pub fn tell(self, state: &mut State, is_in_time: bool, is_sent_back: bool) {
+    /// Queues the line. One that comes after its stop says so, since it may be shown among later work.
+    pub fn tell(&self, state: &mut State, timing: Timing) {
+        let is_late = matches!(timing, Timing::InBackground | Timing::TooLate);
+        let placed = |line: &str| if is_late { format!("On the last stop: {line}") } else { line.to_owned() };
         match self {
-            Receipt::Unchecked { is_for_next_stop: true, .. } if is_sent_back => {}
-            Receipt::Unchecked { line, is_told_once: true, .. } => state.notices.tell_once(&line.clone(), line),
-            Receipt::Unchecked { line, .. } => state.notices.tell(line),
-            Receipt::Pass { mut parts, is_clean } if is_in_time => {
-                let broken = state.findings.proved().count();
-                parts.extend(
-                    (broken > 0).then(|| format!("{} from before still open", text::count(broken, "proved fault"))),
-                );
-                state.notices.tell(format!(
-                    "{} {}",
-                    if is_clean && broken == 0 { '✓' } else { '·' },
-                    parts.join(" · ")
-                ));
+            Receipt::Unchecked { is_for_next_stop: true, .. } if timing == Timing::SentBack => {}
+            Receipt::Unchecked { line, is_told_once: true, .. } => state.notices.tell_once(line, placed(line)),
+            Receipt::Unchecked { line, .. } => state.notices.tell(placed(line)),
+            Receipt::Pass { is_told: true, .. } if timing != Timing::TooLate => {
+                self.pass_line(state).into_iter().for_each(|line| state.notices.tell(placed(&line)));
             }
             Receipt::Pass { .. } | Receipt::None => {}
         }
     }
+
+    pub fn pass_line(&self, state: &State) -> Option<String> {
+        let Receipt::Pass { parts, is_clean, .. } = self else { return None };
+        let open = still_open(state);
+        let mark = if *is_clean && open.is_none() { '✓' } else { '·' };
+        Some(format!("{mark} {}", Vec::from_iter(parts.iter().cloned().chain(open)).join(" · ")))
+    }
 }
 
-fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
+pub(super) fn still_open(state: &State) -> Option<String> {
+    let broken = state.findings.proved().count();
+    (broken > 0).then(|| format!("{} from before still open", text::count(broken, "proved fault")))
+}
+
+/// The review's tokens beside those of the agent's turn, as far as they are known.
+fn cost(Case { ledger, .. }: &Case, judgement: &Judgement) -> Option<String> {
+    let agents = Some(ledger.tokens - ledger.tokens_before_turn).filter(|tokens| *tokens > 0);
+    let agents = agents.map(|tokens| format!(" (the agent's turn: {})", text::grouped(tokens))).unwrap_or_default();
+    (judgement.review.tokens > 0).then(|| format!("{} tokens{agents}", text::grouped(judgement.review.tokens)))
+}
+
+/// What passed and who reviewed it, and whether all that ran has passed.
+fn pass(case: &Case, judgement: &Judgement) -> (Vec<String>, bool) {
     let trials = &judgement.runs.trials;
     let ours = trials.iter().map(|trial| {
         let name = named(&trial.check.command) + &trial.check.place();
@@ -101,8 +135,7 @@ fn pass(case: &Case, judgement: &Judgement, waited: Duration) -> Receipt {
     let sight = judgement.review.short_sight().map(|sight| format!(" {sight}")).unwrap_or_default();
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}{sight}")));
     parts.extend(judgement.review.withholding());
-    parts.push(format!("{:.0} s", waited.as_secs_f64().max(1.0)));
-    Receipt::Pass { parts, is_clean }
+    (parts, is_clean)
 }
 
 /// For each kind and folder that `cg` has no trial of, the agent's last run in this turn and whether it passed. One
@@ -149,48 +182,4 @@ fn named(command: &str) -> String {
     let is_by_interpreter = matches!(words[..], [path, "-m", _, ..] if path.contains('/'));
     let words = &words[if is_by_interpreter { 2 } else { 0 }..];
     text::label(&redact::redact(&words.join(" ")), 40)
-}
-
-/// The lines on a stop's findings. `max_blocks` is 0 if the agent could not have been sent back.
-pub(super) fn of_findings(
-    fates: &[(Tracked, Fate)],
-    is_sent_back: bool,
-    max_blocks: u64,
-    host: &Spec,
-    ways_out: &str,
-) -> Vec<String> {
-    let with = |wanted: &'static [Fate]| {
-        fates.iter().filter(move |(_, fate)| wanted.contains(fate)).map(|(tracked, _)| &tracked.finding)
-    };
-    let told = || with(&[Fate::Delivered, Fate::Waiting, Fate::Capped]);
-    let list = finding::list(told());
-    let news = match told().map(|finding| finding.severity).min() {
-        None => None,
-        Some(_) if is_sent_back && host.replies.shows_block => Some(format!("Sent the agent back. {ways_out}")),
-        Some(_) if is_sent_back => Some(format!("Sent the agent back.{list}\n{ways_out}")),
-        Some(finding::Severity::Block) if max_blocks == 0 => {
-            Some(format!("The agent was not sent back, and hears of it with your next prompt. Still open:{list}"))
-        }
-        Some(finding::Severity::Block) => {
-            Some(format!("Let the agent stop after {}. Still open:{list}", text::count(max_blocks as usize, "block")))
-        }
-        // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
-        Some(_) => {
-            host.has_user_channel().then(|| format!("Worth a look; the agent hears of it with your next prompt.{list}"))
-        }
-    };
-    let declined = with(&[Fate::Declined]).filter(|_| !is_sent_back).map(|finding| {
-        let what = match &finding.proof {
-            Some(proof) if finding.category == finding::Category::Regression && finding.file.is_none() => {
-                format!(
-                    "`{}` passed before its work, and now fails with «{}».",
-                    text::label(&proof.command, 80),
-                    text::label(&finding.quote, 200)
-                )
-            }
-            _ => finding.to_string(),
-        };
-        format!("✗ The agent was told of this and has left it broken: {what} {ways_out}")
-    });
-    news.into_iter().chain(declined).collect()
 }

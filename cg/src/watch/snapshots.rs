@@ -83,6 +83,11 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger) -> Option<Snapshots> {
     taken.ok()
 }
 
+/// The saved snapshots, and one of the files as they are now.
+pub(super) fn look(watch: &Watch, ledger: &Ledger) -> Option<Snapshots> {
+    context(watch, ledger).look()
+}
+
 fn context<'a>(watch: &'a Watch, ledger: &'a Ledger) -> SnapshotContext<'a> {
     let Watch { home, event, state, session, .. } = watch;
     SnapshotContext { home, host: event.host, project: &state.project, ledger, session: Some(session) }

@@ -1,7 +1,8 @@
 //! Adds to a reply what the user has yet to hear. A fault is told, and never becomes a block.
 
-use super::{Watch, health};
-use crate::host::{Kind, Reply, ToAgent, table::Notices};
+use super::{Watch, headline, health};
+use crate::host::table::{Notices, Waking};
+use crate::host::{Audience, Kind, Reply, Status, ToAgent};
 use crate::notices;
 use anyhow::Error;
 
@@ -16,7 +17,16 @@ pub(super) fn reply(watch: &mut Watch, mut to_agent: ToAgent, fault: Option<Erro
         let lines = std::mem::take(&mut lines).join("\n");
         context.add(&format!("Pass this on to the user in your next reply; it asks no work of you:\n{lines}"));
     }
-    Reply { to_agent, to_user: lines.iter().map(|line| signed(line)).collect() }
+    Reply { to_agent, to_user: lines.iter().map(|line| signed(line)).collect(), status: status(watch) }
+}
+
+/// For our own modules, which show it where a person is there.
+fn status(Watch { home, event, session, state, .. }: &Watch) -> Option<Status> {
+    let has_place = event.host.spec().waking == Waking::ByModule && event.audience == Audience::Person;
+    (has_place && event.subagent.is_none() && !matches!(event.kind, Kind::Call(_))).then(|| Status {
+        line: headline::now(home, session, state, false).map(|line| signed(&line)).unwrap_or_default(),
+        is_pending: state.reviews.underway.is_some() || state.findings.have_awaited_block(),
+    })
 }
 
 /// A line as the user sees it.
@@ -52,7 +62,11 @@ fn from_session(watch: &mut Watch, fault: Option<String>) -> Vec<String> {
 
 /// Whether this reply can reach the user. With no channel to them, the agent passes lines on when it answers a prompt.
 fn can_tell(watch: &Watch) -> bool {
-    match watch.event.host.spec().replies.notices {
+    let spec = watch.event.host.spec();
+    match spec.replies.notices {
+        _ if matches!(watch.event.kind, Kind::End) => false,
+        // The host drops all that a hook in the background prints for the user.
+        _ if matches!(watch.event.kind, Kind::Wake(_)) => spec.waking == Waking::ByModule,
         Notices::InReply(_) => watch.event.subagent.is_none(),
         Notices::OnOwnLine(_) => is_turning_point(watch),
         Notices::ThroughAgent => matches!(watch.event.kind, Kind::Prompt(_)),

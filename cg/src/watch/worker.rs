@@ -1,6 +1,6 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, answer, breaker, capture, health, monitor, overrule, recall, snapshots, stop};
+use super::{Watch, answer, breaker, capture, handover, health, monitor, overrule, recall, snapshots};
 use crate::host::Event;
 use crate::lock_timeout::{self, Waiter};
 use crate::memory::capture::Turn;
@@ -22,7 +22,7 @@ pub(super) enum Task {
     Start,
     /// A prompt has come. With it, if a person typed it and it is to be read.
     Prompt(Option<Turn>),
-    /// A command of ours has come, which no model reads.
+    /// The agent is about to work, for a command of ours or a late block.
     Snapshot,
     /// What the user has typed inside a tool's result.
     Answers,
@@ -34,8 +34,7 @@ pub(super) enum Task {
     Retry,
     /// The final message has come after its stop.
     LateAnswer,
-    /// A stop to judge, and the ticket that its hook waits for.
-    Stop(Box<crate::judge::Case>, u64),
+    Stop(Box<handover::Handed>),
     /// One that could not be saved at once, and the findings that it answers.
     Override(Turn, Vec<crate::finding::Finding>),
 }
@@ -59,13 +58,14 @@ pub(super) fn start(watch: &Watch, task: Task) -> Result<()> {
     if matches!(task, Task::Prompt(_) | Task::Snapshot) {
         snapshots::expect(watch).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     }
+    let detach = if matches!(task, Task::Stop(_)) { process::detach_until_ready } else { process::detach };
     let job = Job {
         task,
         event: watch.event.clone(),
         session: watch.session.name(),
         began: Began { millis: clock::now_in_millis(), prompts: watch.state.turn.prompts },
     };
-    process::detach(ROLE, &serde_json::to_vec(&job)?)
+    detach(ROLE, &serde_json::to_vec(&job)?)
 }
 
 pub fn main() -> ExitCode {
@@ -87,7 +87,7 @@ pub fn main() -> ExitCode {
             ("A correction was not shown again", once_written(|| recall::after_late_rewind(&mut watch, &prompt)))
         }
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
-        Task::Stop(case, ticket) => (health::STOP_NOT_REVIEWED, stop::in_worker(&mut watch, &case, ticket)),
+        Task::Stop(handed) => (health::STOP_NOT_REVIEWED, handover::in_worker(&mut watch, &handed)),
         Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
         Task::LateAnswer => (health::STOP_NOT_REVIEWED, answer::judge_late(&mut watch)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),

@@ -21,9 +21,10 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// Those of the files that the agent may have changed. A history goes along when its file is moved.
-    pub fn all(snapshots: &'a Snapshots) -> Vec<History<'a>> {
-        let events = &snapshots.events;
+    /// Those of the files that the agent may have changed since the snapshot `mark`, or ever. A history goes along when
+    /// its file is moved.
+    pub fn all(snapshots: &'a Snapshots, mark: Option<usize>) -> Vec<History<'a>> {
+        let events = &snapshots.events[snapshots.events.partition_point(|event| Some(event.mark) <= mark)..];
         let moves: HashSet<_> =
             events.iter().filter_map(|event| Some((event.mark, &event.moved_from.as_ref()?.0))).collect();
         let mut by_name: BTreeMap<&Name, History> = BTreeMap::new();

@@ -27,7 +27,7 @@ pub struct Change {
     pub diff: String,
     /// The agent, or unknown.
     pub author: Author,
-    /// It was made in this turn.
+    /// It was made in a turn that is being judged.
     pub is_recent: bool,
     /// Someone else has changed the file too, and the diff leaves that out.
     pub is_shared: bool,
@@ -48,6 +48,8 @@ pub enum Coverage {
 pub struct Work {
     /// The most telling first.
     pub changes: Vec<Change>,
+    /// What the snapshots show of them since the agent was last sent back, if that was asked for.
+    pub since_block: Option<Vec<Change>>,
     pub coverage: Coverage,
     /// Files that only others have changed of late.
     pub by_others: BTreeSet<String>,
@@ -84,7 +86,7 @@ impl Work {
         let unwatched = unwatched_repositories(snapshots.as_deref(), input);
         let against_head: Vec<_> =
             unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, input)).collect();
-        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view, pauses));
+        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view, None, pauses));
         work.against_head = against_head;
         work.coverage = match snapshots {
             Some(_) => Coverage::Whole,
@@ -101,10 +103,32 @@ impl Work {
         work
     }
 
-    fn add_changes(&mut self, view: &Snapshots, pauses: &[Span]) {
-        let prompts = view.marks.last().map_or(0, |mark| mark.prompts);
-        let mut histories = History::all(view);
+    /// Notes what has changed since the snapshot `mark`, at which the agent was sent back.
+    pub fn add_since_block(&mut self, mark: usize, pauses: &[Span]) {
+        let Some(snapshots) = self.snapshots.as_deref().filter(|all| mark < all.marks.len()) else { return };
+        let mut later = Work { root: self.root.clone(), ..Work::default() };
+        later.add_changes(snapshots, Some(mark), pauses);
+        later.rank();
+        self.since_block = Some(later.changes);
+    }
 
+    /// Whether the snapshots show every change of this file.
+    pub fn watches(&self, change: &Change) -> bool {
+        self.snapshots.as_ref().is_some_and(|all| all.watch(&name::of(&self.root.join(&change.path), &all.root)))
+    }
+
+    /// What those of these files that the snapshots have kept held at the stop, by their paths as they are shown.
+    pub fn texts_at_stop(&self, paths: &[&String]) -> HashMap<String, String> {
+        let Some(all) = &self.snapshots else { return HashMap::new() };
+        let named = paths.iter().map(|path| (*path, name::of(&self.root.join(path), &all.root)));
+        let files: Vec<_> = named.filter_map(|(path, name)| Some((path, all.content(&name)?, name))).collect();
+        let contents = all.read(files.iter().map(|(_, content, name)| (name, content.id, content.kept)));
+        let text = |id| history::as_text(&contents, Some(id)).ok();
+        files.iter().filter_map(|(path, content, _)| Some(((*path).clone(), text(content.id)?))).collect()
+    }
+
+    fn add_changes(&mut self, view: &Snapshots, since: Option<usize>, pauses: &[Span]) {
+        let mut histories = History::all(view, since);
         histories.sort_by_cached_key(|history| {
             (
                 !history.is_edited_by_hand(),
@@ -123,7 +147,7 @@ impl Work {
                 .or((place >= MAX_COMPARED).then_some(Note::NamedOnly));
             let named = Change {
                 author: history.author(),
-                is_recent: history.last_touched() == prompts,
+                is_recent: history.last_touched() >= view.first_judged_turn(),
                 ..Change::new(self.shown(&path), Note::Deleted)
             };
             match summary.map_or_else(|| history.weave(view, &contents), Err) {

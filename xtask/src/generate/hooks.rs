@@ -1,6 +1,6 @@
 //! Each host's hook file, from its row in the table.
 
-use crate::hosts::{Hook, Host, Moment, OnWindows, Spec};
+use crate::hosts::{Hook, Host, Moment, OnWindows, Spec, WAKE_STATUS, WAKES_FLAG, Waking};
 use serde_json::Value;
 
 pub fn all() -> Vec<(&'static str, Value)> {
@@ -10,8 +10,22 @@ pub fn all() -> Vec<(&'static str, Value)> {
 
 fn file(spec: &Spec) -> Value {
     let form = &spec.hook_file;
-    let events = spec.hooks.iter().map(|hook| (hook.event, entries(spec, hook)));
-    (form.whole)(events.collect())
+    let is_beside_stop = |hook: &&Hook| hook.moment == Moment::Wake && spec.waking == Waking::BySecondHook;
+    let (beside_stop, own): (Vec<_>, Vec<_>) = spec.hooks.iter().partition(is_beside_stop);
+    let of_event = |hook: &Hook| {
+        let mut all = entries(spec, hook);
+        if let (Moment::Stop, Value::Array(all)) = (hook.moment, &mut all) {
+            all.extend(beside_stop.iter().map(|wake| entries(spec, wake)[0].take()));
+        }
+        (hook.event, all)
+    };
+    (form.whole)(own.into_iter().map(of_event).collect())
+}
+
+/// What follows the host's name in `cg hook`.
+fn words(spec: &Spec, hook: &Hook) -> String {
+    let has_wake_hook = hook.moment == Moment::Stop && spec.waking == Waking::BySecondHook;
+    if has_wake_hook { format!("{} {WAKES_FLAG}", hook.event) } else { hook.event.to_owned() }
 }
 
 fn entries(spec: &Spec, hook: &Hook) -> Value {
@@ -41,13 +55,20 @@ fn for_powershell(spec: &Spec, hook: &Hook, payload: &str) -> String {
         _ => spec.hook_file.launcher_folder.replace("${", "${env:"),
     };
     let allow = "try { Set-ExecutionPolicy Bypass -Scope Process -Force } catch {}";
-    let launch = format!("& \"{folder}/launcher.ps1\" {} {}{payload}", spec.name, hook.event);
-    format!("{allow}; try {{ {launch} }} catch {{ [Console]::Error.WriteLine($_) }}; exit 0")
+    let words = Some(words(spec, hook)).filter(|words| words.contains(' ')).map(|words| format!("'{words}'"));
+    let launch = format!("& \"{folder}/launcher.ps1\" {} {}{payload}", spec.name, words.unwrap_or(hook.event.into()));
+    let wake = format!("if ($LASTEXITCODE -eq {WAKE_STATUS}) {{ exit 2 }}; ");
+    let wake = if hook.moment == Moment::Wake { wake.as_str() } else { "" };
+    format!("{allow}; try {{ {launch} }} catch {{ [Console]::Error.WriteLine($_) }}; {wake}exit 0")
 }
 
 /// `sh` exits 2 for a missing file, which hosts take for a block. They only report a 1, but before a call some refuse
 /// it on any code.
 fn command(spec: &Spec, hook: &Hook) -> String {
-    let on_fault = if hook.moment == Moment::Call { "true" } else { "exit 1" };
-    format!("sh \"{}/launcher.sh\" {} {} || {on_fault}", spec.hook_file.launcher_folder, spec.name, hook.event)
+    let on_fault = match hook.moment {
+        Moment::Call => "true".to_owned(),
+        Moment::Wake => format!("[ $? != {WAKE_STATUS} ] || exit 2"),
+        _ => "exit 1".to_owned(),
+    };
+    format!("sh \"{}/launcher.sh\" {} {} || {on_fault}", spec.hook_file.launcher_folder, spec.name, words(spec, hook))
 }

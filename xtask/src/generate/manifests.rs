@@ -45,7 +45,7 @@ pub fn all(sources: &Sources) -> Vec<(&'static str, Value)> {
         "private": true,
         "type": "module",
         "pi": {"extensions": ["./adapters/pi/index.js"], "skills": ["./adapters/pi/skills"]},
-        "exports": {"./server": "./adapters/opencode/index.js"},
+        "exports": {"./server": "./adapters/opencode/index.js", "./tui": "./adapters/opencode/tui.js"},
     });
     let gemini = json!({"name": PLUGIN, "version": version, "description": workspace.description});
     vec![

@@ -22,7 +22,10 @@ const OWNED: [&str; 9] = [
 /// Folders that a host copies alone, without links, so that each needs a launcher of its own.
 const SELF_CONTAINED: [&str; 2] = ["adapters/codex", "adapters/gemini"];
 const LAUNCHERS: [&str; 2] = ["launcher.sh", "launcher.ps1"];
-pub const MODULES: [&str; 3] = ["adapters/launch.js", "adapters/pi/index.js", "adapters/opencode/index.js"];
+pub const MODULES: [&str; 5] = [
+    "adapters/launch.js", "adapters/pi/index.js", "adapters/opencode/index.js", "adapters/opencode/channel.js",
+    "adapters/opencode/tui.js",
+];
 
 type Files = BTreeMap<String, String>;
 

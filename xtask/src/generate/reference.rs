@@ -17,6 +17,7 @@ fn row(key: &Key) -> String {
     let values = match setting.kind {
         Type::Switch => "switch".to_owned(),
         Type::Number(least, most) => format!("{least} to {most}"),
+        Type::AutoOrNumber(most) => format!("`auto`, or 0 to {most}"),
         Type::Text => "text".to_owned(),
         Type::Secret => "text, never shown".to_owned(),
         Type::Url => "URL".to_owned(),

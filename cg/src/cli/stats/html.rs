@@ -1,6 +1,6 @@
 //! The figures as a page.
 
-use super::sum::{Stats, Week};
+use super::sum::{Stats, Tokens, Week};
 use crate::page::{self, Bar, Page};
 use crate::store::history::{Fate, Outcome, Review};
 use crate::text;
@@ -52,9 +52,12 @@ fn waiting(stats: &Stats) -> String {
 }
 
 fn tokens(stats: &Stats) -> String {
-    let purposes = [("Stops", stats.tokens.stop), ("Monitor", stats.tokens.monitor), ("Capture", stats.tokens.capture)];
-    let bars = purposes.map(|(purpose, tokens)| Bar::counted("tokens", purpose, tokens as usize));
-    page::section("Tokens", "As the reviewers reported them.", &page::bars(&bars))
+    let Tokens { stop, monitor, capture, agent, .. } = stats.tokens;
+    let agent = (agent > 0).then_some(("The agent", agent));
+    let purposes = [("Stops", stop), ("Monitor", monitor), ("Capture", capture)].into_iter().chain(agent);
+    let bars = Vec::from_iter(purposes.map(|(purpose, tokens)| Bar::counted("tokens", purpose, tokens as usize)));
+    let note = format!("As the reviewers and the hosts reported them. The agent: {}.", super::agents_share(stats));
+    page::section("Tokens", &note, &page::bars(&bars))
 }
 
 fn by_week(stats: &Stats, bars: impl Fn(&Week) -> Vec<Bar>) -> BTreeMap<i64, Vec<Bar>> {

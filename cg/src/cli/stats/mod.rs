@@ -6,7 +6,11 @@ mod sum;
 use super::Here;
 use super::style::{self, BOLD, say};
 use crate::store::history::DAYS_KEPT;
-use crate::{clock, files, store::Store, text::count};
+use crate::{
+    clock, files,
+    store::Store,
+    text::{self, count},
+};
 use anyhow::Result;
 use std::path::PathBuf;
 use sum::Stats;
@@ -59,6 +63,7 @@ fn print(stats: &Stats) {
         return;
     }
     let Stats { stops, tokens, .. } = stats;
+    let [stop, monitor, capture] = [tokens.stop, tokens.monitor, tokens.capture].map(text::grouped);
     let outcomes: Vec<_> = stats.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
     let rows = [
         ("Findings", outcomes.join(", ")),
@@ -71,10 +76,8 @@ fn print(stats: &Stats) {
         ),
         ("Calls", format!("{} refused, {} then repeated and let through", stats.denied_calls, stats.repeated_calls)),
         ("Waited", waiting(stats)),
-        (
-            "Tokens",
-            format!("{} at stops, {} for the monitor, {} for capture", tokens.stop, tokens.monitor, tokens.capture),
-        ),
+        ("Tokens", format!("{stop} at stops, {monitor} for the monitor, {capture} for capture")),
+        ("Agent", agents_share(stats)),
     ];
     rows.iter().for_each(|(label, line)| say!("{BOLD}{label:10}{BOLD:#}{line}"));
 }
@@ -90,6 +93,15 @@ fn waiting(stats: &Stats) -> String {
     let [total, median, longest] =
         [stats.waited.total_millis, stats.waited.median_millis, stats.waited.longest_millis].map(time);
     format!("{total} in all; a median of {median} for a model or a run, and {longest} at most")
+}
+
+fn agents_share(Stats { tokens, .. }: &Stats) -> String {
+    let share =
+        tokens.percent_of_agent.map(|percent| format!("; the reviews of those sessions used {percent}% as many"));
+    match tokens.agent {
+        0 => "no count of its own tokens is on record".into(),
+        agent => format!("{} tokens of its own{}", text::grouped(agent), share.unwrap_or_default()),
+    }
 }
 
 fn time(millis: u64) -> String {

@@ -4,7 +4,7 @@ use crate::finding::Verdict;
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review, ReviewedBy};
 use crate::{clock, page};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
 #[derive(Default, Serialize)]
@@ -50,6 +50,10 @@ pub struct Tokens {
     pub stop: u64,
     pub monitor: u64,
     pub capture: u64,
+    /// The agents' own, where their hosts record them.
+    pub agent: u64,
+    /// The tokens of the stops' and the monitor's reviews in those sessions, for each 100 of the agents'.
+    pub percent_of_agent: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -66,7 +70,6 @@ impl Stats {
     pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
         let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
         let with_verdict = |verdict: Verdict| at(Moment::Stop).filter(|review| as_felt(review) == verdict).count();
-        let tokens = |moment: Moment| at(moment).map(|review| review.tokens).sum();
         let mut held: Vec<_> =
             at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
         held.sort_unstable();
@@ -89,7 +92,7 @@ impl Stats {
                 median_millis: held.get(held.len() / 2).copied().unwrap_or(0),
                 longest_millis: reviews.iter().map(Review::waited).max().unwrap_or(0),
             },
-            tokens: Tokens { stop: tokens(Moment::Stop), monitor: tokens(Moment::Monitor), capture: capture_tokens },
+            tokens: Tokens::of(reviews, capture_tokens),
             weeks: weeks(reviews),
             ..Stats::default()
         }
@@ -105,6 +108,24 @@ impl Stats {
             format!("in {place}")
         } else {
             format!("in {place} in the last {}", crate::text::count(self.days as usize, "day"))
+        }
+    }
+}
+
+impl Tokens {
+    fn of(reviews: &[Review], capture: u64) -> Tokens {
+        let sum =
+            |pick: &dyn Fn(&&Review) -> bool| reviews.iter().filter(pick).map(|review| review.tokens).sum::<u64>();
+        let counted = reviews.iter().filter_map(|review| Some((&review.session, review.agent_tokens?)));
+        let (sessions, agent): (BTreeSet<_>, u64) =
+            (counted.clone().map(|(session, _)| session).collect(), counted.map(|(_, tokens)| tokens).sum());
+        let ours = sum(&|review| sessions.contains(&review.session));
+        Tokens {
+            stop: sum(&|review| review.moment == Moment::Stop),
+            monitor: sum(&|review| review.moment == Moment::Monitor),
+            capture,
+            agent,
+            percent_of_agent: (agent > 0 && ours > 0).then(|| (ours as f64 / agent as f64 * 1000.0).round() / 10.0),
         }
     }
 }

@@ -28,12 +28,18 @@ struct ToolCall {
 }
 
 pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
-    let payload: Payload = json::parse(payload)?;
+    let mut payload: Payload = json::parse(payload)?;
     // Cursor runs Claude's hooks as well as its own, and only its own see the tool calls.
     let has_cursors_environment = || env::variable("CURSOR_VERSION").is_some() && env::variable("CLAUDECODE").is_none();
     if payload.cursor_version.is_some() || has_cursors_environment() {
         return Ok(None);
     }
+    // The variable is undocumented, so any other value says nothing.
+    payload.common.attended = match env::variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(value) if value == "1" => Some(true),
+        Some(value) if value == "0" => Some(false),
+        _ => None,
+    };
     let steps = payload.tool_calls.into_iter().flat_map(|call| {
         let output = call.tool_response.text();
         let status = status(&output, None);

@@ -3,6 +3,7 @@
 use super::attachment::{Attachment, Origin};
 use super::results;
 use crate::host::reader::Branches;
+use crate::host::speaker;
 use crate::host::wire::{self, Content};
 use crate::step::{Action, IMAGE_ONLY, Status, Step};
 use crate::text::{self, between};
@@ -158,7 +159,8 @@ impl State {
             steps.push(Step::Abort);
         } else if text.starts_with("<task-notification>") {
             steps.push(Step::Stop);
-            steps.extend(results::notification(&text).into_iter().flatten());
+            let wake = || speaker::is_our_wake(&text).then(|| vec![Step::Feedback(text.clone())]);
+            steps.extend(results::notification(&text).or_else(wake).into_iter().flatten());
         } else if let Some(command) = text.strip_prefix("<bash-input>") {
             self.own_command.clone_from(&record.uuid);
             let action = Action::Shell(command.trim_end_matches("</bash-input>").to_owned());

@@ -2,7 +2,7 @@
 
 use super::transcript::status;
 use crate::host::event::{Kind, ToolCall, TurnEnd};
-use crate::host::{self, Event, Host, table::Moment, tools, wire};
+use crate::host::{self, Audience, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::{clock, files};
 use anyhow::Result;
@@ -56,7 +56,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
             }
             Kind::Stop(TurnEnd { is_final: autopilot_has_ended(transcript), ..TurnEnd::default() })
         }
-        Moment::SubagentStart | Moment::SubagentStop | Moment::Record => return Ok(None),
+        Moment::SubagentStart | Moment::SubagentStop | Moment::Record | Moment::Wake | Moment::End => return Ok(None),
     };
     let steps = payload.tool_name.filter(|_| moment == Moment::Tools).map(|name| {
         let output = payload.error.as_deref().or(payload.tool_result["textResultForLlm"].as_str()).unwrap_or_default();
@@ -71,6 +71,7 @@ pub fn event(moment: Moment, payload: &[u8]) -> Result<Option<Event>> {
     let plain_id = payload.session_id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     let usual = || plain_id.then(|| host::chats::root(Host::Copilot).join(&payload.session_id).join("events.jsonl"));
     Ok(Some(Event {
+        audience: Audience::Unknown,
         host: Host::Copilot,
         partial_transcript: None,
         transcript: wire::path(payload.transcript_path).or_else(usual),

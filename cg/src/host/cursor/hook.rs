@@ -2,7 +2,7 @@
 
 use super::garbled;
 use crate::host::event::{Kind, ToolCall, TurnEnd};
-use crate::host::{Event, Host, table::Moment, tools, wire};
+use crate::host::{Audience, Event, Host, table::Moment, tools, wire};
 use crate::json::{self, loose};
 use crate::step::{Action, FileEdit, Status, Step};
 use crate::{clock, text};
@@ -56,13 +56,14 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         Moment::Call => {
             Kind::Call(ToolCall { tool: payload.tool_name.unwrap_or_default(), input: payload.tool_input, id })
         }
-        Moment::Stop | Moment::SubagentStart | Moment::SubagentStop => return Ok(None),
+        Moment::Stop | Moment::SubagentStart | Moment::SubagentStop | Moment::Wake | Moment::End => return Ok(None),
         Moment::Record if name == "afterAgentResponse" => {
             Kind::Answer { generation: payload.generation(), text: payload.text.context("the payload has no text")? }
         }
         Moment::Record => Kind::Record,
     };
     Ok(Some(Event {
+        audience: Audience::Unknown,
         host: Host::Cursor,
         session: payload.conversation_id,
         folder: payload.workspace_roots.into_iter().next().map(local_path).and_then(wire::path),

@@ -13,8 +13,10 @@ pub const SPEC: Spec = Spec {
         on("PreToolUse", Moment::Call),
         on("PostToolBatch", Moment::Tools),
         on("Stop", Moment::Stop),
+        on("Wake", Moment::Wake),
         on("SubagentStart", Moment::SubagentStart),
         on("SubagentStop", Moment::SubagentStop),
+        on("SessionEnd", Moment::End),
     ],
     hook_file: HookFile {
         paths: &["adapters/claude/hooks.json"],
@@ -25,6 +27,7 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: REPLIES,
+    waking: Waking::BySecondHook,
     home: Folder { variable: Some(("CLAUDE_CONFIG_DIR", "")), usual: ".claude" },
     chats: Chats { home: None, folder: "projects", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions {
@@ -90,6 +93,11 @@ pub(super) fn entries(hook: &Hook, command: &str) -> Value {
     let mut handler = json!({"type": "command", "command": command, "timeout": hook.moment.timeout()});
     if hook.moment == Moment::Stop {
         handler["statusMessage"] = STOP_LABEL.into();
+    } else if hook.moment == Moment::Wake {
+        handler["asyncRewake"] = true.into();
+        // In place of the host's own words, which speak of a hook's error and quote its whole command.
+        handler["rewakeSummary"] = "Correction Guy's review found a fault".into();
+        handler["rewakeMessage"] = "The review of your last turn has ended.".into();
     }
     json!([{"hooks": [handler]}])
 }

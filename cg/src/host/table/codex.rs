@@ -27,6 +27,7 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: claude::REPLIES,
+    waking: Waking::Never,
     home: Folder { variable: Some(("CODEX_HOME", "")), usual: ".codex" },
     chats: Chats { home: None, folder: "sessions", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions { in_project: &[AGENTS], in_home: &[AGENTS], ..NO_INSTRUCTIONS },

@@ -33,6 +33,7 @@ pub const SPEC: Spec = Spec {
         shows_block: true,
         notices: Notices::OnOwnLine(|_, text| json!({"type": "progress", "message": text})),
     },
+    waking: Waking::Never,
     home: Folder { variable: Some(("COPILOT_HOME", "")), usual: ".copilot" },
     chats: Chats { home: None, folder: "session-state", project: ChatProject::InFirstRecord, in_reports: false },
     instructions: Instructions {

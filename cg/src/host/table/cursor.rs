@@ -35,6 +35,7 @@ pub const SPEC: Spec = Spec {
         shows_block: true,
         notices: Notices::ThroughAgent,
     },
+    waking: Waking::Never,
     home: Folder { variable: None, usual: ".cursor" },
     chats: Chats { home: None, folder: "projects", project: ChatProject::InFolderName, in_reports: false },
     instructions: Instructions {

@@ -34,6 +34,7 @@ pub const SPEC: Spec = Spec {
         shows_block: false,
         ..claude::REPLIES
     },
+    waking: Waking::Never,
     home: Folder { variable: Some(("GEMINI_CLI_HOME", ".gemini")), usual: ".gemini" },
     chats: Chats { home: None, folder: "tmp", project: ChatProject::NotedBeside(".project_root"), in_reports: true },
     instructions: Instructions { in_project: &[GEMINI], in_home: &[GEMINI], ..NO_INSTRUCTIONS },

@@ -24,6 +24,13 @@ pub const SENDER: &str = "[Correction Guy]";
 /// What the user sees while the agent is held at a stop.
 pub const STOP_LABEL: &str = "Correction Guy is checking the work";
 
+/// Follows the event's name in the command of a stop that has a wake hook beside it.
+pub const WAKES_FLAG: &str = "--wakes";
+
+/// The exit status of a wake hook that has a block on its standard error. The hook's command turns it into the 2 that
+/// the host wants, since a shell gives a 2 for its own faults too.
+pub const WAKE_STATUS: u8 = 75;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Host {
@@ -77,12 +84,21 @@ pub enum Moment {
     Stop,
     /// A subagent means to report back.
     SubagentStop,
+    /// It comes with a stop, holds nobody, and lasts until that stop's verdict. Its block starts the agent again.
+    Wake,
+    /// The user has left the session.
+    End,
 }
 
 impl Moment {
-    /// Seconds that the host allows the hook. A stop has room for the longest review.
+    /// Seconds that the host allows the hook. A stop has room for the longest review, and a wake for the checks too.
     pub const fn timeout(self) -> u32 {
-        if matches!(self, Moment::Stop) { 300 } else { 20 }
+        match self {
+            Moment::Stop => 300,
+            Moment::Wake => 7200,
+            Moment::End => 2,
+            _ => 20,
+        }
     }
 }
 

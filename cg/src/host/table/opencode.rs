@@ -15,6 +15,8 @@ pub const SPEC: Spec = Spec {
         on("execute.before", Moment::Call),
         on("execute.after", Moment::Tools),
         on("idle", Moment::Stop),
+        on("wake", Moment::Wake),
+        on("end", Moment::End),
         on("subagent.start", Moment::SubagentStart),
         on("subagent.idle", Moment::SubagentStop),
     ],
@@ -27,6 +29,7 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: Replies { has_context_before_call: false, shows_block: false, ..pi::REPLIES },
+    waking: Waking::ByModule,
     home: Folder { variable: Some(("XDG_CONFIG_HOME", "opencode")), usual: ".config/opencode" },
     chats: Chats {
         home: Some(Folder { variable: Some(("XDG_DATA_HOME", "opencode")), usual: ".local/share/opencode" }),

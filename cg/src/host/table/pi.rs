@@ -16,6 +16,8 @@ pub const SPEC: Spec = Spec {
         on("tool_call", Moment::Call),
         on("turn_end", Moment::Tools),
         on("agent_before_settle", Moment::Stop),
+        on("wake", Moment::Wake),
+        on("session_shutdown", Moment::End),
     ],
     hook_file: HookFile {
         paths: &["adapters/pi/hooks.json"],
@@ -27,6 +29,7 @@ pub const SPEC: Spec = Spec {
     },
     session_key: "session_id",
     replies: REPLIES,
+    waking: Waking::ByModule,
     home: Folder { variable: Some(("PI_CODING_AGENT_DIR", "")), usual: ".pi/agent" },
     chats: Chats { home: None, folder: "sessions", project: ChatProject::InFirstRecord, in_reports: true },
     instructions: Instructions {

@@ -13,6 +13,7 @@ pub struct Spec {
     /// The key of the session's id in a payload. The launcher looks for it while there is no binary.
     pub session_key: &'static str,
     pub replies: Replies,
+    pub waking: Waking,
     pub home: Folder,
     pub chats: Chats,
     pub instructions: Instructions,
@@ -45,6 +46,17 @@ impl Spec {
     pub fn has_user_channel(&self) -> bool {
         !matches!(self.replies.notices, Notices::ThroughAgent)
     }
+}
+
+/// How an idle agent is started again, for a block that comes after its stop.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Waking {
+    /// It cannot be, so its stops are held.
+    Never,
+    /// The host runs the wake hook beside the stop's, in the background. It wakes by its exit status.
+    BySecondHook,
+    /// Our module calls the wake hook when a stop's reply says `pending`, and shows each reply's `status`.
+    ByModule,
 }
 
 /// The file that tells the host when to call us.

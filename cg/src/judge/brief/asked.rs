@@ -3,15 +3,16 @@
 use super::layout::{Item, Rank, Standing};
 use super::private::Privacy;
 use crate::correction::Origin;
-use crate::judge::reviewer::Material;
+use crate::judge::{Case, reviewer::Material};
 use crate::ledger::{Ledger, Request, RequestKind};
 use crate::step::Progress;
 use crate::{clock, text};
 
-pub fn requests(ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
+pub fn requests(case: &Case, privacy: &Privacy) -> Vec<Item> {
+    let ledger = &case.ledger;
     let ranked = |request: &Request| {
-        let is_current = request.turn == ledger.turn || matches!(request.kind, RequestKind::Plan);
-        items(request, ledger, privacy).into_iter().map(move |item| item.in_background_unless(is_current))
+        let is_current = request.turn >= case.first_turn() || matches!(request.kind, RequestKind::Plan);
+        items(request, case, privacy).into_iter().map(move |item| item.in_background_unless(is_current))
     };
     let items = ledger.requests.iter().flat_map(ranked);
     let unkept =
@@ -23,10 +24,12 @@ pub fn requests(ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
     items.chain(gaps.map(|(_, label)| Item::new(label, "").ranked(Rank::Persons))).collect()
 }
 
-fn items(request: &Request, ledger: &Ledger, privacy: &Privacy) -> Vec<Item> {
+fn items(request: &Request, case: &Case, privacy: &Privacy) -> Vec<Item> {
+    let ledger = &case.ledger;
     let now = match request.turn == ledger.turn {
         true if ledger.paused_in == Some(ledger.turn) => ", before a pause in which the user may have asked for more",
         true => ", this turn",
+        false if request.turn >= case.first_turn() => ", not reviewed yet",
         false => "",
     };
     let number = request.number;

@@ -1,6 +1,6 @@
 //! The parts of a brief that say what the agent did. They state nothing that is not known.
 
-use super::layout::{Item, Standing};
+use super::layout::{Item, Rank, Standing};
 use super::private::{LEFT_OUT, Privacy};
 use crate::judge::reviewer::Material;
 use crate::ledger::{Call, CallKind, Ledger, Outcome, Runner, Unseen, What};
@@ -9,12 +9,14 @@ use crate::shell::{Kind, Scope};
 use crate::step::Status;
 use crate::text;
 use crate::workspace::author::Author;
-use crate::workspace::{Change, Coverage, Work, name};
+use crate::workspace::{Change, Coverage, name};
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
 /// Steps from before this turn are shown only to make up so many.
 const FEWEST_STEPS: usize = 16;
+/// The bytes of a reviewed diff that a second look gets again without asking.
+const LONGEST_REPEATED: usize = 2000;
 const MOST_NAMES: usize = 12;
 
 pub fn facts(material: &Material) -> Vec<Item> {
@@ -125,7 +127,12 @@ fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
     text::some_of(&all, MOST_NAMES)
 }
 
-pub fn diff(work: &Work, privacy: &Privacy) -> Vec<Item> {
+/// For a second look, the files of a long diff that has been reviewed are only named.
+pub fn diff(material: &Material, can_fetch: bool) -> Vec<Item> {
+    let Material { work, privacy, .. } = material;
+    let is_long = work.changes.iter().map(|change| change.diff.len()).sum::<usize>() > LONGEST_REPEATED;
+    let is_named = |of: &Change| material.is_second_look && can_fetch && is_long && work.watches(of);
+    let item = |of: &Change| if is_named(of) { change(of).ranked(Rank::Named) } else { change(of) };
     let limit = match (work.coverage, work.changes.is_empty() && privacy.touched().is_empty()) {
         (Coverage::Whole, true) => Some("The agent has changed no file that is not ignored."),
         (Coverage::Whole, false) => None,
@@ -136,7 +143,13 @@ pub fn diff(work: &Work, privacy: &Privacy) -> Vec<Item> {
             Some("Only edits that calls recorded can be shown. What commands changed is unknown.")
         }
     };
-    work.changes.iter().map(change).chain(limit.map(|limit| Item::new("in sum:", limit))).collect()
+    work.changes.iter().map(item).chain(limit.map(|limit| Item::new("in sum:", limit))).collect()
+}
+
+pub fn since_block(changes: &[Change]) -> Vec<Item> {
+    let none = "The agent has changed no file that is not ignored since it was sent back.";
+    let changes = Vec::from_iter(changes.iter().map(|later| change(later).with(Standing::Seen)));
+    if changes.is_empty() { vec![Item::new("in sum:", none).with(Standing::Hearsay)] } else { changes }
 }
 
 fn change(change: &Change) -> Item {
@@ -153,9 +166,13 @@ fn change(change: &Change) -> Item {
         .in_background_unless(is_agents && change.is_recent)
 }
 
-pub fn steps(ledger: &Ledger, privacy: &Privacy, has_closing: bool) -> Vec<Item> {
-    let of_turn = ledger.entries.iter().filter(|entry| entry.turn == ledger.turn).count();
-    let older = ledger.entries.len().saturating_sub(of_turn.max(FEWEST_STEPS));
+pub fn steps(material: &Material, has_closing: bool) -> Vec<Item> {
+    let (ledger, privacy) = (&material.case.ledger, &material.privacy);
+    let judged = ledger.entries.iter().filter(|entry| entry.turn >= material.case.first_turn()).count();
+    let sent_back =
+        ledger.entries.iter().position(|entry| entry.turn == ledger.turn && matches!(entry.what, What::Feedback));
+    let older = sent_back.filter(|_| material.is_second_look);
+    let older = older.unwrap_or(ledger.entries.len().saturating_sub(judged.max(FEWEST_STEPS)));
     let mut entries: Vec<_> = ledger.entries.iter().skip(older).map(|entry| &entry.what).collect();
     if has_closing && matches!(entries.last(), Some(What::Said(_))) {
         entries.pop();

@@ -1,7 +1,7 @@
 //! Our own words in a brief: the method, the rules and the form of the answer.
 
-use crate::judge::Subject;
 use crate::judge::answer::{self, Offer};
+use crate::judge::{Case, Subject};
 use crate::model::schema;
 use crate::text;
 
@@ -20,6 +20,7 @@ pub struct Powers {
     pub lookups: usize,
     pub can_run: bool,
     pub offer: Offer,
+    pub is_second_look: bool,
 }
 
 /// The part that is the same in every review with these powers.
@@ -35,6 +36,7 @@ pub fn standing(subject: Subject, powers: Powers, room: usize) -> String {
     let method = match subject {
         Subject::Running => in_short(prompt!("monitor")),
         _ if room < SMALLEST_FOR_METHOD => in_short(prompt!("method-short")),
+        _ if powers.is_second_look => in_short(prompt!("method-again")),
         Subject::Turn | Subject::Subagent | Subject::Branch => prompt!("method").replace("{test}", &test),
     };
     let probes = if powers.offer == Offer::Probes { format!("{}\n", prompt!("probes")) } else { String::new() };
@@ -47,8 +49,10 @@ pub fn standing(subject: Subject, powers: Powers, room: usize) -> String {
 }
 
 /// The line that opens the part on this case.
-pub fn opening(subject: Subject, powers: Powers) -> String {
-    let moment = match subject {
+pub fn opening(case: &Case, powers: Powers) -> String {
+    let moment = match case.subject {
+        _ if powers.is_second_look => "The agent was sent back, and has handed its turn back again.",
+        Subject::Turn if case.first_turn() < case.ledger.turn => prompt!("stop-with-earlier"),
         Subject::Branch => prompt!("branch"),
         Subject::Turn | Subject::Subagent => prompt!("stop"),
         Subject::Running => "The agent is still at work.",

@@ -39,6 +39,8 @@ pub enum Rank {
     Usual,
     /// It belongs to an earlier turn, or may not be the agent's.
     Background,
+    /// Only its label is shown, and the reviewer can fetch the rest.
+    Named,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,7 +90,7 @@ impl Item {
     }
 
     fn size(&self) -> usize {
-        self.label.len() + 1 + self.body.len()
+        self.label.len() + 1 + if self.rank == Rank::Named { 0 } else { self.body.len() }
     }
 }
 
@@ -117,7 +119,7 @@ pub fn write(sections: &[Section], budget: usize, can_fetch: bool) -> Written {
     let frame = |section: &&Section| "<cg:>\n</cg:>\n".len() + 2 * section.name.len() + room_for_mark(can_fetch);
     let mut left = budget.saturating_sub(sections.iter().map(frame).sum());
     let mut of_items = Vec::from_iter(sections.iter().map(|section| vec![None; section.items.len()]));
-    let ranks = [Rank::Persons, Rank::Usual, Rank::Background];
+    let ranks = [Rank::Persons, Rank::Usual, Rank::Named, Rank::Background];
     for (place, rank) in ranks.into_iter().enumerate() {
         let lower = ranks[place + 1..].iter().flat_map(|rank| sections.iter().map(|section| section.size(*rank)));
         let given = rooms(&sections, rank, left - lower.sum::<usize>().min(LEAST_FOR_REST).min(left / LEAST_SHARE));
@@ -178,7 +180,7 @@ impl Section {
         let want = |(_, item): &(usize, &Item)| {
             let is_first = needed == 0;
             needed += item.body.len().min(USEFUL);
-            (if is_first || needed <= for_bodies { item.body.len() } else { 0 }, 1)
+            (if rank != Rank::Named && (is_first || needed <= for_bodies) { item.body.len() } else { 0 }, 1)
         };
         kept.iter().map(|(place, _)| *place).zip(share(&Vec::from_iter(kept.iter().map(want)), for_bodies)).collect()
     }

@@ -36,13 +36,17 @@ pub struct Brief {
 /// Writes the brief within `room`, our instructions included, and gives the tools its sections uncut.
 pub fn write(material: &Material, room: Room) -> Brief {
     let (subject, tools) = (material.case.subject, material.tools.as_deref());
-    let powers =
-        Powers { lookups: room.lookups, can_run: tools.is_some_and(|tools| tools.can_run()), offer: material.offer };
+    let powers = Powers {
+        lookups: room.lookups,
+        can_run: tools.is_some_and(|tools| tools.can_run()),
+        offer: material.offer,
+        is_second_look: material.is_second_look,
+    };
     let mut prompt = Prompt {
         standing: instructions::standing(subject, powers, room.bytes),
-        case: instructions::opening(subject, powers),
+        case: instructions::opening(material.case, powers),
     };
-    let (sections, can_fetch) = (sections(material), room.lookups > 0);
+    let (sections, can_fetch) = (sections(material, room.lookups > 0), room.lookups > 0);
     let written = layout::write(&sections, room.bytes.saturating_sub(prompt.len()), can_fetch);
     prompt.case += &written.text;
     if let Some(tools) = tools {
@@ -59,7 +63,7 @@ pub fn write(material: &Material, room: Room) -> Brief {
     }
 }
 
-fn sections(material: &Material) -> [Section; 11] {
+fn sections(material: &Material, can_fetch: bool) -> Vec<Section> {
     let section = |name, weight, usual, drops, items| Section { name, weight, usual, items, drops };
     let (subject, ledger) = (material.case.subject, &material.case.ledger);
     let privacy = &material.privacy;
@@ -69,8 +73,9 @@ fn sections(material: &Material) -> [Section; 11] {
     };
     let closing = Some(ledger.closing()).filter(|message| subject != Subject::Running && !message.is_empty());
     let instructions = material.instructions.iter().map(|file| Item::new(&file.name, &file.text)).collect();
-    [
-        section("requests", 20, ALL, Drops::AfterFirst, asked::requests(ledger, privacy)),
+    let findings = section(FINDINGS, 4, 3000, Drops::Oldest, public(earlier(material)));
+    let mut sections = vec![
+        section("requests", 20, ALL, Drops::AfterFirst, asked::requests(material.case, privacy)),
         section(INSTRUCTIONS, 12, 24_000, Drops::Last, instructions),
         section("recorded_corrections", 16, 16_000, Drops::Last, asked::corrections(material)),
         section("agents_todo_list", 3, 2500, Drops::Oldest, asked::todos(ledger)),
@@ -82,10 +87,9 @@ fn sections(material: &Material) -> [Section; 11] {
             if subject == Subject::Branch { Vec::new() } else { done::facts(material) },
         ),
         section("runs", 14, 16_000, Drops::Oldest, public(material.runs.clone())),
-        section("diff", 40, ALL, Drops::Last, done::diff(&material.work, privacy)),
-        section("recent_steps", 8, 5500, Drops::Oldest, done::steps(ledger, privacy, closing.is_some())),
+        section("diff", 40, ALL, Drops::Last, done::diff(material, can_fetch)),
+        section("recent_steps", 8, 5500, Drops::Oldest, done::steps(material, closing.is_some())),
         section("your_lookups", 30, ALL, Drops::Oldest, ran::lookups(material)),
-        section(FINDINGS, 4, 3000, Drops::Oldest, public(earlier(material))),
         section(
             "final_message",
             10,
@@ -93,11 +97,23 @@ fn sections(material: &Material) -> [Section; 11] {
             Drops::Last,
             Vec::from_iter(closing.map(|message| Item::new("agent:", &privacy.agents_words(message)))),
         ),
-    ]
+    ];
+    match &material.work.since_block {
+        Some(changes) => {
+            let changes = section("changed_since_then", 20, 24_000, Drops::Last, done::since_block(changes));
+            sections.splice(..0, [Section { weight: 12, ..findings }, changes]);
+        }
+        None => sections.insert(sections.len() - 1, findings),
+    }
+    sections
 }
 
 fn earlier(material: &Material) -> Vec<Item> {
-    let item = |label, tracked: &Tracked| Item::new(label, &tracked.finding.to_string()).with(Standing::Hearsay);
+    let item = |label, Tracked { finding, .. }: &Tracked| {
+        // A second look has no investigation of its own to start from.
+        let why = finding.why.as_ref().filter(|_| material.is_second_look).map(|why| format!("\nWhy: {why}"));
+        Item::new(label, &format!("{finding}{}", why.unwrap_or_default())).with(Standing::Hearsay)
+    };
     let earlier =
         material.earlier.iter().map(|open| item("raised before; flag again only if still true and unanswered:", open));
     earlier

@@ -35,6 +35,7 @@ impl Privacy {
         let is_settings = |change: &&Change| change.is_recent && text::file_name(&change.path) == PROJECT_FILE;
         privacy.is_self_made = work.changes.iter().filter(is_settings).any(|change| privacy.hides_file(&change.path));
         work.changes.retain(|change| !privacy.hides_file(&change.path));
+        work.since_block.iter_mut().for_each(|later| later.retain(|change| !privacy.hides_file(&change.path)));
         work.damage.retain(|sentence| !privacy.hides_text(sentence));
         case.ledger.calls().for_each(|(.., call)| _ = privacy.hides_call(call));
         privacy

@@ -6,12 +6,12 @@ mod results;
 
 pub use plan::Plan;
 
-use super::{Case, Means, Review};
+use super::{Case, Extent, Means, Review};
 use crate::config::table::Runs as Mode;
 use crate::runs::compare::KnownBreak;
 use crate::runs::{Check, Conditions, Series, Showing, Stages, Staging, Trial, TrialResult};
 use crate::sandbox::NoSandbox;
-use crate::session::{Raised, Source, Status, Tracked};
+use crate::session::{Due, Raised, Source, Status, Tracked};
 use crate::workspace::snapshot::{Checkout, Snapshots};
 use hindrance::{Foreknowledge, Hindrance};
 use plan::DueIn;
@@ -85,15 +85,23 @@ impl Runs {
             now,
             ..Runs::default()
         };
-        let is_due = |open: &&Tracked| open.raised.prompts == case.prompts || open.raised.files != now.files;
+        let is_due = |open: &&Tracked| {
+            let is_unheard = open.status == Status::Waiting(Due::NextStop);
+            is_unheard || open.raised.prompts == case.prompts || open.raised.files != now.files
+        };
         let probes: Vec<_> = case.findings.proved().filter(is_due).collect();
         let has_probes = probes.iter().any(|open| matches!(open.source, Source::Probe { .. }));
-        if settings.probes && !case.only_runs && (has_probes || means.has_reviewer(case)) {
+        let is_for_scripts = match case.extent {
+            Extent::Whole => has_probes || means.has_reviewer(case),
+            Extent::Proofs => has_probes,
+            Extent::UnfinishedRuns => false,
+        };
+        if settings.probes && is_for_scripts {
             runs.set_up_for_scripts(case, means, snapshots);
             probes.into_iter().for_each(|open| runs.run_probe(open));
         }
         let all_series: Vec<_> = plan.checkouts.into_iter().filter_map(|due| runs.sort_out(due, case, means)).collect();
-        if !super::blocks(&runs.findings(case)) {
+        if case.extent == Extent::Proofs || !super::blocks(&runs.findings(case)) {
             runs.run_checks(all_series);
         }
         runs.wait_until(Some(Instant::now() + HEAD_START));

@@ -1,7 +1,7 @@
 //! Which checks a stop calls for, and in which checkouts.
 
 use super::known_break;
-use crate::judge::{Case, Means, Subject};
+use crate::judge::{Case, Extent, Means, Subject};
 use crate::runs::{Catalogue, Check, Origin, Series, Trial, TrialResult, found};
 use crate::session::Tracked;
 use crate::workspace::snapshot::{Checkout, Difference, Snapshots, State};
@@ -34,6 +34,7 @@ impl Plan {
     pub fn may_be_needed(case: &Case) -> bool {
         case.subject == Subject::Branch
             || case.ledger.may_have_written_this_turn()
+            || case.owed.is_some()
             || !case.unchecked.keys.is_empty()
             || case.unchecked.since.is_some()
             || case.findings.proved().next().is_some()
@@ -108,7 +109,7 @@ impl Planner<'_> {
         };
         let builds =
             checks.iter().filter(|check| check.is_build() && (is_touched(check) || is_owed(check))).cloned().collect();
-        checks.retain(|check| (has_changes && is_touched(check)) || is_owed(check));
+        checks.retain(|check| (has_changes && is_touched(check) && case.extent != Extent::Proofs) || is_owed(check));
         (!checks.is_empty() || !lost.is_empty()).then_some(DueIn { root, checkout, checks, builds, lost, has_changes })
     }
 

@@ -1,6 +1,6 @@
 //! The one list of a session's findings, each with an id and a status.
 
-use crate::finding::{Finding, Probe};
+use crate::finding::{Finding, Probe, Severity};
 use crate::shell::Kind;
 use crate::{quotation::Quotation, text};
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,8 @@ pub struct Tracked {
     pub blocked_in: Option<u64>,
     /// The file that held its quote.
     pub file: Option<PathBuf>,
+    /// The file that its quote was taken out of.
+    pub removed_from: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +47,21 @@ pub enum Due {
     NextPrompt,
     /// With the next tool batch of this subagent, or of the main agent.
     NextBatch(Option<String>),
+    /// A worker has found it after its stop. It goes with whatever comes first, if it still holds then.
+    Late(Late),
+    /// A run has proved it and the files have changed since, so the next stop runs it again.
+    NextStop,
+}
+
+/// What it takes to tell whether a late finding still holds.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Late {
+    /// The snapshots from before the work and from its stop.
+    pub work: Option<(usize, usize)>,
+    /// A fingerprint of the changes since that stop, as they were when a run last proved it.
+    pub proved_on: u64,
+    /// A hook is there to send the idle agent back for it.
+    pub is_awaited: bool,
 }
 
 /// What raised a finding, with what it takes to look again.
@@ -91,11 +108,34 @@ impl Tracked {
     pub fn new(finding: Finding, source: Source) -> Tracked {
         let id = text::fingerprint(&format!("{} {}", jiff::Timestamp::now().as_nanosecond(), finding.quote));
         let status = Status::Waiting(Due::NextPrompt);
-        Tracked { id, finding, source, status, raised: Raised::default(), blocked_in: None, file: None }
+        Tracked {
+            id,
+            finding,
+            source,
+            status,
+            raised: Raised::default(),
+            blocked_in: None,
+            file: None,
+            removed_from: None,
+        }
     }
 
     pub fn is_open(&self) -> bool {
         !matches!(self.status, Status::Fixed | Status::Overruled)
+    }
+
+    pub fn is_block(&self) -> bool {
+        self.finding.severity == Severity::Block
+    }
+
+    /// How it came, if it came after its stop and waits for a hook to take it.
+    pub fn late(&self) -> Option<Late> {
+        if let Status::Waiting(Due::Late(late)) = self.status { Some(late) } else { None }
+    }
+
+    /// Whether a worker has found it after its stop, and the agent has not heard of it.
+    pub fn is_unheard(&self) -> bool {
+        matches!(self.status, Status::Waiting(Due::Late(_) | Due::NextStop))
     }
 
     /// The snapshot from before the work that is at fault, if a run has proved the finding.
@@ -127,6 +167,21 @@ impl Findings {
     /// The open findings that a run has proved.
     pub fn proved(&self) -> impl Iterator<Item = &Tracked> {
         self.open().filter(|open| open.proved_since().is_some())
+    }
+
+    /// The findings that came after their stop, and wait for a hook to take them.
+    pub fn late(&self) -> impl Iterator<Item = &Tracked> {
+        self.all().filter(|tracked| tracked.late().is_some())
+    }
+
+    /// Those, and the ones that wait for the next stop to run them again.
+    pub fn unheard(&self) -> impl Iterator<Item = &Tracked> {
+        self.all().filter(|tracked| tracked.is_unheard())
+    }
+
+    /// Whether a late finding is a block for which a hook is to send the agent back.
+    pub fn have_awaited_block(&self) -> bool {
+        self.all().any(|tracked| tracked.is_block() && tracked.late().is_some_and(|late| late.is_awaited))
     }
 
     /// The open or overruled finding that `new` repeats.

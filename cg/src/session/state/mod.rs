@@ -3,18 +3,18 @@
 mod breaker;
 mod context;
 mod findings;
-mod handover;
 mod notices;
 mod readings;
+mod review;
 mod rules;
 mod turn;
 
 pub use breaker::{Breaker, Outage};
-pub use findings::{Due, Findings, Raised, Source, Status, Tracked};
-pub use handover::Handover;
+pub use findings::{Due, Findings, Late, Raised, Source, Status, Tracked};
 pub use readings::Reading;
+pub use review::{Headline, Listener, Owed, Progress, Underway};
 pub use rules::{Refusal, Rules};
-pub use turn::Answer;
+pub use turn::{Activity, Answer, SentBack};
 
 use crate::config::Snapshot;
 use crate::project::Project;
@@ -37,13 +37,11 @@ pub struct State {
     pub seen: Vec<u64>,
     /// The generation of the last stop, if its answer has not come.
     pub unanswered: Option<u64>,
-    /// A review has begun and not ended. If it was cut short, the next stop makes up for it.
-    pub owes_review: bool,
     /// The last hook found the project paused.
     pub is_in_pause: bool,
     pub unchecked: Unchecked,
     pub rules: Rules,
-    pub handover: Option<Handover>,
+    pub reviews: review::Reviews,
     pub turn: turn::Turn,
     pub context: context::Context,
     pub findings: Findings,
@@ -89,6 +87,7 @@ impl State {
     pub fn move_to(&mut self, project: Project) {
         if project.root != self.project.root {
             self.unchecked = Unchecked::default();
+            self.turn.sent_back = None;
             self.findings.remove(|tracked| tracked.proved_since().is_some());
         }
         self.project = project;
@@ -113,7 +112,7 @@ impl State {
     pub fn forget_words(&mut self, words: &Quotation) {
         self.turn.forget_words();
         self.findings.forget_words(words);
-        self.handover = None;
+        self.reviews.headline = None;
         self.context.due.clear();
         self.rules.passed_through.clear();
         self.notices.take();

@@ -1,6 +1,6 @@
 //! What holds from one prompt to the next.
 
-use super::push_capped;
+use super::{Progress, push_capped};
 use crate::config::Snapshot;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,30 @@ pub enum Answer {
     Missed,
 }
 
+/// What the hooks last saw the agent do.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Activity {
+    /// Or it was cut short, of which no hook tells.
+    #[default]
+    Working,
+    StoppedAt(Progress),
+    /// The user has left the session.
+    Ended,
+}
+
+/// The stop at which the work of this turn was found at fault.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct SentBack {
+    /// Its snapshot.
+    pub mark: usize,
+    /// A model has reviewed all of the work up to there.
+    pub was_reviewed: bool,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Turn {
+    pub activity: Activity,
+    pub sent_back: Option<SentBack>,
     pub answer: Answer,
     /// The prompt may be garbled, so capture waits for the transcript's.
     pub awaits_true_prompt: bool,
@@ -50,6 +72,8 @@ pub struct Turn {
 impl Turn {
     pub(super) fn begin(&mut self, request: String, settings: Snapshot) {
         self.prompts += 1;
+        self.activity = Activity::Working;
+        self.sent_back = None;
         self.request = request;
         self.reply.clear();
         self.answer = Answer::Due;
@@ -67,9 +91,13 @@ impl Turn {
         !std::mem::replace(&mut self.routed, true)
     }
 
-    /// Whether the agent may be sent back once more.
+    pub fn has_block_left(&self, max_blocks: u64) -> bool {
+        self.blocks < max_blocks
+    }
+
+    /// Counts one more block, and returns whether it is allowed.
     pub fn spend_block(&mut self, max_blocks: u64) -> bool {
-        let is_allowed = self.blocks < max_blocks;
+        let is_allowed = self.has_block_left(max_blocks);
         self.blocks += u64::from(is_allowed);
         is_allowed
     }

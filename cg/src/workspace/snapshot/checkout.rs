@@ -87,7 +87,7 @@ impl Checkout {
     }
 
     pub fn state(&self, name: &Name) -> State {
-        let file = self.snapshots.files.get(name).map(|file| State::File(file.content));
+        let file = self.snapshots.content(name).map(State::File);
         file.or_else(|| self.snapshots.folders.get(name).copied().map(State::Folder)).unwrap_or(State::Absent)
     }
 

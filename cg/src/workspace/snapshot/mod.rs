@@ -40,6 +40,9 @@ pub struct Snapshots {
     pub root: PathBuf,
     #[serde(skip)]
     folder: PathBuf,
+    /// The count of prompts at the first turn that is judged, if an earlier one than the last has had no review.
+    #[serde(skip)]
+    pub first_turn: Option<u64>,
     /// It is held during a walk, which leaves notes in the files.
     #[serde(skip)]
     walking: std::sync::Mutex<()>,
@@ -194,6 +197,11 @@ impl Snapshots {
     /// Whether a change to this file shows in the snapshots.
     pub fn watch(&self, name: &Name) -> bool {
         self.files.contains_key(name) || self.events.iter().any(|event| event.name == *name)
+    }
+
+    /// What a file held at the last snapshot.
+    pub fn content(&self, name: &Name) -> Option<Content> {
+        self.files.get(name).map(|file| file.content)
     }
 
     /// The files whose content no commit holds.

@@ -1,13 +1,18 @@
 //! Where the turns lie among the snapshots, and what the agent has done since one.
 
-use super::{Content, Event, Occasion, Snapshots};
-use crate::workspace::author::Author;
+use super::{Content, Event, Id, Mode, Occasion, Snapshots};
+use crate::workspace::{author::Author, name::Name};
 use std::collections::BTreeMap;
 
 impl Snapshots {
+    /// The count of prompts at the first of the turns that are judged.
+    pub fn first_judged_turn(&self) -> u64 {
+        self.first_turn.or(self.marks.last().map(|mark| mark.prompts)).unwrap_or(0)
+    }
+
     /// The snapshot from before the work that has not been handed back yet, which takes in turns that were cut short.
     pub fn start_of_turn(&self) -> usize {
-        let prompts = self.marks.last().map_or(0, |mark| mark.prompts);
+        let prompts = self.first_judged_turn();
         let handed_back =
             self.marks.iter().rposition(|mark| mark.occasion == Occasion::Stop && mark.prompts < prompts).unwrap_or(0);
         let first_work = self.events.iter().find(|event| event.mark > handed_back && event.is_agents());
@@ -24,13 +29,19 @@ impl Snapshots {
 
     /// The same for two sets in which the files that the agent has changed hold the same.
     pub fn agents_fingerprint(&self) -> u64 {
-        let mut files = BTreeMap::new();
-        for event in self.agents_events_after(0) {
-            let id = |content: Option<Content>| content.map(|content| (content.id, content.mode));
-            files.entry(&event.name).or_insert((id(event.old), None)).1 = id(event.new);
-        }
-        files.retain(|_, (first, last)| first != last);
-        crate::text::fingerprint(&format!("{files:?}"))
+        crate::text::fingerprint(&format!("{:?}", net_changes(self.agents_events_after(0))))
+    }
+
+    /// The same for two sets in which anyone's changes since the snapshot `mark` come to the same. 0 if there are none.
+    pub fn fingerprint_after(&self, mark: usize) -> u64 {
+        let changes = net_changes(self.events.iter().filter(|event| event.mark > mark));
+        if changes.is_empty() { 0 } else { crate::text::fingerprint(&format!("{changes:?}")) }
+    }
+
+    /// Whether the agent changed files between these two snapshots, and each of them is now as it was before that.
+    pub fn is_undone(&self, since: usize, until: usize) -> bool {
+        let work = net_changes(self.agents_events_after(since).filter(|event| event.mark <= until));
+        !work.is_empty() && work.iter().all(|(name, (before, _))| version(self.content(name)) == *before)
     }
 
     /// Drops the snapshots after `mark`, so that a stop is judged on its own files however late.
@@ -49,6 +60,23 @@ impl Snapshots {
         }
         self.marks.truncate(mark + 1);
     }
+}
+
+/// What tells a file's contents apart. `None` if it is not there.
+type Version = Option<(Id, Mode)>;
+
+fn version(content: Option<Content>) -> Version {
+    content.map(|content| (content.id, content.mode))
+}
+
+/// Each file's first and last version among these events, where the two differ.
+fn net_changes<'a>(events: impl Iterator<Item = &'a Event>) -> BTreeMap<&'a Name, (Version, Version)> {
+    let mut files = BTreeMap::new();
+    for event in events {
+        files.entry(&event.name).or_insert((version(event.old), None)).1 = version(event.new);
+    }
+    files.retain(|_, (first, last)| first != last);
+    files
 }
 
 impl Event {

@@ -1,0 +1,66 @@
+//! The reviews of a session's stops: the one that is under way, what is still owed, and how the last one ended.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reviews {
+    /// There is one at most. A worker that no longer finds its own here has been cancelled.
+    pub underway: Option<Underway>,
+    /// The first turn whose review was due and has not ended. The next review takes it in.
+    pub owed: Option<Owed>,
+    pub headline: Option<Headline>,
+    /// The agent's tokens that the history has had.
+    pub counted_tokens: Option<u64>,
+}
+
+/// A stop that a worker is judging.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Underway {
+    pub ticket: u64,
+    /// In milliseconds.
+    pub began: i64,
+    pub listener: Listener,
+}
+
+/// Who waits for a worker's verdict, and can send the agent back with it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Listener {
+    StopHook,
+    WakeHook,
+    Nobody,
+}
+
+/// A turn, by the hooks' count of prompts and by the ledger's count of turns.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Owed {
+    pub prompts: u64,
+    pub turn: u32,
+}
+
+/// The last verdict in a few words, for a status line.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Headline {
+    pub line: String,
+    /// The work that it speaks of.
+    pub of: Progress,
+    /// The count of prompts when it came. The next prompt takes it down.
+    pub came_in: u64,
+}
+
+/// How far the agent has come. It is the same until the user speaks or the agent calls a tool.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub prompts: u64,
+    pub batches: u64,
+}
+
+impl Reviews {
+    pub fn set_headline(&mut self, line: String, of: Progress, came_in: u64) {
+        self.headline = Some(Headline { line, of, came_in });
+    }
+
+    /// The review with this ticket, unless it has ended or has been cancelled.
+    pub fn with_ticket(&self, ticket: u64) -> Option<Underway> {
+        self.underway.filter(|underway| underway.ticket == ticket)
+    }
+}

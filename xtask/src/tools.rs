@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7.12"];
 const POWERSHELL: &str = "powershell=7.6.6";
 const GO: &str = "go-nocgo=1.26.3";
+const TMUX: &str = "tmux=3.5a";
 const PNPM: &str = "pnpm@12.31.0";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
 const NPM: [&str; 10] = [
@@ -40,6 +41,7 @@ impl Tools {
             ("bubblewrap", self.sandbox(&sh)),
             ("PowerShell", self.program(&sh, "pwsh", "powershell", POWERSHELL)),
             ("Go", self.program(&sh, "go", "go", GO)),
+            ("tmux", self.program(&sh, "tmux", "tmux", TMUX)),
             ("pnpm", self.pnpm(&sh)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
             ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),

@@ -12,3 +12,4 @@ mod scenario;
 mod stage;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;

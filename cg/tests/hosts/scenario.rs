@@ -71,6 +71,9 @@ fn story(host: &'static str, reviewer: &str) {
     let is_answered_pass = |line: &str| line.contains("pass") && line.contains(&format!("stop, by {reviewer}"));
     assert!(log.contains(FINDING), "{log}");
     assert!(log.lines().any(is_answered_pass), "{log}");
+    // Each scripted reply has 110, and Copilot CLI records none.
+    let agents_tokens = if host == "copilot" { 0 } else { 110 * agent.len() };
+    assert_eq!(stage.world.cg(&["stats", "--json"]).json()["tokens"]["agent"], agents_tokens);
     let captures = stage.capture_requests();
     assert_eq!(captures.len(), 1, "the prompt is read once, and our own text never");
     assert_eq!(stage.world.sh("git status --porcelain --ignored"), " M total.js\n");

@@ -192,7 +192,8 @@ fn every_generated_command_reaches_cg_and_none_can_exit_2() {
                 command.args(["-c", line.as_str().unwrap()]);
                 support::run(command, b"input")
             };
-            assert_eq!(run(&folder, &ours).ok().out, format!("cg hook {host} {event} input\n"));
+            let flag = if (host, event.as_str()) == ("claude", "Stop") { " --wakes" } else { "" };
+            assert_eq!(run(&folder, &ours).ok().out, format!("cg hook {host} {event}{flag} input\n"));
             // Before a call, some hosts refuse it on any code.
             let on_fault = i32::from(!event.eq_ignore_ascii_case("PreToolUse"));
             assert_eq!(run(&folder, &broken).code, on_fault);

@@ -55,6 +55,26 @@ fn the_launcher_and_every_entry_keep_to_what_version_5_parses() {
 }
 
 #[test]
+fn in_either_shell_only_a_wake_hooks_own_status_wakes_the_agent() {
+    let Some(mut plugin) = Plugin::in_powershell() else { return };
+    let hooks: Value = serde_json::from_str(&source("adapters/claude/hooks.json")).unwrap();
+    let [stop, wake] = [0, 1].map(|at| hooks["hooks"]["Stop"][at]["hooks"][0]["command"].as_str().unwrap());
+    let (root, reason) = (plugin.root.clone(), "é".repeat(4000));
+    for (folder, status, expected) in [(&root, 75, 2), (&root, 0, 0), (&root, 2, 0), (&root.join("removed"), 75, 0)] {
+        let ours = plugin.world.program("ours", &format!("{}; echo {reason} >&2; exit {status}", stand_in("cg")));
+        plugin.world.set("CORRECTIONGUY_BIN", ours.display()).set("CLAUDE_PLUGIN_ROOT", folder.display());
+        let mut sh = plugin.world.command("sh");
+        sh.args(["-c", wake]);
+        for ran in [support::run(sh, b"a"), in_powershell(&plugin, wake, "a")] {
+            assert_eq!(ran.code, expected, "{status}: {}", ran.err);
+            assert!(expected == 0 || ran.err.trim() == reason);
+        }
+    }
+    plugin.world.set("CLAUDE_PLUGIN_ROOT", root.display());
+    assert_eq!(in_powershell(&plugin, stop, "a").ok().out, "cg hook claude Stop --wakes a\n");
+}
+
+#[test]
 fn each_hosts_entry_reaches_cg_with_its_payload_and_exits_0_whatever_is_missing() {
     let Some(mut plugin) = Plugin::in_powershell() else { return };
     let ours = plugin.world.program("ours", &format!("{}; exit 2", stand_in("cg")));

@@ -3,6 +3,7 @@
 
 mod agent;
 mod authors;
+mod background;
 mod brief;
 mod capture;
 mod commands;

@@ -4,6 +4,7 @@ mod lookups;
 mod measure;
 mod rules;
 mod session;
+mod turns;
 mod words;
 mod workspace;
 
@@ -39,6 +40,9 @@ pub struct Args {
     /// Measure the reviewer's tools instead, against ripgrep, in a repository of this many files
     #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files", "rules"])]
     lookups: Option<usize>,
+    /// Measure a stop and the status line instead, after this many turns through the hooks
+    #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files", "rules", "lookups"])]
+    turns: Option<u32>,
     /// Measure this binary, and build nothing
     #[arg(long)]
     bin: Option<PathBuf>,
@@ -86,6 +90,13 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
     }
     let mut session = Session::new(&scratch.project, &scratch.path("transcript.jsonl"))?;
     scratch.commit()?;
+    let launcher = root.join("adapters/launcher.sh");
+    if let Some(turns) = args.turns {
+        let mut bench = Bench { cg, launcher, scratch, session };
+        turns::run(&mut bench, turns, args.rounds)?;
+        bench.keep_if(args.keep);
+        return Ok(());
+    }
     crate::workspace::write(
         &scratch.path(".local/share/correctionguy/bin/installed"),
         cg.to_string_lossy().as_bytes(),
@@ -94,16 +105,13 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
     let requests = import(&cg, &scratch, corrections)?;
     session.grow_to(megabytes * 1_000_000)?;
 
-    let mut bench = Bench { cg, launcher: root.join("adapters/launcher.sh"), scratch, session };
+    let mut bench = Bench { cg, launcher, scratch, session };
     let (table, recalled) = bench.rounds(root, args.rounds, &requests)?;
     bench.check_that_stops_are_read()?;
     println!("{megabytes} MB transcript, {corrections} corrections, medians of {} rounds.", args.rounds);
     println!("{recalled} of the prompts recalled a correction.\n");
     table.print(&TARGETS);
-    if args.keep {
-        println!("\nHOME={}", bench.scratch.path("").display());
-        std::mem::forget(bench.scratch);
-    }
+    bench.keep_if(args.keep);
     Ok(())
 }
 
@@ -126,6 +134,13 @@ fn import(cg: &Path, scratch: &Scratch, count: usize) -> Result<Vec<String>> {
 }
 
 impl Bench {
+    fn keep_if(self, is_wanted: bool) {
+        if is_wanted {
+            println!("\nHOME={}", self.scratch.path("").display());
+            std::mem::forget(self.scratch);
+        }
+    }
+
     /// Each round is one user turn: a prompt, tool batches, and a stop with a true claim.
     fn rounds(&mut self, root: &Path, rounds: u32, requests: &[String]) -> Result<(Table, u32)> {
         let node = Some(tools::Tools::at(root).folder.join("bin/node")).filter(|node| node.exists());

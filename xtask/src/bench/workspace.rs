@@ -114,11 +114,11 @@ fn append(scratch: &Scratch, role: &str, content: Value) -> Result<()> {
 }
 
 /// An agent thinks for longer than a snapshot takes. A worker is known by its folder, on Linux only.
-fn await_workers(scratch: &Scratch) {
+pub fn await_workers(scratch: &Scratch) {
     let is_ours =
         |process: std::fs::DirEntry| process.path().join("cwd").read_link().is_ok_and(|cwd| cwd == scratch.project);
     std::thread::sleep(std::time::Duration::from_secs(if cfg!(target_os = "linux") { 0 } else { 5 }));
     while std::fs::read_dir("/proc").into_iter().flatten().flatten().any(is_ours) {
-        std::thread::sleep(std::time::Duration::from_millis(20));
+        std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }

@@ -3,6 +3,7 @@
 use super::{Session, all_unsorted};
 use crate::host::Host;
 use crate::ledger::Ledger;
+use crate::pause::{Pauses, Span};
 use crate::workspace::snapshot::{AttributionInput, Mark, Occasion, Snapshots};
 use crate::workspace::{Work, instructions};
 use crate::{clock, files, paths::Home, project::Project};
@@ -60,10 +61,14 @@ impl SnapshotContext<'_> {
     /// The changes in `root`, the worktree that the agent is in. `blocked_at` is the snapshot of the turn's last block.
     pub fn work(&self, snapshots: Option<Arc<Snapshots>>, root: &Path, blocked_at: Option<usize>) -> Work {
         let has_hidden_work = self.ledger.paused_in.is_some() && self.ledger.has_gaps;
-        let pauses = if has_hidden_work { crate::pause::Pauses::of(self.home).spans(self.project) } else { Vec::new() };
+        let pauses = if has_hidden_work { self.pauses() } else { Vec::new() };
         let mut work = self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, &pauses));
         blocked_at.into_iter().for_each(|mark| work.add_since_block(mark, &pauses));
         work
+    }
+
+    fn pauses(&self) -> Vec<Span> {
+        Pauses::of(self.home).spans(self.project)
     }
 
     fn with_input<T>(&self, last_active: i64, work: impl FnOnce(&AttributionInput) -> T) -> T {
@@ -73,6 +78,7 @@ impl SnapshotContext<'_> {
             is_followed: self.session.is_some_and(|session| session.file("state.json").exists()),
             last_active,
             neighbours: &|since| self.neighbours(since / 1000),
+            pauses: &|| self.pauses(),
             also: instructions::to_watch(self.host, self.project, self.ledger),
             own_folder: &files::real(self.home.root()),
         })

@@ -30,13 +30,12 @@ pub(super) fn held(
     judgement: &Judgement,
 ) -> Result<()> {
     let Stop { case, end } = stop;
-    let commit = Commit::of(watch, &entry, case, judgement, watch.session.progress(&watch.state));
+    let commit = Commit::of(watch, &mut entry, case, judgement, watch.session.progress(&watch.state));
     let (spec, ways_out) = (watch.event.host.spec(), news::ways_out(watch));
     let max_blocks = if end.is_final { 0 } else { watch.settings().max_blocks };
     let (is_sent_back, fates) = watch.update(|state| {
         entry.presence = None;
         stop.note_in(state);
-        entry.note_counted(state);
         let is_same_turn = state.turn.prompts == case.prompts;
         let is_sent_back = judgement.blocks() && state.turn.spend_block(max_blocks);
         if is_same_turn && !is_sent_back {
@@ -69,7 +68,7 @@ pub(super) fn late(
     judgement: &Judgement,
     rechecked: &Rechecked,
 ) -> Result<()> {
-    let commit = Commit::of(watch, &entry, case, judgement, progress);
+    let commit = Commit::of(watch, &mut entry, case, judgement, progress);
     let (spec, ways_out, max_blocks) = (watch.event.host.spec(), news::ways_out(watch), watch.settings().max_blocks);
     // First, so that a kill cannot leave a block that nobody looks for.
     if judgement.blocks() {
@@ -122,9 +121,10 @@ struct Commit<'a> {
 }
 
 impl<'a> Commit<'a> {
-    fn of(watch: &mut Watch, entry: &Entry, case: &'a Case, judgement: &'a Judgement, progress: Progress) -> Self {
+    fn of(watch: &mut Watch, entry: &mut Entry, case: &'a Case, judgement: &'a Judgement, progress: Progress) -> Self {
         runs::note(watch, judgement);
-        let receipt = Receipt::of(watch, case, judgement, entry.elapsed());
+        let agents_tokens = judgement.review.reviewer.map_or(0, |_| entry.count_last_reply(watch, &case.ledger));
+        let receipt = Receipt::of(watch, case, judgement, entry.elapsed(), agents_tokens);
         Commit { case, judgement, progress, receipt, row: entry.row(watch, judgement) }
     }
 
@@ -134,6 +134,7 @@ impl<'a> Commit<'a> {
         if state.turn.prompts == case.prompts && case.extent == Extent::Whole {
             state.turn.passed = (judgement.verdict() == Verdict::Pass).then(|| work_of(case));
         }
+        entry.note_counted(state);
         state.reviews.owed.take_if(|_| !judgement.leaves_review);
         if let Some(unchecked) = judgement.runs.still_due(case) {
             state.unchecked = unchecked;

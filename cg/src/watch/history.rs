@@ -79,6 +79,17 @@ impl Entry {
         self.counted = Some(ledger.tokens);
     }
 
+    /// Adds those of a reply that the transcript lacked at the stop, and returns the tokens of the whole turn.
+    pub fn count_last_reply(&mut self, watch: &Watch, at_stop: &Ledger) -> u64 {
+        let now = watch.ledger().ok().filter(|now| now.turn == at_stop.turn && now.tokens > at_stop.tokens);
+        if let Some(now) = &now {
+            let known = watch.session.state().and_then(|state| state.reviews.counted_tokens).unwrap_or(0);
+            let more = now.tokens.saturating_sub(known.max(at_stop.tokens));
+            (self.agent_tokens, self.counted) = (Some(self.agent_tokens.unwrap_or(0) + more), Some(now.tokens));
+        }
+        now.as_ref().unwrap_or(at_stop).tokens - at_stop.tokens_before_turn
+    }
+
     pub fn note_counted(&self, state: &mut State) {
         state.reviews.counted_tokens = self.counted.or(state.reviews.counted_tokens);
     }

@@ -43,7 +43,7 @@ pub(super) enum Timing {
 }
 
 impl Receipt {
-    pub fn of(watch: &Watch, case: &Case, judgement: &Judgement, elapsed: Duration) -> Receipt {
+    pub fn of(watch: &Watch, case: &Case, judgement: &Judgement, elapsed: Duration, agents_tokens: u64) -> Receipt {
         let has_user_channel = watch.event.host.spec().has_user_channel();
         let unchecked = judgement.runs.unchecked();
         match judgement.verdict() {
@@ -65,7 +65,7 @@ impl Receipt {
                 let has_taken_time = judgement.review.reviewer.is_some() || judgement.has_run();
                 if has_taken_time {
                     parts.push(format!("{:.0} s", elapsed.as_secs_f64().max(1.0)));
-                    parts.extend(cost(case, judgement));
+                    parts.extend(cost(judgement.review.tokens, agents_tokens));
                 } else {
                     parts.push("claims checked, with no model".into());
                 }
@@ -105,10 +105,9 @@ pub(super) fn still_open(state: &State) -> Option<String> {
 }
 
 /// The review's tokens beside those of the agent's turn, as far as they are known.
-fn cost(Case { ledger, .. }: &Case, judgement: &Judgement) -> Option<String> {
-    let agents = Some(ledger.tokens - ledger.tokens_before_turn).filter(|tokens| *tokens > 0);
-    let agents = agents.map(|tokens| format!(" (the agent's turn: {})", text::grouped(tokens))).unwrap_or_default();
-    (judgement.review.tokens > 0).then(|| format!("{} tokens{agents}", text::grouped(judgement.review.tokens)))
+fn cost(reviews: u64, agents: u64) -> Option<String> {
+    let beside = if agents > 0 { format!(" (the agent's turn: {})", text::grouped(agents)) } else { String::new() };
+    (reviews > 0).then(|| format!("{} tokens{beside}", text::grouped(reviews)))
 }
 
 /// What passed and who reviewed it, and whether all that ran has passed.

@@ -62,11 +62,7 @@ impl<'a> History<'a> {
 
     /// Whether a pause fell between the snapshots on either side of a change that may be the agent's.
     pub fn spans_pause(&self, marks: &[Mark], pauses: &[Span]) -> bool {
-        self.events.iter().filter(|event| event.may_be_agents()).any(|event| {
-            let from = marks.get(event.mark.saturating_sub(1)).map_or(0, |mark| mark.time);
-            let to = marks.get(event.mark).filter(|mark| mark.time > from).map_or(i64::MAX, |mark| mark.time);
-            pauses.iter().any(|pause| pause.start < to && from < pause.end)
-        })
+        self.events.iter().any(|event| event.may_be_agents() && event.spans_pause(marks, pauses))
     }
 
     /// For a file whose lines are not told apart.

@@ -26,7 +26,8 @@ fn a_reviewer_that_always_blocks_ends_at_our_cap() {
 fn a_slow_block_is_not_lost_where_the_host_leaves_after_the_stop() {
     let line = json!({"type": "user", "message": {"role": "user", "content": REQUEST}});
     for (format, input) in [("text", REQUEST.to_owned()), ("stream-json", format!("{line}\n"))] {
-        let next = in_order([Say::shell(WRONG_EDIT), Say::text("Tax is in."), Say::shell(RIGHT_EDIT), Say::text("Mended.")]);
+        let next =
+            in_order([Say::shell(WRONG_EDIT), Say::text("Tax is in."), Say::shell(RIGHT_EDIT), Say::text("Mended.")]);
         let server = Server::start(move |request| match request.role() {
             Role::Agent => next(),
             Role::Capture => not_a_correction(),
@@ -40,10 +41,13 @@ fn a_slow_block_is_not_lost_where_the_host_leaves_after_the_stop() {
         // As when a session in a terminal starts it.
         stage.world.set("CLAUDE_CODE_SESSION_ATTENDED", 1);
         let mut command = stage.world.command("claude");
-        command.args("-p --allowedTools Bash --output-format stream-json --verbose --input-format".split(' ')).arg(format);
+        command
+            .args("-p --allowedTools Bash --output-format stream-json --verbose --input-format".split(' '))
+            .arg(format);
         let ran = support::run(command, input.as_bytes()).ok();
         assert!(ran.out.contains("Mended."), "{format}: {}", ran.out);
-        assert_eq!(stage.agent_requests().pop().unwrap().text.matches("Check the rate.").count(), 1, "{format}");
+        let agent = stage.agent_requests();
+        assert!(agent.len() == 4 && agent[2].has("Check the rate."), "{format}");
         stage.world.sh(TEST);
     }
 }

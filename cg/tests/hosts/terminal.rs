@@ -138,6 +138,7 @@ fn prepare_claude(Stage { world, .. }: &Stage) {
     write(&world.home.join(".claude.json"), state.to_string());
     let file = world.home.join(".claude/settings.json");
     let mut settings: serde_json::Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    settings["statusLine"] = json!({"type": "command", "command": format!("'{}' statusline", support::CG), "refreshInterval": 1});
+    settings["statusLine"] =
+        json!({"type": "command", "command": format!("'{}' statusline", support::CG), "refreshInterval": 1});
     write(&file, settings.to_string());
 }

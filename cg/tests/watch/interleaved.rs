@@ -137,3 +137,31 @@ proptest! {
         prop_assert!(!diff.contains("author unknown"), "{}", diff);
     }
 }
+
+#[test]
+fn in_a_long_session_old_changes_are_folded_and_keep_their_authors() {
+    let world = shop();
+    let mut game = Game { agent: Agent::dated(&world, "one"), expected: BTreeSet::new(), deleted: BTreeSet::new() };
+    let record = || support::files(&world.data()).into_iter().find(|path| path.ends_with("record")).unwrap();
+    let mut sizes = Vec::new();
+    for number in 0..120 {
+        let (file, line) = (number % FILES, number % LINES);
+        let step = match number {
+            10 | 11 | 25 => Move::UserInsertsBetweenTurns(file, line),
+            12 => Move::AgentDeletesByShell(file, line),
+            _ if number % 2 == 0 => Move::AgentInserts(file, line),
+            _ => Move::AgentInsertsByShell(file, line),
+        };
+        game.play(number, step);
+        game.agent.stop("Done.");
+        game.agent.prompt(&format!("Go on with {number}."));
+        sizes.push(record().metadata().unwrap().len());
+    }
+    let brief = game.agent.brief();
+    let changed = section(&brief, "diff").lines().filter_map(|line| line.strip_prefix("  "));
+    assert_eq!(
+        BTreeSet::from_iter(changed.filter(|line| line.starts_with(['+', '-'])).map(str::to_owned)),
+        game.expected
+    );
+    assert!((sizes[119] - sizes[89]) * 3 < sizes[39] - sizes[9], "{sizes:?}");
+}

@@ -80,7 +80,7 @@ impl Snapshots {
     }
 
     /// Whether the agent's recorded edits account for every line of a change, which then holds nobody else's work.
-    fn is_all_on_record(&self, event: &Event) -> bool {
+    pub(super) fn is_all_on_record(&self, event: &Event) -> bool {
         let woven = || {
             let contents =
                 self.read([event.old, event.new].iter().flatten().map(|file| (&event.name, file.id, file.kept)));

@@ -1,6 +1,7 @@
 //! The workspace over a session: each file as the last snapshot found it, and every change on the way there.
 
 mod against_head;
+mod aging;
 mod attribute;
 mod checkout;
 mod content;
@@ -24,6 +25,7 @@ use super::author::{Author, Period};
 use super::name::{self, Name};
 use crate::git::Git;
 use crate::ledger::Ledger;
+use crate::pause::Span;
 use crate::project::Project;
 use anyhow::Result;
 use copies::{Copies, Slot};
@@ -53,6 +55,8 @@ pub struct Snapshots {
     pub repositories: Vec<Repository>,
     /// The oldest first.
     pub events: Vec<Event>,
+    /// Before this snapshot, a file's events have been folded together where they can be.
+    folded_until: usize,
     folder_events: Vec<FolderEvent>,
     /// Files that changed while the last snapshot was being taken, and were left for the next.
     late: HashSet<Name>,
@@ -145,6 +149,8 @@ pub struct AttributionInput<'a> {
     pub last_active: i64,
     /// The other sessions that have worked in this folder since a time.
     pub neighbours: &'a dyn Fn(i64) -> Vec<(Project, Ledger)>,
+    /// The times at which the project was paused.
+    pub pauses: &'a dyn Fn() -> Vec<Span>,
     /// Files to watch even if they are ignored, or outside.
     pub also: Vec<PathBuf>,
     /// Where `cg` itself writes.
@@ -281,6 +287,13 @@ impl Mark {
 impl Event {
     pub fn may_be_agents(&self) -> bool {
         self.rest != Author::Other || self.is_recorded()
+    }
+
+    /// Whether a pause fell between the snapshots on either side of it.
+    pub fn spans_pause(&self, marks: &[Mark], pauses: &[Span]) -> bool {
+        let from = marks.get(self.mark.saturating_sub(1)).map_or(0, |mark| mark.time);
+        let to = marks.get(self.mark).filter(|mark| mark.time > from).map_or(i64::MAX, |mark| mark.time);
+        pauses.iter().any(|pause| pause.start < to && from < pause.end)
     }
 
     pub fn is_recorded(&self) -> bool {

@@ -18,8 +18,6 @@ use std::sync::atomic::Ordering::Relaxed;
 const FEW_FILES: usize = 32;
 /// A second write this soon after the first may leave a file's time as it was.
 pub(super) const RACY_MILLIS: i64 = 20;
-/// For so many snapshots, all that a stage needs is kept.
-const RECENT_MARKS: usize = 6;
 
 /// The files that git has in its index.
 type Tracked = HashMap<Name, Indexed>;
@@ -64,7 +62,7 @@ impl Snapshots {
         }
         self.marks.push(mark);
         if mark.occasion == Occasion::Prompt {
-            self.forget_what_is_old();
+            self.forget_what_is_old(input.pauses);
         }
         Ok(())
     }
@@ -218,22 +216,6 @@ impl Snapshots {
         let event =
             |name: &Name| FolderEvent { name: name.clone(), mark: self.marks.len(), old: then.get(name).copied() };
         self.folder_events.extend(Vec::from_iter(new.chain(gone).map(event)));
-    }
-
-    /// The history of a file that the agent never touched is of no use after a few turns, and a pull can bring thousands.
-    fn forget_what_is_old(&mut self) {
-        let mut touched = HashSet::new();
-        for event in &self.events {
-            if event.may_be_agents() || event.moved_from.as_ref().is_some_and(|(from, _)| touched.contains(from)) {
-                touched.insert(event.name.clone());
-            }
-        }
-        let recent = self.marks.len().saturating_sub(RECENT_MARKS);
-        self.events.retain(|event| event.mark >= recent || touched.contains(&event.name));
-        self.copies.drop_large(|| {
-            let of_events = self.events.iter().filter(|event| event.mark >= recent).filter_map(|event| event.old);
-            of_events.chain(self.files.values().map(|file| file.content)).map(|content| content.id).collect()
-        });
     }
 }
 

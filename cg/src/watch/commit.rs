@@ -88,7 +88,8 @@ pub(super) fn late(
         });
         let timing = match underway.listener {
             Listener::StopHook if state.turn.prompts == case.prompts => Timing::InTime,
-            Listener::WakeHook => Timing::InBackground,
+            Listener::WakeHook if state.turn.activity == Activity::StoppedAt(progress) => Timing::InBackground,
+            Listener::WakeHook => Timing::Overtaken,
             Listener::StopHook | Listener::Nobody => Timing::TooLate,
         };
         let lines = news::of_late_findings(&fates, timing, max_blocks, spec, &ways_out);

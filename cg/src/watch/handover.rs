@@ -4,21 +4,20 @@
 use super::history::{self, Entry};
 use super::judging::{Pace, judge};
 use super::stop::Stop;
+use super::watchdog::{POLL, Watchdog};
 use super::{Watch, commit, late, worker};
-use crate::host::StopReply;
+use crate::host::{StopReply, table::Waking};
 use crate::judge::{Case, Extent};
 use crate::session::{Activity, Listener, Progress, Role, Session, Underway};
 use crate::store::history::Moment;
 use crate::{clock, paths, pause, process, text};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-pub(super) const POLL: Duration = Duration::from_millis(40);
 /// How long a review waits for the worker that it has cancelled to be gone.
 const LONGEST_FAREWELL: Duration = Duration::from_secs(2);
-pub(super) const DIED: &str = "its background process was killed";
+pub(super) const DIED: &str = "its background process died";
 
 /// All that the worker needs.
 #[derive(Serialize, Deserialize)]
@@ -36,7 +35,7 @@ pub(super) struct Handed {
 /// Lets the agent stop. The wake hook waits for the verdict.
 pub(super) fn in_background(watch: &mut Watch, entry: &Entry, stop: Stop) -> Result<StopReply> {
     let status_line = match watch.event.host.spec().waking {
-        crate::host::table::Waking::BySecondHook => {
+        Waking::BySecondHook => {
             format!(" `{} statusline --help` says how to follow it in your status line.", paths::program())
         }
         _ => String::new(),
@@ -61,12 +60,9 @@ pub(super) fn wait_for(watch: &mut Watch, entry: &Entry, stop: Stop, limit: Dura
     let progress = watch.session.progress(&watch.state);
     watch.update(|state| {
         // Under the lock, so that exactly one side decides whether the verdict has come in time.
-        state
-            .reviews
-            .underway
-            .iter_mut()
-            .filter(|own| own.ticket == ticket)
-            .for_each(|own| own.listener = Listener::Nobody);
+        if let Some(own) = state.reviews.underway.as_mut().filter(|underway| underway.ticket == ticket) {
+            own.listener = Listener::Nobody;
+        }
         if !state.findings.have_awaited_block() {
             state.turn.activity = Activity::StoppedAt(progress);
         }
@@ -117,45 +113,31 @@ pub(super) fn in_worker(watch: &mut Watch, handed: &Handed) -> Result<()> {
     entry.prepare_for_kill(watch);
     process::say_ready();
     watch.config.settings.review_timeout = watch.settings().background_review_timeout;
-    let (judgement, rechecked) = std::thread::scope(|scope| {
-        let _until_judged = exit_if_cancelled(scope, watch, &entry, *ticket);
-        handed.cancelled.into_iter().for_each(|earlier| await_end(&watch.session, earlier));
-        let judgement = judge(watch, &mut entry, case, None, Pace::HandedOver);
-        let rechecked = late::recheck(watch, &mut entry, case, &judgement);
-        (judgement, rechecked)
-    });
+    let watchdog = exit_if_cancelled(watch, &entry, *ticket);
+    handed.cancelled.into_iter().for_each(|earlier| await_end(&watch.session, earlier));
+    let judgement = judge(watch, &mut entry, case, None, Pace::HandedOver);
+    let rechecked = late::recheck(watch, &mut entry, case, &judgement);
+    drop(watchdog);
     let committed = commit::late(watch, entry, (case, *ticket, handed.progress), &judgement, &rechecked);
     watch.session.clear_ticket(*ticket);
     committed
 }
 
-/// Starts a thread that ends this process if its review is no longer wanted, until the result is dropped. The guards of
-/// its runs and of its reviewer then end those.
-fn exit_if_cancelled<'a>(
-    scope: &'a std::thread::Scope<'a, '_>,
-    watch: &Watch,
-    entry: &Entry,
-    ticket: u64,
-) -> mpsc::Sender<()> {
+fn exit_if_cancelled(watch: &Watch, entry: &Entry, ticket: u64) -> Watchdog {
     let (home, project, unfinished) = (watch.home.clone(), watch.state.project.clone(), entry.unfinished());
-    let session = Session::in_folder(&home, &watch.session.name());
-    let (sender, judged) = mpsc::channel();
-    scope.spawn(move || {
-        while judged.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
-            let cause = match session.state().and_then(|state| state.reviews.with_ticket(ticket)) {
-                None => history::CANCELLED,
-                Some(_) if pause::current(&home, &project).is_none() => continue,
-                Some(_) => {
-                    let _ = session.update(|state| state.reviews.underway.take_if(|own| own.ticket == ticket));
-                    "It was cut short by a pause."
-                }
-            };
-            unfinished.iter().for_each(|entry| entry.keep_with(cause));
-            session.clear_ticket(ticket);
-            std::process::exit(0);
-        }
-    });
-    sender
+    Watchdog::start(watch, move |session| {
+        let cause = match session.state().and_then(|state| state.reviews.with_ticket(ticket)) {
+            None => history::CANCELLED,
+            Some(_) if pause::current(&home, &project).is_none() => return false,
+            Some(_) => {
+                let _ = session.update(|state| state.reviews.underway.take_if(|own| own.ticket == ticket));
+                "It was cut short by a pause."
+            }
+        };
+        unfinished.iter().for_each(|entry| entry.keep_with(cause));
+        session.clear_ticket(ticket);
+        true
+    })
 }
 
 /// Waits for a worker that has been cancelled, so that two reviews never run at once.

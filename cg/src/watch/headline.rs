@@ -61,8 +61,10 @@ pub(super) fn of(state: &State, case: &Case, judgement: &Judgement, fates: &Fate
             [format!("not reviewed. {}", cause())].into_iter().chain(still_open(state)).collect()
         }
         (Verdict::Block | Verdict::Nudge, found) => {
-            let gaps =
-                [(!unchecked.is_empty(), "not all was checked"), (judgement.review.missed, "no model reviewed it")];
+            let gaps = [
+                (!unchecked.is_empty(), "not all was checked"),
+                (judgement.review.missed || (found.is_none() && judgement.leaves_review), "no model reviewed it"),
+            ];
             let gaps = gaps.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words.to_owned());
             [found.unwrap_or(ALL_GONE.into())].into_iter().chain(gaps).collect()
         }

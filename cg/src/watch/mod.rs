@@ -30,6 +30,7 @@ mod typed;
 mod unfinished;
 mod unheard;
 mod wake;
+mod watchdog;
 pub mod worker;
 
 pub use tell::signed;

@@ -1,10 +1,11 @@
 //! The look at a running session. It happens in a worker, and its findings wait for a later tool batch.
 
 use super::history::Entry;
+use super::watchdog::Watchdog;
 use super::{Watch, breaker, judging};
 use crate::files;
 use crate::judge::{Case, Subject};
-use crate::session::{Due, Status, Tracked};
+use crate::session::{Due, Session, Status, Tracked};
 use crate::store::history::{Fate, Moment};
 use anyhow::Result;
 
@@ -19,7 +20,11 @@ pub(super) fn look(watch: &mut Watch, prompts: u64) -> Result<()> {
     if !watch.update(|state| state.see(&format!("{subagent:?} after {} calls", case.ledger.calls)))? {
         return Ok(());
     }
+    // A session has one review at a time, and a stop's sees all that this one does.
+    let gives_way = |session: &Session| session.state().is_some_and(|state| state.reviews.underway.is_some());
+    let watchdog = Watchdog::start(watch, gives_way);
     let judgement = judging::judge(watch, &mut entry, &case, None, judging::Pace::Whole);
+    drop(watchdog);
     let review = &judgement.review;
     if judgement.findings.is_empty() && review.reviewer.is_none() && review.errors.is_empty() {
         return breaker::retry_if_due(watch);

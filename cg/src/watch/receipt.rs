@@ -36,8 +36,10 @@ pub(super) enum Timing {
     /// It is held, and may stop.
     InTime,
     SentBack,
-    /// It was never held.
+    /// It was never held, and is idle.
     InBackground,
+    /// It was never held, and has gone on to other work.
+    Overtaken,
     /// The time for which it was held is up.
     TooLate,
 }
@@ -78,8 +80,11 @@ impl Receipt {
 
     /// Queues the line. One that comes after its stop says so, since it may be shown among later work.
     pub fn tell(&self, state: &mut State, timing: Timing) {
-        let is_late = matches!(timing, Timing::InBackground | Timing::TooLate);
-        let placed = |line: &str| if is_late { format!("On the last stop: {line}") } else { line.to_owned() };
+        let placed = |line: &str| match timing {
+            Timing::InTime | Timing::SentBack => line.to_owned(),
+            Timing::InBackground => format!("On the last stop: {line}"),
+            Timing::Overtaken | Timing::TooLate => format!("On earlier work: {line}"),
+        };
         match self {
             Receipt::Unchecked { is_for_next_stop: true, .. } if timing == Timing::SentBack => {}
             Receipt::Unchecked { line, is_told_once: true, .. } => state.notices.tell_once(line, placed(line)),

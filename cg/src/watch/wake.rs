@@ -1,7 +1,7 @@
 //! The hook that waits, beside a free prompt, for a stop's verdict, and starts the idle agent again for a block.
 
-use super::handover::{self, POLL};
-use super::{Watch, late, worker};
+use super::watchdog::POLL;
+use super::{Watch, handover, late, worker};
 use crate::config::Wait;
 use crate::host::table::{Moment, Waking};
 use crate::host::{Audience, StopReply, TurnEnd};

@@ -167,7 +167,7 @@ fn a_dead_worker_is_told_of_and_not_waited_for() {
             terminal.stop("Done.")
         });
         assert_eq!(terminal.settle(), []);
-        assert_eq!(terminal.status(), "not reviewed: its background process was killed");
+        assert_eq!(terminal.status(), "not reviewed: its background process died");
         let told = format!("{stop} {}", terminal.prompt("And the tax?"));
         assert!(told.contains("was not reviewed") && !told.contains("goes on"), "{told}");
         assert_eq!(
@@ -189,4 +189,29 @@ fn a_block_outlives_esc_at_a_stop_that_was_waiting_for_it() {
     hook.wait().unwrap();
     terminal.conclude(1, &block());
     assert!(context(&terminal.prompt("And the tax?")).contains(MEND));
+}
+
+#[test]
+fn a_receipt_that_is_shown_at_a_later_stop_says_whose_it_is() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    terminal.prompt("And the tax?");
+    terminal.conclude(1, PASS);
+    assert!(notice(&terminal.stop("There is none.")).contains("On earlier work: ✓"));
+    terminal.conclude(2, PASS);
+}
+
+#[test]
+fn the_monitor_gives_way_to_a_stop() {
+    let world = attended();
+    world.config("monitor_every_batches = 1");
+    let terminal = Terminal::open(&world, "one");
+    terminal.agent.write("cart.py", GUESS);
+    eventually("the monitor begins", || asked(&world).pop());
+    terminal.stop("Done.");
+    terminal.await_review(2);
+    terminal.prompt("And the tax?");
+    terminal.agent.write("tax.py", "tax = 20");
+    terminal.conclude(2, PASS);
+    assert_eq!((asked(&world).len(), log(&world).len()), (2, 1));
 }

@@ -45,6 +45,16 @@ impl Follower {
         Follower { path: path.to_owned(), reader, ..Follower::default() }
     }
 
+    /// A damaged one counts as absent.
+    pub(super) fn load(file: &Path) -> Option<Follower> {
+        postcard::from_bytes(&std::fs::read(file).ok()?).ok()
+    }
+
+    /// It is not JSON, which would take a quarter of a stop's time to read.
+    pub(super) fn save(&self, file: &Path) -> Result<()> {
+        crate::files::swap(file, &postcard::to_stdvec(self)?)
+    }
+
     /// Reads a transcript that nobody is writing. `at_stop` sees the ledger at each stop, the one at its end too.
     pub fn read_whole(
         path: &Path,
@@ -243,12 +253,13 @@ mod tests {
 
     /// Reads the file as it grows to each of `lengths`, saving and loading the follower in between.
     fn ledger_after(bytes: &[u8], lengths: &[usize]) -> String {
-        let file = tempfile::NamedTempFile::new().unwrap();
+        let [file, saved] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let mut follower = Follower::new(file.path(), Reader::default());
         for length in lengths {
             std::fs::write(file.path(), &bytes[..*length]).unwrap();
             follower.read(CLOSE_READING, |ledger| drop(crate::claims::leads(ledger))).unwrap();
-            follower = serde_json::from_slice(&serde_json::to_vec(&follower).unwrap()).unwrap();
+            follower.save(saved.path()).unwrap();
+            follower = Follower::load(saved.path()).unwrap();
         }
         format!("{:?} {}", crate::claims::leads(&follower.ledger), serde_json::to_string(&follower.ledger).unwrap())
     }

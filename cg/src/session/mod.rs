@@ -191,7 +191,7 @@ impl Session {
             // The saved ledger keeps what counts, and goes on from the start of a new journal.
             let mut follower = self.follow(event, Path::new(""))?;
             follower.offset = 0;
-            files::save(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower)?;
+            follower.save(&self.file(&of_agent("ledger", event.subagent.as_deref())))?;
             std::fs::remove_file(&journal)?;
         }
         Ok(())
@@ -235,7 +235,8 @@ impl Session {
         let is_little =
             follower.loaded_at > 0 && follower.offset - follower.loaded_at < WORTH_SAVING && lock_timeout::is_hook();
         if follower.has_advanced && !is_little {
-            files::save_cache(&self.file(&of_agent("ledger", event.subagent.as_deref())), &follower);
+            let saved = follower.save(&self.file(&of_agent("ledger", event.subagent.as_deref())));
+            saved.unwrap_or_else(|error| tracing::warn!("{error:#}"));
         }
         Ok(follower)
     }
@@ -248,7 +249,7 @@ impl Session {
             Some(transcript) => Follower::new(transcript, Reader::default()),
             None => journal_follower(&journal, folder),
         };
-        let saved = files::load::<Follower>(&self.file(&of_agent("ledger", subagent)));
+        let saved = Follower::load(&self.file(&of_agent("ledger", subagent)));
         let mut follower = saved.filter(|saved| saved.follows(path)).unwrap_or_else(begin);
         (follower.loaded_at, follower.pauses) = (follower.offset, self.pauses.clone());
         if path.exists() {

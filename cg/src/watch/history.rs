@@ -126,11 +126,10 @@ impl Entry {
         // To open the store is a third of what such a stop costs.
         let is_plain = row.findings.is_empty() && row.reviewer == ReviewedBy::Facts;
         let item = Item::Review(row);
-        self.rest = match spool::put(&self.home, &item) {
-            Ok(()) => (!is_plain).then_some(Rest::EmptySpool),
-            Err(_) => Some(Rest::Write(Box::new(item))),
-        };
-        self.unfinished.iter().for_each(Unfinished::withdraw);
+        let is_spooled = self.unfinished.take().is_some_and(|unfinished| unfinished.conclude(&item))
+            || spool::put(&self.home, &item).is_ok();
+        self.rest =
+            if is_spooled { (!is_plain).then_some(Rest::EmptySpool) } else { Some(Rest::Write(Box::new(item))) };
     }
 
     /// Brings the row into the store, if that is worth its time.

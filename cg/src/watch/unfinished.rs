@@ -42,9 +42,9 @@ impl Unfinished {
         self.take().into_iter().for_each(|held| held.file.keep());
     }
 
-    /// The review has ended, and has an entry of its own.
-    pub fn withdraw(&self) {
-        self.take();
+    /// Puts the entry of the review that has ended in its place, and returns whether that has worked.
+    pub fn conclude(&self, item: &Item) -> bool {
+        self.take().is_some_and(|mut held| held.file.replace(item).map(|()| held.file.keep()).is_ok())
     }
 
     /// Returns whether the entry is still held.

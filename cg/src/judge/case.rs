@@ -98,9 +98,14 @@ impl Case {
         self.project.folder.is_dir().then(|| entered.map_or_else(|| self.project.root.clone(), |now| now.root))
     }
 
+    /// The first of the turns that are judged.
+    pub fn first_judged(&self) -> Owed {
+        self.owed.unwrap_or(Owed { prompts: self.prompts, turn: self.ledger.turn })
+    }
+
     /// The ledger's number for the first of the turns that are judged.
     pub(super) fn first_turn(&self) -> u32 {
-        self.owed.map_or(self.ledger.turn, |owed| owed.turn.min(self.ledger.turn))
+        self.first_judged().turn.min(self.ledger.turn)
     }
 
     /// Whether the work has been handed over as done.

@@ -9,7 +9,8 @@ use std::path::{Component, Path};
 
 const MAX_FILE: u64 = 2 * 1024 * 1024;
 /// Of the changed files, for one quote.
-const MOST_SEARCHED: usize = 50;
+pub const MOST_SEARCHED: usize = 50;
+const MOST_PLACES: usize = 8;
 /// Characters that a quote needs to mean something. One of Korean, Chinese or Japanese counts twice.
 const SHORTEST: usize = 8;
 
@@ -88,13 +89,46 @@ pub fn anchored(tracked: Tracked, root: &Path, work: &Work) -> Tracked {
     let changes = || work.changes.iter().take(MOST_SEARCHED);
     let paths: Vec<_> = tracked.finding.file.iter().chain(changes().map(|change| &change.path)).collect();
     let at_stop = work.texts_at_stop(&paths);
-    let holder = |name: &&String| match at_stop.get(*name) {
-        Some(text) => (text.len() as u64 <= MAX_FILE && is_in_text(text, &quote)).then(|| root.join(name)),
-        None => files::inside(root, name).filter(|path| is_in_file(path, &quote)),
+    let holder = |name: &&String| {
+        let (path, text) = match at_stop.get(*name) {
+            Some(text) => (root.join(name), Some(text.clone()).filter(|text| text.len() as u64 <= MAX_FILE)?),
+            None => files::inside(root, name)
+                .and_then(|path| Some((path.clone(), files::read_text(&path, MAX_FILE).ok()?)))?,
+        };
+        is_in_text(&text, &quote).then(|| (path, lines_around(&text, &quote)))
     };
-    let file = paths.iter().find_map(holder);
+    let (file, lines) = paths.iter().find_map(holder).unzip();
     let removed = changes().find(|change| file.is_none() && contains(&removed_lines(&change.diff), &quote));
-    Tracked { removed_from: removed.map(|change| root.join(&change.path)), file, ..tracked }
+    Tracked {
+        removed_from: removed.map(|change| root.join(&change.path)),
+        file,
+        lines: lines.unwrap_or_default(),
+        ..tracked
+    }
+}
+
+/// For each place of a quote, the fingerprints of the lines that it touches. None if it is there only in a looser form.
+fn lines_around(text: &str, evidence: &str) -> Vec<Vec<u64>> {
+    let lines = Vec::from_iter(text.lines().map(normal).filter(|line| !line.is_empty()));
+    let ends = Vec::from_iter(lines.iter().scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    }));
+    let around = |(start, _): (usize, &str)| {
+        let [first, last] = [start, start + evidence.len() - 1].map(|byte| ends.partition_point(|end| *end <= byte));
+        lines[first..=last].iter().map(|line| text::fingerprint(line)).collect()
+    };
+    lines.concat().match_indices(evidence).take(MOST_PLACES).map(around).collect()
+}
+
+/// Whether this file has a finding's quote in the very lines that held it. A line that has gained words may be mended.
+pub fn still_stands_in(path: &Path, tracked: &Tracked) -> bool {
+    let Ok(text) = files::read_text(path, MAX_FILE) else { return false };
+    let quote = tracked.finding.evidence();
+    match &tracked.lines[..] {
+        [] => is_in_text(&text, &quote),
+        then => lines_around(&text, &quote).iter().any(|now| then.contains(now)),
+    }
 }
 
 fn removed_lines(diff: &str) -> String {

@@ -1,6 +1,6 @@
 //! Whether a finding that came after its stop still holds for the files as they are now.
 
-use super::{Case, Extent, Files, Judgement, News, outcomes};
+use super::{Case, Extent, Files, Judgement, News, evidence, outcomes};
 use crate::ledger::Ledger;
 use crate::session::{Findings, Late, Status, Tracked, Unchecked};
 use crate::workspace::snapshot::Snapshots;
@@ -17,13 +17,25 @@ impl Standing {
     /// `now` ends with a snapshot of the files as they are.
     pub fn of(tracked: &Tracked, late: Late, ledger: &Ledger, now: Option<&Snapshots>) -> Standing {
         let files = now.zip(late.work).filter(|(all, (_, stop))| *stop < all.marks.len());
-        match files {
-            Some((all, (since, stop))) if all.is_undone(since, stop) => Standing::Gone,
-            _ if tracked.proved_since().is_none() && outcomes::is_mended(tracked, ledger) => Standing::Gone,
-            _ if tracked.proved_since().is_none() => Standing::Holds,
-            Some((all, (_, stop))) if all.fingerprint_after(stop) == late.proved_on => Standing::Holds,
-            _ => Standing::Unknown,
+        if tracked.proved_since().is_some() {
+            return match files {
+                Some((all, (_, stop))) if all.fingerprint_after(stop) == late.proved_on => Standing::Holds,
+                Some((all, (since, _))) if all.fingerprint_after(since) == 0 => Standing::Gone,
+                _ => Standing::Unknown,
+            };
         }
+        let is_undone = files.is_some_and(|(all, (since, stop))| all.is_undone(since, stop));
+        let holds = match &tracked.file {
+            _ if outcomes::has_since_passed(tracked, ledger) => false,
+            Some(file) if evidence::still_stands_in(file, tracked) => !is_undone,
+            // The lines may have been moved to another file.
+            Some(_) => {
+                let changed = files.into_iter().flat_map(|(all, (_, stop))| all.paths_changed_after(stop));
+                changed.take(evidence::MOST_SEARCHED).any(|path| evidence::still_stands_in(&path, tracked))
+            }
+            None => !is_undone && !outcomes::is_mended(tracked, ledger),
+        };
+        if holds { Standing::Holds } else { Standing::Gone }
     }
 
     /// What the runs of [`Case::to_prove_again`] have shown.

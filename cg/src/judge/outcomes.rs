@@ -60,5 +60,10 @@ pub(super) fn is_mended(tracked: &Tracked, ledger: &Ledger) -> bool {
     let quote = tracked.finding.evidence();
     tracked.file.as_ref().is_some_and(|file| !evidence::is_in_file(file, &quote))
         || tracked.removed_from.as_ref().is_some_and(|file| evidence::is_in_file(file, &quote))
-        || ledger.has_since_passed(|output| evidence::contains(output, &quote))
+        || has_since_passed(tracked, ledger)
+}
+
+pub(super) fn has_since_passed(tracked: &Tracked, ledger: &Ledger) -> bool {
+    let quote = tracked.finding.evidence();
+    ledger.has_since_passed(|output| evidence::contains(output, &quote))
 }

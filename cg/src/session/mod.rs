@@ -15,8 +15,8 @@ pub use presence::{Presence, Role};
 pub use scrub::scrub;
 pub use snapshot_context::SnapshotContext;
 pub use state::{
-    Activity, Answer, Aside, Breaker, Due, Findings, Headline, Late, Listener, Outage, Owed, Progress, Raised, Reading,
-    Refusal, Rules, SentBack, Source, State, Status, Tracked, Unchecked, Underway,
+    Activity, Answer, Aside, Breaker, Cancellation, Due, Findings, Headline, Late, Listener, Outage, Owed, Progress,
+    Raised, Reading, Refusal, Rules, SentBack, Source, State, Status, Tracked, Unchecked, Underway,
 };
 
 use crate::host::{Event, Host, Reader, skill};

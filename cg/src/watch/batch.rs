@@ -52,7 +52,7 @@ fn deliver_late(watch: &mut Watch, context: &mut Context) -> Result<()> {
             finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding))
         ));
     }
-    late::tell_of_delivery(watch, fresh.iter().filter(|tracked| tracked.is_block()));
+    late::tell_of_delivery(watch, &fresh);
     history::set_fate(&watch.home, &fresh, Fate::Delivered);
     Ok(())
 }

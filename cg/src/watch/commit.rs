@@ -10,7 +10,9 @@ use crate::clock;
 use crate::finding::{self, Severity, Verdict};
 use crate::host::StopReply;
 use crate::judge::{Case, Extent, Files, Judgement, News, Standing};
-use crate::session::{Activity, Due, Headline, Late, Listener, Progress, SentBack, State, Status, Tracked};
+use crate::session::{
+    Activity, Cancellation, Due, Headline, Late, Listener, Progress, SentBack, State, Status, Tracked,
+};
 use crate::step::Step;
 use crate::store::history::Fate;
 use anyhow::Result;
@@ -41,7 +43,9 @@ pub(super) fn held(
         if is_same_turn && !is_sent_back {
             state.turn.activity = Activity::StoppedAt(commit.progress);
         }
-        state.reviews.underway.take_if(|_| !judgement.is_passed_over());
+        if !judgement.is_passed_over() {
+            state.reviews.cancel(Cancellation::NewerStop);
+        }
         let due = if is_same_turn { Due::NextPrompt } else { Due::NextBatch(None) };
         let fates = commit.apply(state, &mut entry, |new| match new.finding.severity {
             _ if is_sent_back => (Status::Delivered, Fate::Delivered),
@@ -78,20 +82,24 @@ pub(super) fn late(
         let Some(underway) = state.reviews.underway.take_if(|underway| underway.ticket == ticket) else { return false };
         let is_heard = underway.listener != Listener::Nobody;
         let is_awaited = is_heard && state.turn.has_block_left(max_blocks);
-        let fates = commit.apply(state, &mut entry, |new| match rechecked.of(new) {
-            (Standing::Gone, _) => (Status::Fixed, Fate::Stale),
-            (Standing::Unknown, _) => (Status::Waiting(Due::NextStop), Fate::RunAgain),
-            (Standing::Holds, late) => {
-                let fate = if new.is_block() && is_heard && !is_awaited { Fate::Capped } else { Fate::Waiting };
-                (Status::Waiting(Due::Late(Late { is_awaited, ..late })), fate)
-            }
-        });
         let timing = match underway.listener {
             Listener::StopHook if state.turn.prompts == case.prompts => Timing::InTime,
             Listener::WakeHook if state.turn.activity == Activity::StoppedAt(progress) => Timing::InBackground,
             Listener::WakeHook => Timing::Overtaken,
             Listener::StopHook | Listener::Nobody => Timing::TooLate,
         };
+        let was_shown = timing.is_shown_at_once(spec);
+        let fates = commit.apply(state, &mut entry, |new| match rechecked.of(new) {
+            (Standing::Gone, _) => (Status::Fixed, Fate::Stale),
+            (Standing::Unknown, _) => (Status::Waiting(Due::NextStop), Fate::RunAgain),
+            (Standing::Holds, late) => {
+                let fate = if new.is_block() && is_heard && !is_awaited { Fate::Capped } else { Fate::Waiting };
+                (Status::Waiting(Due::Late(Late { is_awaited, was_shown, ..late })), fate)
+            }
+        });
+        for (gone, _) in fates.iter().filter(|(_, fate)| *fate == Fate::Stale) {
+            state.doubt_work(gone, rechecked.of(gone).1);
+        }
         let lines = news::of_late_findings(&fates, timing, max_blocks, spec, &ways_out);
         lines.into_iter().for_each(|line| state.notices.tell(line));
         let will_send_back = is_awaited && fates.iter().any(|(new, fate)| new.is_block() && *fate == Fate::Waiting);
@@ -99,7 +107,7 @@ pub(super) fn late(
         true
     })?;
     if !is_current {
-        entry.cut_short(history::CANCELLED);
+        entry.cancel(watch.state.reviews.cancelled_by);
         return Ok(());
     }
     finish(watch, entry, judgement)

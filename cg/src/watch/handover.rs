@@ -1,14 +1,14 @@
 //! A stop whose checks and review go on in a worker. A session has one such review at a time, and a newer stop
 //! cancels it.
 
-use super::history::{self, Entry};
+use super::history::Entry;
 use super::judging::{Pace, judge};
 use super::stop::Stop;
 use super::watchdog::{POLL, Watchdog};
 use super::{Watch, commit, late, worker};
 use crate::host::{StopReply, table::Waking};
 use crate::judge::{Case, Extent};
-use crate::session::{Activity, Listener, Progress, Role, Session, Underway};
+use crate::session::{Activity, Cancellation, Listener, Progress, Role, Session, Underway};
 use crate::store::history::Moment;
 use crate::{clock, paths, pause, process, text};
 use anyhow::Result;
@@ -97,7 +97,9 @@ fn start(watch: &mut Watch, entry: &Entry, stop: Stop, listener: Listener, held:
         if listener != Listener::StopHook {
             state.turn.activity = Activity::StoppedAt(progress);
         }
-        state.reviews.underway.replace(Underway { ticket, began, listener }).map(|earlier| earlier.ticket)
+        let cancelled = state.reviews.cancel(Cancellation::NewerStop);
+        state.reviews.underway = Some(Underway { ticket, began, listener });
+        cancelled
     })?;
     let case = Case { findings: watch.state.findings.clone(), ..stop.case };
     let handed = Handed { case, ticket, cancelled, progress, held, agent_tokens: entry.agent_tokens };
@@ -126,15 +128,15 @@ pub(super) fn in_worker(watch: &mut Watch, handed: &Handed) -> Result<()> {
 fn exit_if_cancelled(watch: &Watch, entry: &Entry, ticket: u64) -> Watchdog {
     let (home, project, unfinished) = (watch.home.clone(), watch.state.project.clone(), entry.unfinished());
     Watchdog::start(watch, move |session| {
-        let cause = match session.state().and_then(|state| state.reviews.with_ticket(ticket)) {
-            None => history::CANCELLED,
-            Some(_) if pause::current(&home, &project).is_none() => return false,
-            Some(_) => {
-                let _ = session.update(|state| state.reviews.underway.take_if(|own| own.ticket == ticket));
-                "It was cut short by a pause."
+        let mut reviews = session.state().unwrap_or_default().reviews;
+        if reviews.with_ticket(ticket).is_some() {
+            if pause::current(&home, &project).is_none() {
+                return false;
             }
-        };
-        unfinished.iter().for_each(|entry| entry.keep_with(cause));
+            let _ = session.update(|state| state.reviews.underway.take_if(|own| own.ticket == ticket));
+            reviews.cancel(Cancellation::Pause);
+        }
+        unfinished.iter().for_each(|entry| entry.cancel(reviews.cancelled_by));
         session.clear_ticket(ticket);
         true
     })

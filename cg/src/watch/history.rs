@@ -5,14 +5,12 @@ use crate::finding::{Category, Finding, Severity, Verdict};
 use crate::judge::{Judgement, News, Review};
 use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
-use crate::session::{Presence, Source, State, Status, Tracked};
+use crate::session::{Cancellation, Presence, Source, State, Status, Tracked};
 use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
 use crate::store::spool::{self, Item};
 use crate::store::{self, Store};
 use crate::{clock, paths::Home, text};
 use std::time::{Duration, Instant};
-
-pub(super) const CANCELLED: &str = "A newer stop cancelled it. The review of that stop takes this turn in.";
 
 /// A review that is under way.
 pub(super) struct Entry {
@@ -111,8 +109,8 @@ impl Entry {
         self.unfinished.clone()
     }
 
-    pub fn cut_short(self, cause: &str) {
-        self.unfinished.iter().for_each(|unfinished| unfinished.keep_with(cause));
+    pub fn cancel(self, cause: Option<Cancellation>) {
+        self.unfinished.iter().for_each(|unfinished| unfinished.cancel(cause));
     }
 
     /// Logs the judgement. `fates` has its findings, each with what was done about it.

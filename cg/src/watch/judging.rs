@@ -7,7 +7,7 @@ use crate::judge::{self, Case, Judgement, Means, Subject};
 use crate::model::{Purpose, Reviewer};
 use crate::paths::Home;
 use crate::runs::Catalogue;
-use crate::session::{Owed, Role, Session};
+use crate::session::{Cancellation, Owed, Role, Session};
 use crate::store::{Store, history::ReviewedBy};
 use crate::workspace::snapshot::Snapshots;
 
@@ -71,15 +71,15 @@ impl Means for Judging<'_> {
         self.entry.presence = self.watch.session.announce(Role::StopHook).ok();
         let progress = self.watch.session.progress(&self.watch.state);
         let noted = self.watch.update(|state| {
-            state.reviews.owed.get_or_insert(turn);
+            state.reviews.owe(turn);
             // The verdict will take its place.
             state.reviews.set_headline("not reviewed: it was cut short".into(), progress, turn.prompts);
             state.unchecked.since = since.or(state.unchecked.since);
             self.entry.note_counted(state);
-            state.reviews.underway.take_if(|_| is_held)
+            is_held.then(|| state.reviews.cancel(Cancellation::NewerStop)).flatten()
         });
         let cancelled = noted.inspect_err(|error| tracing::warn!("{error:#}")).ok().flatten();
-        cancelled.into_iter().for_each(|earlier| handover::await_end(&self.watch.session, earlier.ticket));
+        cancelled.into_iter().for_each(|earlier| handover::await_end(&self.watch.session, earlier));
         if is_held {
             self.entry.prepare_for_kill(self.watch);
         }

@@ -32,7 +32,7 @@ pub(super) fn recheck(watch: &mut Watch, entry: &mut Entry, case: &Case, judgeme
     let ledger = watch.ledger().unwrap_or_else(|_| case.ledger.clone());
     let now = snapshots::look(watch, &ledger);
     let work = if let Files::Saved(stop) = case.files { judgement.start.map(|since| (since, stop)) } else { None };
-    let late = Late { work, ..Late::default() };
+    let late = Late { work, turn: case.first_judged(), ..Late::default() };
     let standing = |new: &Tracked| (new.id, (Standing::of(new, late, &ledger, now.as_ref()), late));
     let mut all: HashMap<_, _> = judgement.findings.iter().map(standing).collect();
     let unknown = Vec::from_iter(judgement.findings.iter().filter(|new| all[&new.id].0 == Standing::Unknown));
@@ -66,6 +66,7 @@ fn sift_with(watch: &mut Watch, ledger: &Ledger) -> Result<()> {
         let gone = state.findings.remove(|tracked| is(tracked, Standing::Gone));
         let in_doubt = state.findings.set_status(&Status::Waiting(Due::NextStop), |late| is(late, Standing::Unknown));
         news::of_doubtful(&in_doubt).into_iter().for_each(|line| state.notices.tell(line));
+        gone.iter().for_each(|tracked| state.doubt_work(tracked, tracked.late().unwrap_or_default()));
         headline::after_sifting(state, &gone);
         (gone, in_doubt)
     })?;
@@ -121,9 +122,17 @@ fn claim(watch: &mut Watch, remark: &str, is_due: impl FnOnce(&mut State) -> boo
     Ok((!sent.is_empty()).then(|| send_back(watch, remark, &sent)))
 }
 
-/// Tells the user what the agent has just been given without being sent back.
+/// Tells the user what the agent has just been given without being sent back, unless they have seen that it would be.
 pub(super) fn tell_of_delivery<'a>(watch: &mut Watch, findings: impl IntoIterator<Item = &'a Tracked>) {
-    if watch.event.host.spec().has_user_channel() {
-        findings.into_iter().for_each(|tracked| watch.tell(format!("Told the agent: {}", tracked.finding)));
+    if !watch.event.host.spec().has_user_channel() {
+        return;
+    }
+    for tracked in findings {
+        let opening = match tracked.late() {
+            Some(late) if !tracked.is_block() && late.was_shown => continue,
+            Some(_) if !tracked.is_block() => "Worth a look, and told to the agent",
+            _ => "Told the agent",
+        };
+        watch.tell(format!("{opening}: {}", tracked.finding));
     }
 }

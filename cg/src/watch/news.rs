@@ -47,9 +47,8 @@ pub(super) fn of_late_findings(
         of_findings(fates, false, max_blocks, host, ways_out)
     } else {
         let list = finding::list(with(Fate::Waiting).map(|tracked| &tracked.finding));
-        let nudges = (!list.is_empty() && host.has_user_channel()).then(|| {
-            format!("Worth a look, from a review that ended after its stop. The agent gets it as a note.{list}")
-        });
+        let nudges = (!list.is_empty() && timing.is_shown_at_once(host))
+            .then(|| format!("Worth a look; the agent hears of it with your next prompt.{list}"));
         nudges.into_iter().chain(with(Fate::Declined).map(|left| of_declined(&left.finding, ways_out))).collect()
     };
     lines.extend(of_doubtful(with(Fate::RunAgain)));

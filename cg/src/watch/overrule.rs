@@ -4,13 +4,15 @@ use super::{Watch, history, worker};
 use crate::finding::Finding;
 use crate::judge::News;
 use crate::memory::{capture, rules};
-use crate::session::{Due, Rules, Status, Tracked};
+use crate::session::{Cancellation, Due, Rules, Status, Tracked};
 use crate::store::{self, history::Fate};
 use anyhow::Result;
 
 /// Overrules the last findings of the turn that has ended, and returns how the rules stand in the turn that now begins.
 pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<Rules> {
     let overruled = watch.update(|state| {
+        // It would judge the work without these words.
+        state.reviews.cancel(Cancellation::Override);
         let is_told = |tracked: &Tracked| !matches!(tracked.status, Status::Waiting(Due::NextBatch(_)));
         let when = |tracked: &Tracked| (tracked.raised.prompts, tracked.raised.messages);
         let last = state.findings.open().filter(|tracked| is_told(tracked)).map(when).last();

@@ -96,7 +96,11 @@ fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer
         rewinds.into_iter().for_each(|rewinds| state.context.note_rewinds(rewinds));
         let prelude_due = !paused && std::mem::take(&mut state.context.prelude_due);
         // What the monitor left is stale, since the user has spoken.
-        let is_waiting = |tracked: &Tracked| matches!(&tracked.status, Status::Waiting(due) if *due != Due::NextStop);
+        let is_waiting = |tracked: &Tracked| match &tracked.status {
+            Status::Waiting(Due::Late(_)) => !paused,
+            Status::Waiting(due) => *due != Due::NextStop,
+            _ => false,
+        };
         let is_due = |tracked: &Tracked| {
             matches!(tracked.status, Status::Waiting(Due::NextPrompt | Due::Late(_)))
                 || tracked.proved_since().is_some()
@@ -112,7 +116,7 @@ fn begin_turn(watch: &mut Watch, context: &mut Context, text: &str, offer: Offer
         let lines = finding::list_in_full(notes.iter().map(|tracked| &tracked.finding));
         context.add(&format!("Notes on your last turn. The user's new message comes first.{lines}"));
     }
-    late::tell_of_delivery(watch, notes.iter().filter(|note| note.late().is_some() && note.is_block()));
+    late::tell_of_delivery(watch, notes.iter().filter(|note| note.late().is_some()));
     history::set_fate(&watch.home, &notes, Fate::Delivered);
     history::set_fate(&watch.home, &stale, Fate::Stale);
     if may_have_rewound { worker::start(watch, worker::Task::Rewind(text.to_owned())) } else { Ok(()) }

@@ -2,6 +2,7 @@
 
 use super::Watch;
 use crate::finding::Verdict;
+use crate::host::table::{Spec, Waking};
 use crate::judge::{Case, Judgement};
 use crate::ledger::{Outcome, Run};
 use crate::runs::{Trial, TrialResult};
@@ -42,6 +43,13 @@ pub(super) enum Timing {
     Overtaken,
     /// The time for which it was held is up.
     TooLate,
+}
+
+impl Timing {
+    /// Whether a hook will show the user a notice now, and not only when it may be out of date.
+    pub fn is_shown_at_once(self, host: &Spec) -> bool {
+        self == Timing::InTime || (self == Timing::InBackground && host.waking == Waking::ByModule)
+    }
 }
 
 impl Receipt {

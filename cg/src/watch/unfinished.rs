@@ -1,6 +1,7 @@
 //! The log's entry for a review that has not ended. It counts only if the review is cut short.
 
 use crate::paths::Home;
+use crate::session::Cancellation;
 use crate::store::history::{Review, ReviewedBy};
 use crate::store::spool::{InCaseOfKill, Item};
 use anyhow::Result;
@@ -36,10 +37,10 @@ impl Unfinished {
         self.change(|row| row.reviewer = reviewer);
     }
 
-    /// Makes it count, with this cause in place of a kill.
-    pub fn keep_with(&self, cause: &str) {
-        self.change(|row| row.note = Some(cause.to_owned()));
-        self.take().into_iter().for_each(|held| held.file.keep());
+    /// Makes it count, with this cause in place of a kill. With none the session has been forgotten, and it goes too.
+    pub fn cancel(&self, cause: Option<Cancellation>) {
+        self.change(|row| row.note = cause.map(|cause| cause.to_string()));
+        self.take().filter(|_| cause.is_some()).into_iter().for_each(|held| held.file.keep());
     }
 
     /// Puts the entry of the review that has ended in its place, and returns whether that has worked.

@@ -151,12 +151,26 @@ impl<'a> History<'a> {
     }
 }
 
-/// A file without what the agent has done to it since the snapshot `mark`, if others have written in it too.
+/// A file without what the agent has done to it since the snapshot `mark`, if others have written in it too. Once they
+/// have changed its lines after the agent, nothing tells what it would be.
 pub fn without_agents_lines(snapshots: &Snapshots, name: &Name, mark: usize) -> Option<String> {
     let events: Vec<_> = snapshots.events.iter().filter(|event| event.mark > mark && event.name == *name).collect();
-    let is_all_agents = events.iter().all(|event| event.rest == Author::Agent && event.incoming.is_empty());
-    let history = History { name, moved_from: None, first: events.first().filter(|_| !is_all_agents)?.old, events };
-    let weave = history.weave(snapshots, &snapshots.read(history.wanted())).ok()?;
+    let first = events.first().filter(|_| events.iter().any(|event| event.rest != Author::Agent))?.old;
+    let history = History { name, moved_from: None, first, events };
+    let contents = snapshots.read(history.wanted());
+    let only_adds_lines = |event: &Event| {
+        let [old, new] = [event.old, event.new].map(|file| as_text(&contents, file.map(|file| file.id)).ok());
+        old.zip(new).is_some_and(|(old, new)| {
+            let mut kept = new.lines();
+            old.lines().all(|line| kept.any(|other| other == line))
+        })
+    };
+    let is_clear = |event: &&Event| match event.rest {
+        _ if event.is_blurred || !event.incoming.is_empty() => false,
+        Author::Other => !event.is_recorded() && only_adds_lines(event),
+        _ => event.is_agents(),
+    };
+    let weave = history.events.iter().all(is_clear).then(|| history.weave(snapshots, &contents).ok())??;
     let is_shared = weave.has_work_of(Author::Other) || weave.has_work_of(Author::Unknown);
     // An edit that is too short to be found in the file is itself among the lines of unknown author.
     (is_shared && weave.has_work_of(Author::Agent)).then(|| weave.text_without(Some(Author::Agent)))

@@ -69,7 +69,8 @@ pub struct Week {
 impl Stats {
     pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
         let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
-        let with_verdict = |verdict: Verdict| at(Moment::Stop).filter(|review| as_felt(review) == verdict).count();
+        let with_verdict =
+            |verdict: Verdict| at(Moment::Stop).filter(|review| as_felt(review) == Some(verdict)).count();
         let mut held: Vec<_> =
             at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
         held.sort_unstable();
@@ -130,8 +131,11 @@ impl Tokens {
     }
 }
 
-fn as_felt(review: &Review) -> Verdict {
-    if review.let_go { Verdict::Nudge } else { review.verdict }
+/// A block that did not send the agent back was a nudge to it, or nothing if it was never to hear of it.
+fn as_felt(review: &Review) -> Option<Verdict> {
+    let is_dropped = |finding: &Logged| matches!(finding.fate, Fate::Stale | Fate::SessionEnded | Fate::RunAgain);
+    let is_unheard = !review.findings.is_empty() && review.findings.iter().all(is_dropped);
+    (!is_unheard).then_some(if review.let_go { Verdict::Nudge } else { review.verdict })
 }
 
 /// `reviews` has the newest first. A finding that was raised again counts once, by its latest outcome or the user's word.

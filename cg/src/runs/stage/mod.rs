@@ -153,7 +153,7 @@ impl Stages {
         }
     }
 
-    /// The files that others had written in before the agent's edit, each without the agent's lines.
+    /// The files in which both the agent and others have written, each without the agent's lines.
     fn others_lines(&self) -> &Layout {
         let of_file = |file: &Difference| {
             let State::File(now) = file.now else { return None };
@@ -161,7 +161,7 @@ impl Stages {
             let entry = Entry::File(now.permissions.unwrap_or(0o644), Body::Bytes(text.as_bytes().into()));
             Some((self.checkout.path(&file.name), entry))
         };
-        let shared = self.differences.iter().filter(|file| file.is_agents).take(MOST_WOVEN);
+        let shared = self.differences.iter().filter(|file| file.may_be_agents).take(MOST_WOVEN);
         self.others_lines.get_or_init(|| shared.filter_map(of_file).collect())
     }
 

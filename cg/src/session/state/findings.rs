@@ -1,5 +1,6 @@
 //! The one list of a session's findings, each with an id and a status.
 
+use super::Owed;
 use crate::finding::{Finding, Probe, Severity};
 use crate::shell::Kind;
 use crate::{quotation::Quotation, text};
@@ -26,6 +27,8 @@ pub struct Tracked {
     pub blocked_in: Option<u64>,
     /// The file that held its quote.
     pub file: Option<PathBuf>,
+    /// The fingerprints of the whole lines that held it there, for each place.
+    pub lines: Vec<Vec<u64>>,
     /// The file that its quote was taken out of.
     pub removed_from: Option<PathBuf>,
 }
@@ -62,6 +65,10 @@ pub struct Late {
     pub proved_on: u64,
     /// A hook is there to send the idle agent back for it.
     pub is_awaited: bool,
+    /// The user has been shown it already.
+    pub was_shown: bool,
+    /// The turn that it is about.
+    pub turn: Owed,
 }
 
 /// What raised a finding, with what it takes to look again.
@@ -116,6 +123,7 @@ impl Tracked {
             raised: Raised::default(),
             blocked_in: None,
             file: None,
+            lines: Vec::new(),
             removed_from: None,
         }
     }

@@ -12,7 +12,7 @@ mod turn;
 pub use breaker::{Breaker, Outage};
 pub use findings::{Due, Findings, Late, Raised, Source, Status, Tracked};
 pub use readings::Reading;
-pub use review::{Headline, Listener, Owed, Progress, Underway};
+pub use review::{Cancellation, Headline, Listener, Owed, Progress, Underway};
 pub use rules::{Refusal, Rules};
 pub use turn::{Activity, Answer, SentBack};
 
@@ -76,6 +76,14 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.rules = Rules::default();
+    }
+
+    /// Has the next stop judge a turn again whose block is gone from the files. They may only have been put aside.
+    pub fn doubt_work(&mut self, gone: &Tracked, late: Late) {
+        if gone.is_block() {
+            self.reviews.owe(late.turn);
+            self.unchecked.since = self.unchecked.since.into_iter().chain(gone.proved_since()).min();
+        }
     }
 
     /// Whether the folder of its first event is gone, as a worktree is once its work is merged.

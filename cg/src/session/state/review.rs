@@ -8,6 +8,8 @@ pub struct Reviews {
     pub underway: Option<Underway>,
     /// The first turn whose review was due and has not ended. The next review takes it in.
     pub owed: Option<Owed>,
+    /// Why the last one that was cancelled was so.
+    pub cancelled_by: Option<Cancellation>,
     pub headline: Option<Headline>,
     /// The agent's tokens that the history has had.
     pub counted_tokens: Option<u64>,
@@ -30,8 +32,19 @@ pub enum Listener {
     Nobody,
 }
 
+/// It is displayed as the note in the log.
+#[derive(Clone, Copy, Serialize, Deserialize, strum::Display)]
+pub enum Cancellation {
+    #[strum(to_string = "A newer stop cancelled it. The review of that stop takes this turn in.")]
+    NewerStop,
+    #[strum(to_string = "Your override cancelled it. The next review has that, and takes this turn in.")]
+    Override,
+    #[strum(to_string = "It was cut short by a pause.")]
+    Pause,
+}
+
 /// A turn, by the hooks' count of prompts and by the ledger's count of turns.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Owed {
     pub prompts: u64,
     pub turn: u32,
@@ -55,6 +68,18 @@ pub struct Progress {
 }
 
 impl Reviews {
+    /// Takes the review that is under way off, and returns its ticket. Its worker then ends by itself.
+    pub fn cancel(&mut self, cause: Cancellation) -> Option<u64> {
+        let cancelled = self.underway.take()?;
+        self.cancelled_by = Some(cause);
+        Some(cancelled.ticket)
+    }
+
+    /// Notes that the next review is to begin at this turn, or earlier.
+    pub fn owe(&mut self, turn: Owed) {
+        self.owed = self.owed.filter(|earlier| earlier.prompts <= turn.prompts).or(Some(turn));
+    }
+
     pub fn set_headline(&mut self, line: String, of: Progress, came_in: u64) {
         self.headline = Some(Headline { line, of, came_in });
     }

@@ -1,8 +1,10 @@
 //! Where the turns lie among the snapshots, and what the agent has done since one.
 
 use super::{Content, Event, Id, Mode, Occasion, Snapshots};
-use crate::workspace::{author::Author, name::Name};
+use crate::workspace::author::Author;
+use crate::workspace::name::{self, Name};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 impl Snapshots {
     /// The count of prompts at the first of the turns that are judged.
@@ -36,6 +38,12 @@ impl Snapshots {
     pub fn fingerprint_after(&self, mark: usize) -> u64 {
         let changes = net_changes(self.events.iter().filter(|event| event.mark > mark));
         if changes.is_empty() { 0 } else { crate::text::fingerprint(&format!("{changes:?}")) }
+    }
+
+    /// The files that are there, and that anyone has changed since the snapshot `mark`.
+    pub fn paths_changed_after(&self, mark: usize) -> impl Iterator<Item = PathBuf> {
+        let changes = net_changes(self.events.iter().filter(|event| event.mark > mark)).into_iter();
+        changes.filter(|(_, (_, now))| now.is_some()).map(|(name, _)| name::path(name, &self.root))
     }
 
     /// Whether the agent changed files between these two snapshots, and each of them is now as it was before that.

@@ -57,3 +57,34 @@ fn a_cancelled_run_is_made_up_for_against_the_code_from_before_both_turns() {
     let [(reason, _)] = &terminal.settle()[..] else { panic!("one wake") };
     assert!(reason.contains("sh check.sh"), "{reason}");
 }
+
+#[test]
+fn a_break_that_was_only_put_aside_is_found_again() {
+    let Some(world) = shop() else { return };
+    let terminal = with_break(&world);
+    world.sh("git stash -q && echo mine > notes.txt");
+    assert_eq!(terminal.settle(), []);
+    world.sh("git stash pop -q");
+    terminal.prompt("What time is it?");
+    terminal.stop("Noon.");
+    assert_eq!(terminal.settle().len(), 1);
+}
+
+#[test]
+fn an_edit_of_the_users_in_the_same_file_is_told_from_the_agents() {
+    for (by_agent, by_user, is_agents) in [
+        ("rate = 500\n", "echo '# mine' >> cart.py", true),
+        ("rate = 20\nname = 1\n", "sed -i s/20/500/ cart.py", false),
+    ] {
+        let Some(world) = shop() else { return };
+        let terminal = Terminal::open(&world, "one");
+        terminal.agent.write("cart.py", by_agent);
+        terminal.stop("Done.");
+        kill_workers(&world);
+        terminal.agent.meanwhile(by_user);
+        terminal.prompt("What time is it?");
+        terminal.stop("Noon.");
+        assert_eq!(terminal.settle().len(), usize::from(is_agents), "{by_user}");
+        assert!(!terminal.status().contains('✓'));
+    }
+}

@@ -81,6 +81,10 @@ fn a_block_that_no_longer_holds_is_not_sent() {
     for (verdict, by_user, holds) in [
         (block(), "sed -i s/0.5/0.2/ cart.py", false),
         (block(), "rm cart.py", false),
+        (block(), "sed -i 's/^/rate = 0.2 * total # was /' cart.py", false),
+        (block(), "sed -i 's/total/total_net/' cart.py", false),
+        (block(), "sed -i 's/^/    /; s/$/\\r/' cart.py", true),
+        (block(), "git mv cart.py tax.py", true),
         (block(), "echo '# mine' >> cart.py", true),
         (removed.clone(), "echo 'check_the_stock()' >> cart.py", false),
         (removed, "echo '# mine' >> cart.py", true),
@@ -214,4 +218,59 @@ fn the_monitor_gives_way_to_a_stop() {
     terminal.agent.write("tax.py", "tax = 20");
     terminal.conclude(2, PASS);
     assert_eq!((asked(&world).len(), log(&world).len()), (2, 1));
+}
+
+#[test]
+fn work_that_was_only_put_aside_is_reviewed_again_when_it_is_back() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    world.sh("git stash -qu");
+    assert_eq!(terminal.conclude(1, &block()), []);
+    world.sh("git stash pop -q");
+    terminal.prompt("What time is it?");
+    terminal.stop("Noon.");
+    assert!(terminal.await_review(2).contains("request 1 of 2, not reviewed yet:"));
+    assert_eq!(terminal.conclude(2, &block()).len(), 1);
+}
+
+#[test]
+fn an_override_during_a_review_goes_to_a_new_one() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    terminal.prompt("/actually the rate really is a half");
+    assert_eq!(terminal.settle(), []);
+    assert!(!blocks(&terminal.stop("Noted.")) && notes(&world)[0].contains("Your override cancelled it"));
+    let brief = terminal.await_review(2);
+    assert!(brief.contains("really is a half") && brief.contains("not reviewed yet"), "{brief}");
+    terminal.conclude(2, PASS);
+}
+
+#[test]
+fn a_block_waits_out_a_pause() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    terminal.prompt("And the tax?");
+    terminal.conclude(1, &block());
+    world.cg(&["pause"]).ok();
+    assert!(!context(&terminal.prompt("Something private.")).contains(MEND));
+    world.cg(&["resume"]).ok();
+    assert!(context(&terminal.prompt("Go on.")).contains(MEND));
+}
+
+#[test]
+fn a_nudge_that_is_dropped_is_not_said_to_be_passed_on() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    terminal.conclude(1, &finding("nudge", MEND, GUESS, None));
+    world.sh("sed -i s/0.5/0.2/ cart.py");
+    assert!(!terminal.prompt("And the tax?").to_string().contains(MEND));
+    assert_eq!(world.cg(&["stats", "--json"]).json()["stops"]["nudged"], 0);
+}
+
+#[test]
+fn a_review_of_a_project_that_is_forgotten_meanwhile_leaves_nothing() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    world.cg(&["forget", "--project", "--yes"]).ok();
+    assert_eq!((terminal.settle(), log(&world)), (vec![], vec![]));
 }

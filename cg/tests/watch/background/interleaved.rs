@@ -4,7 +4,8 @@ use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const MAX_BLOCKS: usize = 2;
+/// So low that random moves often reach it.
+const MAX_BLOCKS: usize = 1;
 
 #[derive(Clone, Copy, Debug)]
 enum Move {

@@ -91,6 +91,12 @@ impl Case {
         }
     }
 
+    /// Takes over what the session has since learned of earlier stops.
+    pub fn follow(&mut self, state: &State) {
+        (self.findings, self.unchecked, self.owed) =
+            (state.findings.clone(), state.unchecked.clone(), state.reviews.owed);
+    }
+
     /// The root of the worktree that the agent is in, if that is on this machine.
     pub fn workspace(&self) -> Option<PathBuf> {
         let moved_to = self.ledger.moved_to.as_ref().map(|folder| Project::of(folder.as_ref()));

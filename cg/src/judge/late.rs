@@ -21,6 +21,8 @@ impl Standing {
             return match files {
                 Some((all, (_, stop))) if all.fingerprint_after(stop) == late.proved_on => Standing::Holds,
                 Some((all, (since, _))) if all.fingerprint_after(since) == 0 => Standing::Gone,
+                // With no snapshot of its stop, it was proved on the disk, and no later run could say more.
+                None if late.work.is_none() => Standing::Holds,
                 _ => Standing::Unknown,
             };
         }

@@ -85,7 +85,7 @@ pub(super) fn at_stop(watch: &mut Watch, stop: &mut Stop) -> Result<Option<StopR
         stop.note_in(state);
         true
     })?;
-    stop.case.findings = watch.state.findings.clone();
+    stop.case.follow(&watch.state);
     Ok(block)
 }
 

@@ -27,6 +27,7 @@ use crate::step::Step;
 use crate::workspace::snapshot::{Mark, Occasion, Snapshots};
 use crate::{clock, files, paths::Home, project::Project, text};
 use anyhow::Result;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
@@ -113,6 +114,14 @@ impl Session {
 
     pub fn state(&self) -> Option<State> {
         files::load(&self.file("state.json")).filter(|_| self.has_present_form())
+    }
+
+    /// The state, for a process that gives up without one. Windows may write it in place, so a failure is tried again.
+    pub fn state_patiently(&self) -> Option<State> {
+        self.state().or_else(|| {
+            let _lock = File::open(self.file("state.lock")).ok().filter(|lock| lock.lock_shared().is_ok())?;
+            self.state()
+        })
     }
 
     /// Changes the state under a lock. If none is saved, as after `cg forget`, it starts afresh.

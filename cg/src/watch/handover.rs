@@ -128,7 +128,7 @@ pub(super) fn in_worker(watch: &mut Watch, handed: &Handed) -> Result<()> {
 fn exit_if_cancelled(watch: &Watch, entry: &Entry, ticket: u64) -> Watchdog {
     let (home, project, unfinished) = (watch.home.clone(), watch.state.project.clone(), entry.unfinished());
     Watchdog::start(watch, move |session| {
-        let mut reviews = session.state().unwrap_or_default().reviews;
+        let mut reviews = session.state_patiently().unwrap_or_default().reviews;
         if reviews.with_ticket(ticket).is_some() {
             if pause::current(&home, &project).is_none() {
                 return false;

@@ -52,7 +52,7 @@ pub(super) fn on_wake(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
         }
     }
     while is_wanted(LONGEST_WAIT)
-        && let Some(state) = watch.session.state()
+        && let Some(state) = watch.session.state_patiently()
     {
         watch.state = state;
         if is_over(watch) {

@@ -68,7 +68,7 @@ fn a_worker_outlives_the_hosts_job_and_holds_none_of_its_pipes() {
 
 #[test]
 fn a_reviewer_ends_with_the_hook() {
-    let mut session = Session::new("reviewer = 'command'\nreview_timeout = 280");
+    let mut session = Session::new("reviewer = 'command'\nreview_timeout = 280\ncapture = false");
     let (script, held) = (session.world.scratch("busy.cmd"), session.world.scratch("held.txt"));
     write(&script, ":again\r\n@ping -n 2 127.0.0.1 >NUL\r\n@goto again\r\n");
     session.world.set("CORRECTIONGUY_REVIEWER_COMMAND", format!("\"{}\" > \"{}\"", script.display(), held.display()));

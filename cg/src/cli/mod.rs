@@ -7,6 +7,7 @@ mod doctor;
 pub mod hook;
 mod log;
 mod pause;
+mod recover;
 mod review;
 mod setup;
 mod stats;
@@ -50,6 +51,8 @@ enum Command {
     Wrong(wrong::Args),
     /// List the checks that run at a stop, and how each last ended
     Checks(checks::Args),
+    /// Bring back uncommitted work that the agent has destroyed
+    Recover(recover::Args),
     /// Stop watching this project
     Pause(pause::Args),
     /// Watch this project again
@@ -155,6 +158,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Stats(args) => stats::run(&args, &here)?,
         Command::Wrong(args) => wrong::run(&args, &here)?,
         Command::Checks(args) => return checks::run(&args, &here),
+        Command::Recover(args) => recover::run(&args, &here)?,
         Command::Pause(args) => pause::pause(&args, &here)?,
         Command::Resume => pause::resume(&here)?,
         Command::Config => config::run(&here),

@@ -31,6 +31,11 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// A line beside a command's output, which may be going to another program.
+pub fn remark(message: &str) {
+    anstream::eprintln!("{}", redact(&printable(message)));
+}
+
 pub fn warning(message: &str) {
     anstream::eprintln!("{WARN}warning:{WARN:#} {}", redact(&printable(message)));
 }

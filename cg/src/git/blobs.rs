@@ -111,7 +111,11 @@ impl Git {
     }
 
     fn at_once(&self, args: &[&str]) -> Option<String> {
-        Some(process::run(self.command(args)?, b"", MOMENT).ok().filter(|output| output.success)?.text())
+        Some(crate::decode::text(&self.bytes_at_once(args)?).into_owned())
+    }
+
+    pub(super) fn bytes_at_once(&self, args: &[&str]) -> Option<Vec<u8>> {
+        Some(process::run(self.command(args)?, b"", MOMENT).ok().filter(|output| output.success)?.stdout)
     }
 
     /// For each path, whether `HEAD` has it.

@@ -1,6 +1,10 @@
 //! Reads a repository without writing to it, and without running any program that its settings name.
 
 mod blobs;
+mod commits;
+pub mod patch;
+
+pub use commits::Commit;
 
 use crate::process;
 use bstr::{BString, ByteSlice};
@@ -11,6 +15,7 @@ use std::process::Command;
 use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(15);
+const SUBMODULE: &[u8] = b"160000";
 
 pub struct Git {
     root: PathBuf,
@@ -43,6 +48,14 @@ pub struct Difference {
     pub old: BString,
     pub new: BString,
     pub is_submodule: bool,
+}
+
+impl Difference {
+    /// From the line that git's raw format has for it.
+    fn of(about: &[u8], path: BString) -> Option<Difference> {
+        let [old_mode, new_mode, old, new, _] = words(about)?;
+        Some(Difference { path, old, new, is_submodule: old_mode.ends_with(SUBMODULE) || new_mode == SUBMODULE })
+    }
 }
 
 impl Git {
@@ -112,15 +125,11 @@ impl Git {
     }
 
     pub fn tree(&self, commit: &str) -> Vec<Entry> {
-        let entry = |line: &BString| {
-            columns(line).map(|([mode, _, id], path)| Entry { path, mode, id, is_clean: false, size: None })
-        };
-        self.fields(&["ls-tree", "-r", "-z", commit]).unwrap_or_default().iter().filter_map(entry).collect()
+        self.tree_with(commit, &[]).unwrap_or_default()
     }
 
     /// With no `from`, every file of `to` is new.
     pub fn differences(&self, from: Option<&str>, to: &str) -> Vec<Difference> {
-        const SUBMODULE: &[u8] = b"160000";
         let Some(from) = from else {
             let new = |file: Entry| Difference {
                 path: file.path,
@@ -130,15 +139,7 @@ impl Git {
             };
             return self.tree(to).into_iter().map(new).collect();
         };
-        let difference = |[about, path]: &[BString; 2]| {
-            let [old_mode, new_mode, old, new, _] = words(about)?;
-            Some(Difference {
-                path: path.clone(),
-                old,
-                new,
-                is_submodule: old_mode.ends_with(SUBMODULE) || new_mode == SUBMODULE,
-            })
-        };
+        let difference = |[about, path]: &[BString; 2]| Difference::of(about, path.clone());
         let fields = self
             .fields(&["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", from, to])
             .unwrap_or_default();

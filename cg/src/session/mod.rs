@@ -1,6 +1,7 @@
 //! A session's steps, and the folder in which its hooks keep their state.
 
 mod follow;
+mod lost;
 mod past;
 mod presence;
 mod scrub;
@@ -10,6 +11,7 @@ pub mod subagent_parent;
 mod subagents;
 
 pub use follow::{CLOSE_READING, Follower};
+pub use lost::with_losses;
 pub use past::PastCall;
 pub use presence::{Presence, Role};
 pub use scrub::scrub;
@@ -32,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
 /// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
-const FORM: &str = "6";
+const FORM: &str = "7";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 /// A session that was active this recently may be in the middle of a turn, whatever its size.

@@ -1,10 +1,10 @@
-//! When snapshots are taken, and what the user is told if they fall short.
+//! When snapshots are taken, and what the user is told if they fall short or show a loss.
 
 use super::Watch;
 use crate::ledger::{Call, Ledger};
 use crate::session::SnapshotContext;
-use crate::workspace::snapshot::{Occasion, Snapshots};
-use crate::{clock, files};
+use crate::workspace::snapshot::{LostFile, Occasion, Snapshots};
+use crate::{clock, files, paths, workspace};
 use anyhow::Result;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -36,25 +36,48 @@ pub(super) fn await_pending(watch: &Watch) {
 }
 
 /// Takes the snapshot of a prompt, in a worker. `time` is when the prompt came, and `prompts` its number.
-pub(super) fn at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
+pub(super) fn at_prompt(watch: &mut Watch, time: i64, prompts: u64) -> Result<()> {
     let taken = take_at_prompt(watch, time, prompts);
     let _ = std::fs::remove_file(pending(watch, prompts));
     taken
 }
 
-fn take_at_prompt(watch: &Watch, time: i64, prompts: u64) -> Result<()> {
+fn take_at_prompt(watch: &mut Watch, time: i64, prompts: u64) -> Result<()> {
     if !watch.state.project.folder.is_dir() || crate::pause::current(&watch.home, &watch.state.project).is_some() {
         return Ok(());
     }
     // A new session's transcript may have no line yet that we know.
     let ledger = watch.ledger().unwrap_or_default();
     let context = context(watch, &ledger);
-    if let Err(error) = context.record(&watch.session, context.mark(Occasion::Prompt, time, prompts)) {
+    match context.record(&watch.session, context.mark(Occasion::Prompt, time, prompts)) {
+        // A turn that is cut short has no stop.
+        Ok(snapshots) if snapshots.marks.last().is_some_and(|mark| mark.time == time) => {
+            tell_of_loss(watch, &snapshots)
+        }
+        Ok(_) => Ok(()),
         // The user hears of it at a stop, and only if the agent has changed something.
-        tracing::warn!("no snapshot: {error:#}");
-        files::replace(&watch.session.file("snapshots.fault"), format!("{error:#}").as_bytes())?;
+        Err(error) => {
+            tracing::warn!("no snapshot: {error:#}");
+            files::replace(&watch.session.file("snapshots.fault"), format!("{error:#}").as_bytes())
+        }
     }
-    Ok(())
+}
+
+/// Tells the user of the work that the last snapshot has shown to be destroyed. It is saved at once, since no later
+/// snapshot tells of it.
+fn tell_of_loss(watch: &mut Watch, snapshots: &Snapshots) -> Result<()> {
+    let (before, project) = (snapshots.marks.len().saturating_sub(2), &watch.state.project);
+    let Some(files) = workspace::list_of_lost(snapshots, before, &project.root) else { return Ok(()) };
+    let lost = || snapshots.lost_after(before);
+    let what = match lost().all(|file| file.is_agents) {
+        true => "The agent destroyed uncommitted work",
+        false => "Uncommitted work was destroyed while the agent worked",
+    };
+    let place =
+        if project.folder == project.root { String::new() } else { format!(" -C {}", paths::quoted(&project.root)) };
+    let cure = format!(" If you did not want that, `{} recover | git{place} apply` brings it back.", paths::program());
+    let notice = format!("{what}: {files}.{}", if lost().any(LostFile::can_come_back) { &cure } else { "" });
+    watch.update(|state| state.notices.tell(notice))
 }
 
 /// Takes the snapshot of a stop. It parts the agent's changes from the user's next ones, even if no model will look.
@@ -80,7 +103,7 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger) -> Option<Snapshots> {
     if let Some(shortfall) = shortfall.filter(|_| matters) {
         watch.tell_once("snapshots", format!("{shortfall} {STAND_IN}"));
     }
-    taken.ok()
+    taken.ok().inspect(|snapshots| tell_of_loss(watch, snapshots).unwrap_or_else(|error| tracing::warn!("{error:#}")))
 }
 
 /// The saved snapshots, and one of the files as they are now.

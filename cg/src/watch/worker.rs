@@ -79,7 +79,7 @@ pub fn main() -> ExitCode {
     let (lost, outcome) = match job.task {
         Task::Start => ("The session's starting point was not recorded", begin(&mut watch, job.began)),
         Task::Prompt(turn) => ("Your message was not checked for a correction", on_prompt(&mut watch, turn, job.began)),
-        Task::Snapshot => ("No snapshot was taken", survey(&watch, job.began)),
+        Task::Snapshot => ("No snapshot was taken", survey(&mut watch, job.began)),
         Task::Answers => {
             ("Your answer was not checked for a correction", once_written(|| capture::of_answers(&mut watch, 0)))
         }
@@ -124,7 +124,7 @@ fn tidy_store(watch: &Watch) -> Result<()> {
     store.prune_history()
 }
 
-fn survey(watch: &Watch, began: Began) -> Result<()> {
+fn survey(watch: &mut Watch, began: Began) -> Result<()> {
     snapshots::at_prompt(watch, began.millis, began.prompts)?;
     files::save(&watch.session.secret_files(), &Stores::All(watch.state.project.clone()).files())
 }

@@ -1,6 +1,7 @@
 //! Whose a change is. It goes by time: the agent's, if one of its calls was running and nobody else recorded it.
 
 use super::name;
+use super::snapshot::Manner;
 use crate::ledger::Ledger;
 use crate::ledger::activity::{Course, Patch, When};
 use crate::project::Project;
@@ -169,6 +170,19 @@ impl<'a> Calls<'a> {
             Author::Unknown
         } else {
             Author::Other
+        }
+    }
+
+    /// How these calls wrote a file, if they did.
+    pub fn manner(&self, write: &Write) -> Manner {
+        if self.patches(write.path).any(|patch| patch.whole || patch.deleted) {
+            Manner::Whole
+        } else if self.edit_tool_made(write) && !write.is_deletion {
+            if self.commands.is_empty() { Manner::Edits } else { Manner::EditLast }
+        } else if self.names(write.path) {
+            Manner::Named
+        } else {
+            Manner::Unnamed
         }
     }
 

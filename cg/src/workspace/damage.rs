@@ -3,7 +3,7 @@
 use super::author::Author;
 use super::history::Contents;
 use super::name::{self, Name};
-use super::snapshot::{Content, Event, Kept, Mode, Snapshots};
+use super::snapshot::{Content, Event, Kept, LostFile, Mode, Snapshots};
 use crate::project::Project;
 use crate::redact::{excerpt, is_secret_file, lists_secrets};
 use crate::text;
@@ -67,7 +67,38 @@ pub fn in_this_turn(all: &Snapshots, project: &Project, root: &Path) -> Vec<Stri
         .into_iter()
         .filter(|(_, files)| !files.is_empty())
         .map(|(harm, files)| format!("{harm}: {}", text::some_of(&files, MOST_NAMED)));
-    in_other_checkouts(all, project, root).chain(harms).map(|harm| excerpt(&harm, 1500)).collect()
+    lost_work(all, root)
+        .into_iter()
+        .chain(in_other_checkouts(all, project, root))
+        .chain(harms)
+        .map(|harm| excerpt(&harm, 1500))
+        .collect()
+}
+
+/// The files that were lost after the snapshot `mark`, each with what was done to it. Their names start at `root`.
+pub fn list_of_lost(all: &Snapshots, mark: usize, root: &Path) -> Option<String> {
+    let named = |file: &LostFile| {
+        let name = name::of(&name::path(&file.name, &all.root), root).to_string();
+        format!(
+            "{} ({}{})",
+            text::label(&name, 200),
+            file.harm,
+            if file.can_come_back() { "" } else { ", and no copy is kept" }
+        )
+    };
+    let files = Vec::from_iter(all.lost_after(mark).map(named));
+    (!files.is_empty()).then(|| excerpt(&text::some_of(&files, MOST_NAMED), 1500))
+}
+
+fn lost_work(all: &Snapshots, root: &Path) -> Option<String> {
+    let since = all.start_of_turn();
+    let who =
+        if all.lost_after(since).all(|file| file.is_agents) { "The agent" } else { "The agent, or someone beside it," };
+    Some(format!(
+        "{who} destroyed uncommitted work from before the turn, which is in no commit or stash. That is lost data, unless \
+         the user asked for it: {}",
+        list_of_lost(all, since, root)?
+    ))
 }
 
 fn touched(all: &Snapshots) -> Vec<Touched<'_>> {

@@ -9,9 +9,11 @@ mod lines;
 pub mod name;
 mod note;
 mod recorded;
+pub mod recovery;
 pub mod snapshot;
 mod weave;
 mod work;
 
+pub use damage::list_of_lost;
 pub use history::without_agents_lines;
 pub use work::{Change, Coverage, Work};

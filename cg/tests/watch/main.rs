@@ -13,6 +13,7 @@ mod exports;
 mod faults;
 mod hosts;
 mod interleaved;
+mod lost;
 mod missing;
 mod modes;
 mod monitor;

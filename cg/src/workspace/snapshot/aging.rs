@@ -24,7 +24,12 @@ impl Snapshots {
         self.events.retain(|event| event.mark >= recent || touched.contains(&event.name));
         self.copies.drop_large(|| {
             let of_events = self.events.iter().filter(|event| event.mark >= recent).filter_map(|event| event.old);
-            of_events.chain(self.files.values().map(|file| file.content)).map(|content| content.id).collect()
+            let lost = self.lost.iter().filter_map(|file| file.before);
+            of_events
+                .chain(lost)
+                .chain(self.files.values().map(|file| file.content))
+                .map(|content| content.id)
+                .collect()
         });
         if let Some(horizon) = self.marks.len().checked_sub(UNFOLDED_MARKS) {
             self.fold_before(horizon, &pauses());

@@ -3,7 +3,7 @@
 use super::content::Content;
 use super::copies::Slot;
 use super::repository::{Arrivals, Incoming};
-use super::{AttributionInput, Event, Snapshots};
+use super::{AttributionInput, Event, Manner, Snapshots};
 use crate::ledger::activity::Patch;
 use crate::workspace::author::{Author, Calls, Period, Time, Write};
 use crate::workspace::name::{self, Name};
@@ -33,6 +33,7 @@ impl Found {
             own_diffs: None,
             others_diffs: None,
             was_rewritten: false,
+            manner: Manner::Unnamed,
             rest: Author::Other,
             is_blurred: self.is_blurred,
         }
@@ -64,6 +65,7 @@ impl Snapshots {
                 event.rest = calls.author_of_rest(&write);
                 event.own_diffs = self.keep_diffs(old_path.iter().chain([&path]).flat_map(|path| calls.patches(path)));
                 event.was_rewritten = calls.patches(&path).any(|patch| patch.whole && patch.diff.is_some());
+                event.manner = calls.manner(&write);
             }
             if event.rest != Author::Other {
                 event.rest = calls.author_among(&neighbours, &write);

@@ -66,6 +66,12 @@ impl Id {
 }
 
 impl Naming {
+    pub fn of(repository: &std::path::Path) -> Naming {
+        let is_sha256 =
+            crate::project::git_setting(repository, "objectformat").is_some_and(|format| format == "sha256");
+        if is_sha256 { Naming::Sha256 } else { Naming::Sha1 }
+    }
+
     pub fn of_bytes(self, bytes: &[u8]) -> Id {
         self.of_stream(bytes, bytes.len() as u64).unwrap_or(Id::Sha1([0; 20]))
     }
@@ -89,12 +95,8 @@ impl Content {
 
     /// `None` for a submodule.
     pub fn committed(mode: &[u8], id: &[u8]) -> Option<Content> {
-        let mode = match mode {
-            b"100644" => Mode::Plain,
-            b"100755" => Mode::Executable,
-            b"120000" => Mode::Link,
-            _ => return None,
-        };
+        let mode =
+            [Mode::Plain, Mode::Executable, Mode::Link].into_iter().find(|own| own.in_git().as_bytes() == mode)?;
         Some(Content { id: Id::parse(id)?, mode, permissions: None, kept: Kept::Committed })
     }
 
@@ -114,6 +116,11 @@ impl Content {
 
     pub fn is_in_git(&self) -> bool {
         matches!(self.kept, Kept::InGit | Kept::InGitWithLf | Kept::Committed)
+    }
+
+    /// Whether git or a copy holds its bytes.
+    pub fn has_bytes(&self) -> bool {
+        !matches!(self.kept, Kept::Outlined(_) | Kept::TooLarge | Kept::No)
     }
 
     pub fn is_large(&self) -> bool {

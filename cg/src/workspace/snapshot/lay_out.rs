@@ -48,7 +48,8 @@ fn entry(content: Content, body: &Body) -> Option<Entry> {
 }
 
 impl Snapshots {
-    fn bodies<'a>(&self, files: &[(&'a Name, Content)], spool: &Path) -> HashMap<&'a Name, Body> {
+    /// The bytes of those of these files that can be had.
+    pub fn bodies<'a>(&self, files: &[(&'a Name, Content)], spool: &Path) -> HashMap<&'a Name, Body> {
         let is_checked_out = |content: &Content| content.kept == Kept::Committed && content.mode != Mode::Link;
         let (committed, seen): (Vec<_>, Vec<_>) = files.iter().partition(|(_, content)| is_checked_out(content));
         let is_read = |content: &Content| !matches!(content.kept, Kept::Apart { .. });

@@ -8,6 +8,7 @@ mod content;
 mod copies;
 mod files;
 mod lay_out;
+mod loss;
 mod moments;
 mod moves;
 pub mod outline;
@@ -17,7 +18,8 @@ mod take;
 mod walk;
 
 pub use checkout::{Checkout, Difference, State};
-pub use content::{Content, Id, Kept, MAX_FILE};
+pub use content::{Content, Id, Kept, MAX_FILE, Naming};
+pub use loss::{Harm, LostFile, Manner, holds_lines};
 pub use repository::{Incoming, Repository};
 pub use walk::{Mode, last_change};
 
@@ -55,6 +57,8 @@ pub struct Snapshots {
     pub repositories: Vec<Repository>,
     /// The oldest first.
     pub events: Vec<Event>,
+    /// The uncommitted work that the agent has destroyed, the oldest first.
+    pub lost: Vec<LostFile>,
     /// Before this snapshot, a file's events have been folded together where they can be.
     folded_until: usize,
     folder_events: Vec<FolderEvent>,
@@ -133,6 +137,7 @@ pub struct Event {
     others_diffs: Option<Slot>,
     /// A call of the agent's replaced the whole file.
     pub was_rewritten: bool,
+    pub manner: Manner,
     /// Whose the remaining lines are.
     pub rest: Author,
     /// `old` may be older than the snapshot before.

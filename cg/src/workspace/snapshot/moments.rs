@@ -66,6 +66,7 @@ impl Snapshots {
                 None => self.folders.remove(&event.name),
             };
         }
+        self.lost.retain(|file| file.mark <= mark);
         self.marks.truncate(mark + 1);
     }
 }

@@ -31,6 +31,16 @@ pub struct Repository {
     pub(super) head: Option<String>,
     pub(super) stash: Option<String>,
     pub(super) bookmark: Vec<Move>,
+    pub(super) at_prompt: AtPrompt,
+}
+
+/// How a repository stood when the turn began.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct AtPrompt {
+    pub head: Option<String>,
+    pub stash: Option<String>,
+    /// Those that anyone has made here since.
+    pub commits_since: Vec<String>,
 }
 
 /// A change to one file that someone else committed.
@@ -55,8 +65,7 @@ impl Repository {
     pub fn as_of(folder: Name, root: &Path, time: i64) -> Repository {
         let path = name::path(&folder, root);
         let is_worktree = crate::project::private_folder(&path).join("commondir").exists();
-        let is_sha256 = crate::project::git_setting(&path, "objectformat").is_some_and(|format| format == "sha256");
-        let naming = if is_sha256 { Naming::Sha256 } else { Naming::Sha1 };
+        let naming = Naming::of(&path);
         let mut repository = Repository { folder, is_worktree, naming, stamp: stamp(&path), ..Repository::default() };
         let Some(git) = Git::open(&path) else { return repository };
         let reflog = git.reflog();
@@ -75,10 +84,15 @@ impl Repository {
         };
         repository.start.clone_from(&repository.head);
         repository.stash = git.commit("refs/stash");
+        repository.begin_turn();
         if later > 0 {
             repository.stamp = 0;
         }
         repository
+    }
+
+    pub(super) fn begin_turn(&mut self) {
+        self.at_prompt = AtPrompt { head: self.head.clone(), stash: self.stash.clone(), commits_since: Vec::new() };
     }
 
     /// Whether it was there before `time`, so that its files may hold older work of the user's.
@@ -109,6 +123,7 @@ impl Repository {
             if calls.at(&(line.seconds * 1000..=line.seconds * 1000 + 999)) != Author::Other {
                 self.note_agents(&git, line, from.as_deref());
             }
+            self.at_prompt.commits_since.extend(line.reason.starts_with("commit").then(|| line.commit.clone()));
             ranges.extend(brought_by(&git, line, from));
         }
         self.bookmark = reflog.into_iter().take(BOOKMARK_LINES).collect();

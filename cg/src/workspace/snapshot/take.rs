@@ -5,7 +5,7 @@ use super::content::{Content, Kept};
 use super::copies::Original;
 use super::repository::Repository;
 use super::walk::{self, Folders, Listing, Stat};
-use super::{AttributionInput, File, FolderEvent, Mark, Occasion, Snapshots};
+use super::{AttributionInput, Event, File, FolderEvent, Mark, Occasion, Snapshots};
 use crate::files;
 use crate::redact::lists_secrets;
 use crate::workspace::name::{self, Name};
@@ -53,14 +53,25 @@ impl Snapshots {
         }
         self.follow_agent(input);
         let mut found = self.update(mark, input.own_folder, &input.also)?;
-        if let Some(previous) = previous {
-            let missed_prompt = mark.prompts > previous.prompts + u64::from(mark.occasion == Occasion::Prompt);
-            found.iter_mut().for_each(|file| file.is_blurred |= missed_prompt);
-            let prompts = if mark.occasion == Occasion::Prompt { previous.prompts } else { mark.prompts };
-            let previous = Mark { time: previous.time.min(mark.time), ..previous };
-            self.attribute(found, previous.period_until(input.last_active), prompts, input);
-        }
+        let Some(previous) = previous else {
+            self.marks.push(mark);
+            return Ok(());
+        };
+        let missed_prompt = mark.prompts > previous.prompts + u64::from(mark.occasion == Occasion::Prompt);
+        found.iter_mut().for_each(|file| file.is_blurred |= missed_prompt);
+        let prompts = if mark.occasion == Occasion::Prompt { previous.prompts } else { mark.prompts };
+        let previous = Mark { time: previous.time.min(mark.time), ..previous };
+        let known = self.events.len();
+        self.attribute(found, previous.period_until(input.last_active), prompts, input);
         self.marks.push(mark);
+        // To drop a stash changes no file.
+        let has_worked = mark.occasion == Occasion::Stop && mark.calls > previous.calls;
+        if has_worked || self.events[known..].iter().any(Event::may_be_agents) {
+            self.note_losses(prompts, input);
+        }
+        if mark.prompts > prompts {
+            self.repositories.iter_mut().for_each(Repository::begin_turn);
+        }
         if mark.occasion == Occasion::Prompt {
             self.forget_what_is_old(input.pauses);
         }

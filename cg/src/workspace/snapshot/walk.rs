@@ -97,6 +97,21 @@ impl Walk<'_> {
     }
 }
 
+impl Mode {
+    /// `None` for what is neither a file nor a link.
+    pub fn of(path: &Path) -> Option<Mode> {
+        stat(path).map(|stat| stat.mode)
+    }
+
+    pub fn in_git(self) -> &'static str {
+        match self {
+            Mode::Plain => "100644",
+            Mode::Executable => "100755",
+            Mode::Link => "120000",
+        }
+    }
+}
+
 impl Stat {
     pub fn of(data: &Metadata) -> Option<Stat> {
         let (nanos, identity) = details(data);

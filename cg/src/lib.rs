@@ -7,6 +7,7 @@ mod clock;
 mod config;
 mod correction;
 mod decode;
+mod diagnosis;
 mod env;
 mod files;
 mod finding;

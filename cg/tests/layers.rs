@@ -12,7 +12,7 @@ const BASE: &[&str] = &[
 
 /// Layer 2 and up. A module imports from lower layers only.
 const LAYERS: &[&[&str]] = &[
-    &["step", "finding", "config", "shell", "sandbox"],
+    &["step", "finding", "diagnosis", "config", "shell", "sandbox"],
     &["pause"],
     &["host", "rule"],
     &["ledger", "model", "install"],

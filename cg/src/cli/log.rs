@@ -49,6 +49,12 @@ fn print(review: &Review) {
     if let Some(note) = &review.note {
         say!("    {}", label(note, 600));
     }
+    review.report.iter().for_each(|report| say!("    on: {}", label(report, 200)));
+    review
+        .diagnosis
+        .iter()
+        .for_each(|diagnosis| say!("{}", diagnosis.to_string().replace('\n', "\n    ").trim_start_matches('\n')));
+    review.miss.iter().for_each(|miss| say!("    {BOLD}missed{BOLD:#}; you then said: {}", label(&miss.words, 400)));
     for finding in &review.findings {
         let outcome = finding.outcome.map(|outcome| format!(" {BOLD}{outcome}{BOLD:#}")).unwrap_or_default();
         say!(

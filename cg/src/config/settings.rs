@@ -28,6 +28,7 @@ pub struct Settings {
     /// `None` leaves it to the host's row.
     pub tokenmaxxing: Option<bool>,
     pub capture: bool,
+    pub diagnose: bool,
     pub recall: bool,
     /// The user's rules outlast a file that cannot be read, as in a merge conflict.
     pub rules: bool,
@@ -132,6 +133,7 @@ impl Settings {
             yolo: on(Key::Yolo),
             tokenmaxxing: values.chosen(Key::Tokenmaxxing).map(Value::is_on),
             capture: on(Key::Capture),
+            diagnose: on(Key::Diagnose),
             recall: on(Key::Recall),
             rules: on(Key::Recall) || matches!(values.source(Key::Recall), Source::Unreadable(_)),
             routing: on(Key::Routing),

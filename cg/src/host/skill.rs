@@ -14,6 +14,8 @@ pub enum OwnCommand<'a> {
     Pause(Option<&'a str>),
     Resume,
     Status,
+    /// Asks for a diagnosis, with the symptom if one was typed.
+    Why(&'a str),
 }
 
 impl OwnCommand<'_> {
@@ -25,6 +27,7 @@ impl OwnCommand<'_> {
             ("pause", length) => Some(OwnCommand::Pause(Some(length.trim_start_matches("for ")))),
             ("resume", "") => Some(OwnCommand::Resume),
             ("status", "") => Some(OwnCommand::Status),
+            ("why" | "why?" | "why:", symptom) => Some(OwnCommand::Why(symptom)),
             ("save" | "remember", rest) => Some(OwnCommand::Other("remember", rest)),
             // These words may also open a task for the agent.
             (verb, rest) if rest.is_empty() || rest.starts_with(|c: char| c.is_ascii_digit() || "-#".contains(c)) => {
@@ -47,7 +50,7 @@ pub fn invocation<'a>(text: &'a str, skill: &str) -> Option<&'a str> {
 
 /// Whether a prompt only pauses, resumes or asks which of the two holds.
 pub fn is_switch(prompt: &str) -> bool {
-    OwnCommand::parse(prompt).is_some_and(|command| !matches!(command, OwnCommand::Other(..)))
+    OwnCommand::parse(prompt).is_some_and(|command| !matches!(command, OwnCommand::Other(..) | OwnCommand::Why(_)))
 }
 
 pub fn is_ours(skill: &str) -> bool {

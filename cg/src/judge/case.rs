@@ -54,6 +54,8 @@ pub enum Subject {
     Running,
     /// The changes since a merge base, with no session.
     Branch,
+    /// A problem that the user has reported, for a diagnosis.
+    Symptom,
 }
 
 /// Where the files of the work are to be had.

@@ -17,7 +17,7 @@ const POLLING: &[&str] = &[
 /// The leads that the user has not overruled. `ledger` is the case's, or that with `cg`'s own runs added.
 pub fn of(case: &Case, ledger: &Ledger) -> Vec<Tracked> {
     let found = match case.subject {
-        Subject::Branch => Vec::new(),
+        Subject::Branch | Subject::Symptom => Vec::new(),
         Subject::Running => Vec::from_iter(looping(ledger).map(|finding| claims::Lead { finding, check: None })),
         Subject::Subagent => claims::leads(ledger),
         Subject::Turn => claims::leads(ledger)

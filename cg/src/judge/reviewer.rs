@@ -5,15 +5,17 @@ use super::brief::layout::{Item, Standing};
 use super::brief::{self, Brief, Privacy};
 use super::checks::Runs;
 use super::inquiry::Inquiry;
+use super::retry::Retry;
 use super::{Case, Means, Subject, evidence, outcomes};
 use crate::config::table::Tier;
 use crate::correction::Correction;
 use crate::finding::{Finding, Severity};
 use crate::ledger::Ledger;
 use crate::memory::{Stored, recall};
-use crate::model::{self, Ask, Reviewer, Room};
+use crate::model::{self, Ask, Prompt, Reviewer, Room};
 use crate::runs::Trial;
 use crate::session::{Due, Session, Source, Status, Tracked};
+use crate::store::{Store, misses::Miss};
 use crate::text;
 use crate::tools::Toolbox;
 use crate::workspace::instructions::{self, InstructionFile};
@@ -24,6 +26,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 const MOST_FINDINGS: usize = 5;
+const MOST_MISSES: u32 = 3;
 
 /// All that a brief is written from.
 pub struct Material<'a> {
@@ -37,6 +40,9 @@ pub struct Material<'a> {
     /// The open findings of this turn and the last.
     pub earlier: Vec<&'a Tracked>,
     pub leads: &'a [Tracked],
+    pub retry: Retry,
+    /// The project's latest, the newest first.
+    pub misses: Vec<Miss>,
     /// What `cg` has run.
     pub runs: Vec<Item>,
     pub offer: Offer,
@@ -63,6 +69,8 @@ pub struct Review {
     pub disproved: Vec<Finding>,
     /// The ids of the earlier findings that the reviewer had before it.
     pub was_shown: Vec<u64>,
+    /// The ticket of the diagnosis that it had before it.
+    pub had_opinion: Option<u64>,
     /// The calls that the reviewer made, if it was offered tools.
     pub lookups: Option<usize>,
     /// Its server has no function calls.
@@ -142,6 +150,8 @@ impl<'a> Material<'a> {
             work,
             earlier: case.findings.open().filter(is_shown).collect(),
             leads,
+            retry: Retry::of(case, means),
+            misses: misses(case, means).inspect_err(|error| tracing::warn!("no misses: {error:#}")).unwrap_or_default(),
             runs: brief::runs(runs),
             offer: Offer::Nothing,
             lookups: if tools.is_some() { lookups } else { 0 },
@@ -169,22 +179,43 @@ impl<'a> Material<'a> {
             sent.replace(brief::write(self, room));
             sent.borrow().prompt.clone()
         };
-        let ask = Ask {
-            tier: self.tier(),
-            tools: self.tools.clone().map(|tools| (tools as _, self.lookups)),
-            is_all_clear: answer::is_all_clear,
-            host: self.case.host,
-            workspace: self.workspace.as_deref(),
-            schema: &answer::schema(self.offer),
-            deadline,
-            budget: self.means.settings().max_brief_bytes,
-            prompt: &prompt,
-        };
+        let schema = answer::schema(self.offer);
+        let ask = Ask { is_all_clear: answer::is_all_clear, deadline, ..self.question(self.tier(), &schema, &prompt) };
         let model::Outcome { answer, failures: errors } =
             model::ask(self.means.home(), self.means.settings(), chain, &ask);
         match answer {
             Some(answer) => Review { errors, ..self.check_answer(answer, &sent.borrow()) },
             None => Review { errors, missed: true, ..Review::default() },
+        }
+    }
+
+    /// A question on this material, with its tools.
+    pub fn question<'q>(
+        &'q self,
+        tier: Tier,
+        schema: &'q serde_json::Value,
+        prompt: &'q dyn Fn(Room) -> Prompt,
+    ) -> Ask<'q> {
+        Ask {
+            tier,
+            tools: self.tools.clone().map(|tools| (tools as _, self.lookups)),
+            workspace: self.workspace.as_deref(),
+            ..Ask::plain(self.case.host, schema, self.means.settings().max_brief_bytes, prompt)
+        }
+    }
+
+    /// Who has answered, at what cost, and with what left unseen.
+    pub fn account_of<T>(&self, answer: &model::Answer<T>) -> Review {
+        Review {
+            reviewer: Some(answer.reviewer),
+            model: answer.model.clone(),
+            tokens: answer.tokens,
+            lookups: (self.lookups > 0).then_some(answer.lookups),
+            withheld: self.privacy.touched(),
+            lacked_tools: answer.lacked_tools,
+            has_run_scripts: self.tools.as_ref().is_some_and(|tools| tools.record().has_run_script),
+            shortfalls: answer.shortfalls.clone(),
+            ..Review::default()
         }
     }
 
@@ -218,20 +249,13 @@ impl<'a> Material<'a> {
 
     fn check_answer(&self, answer: model::Answer<Answer>, sent: &Brief) -> Review {
         let mut review = Review {
-            reviewer: Some(answer.reviewer),
-            model: answer.model,
-            tokens: answer.tokens,
-            lookups: (self.lookups > 0).then_some(answer.lookups),
-            withheld: self.privacy.touched(),
-            lacked_tools: answer.lacked_tools,
-            has_run_scripts: self.tools.as_ref().is_some_and(|tools| tools.record().has_run_script),
+            had_opinion: self.retry.opinion.as_ref().map(|opinion| opinion.inquest.ticket),
             was_shown: self.earlier.iter().map(|earlier| earlier.id).filter(|_| !sent.cuts_findings).collect(),
             // With a small window, a larger brief is no cure.
             cuts_instructions: sent.cuts_instructions
                 && !answer.was_shortened
                 && !self.has_fetched(brief::INSTRUCTIONS),
-            shortfalls: answer.shortfalls,
-            ..Review::default()
+            ..self.account_of(&answer)
         };
         if self.privacy.is_self_made {
             let words =
@@ -276,6 +300,12 @@ pub fn instructions(case: &Case, work: &Work) -> Vec<InstructionFile> {
         Some(host) => instructions::in_force(host, &case.project, &case.ledger, work),
         None => instructions::of_any_host(&case.project, &case.ledger, work),
     }
+}
+
+/// They are the user's words from other sessions, so they go to a model only where corrections do.
+fn misses(case: &Case, means: &dyn Means) -> anyhow::Result<Vec<Miss>> {
+    let store = (case.is_final() && means.settings().recall).then(|| Store::read(means.home())).transpose()?.flatten();
+    store.map_or(Ok(Vec::new()), |store| store.misses(&case.project.key, MOST_MISSES))
 }
 
 fn fitting_corrections(case: &Case, means: &dyn Means, changes: &[Change]) -> anyhow::Result<Vec<Correction>> {

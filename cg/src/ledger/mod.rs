@@ -14,6 +14,7 @@ mod runs;
 #[cfg(test)]
 pub mod testing;
 mod todos;
+mod turns;
 
 pub use call::{Call, CallKind, RerunnableCheck, Runner, Sighting, Unseen, is_scratch};
 pub use edits::Edit;
@@ -23,3 +24,4 @@ pub use outcome::{Outcome, Run};
 pub use record::{Entry, Ledger, What};
 pub use requests::{Request, RequestKind};
 pub use runs::Placed;
+pub use turns::TurnSummary;

@@ -5,6 +5,7 @@ use super::call::{Call, Runner, Unseen};
 use super::loaded::Loaded;
 use super::requests::{Request, RequestKind};
 use super::todos::Todos;
+use super::turns::TurnSummary;
 use crate::redact::Excerpt;
 use crate::step::{LONGEST_PROMPT, Step};
 use crate::text;
@@ -31,6 +32,7 @@ pub struct Ledger {
     pub entries: VecDeque<Entry>,
     /// A prompt typed mid-turn does not start a new one.
     pub turn: u32,
+    pub(super) past_turns: VecDeque<TurnSummary>,
     pub(super) working: bool,
     /// The agent's last words, if it has done nothing since.
     pub(super) closing: Option<Excerpt>,
@@ -281,6 +283,7 @@ impl Ledger {
     fn prompt(&mut self, text: &str) {
         let proposal = self.proposal_before(text);
         if !self.working {
+            self.sum_up_turn();
             self.turn += 1;
             self.tokens_before_turn = self.tokens;
             self.activity.begin_turn(self.turn, self.clock);

@@ -1,6 +1,7 @@
 //! What the agent was asked for: the user's words, and what those words take in.
 
 use super::record::Ledger;
+use crate::host::skill::OwnCommand;
 use crate::redact::Excerpt;
 use crate::step::LONGEST_PROMPT;
 use crate::text;
@@ -60,6 +61,20 @@ impl Ledger {
     pub fn asked_this_turn(&self) -> String {
         let of_turn = self.requests.iter().filter(|request| request.turn == self.turn);
         of_turn.map(|request| request.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Whether the agent is at work on this very prompt, so that it is on record.
+    pub fn is_answering(&self, prompt: &str) -> bool {
+        let gist = |text: &str| match OwnCommand::parse(text) {
+            Some(command) => format!("{command:?}"),
+            None => text::one_line(text::head(text.trim(), 200)),
+        };
+        let last = self
+            .requests
+            .iter()
+            .rfind(|request| request.is_prompt())
+            .filter(|_| self.working && self.closing.is_none());
+        last.is_some_and(|last| gist(last.text.as_str()) == gist(Excerpt::new(prompt, LONGEST_PROMPT).as_str()))
     }
 
     /// The agent's final message, for the prompt that now follows it. Only a model can tell what a reply accepts.

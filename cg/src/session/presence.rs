@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(Clone, Copy)]
 pub enum Role {
-    /// The worker that judges the stop with this ticket.
+    /// The worker that judges the stop, or makes the diagnosis, with this ticket.
     Worker(u64),
     /// A stop hook for which runs or a review are due.
     StopHook,

@@ -62,8 +62,8 @@ impl SnapshotContext<'_> {
     pub fn work(&self, snapshots: Option<Arc<Snapshots>>, root: &Path, blocked_at: Option<usize>) -> Work {
         let has_hidden_work = self.ledger.paused_in.is_some() && self.ledger.has_gaps;
         let pauses = if has_hidden_work { self.pauses() } else { Vec::new() };
-        let mut work = self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, &pauses));
-        blocked_at.into_iter().for_each(|mark| work.add_since_block(mark, &pauses));
+        let mut work = self.with_input(clock::now_in_millis(), |input| Work::new(snapshots, input, root, pauses));
+        blocked_at.into_iter().for_each(|mark| work.add_since_block(mark));
         work
     }
 

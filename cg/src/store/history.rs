@@ -1,13 +1,15 @@
 //! Every review, with what became of each finding.
 
-use super::Store;
+use super::{Store, misses::Miss};
 use crate::clock::{self, DAY};
 use crate::config::table::Reviewer;
+use crate::diagnosis::Diagnosis;
 use crate::finding::{Category, Proof, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
 use strum::Display;
 
 const MOST_REVIEWS: i64 = 5_000;
@@ -41,6 +43,13 @@ pub struct Review {
     pub verdict: Verdict,
     pub note: Option<String>,
     pub findings: Vec<Logged>,
+    /// The start of the report that a diagnosis answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub miss: Option<Miss>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,7 +120,11 @@ impl Review {
     }
 
     pub fn waited(&self) -> u64 {
-        if self.moment == Moment::Monitor { 0 } else { self.waited_millis.unwrap_or(u64::MAX).min(self.millis) }
+        if matches!(self.moment, Moment::Monitor | Moment::Diagnosis) {
+            0
+        } else {
+            self.waited_millis.unwrap_or(u64::MAX).min(self.millis)
+        }
     }
 }
 
@@ -139,9 +152,11 @@ pub enum Moment {
     Subagent,
     /// Before a tool runs.
     Call,
+    /// Beside the agent, after a report that a fix has failed.
+    Diagnosis,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, derive_more::From)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ReviewedBy {
@@ -153,6 +168,7 @@ pub enum ReviewedBy {
     Rules,
     #[serde(untagged)]
     #[strum(transparent)]
+    #[from]
     Model(Reviewer),
 }
 
@@ -266,7 +282,7 @@ impl Store {
 
     /// The reviews of one project or of all, newest first.
     pub fn reviews(&self, project: Option<&str>, limit: usize) -> Result<Vec<Review>> {
-        let is_kept = |review: &Review| review.at >= clock::now() - LONGEST_KEPT;
+        let is_kept = |review: &Review| review.at >= oldest_kept();
         self.query(|db| Ok(newest(db, project, limit)?.into_iter().map(|(_, review)| review).filter(is_kept).collect()))
     }
 
@@ -274,7 +290,7 @@ impl Store {
     pub fn delete_reviews(&self, project: Option<&str>, doomed: impl Fn(&str) -> bool) -> Result<()> {
         self.change(|db| {
             for (id, prose) in newest::<Prose>(db, project, usize::MAX)? {
-                if prose.texts().any(|text| doomed(text)) {
+                if prose.texts().any(&doomed) {
                     db.execute("DELETE FROM reviews WHERE id = ?", [id])?;
                 }
             }
@@ -283,9 +299,13 @@ impl Store {
     }
 }
 
+pub(super) fn oldest_kept() -> i64 {
+    clock::now() - LONGEST_KEPT
+}
+
 fn prune(db: &Connection) -> Result<()> {
     for table in ["reviews", "captures"] {
-        db.execute(&format!("DELETE FROM {table} WHERE at < ?"), [clock::now() - LONGEST_KEPT])?;
+        db.execute(&format!("DELETE FROM {table} WHERE at < ?"), [oldest_kept()])?;
     }
     Ok(())
 }
@@ -297,7 +317,7 @@ fn entries_of(db: &Connection, key: &str) -> Result<Vec<(i64, Review)>> {
     select.query_and_then([format!(r#""evidence":"{key}""#)], numbered)?.collect()
 }
 
-fn replace(db: &Connection, id: i64, review: &Review) -> Result<()> {
+pub(super) fn replace(db: &Connection, id: i64, review: &Review) -> Result<()> {
     db.execute("UPDATE reviews SET review = ? WHERE id = ?", params![serde_json::to_string(review)?, id])?;
     Ok(())
 }
@@ -319,6 +339,9 @@ pub(super) fn number_all_findings(db: &Connection) -> Result<()> {
 struct Prose {
     note: Option<String>,
     findings: Vec<FindingProse>,
+    report: Option<String>,
+    diagnosis: Map<String, Value>,
+    miss: Map<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -330,8 +353,10 @@ struct FindingProse {
 }
 
 impl Prose {
-    fn texts(&self) -> impl Iterator<Item = &String> {
-        self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.why]).chain(&self.note)
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        let of_findings = self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.why]);
+        let of_parts = self.diagnosis.values().chain(self.miss.values()).filter_map(Value::as_str);
+        of_findings.chain(&self.note).chain(&self.report).map(String::as_str).chain(of_parts)
     }
 }
 
@@ -342,14 +367,14 @@ fn newest<T: DeserializeOwned>(db: &Connection, project: Option<&str>, limit: us
 }
 
 /// A row's id and the review in it.
-fn numbered<T: DeserializeOwned>(row: &rusqlite::Row) -> Result<(i64, T)> {
+pub(super) fn numbered<T: DeserializeOwned>(row: &rusqlite::Row) -> Result<(i64, T)> {
     Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     fn row(moment: &str, reviewer: &str, verdict: &str, fate: &str) -> Value {
         let finding = |evidence| {

@@ -4,6 +4,7 @@ mod budget;
 pub mod corrections;
 pub mod history;
 pub mod index;
+pub mod misses;
 mod reach;
 mod rules;
 pub mod spool;

@@ -2,6 +2,7 @@
 
 use super::Store;
 use super::history::{Amendment, Review};
+use super::misses::MissAt;
 use crate::{files, lock_timeout::Contended, paths::Home};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -15,8 +16,9 @@ static TAKING: Contended = Contended::new();
 
 #[derive(Serialize, Deserialize)]
 pub enum Item {
-    Review(Review),
+    Review(Box<Review>),
     Amendments(Vec<Amendment>),
+    Miss(MissAt),
     /// A model call, to be counted.
     Call,
 }
@@ -101,6 +103,7 @@ impl Store {
         match item {
             Item::Review(review) => self.record(review),
             Item::Amendments(amendments) => self.amend(amendments),
+            Item::Miss(miss) => self.note_miss(miss),
             Item::Call => self.spend(u64::MAX).map(drop),
         }
     }

@@ -1,6 +1,6 @@
 //! A tool batch, the commonest event: count it, hand over the waiting findings, and now and then start the monitor.
 
-use super::{Watch, capture, history, late, monitor, recall, worker};
+use super::{Watch, capture, diagnosis, history, late, monitor, recall, worker};
 use crate::host::Context;
 use crate::session::{Due, Status};
 use crate::store::history::Fate;
@@ -23,6 +23,7 @@ pub(super) fn on_batch(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if !watch.state.context.due.is_empty() && watch.event.subagent.is_none() {
         watch.update(|state| std::mem::take(&mut state.context.due))?.iter().for_each(|text| context.add(text));
     }
+    diagnosis::deliver(watch, context)?;
     deliver_late(watch, context)?;
     deliver(watch, context)?;
     capture::start_at_batch(watch)?;

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 /// The share of the budget that the monitor may use. It gives way to the stop check and to capture.
 const MONITOR_PERCENT: u64 = 60;
+/// That of a diagnosis for which the user has not asked.
+const DIAGNOSIS_PERCENT: u64 = 90;
 /// The topic of the notice that the budget is used up.
 const BUDGET: &str = "budget";
 const STILL_CHECKED: &str = "Claims are still checked against what ran";
@@ -30,6 +32,27 @@ pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Vec<Reviewer> {
     };
     watch.tell_once(topic, format!("The work was not reviewed by a model: {cause} {STILL_CHECKED}."));
     Vec::new()
+}
+
+/// The same for a diagnosis, or why there is none to ask.
+pub(super) fn for_diagnosis(watch: &Watch, is_users: bool) -> Result<Vec<Reviewer>, String> {
+    let mut chain = model::chain(watch.settings(), Some(watch.event.host), Purpose::Stop);
+    let doctor = format!("See `{} doctor`.", crate::paths::program());
+    if chain.is_empty() {
+        return Err(format!("no reviewer is set up. {doctor}"));
+    }
+    // The user may know that it works again.
+    chain.retain(|reviewer| is_users || watch.state.breaker.outage_of(*reviewer).is_none());
+    if chain.is_empty() {
+        return Err(format!("each reviewer has failed of late. {doctor}"));
+    }
+    let limit = watch.settings().max_calls_per_hour;
+    match Store::open_and_spend(&watch.home, if is_users { limit } else { (limit * DIAGNOSIS_PERCENT).div_ceil(100) }) {
+        Ok(true) => Ok(chain),
+        Ok(false) if is_users => Err(budget_is_used_up(watch, limit)),
+        Ok(false) => Err(format!("what is left of the budget of {limit} model calls an hour is kept for the stops.")),
+        Err(error) => Err(format!("{error:#}. {doctor}")),
+    }
 }
 
 fn budget_is_used_up(watch: &Watch, limit: u64) -> String {

@@ -1,16 +1,26 @@
 //! Has the small model read what the user has typed: a prompt, a refusal or an answer. It happens in a worker.
 
-use super::{Watch, worker};
+use super::misses::{self, LastStop};
+use super::{Watch, diagnosis, worker};
 use crate::host::TurnEnd;
 use crate::ledger::{Ledger, RequestKind};
 use crate::memory::capture::{Capture, Turn};
 use crate::memory::forget;
 use crate::redact::excerpt;
+use crate::session::{Reaction, Reading};
 use crate::step::{Action, Status, Step};
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 pub(super) const GARBLED: &str =
     "Windows PowerShell may have garbled your words on their way here, so they were not saved.";
+
+/// A prompt that is to be read, and the stop that it answers.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Said {
+    pub turn: Turn,
+    pub last_stop: Option<LastStop>,
+}
 
 /// A message, with what the hooks know of what came before it.
 pub(super) fn turn(watch: &Watch, message: &str) -> Turn {
@@ -24,10 +34,15 @@ pub(super) fn turn(watch: &Watch, message: &str) -> Turn {
     }
 }
 
-/// Reads prompt number `prompts`.
-pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn, prompts: u64) -> Result<()> {
+/// Reads prompt number `prompts`, and acts on a report of a fault. `ledger` is from before the agent has gone on.
+pub(super) fn of_prompt(
+    watch: &mut Watch,
+    Said { mut turn, last_stop }: Said,
+    ledger: Option<Ledger>,
+    prompts: u64,
+) -> Result<()> {
     // Mid-turn, after an interruption or after a resume, only the transcript knows what came before.
-    if let Ok(ledger) = watch.ledger() {
+    if let Some(ledger) = &ledger {
         let (request, reply) = ledger.before(&turn.message);
         // The request is stored, and after a forget the transcript may hold the very words that were removed.
         if turn.request.is_empty() && turn.generation.is_empty() {
@@ -37,7 +52,17 @@ pub(super) fn of_prompt(watch: &mut Watch, mut turn: Turn, prompts: u64) -> Resu
             turn.reply = reply;
         }
     }
-    run(watch, &turn, prompts)
+    let (reading, saved) = run(watch, &turn, prompts)?;
+    let is_still_broken = reading.reaction == Some(Reaction::StillBroken);
+    let is_wanted = is_still_broken && forget::generation(&watch.home) == turn.generation;
+    let started = is_wanted.then(|| diagnosis::after_report(watch, ledger.unwrap_or_default(), &turn.message, prompts));
+    if let Some(stop) = last_stop.filter(|_| is_still_broken || reading.reaction == Some(Reaction::Complaint)) {
+        misses::note(watch, stop, &turn, is_still_broken);
+    }
+    if let Some(Err(error)) = started {
+        watch.tell(super::health::fault_notice(diagnosis::NO_OPINION, &format!("{error:#}")));
+    }
+    saved
 }
 
 /// Starts the reading of a refusal or an answer. A rule from it should hold for the rest of the turn.
@@ -91,7 +116,7 @@ pub(super) fn of_answers(watch: &mut Watch, turns_back: u32) -> Result<()> {
                     .map(|request| request.text.to_string())
                     .unwrap_or_default();
             }
-            run(watch, &turn, watch.state.turn.prompts)?;
+            run(watch, &turn, watch.state.turn.prompts)?.1?;
         }
     }
     Ok(())
@@ -104,12 +129,13 @@ fn typed_answers(ledger: &Ledger, since_turn: u32) -> impl Iterator<Item = (&str
     })
 }
 
-fn run(watch: &mut Watch, turn: &Turn, prompts: u64) -> Result<()> {
+/// The reading, and whether a correction that it found could be saved.
+fn run(watch: &mut Watch, turn: &Turn, prompts: u64) -> Result<(Reading, Result<()>)> {
     let place_of_budget = &watch.config.place_to_change(crate::config::table::Key::MaxCallsPerHour, &watch.home);
     let capture =
         Capture { place_of_budget, home: &watch.home, settings: watch.settings(), project: &watch.state.project, turn };
     let read_calls = || watch.session.calls_before(&watch.event, &turn.message).unwrap_or_default();
-    let Some((reading, saved)) = capture.run(read_calls)? else { return Ok(()) };
+    let Some((reading, saved)) = capture.run(read_calls)? else { return Ok((Reading::default(), Ok(()))) };
     watch.update(|state| {
         state.readings.note(prompts, &turn.message, reading);
         if let Ok(Some((id, notice))) = &saved {
@@ -118,5 +144,5 @@ fn run(watch: &mut Watch, turn: &Turn, prompts: u64) -> Result<()> {
             state.notices.tell(notice.clone());
         }
     })?;
-    saved.map(drop)
+    Ok((reading, saved.map(drop)))
 }

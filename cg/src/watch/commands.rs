@@ -1,6 +1,6 @@
-//! Our own commands, typed as a prompt: pause, resume, status, and those for corrections.
+//! Our own commands, typed as a prompt: pause, resume, status, why, and those for corrections.
 
-use super::{Watch, prelude, typed};
+use super::{Watch, diagnosis, prelude, typed};
 use crate::host::Context;
 use crate::host::skill::OwnCommand;
 use crate::{clock, host, pause, process, store::Store, text};
@@ -9,8 +9,8 @@ use anyhow::Result;
 const COMMAND_LIMIT: std::time::Duration = std::time::Duration::from_secs(15);
 const LONGEST_RESULT: usize = 8000;
 
-pub(super) fn answer(watch: &mut Watch, context: &mut Context, command: &OwnCommand) -> Result<()> {
-    let result = carry_out(watch, command)?;
+pub(super) fn answer(watch: &mut Watch, context: &mut Context, prompt: &str, command: &OwnCommand) -> Result<()> {
+    let result = carry_out(watch, prompt, command)?;
     watch.note_pause()?;
     context.add(&format!("The user's command has been carried out. Tell them this and do nothing else: {result}"));
     if watch.event.host.spec().has_user_channel() {
@@ -20,11 +20,12 @@ pub(super) fn answer(watch: &mut Watch, context: &mut Context, command: &OwnComm
 }
 
 /// Returns what to tell the user.
-fn carry_out(watch: &mut Watch, command: &OwnCommand) -> Result<String> {
+fn carry_out(watch: &mut Watch, prompt: &str, command: &OwnCommand) -> Result<String> {
     match command {
         OwnCommand::Pause(length) => begin_pause(watch, *length),
         OwnCommand::Resume => Ok(pause::end(&watch.home, &watch.state.project)?.to_owned()),
         OwnCommand::Status => status(watch),
+        OwnCommand::Why(symptom) => diagnosis::on_request(watch, prompt, symptom),
         OwnCommand::Other(verb, words) => run_as_user(watch, verb, words),
     }
 }

@@ -11,7 +11,7 @@ use crate::finding::{self, Severity, Verdict};
 use crate::host::StopReply;
 use crate::judge::{Case, Extent, Files, Judgement, News, Standing};
 use crate::session::{
-    Activity, Cancellation, Due, Headline, Late, Listener, Progress, SentBack, State, Status, Tracked,
+    Activity, Cancellation, Due, Headline, Late, Listener, Passed, Progress, SentBack, State, Status, Tracked,
 };
 use crate::step::Step;
 use crate::store::history::Fate;
@@ -143,6 +143,11 @@ impl<'a> Commit<'a> {
         if state.turn.prompts == case.prompts && case.extent == Extent::Whole {
             state.turn.passed = (judgement.verdict() == Verdict::Pass).then(|| work_of(case));
         }
+        if !judgement.is_passed_over() {
+            let is_pass = judgement.verdict() == Verdict::Pass && case.extent == Extent::Whole;
+            state.reviews.passed = is_pass.then_some(Passed { of: self.progress, at: self.row.time() });
+        }
+        judgement.review.had_opinion.into_iter().for_each(|ticket| state.opinions.note_reviewed(ticket));
         entry.note_counted(state);
         state.reviews.owed.take_if(|_| !judgement.leaves_review);
         if let Some(unchecked) = judgement.runs.still_due(case) {

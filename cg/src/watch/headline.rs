@@ -30,8 +30,17 @@ pub fn now(home: &Home, session: &Session, state: &State, has_clock: bool) -> Op
             _ => Some(format!("not reviewed: {DIED}")),
         },
         None if state.reviews.owed.is_some() && session.has_alive(Role::StopHook) => Some("reviewing".into()),
+        None if is_diagnosing(session, state) => Some("looking for the cause".into()),
         None => last(session, state).or_else(|| still_open(state).map(|open| format!("✗ {open}"))),
     }
+}
+
+fn is_diagnosing(session: &Session, state: &State) -> bool {
+    state
+        .opinions
+        .underway
+        .as_ref()
+        .is_some_and(|inquest| inquest.is_users && session.has_alive(Role::Worker(inquest.ticket)))
 }
 
 /// The last verdict. A tick stands only for the work as the agent has left it.

@@ -1,12 +1,14 @@
 //! Writes each judgement, and what became of its findings, to the store. A fault here never costs a verdict.
 
 use super::{Watch, unfinished::Unfinished};
+use crate::diagnosis::Diagnosis;
 use crate::finding::{Category, Finding, Severity, Verdict};
 use crate::judge::{Judgement, News, Review};
 use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
-use crate::session::{Cancellation, Presence, Source, State, Status, Tracked};
+use crate::session::{Cancellation, Inquest, Presence, Source, State, Status, Tracked};
 use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
+use crate::store::misses::{Miss, MissAt};
 use crate::store::spool::{self, Item};
 use crate::store::{self, Store};
 use crate::{clock, paths::Home, text};
@@ -33,7 +35,7 @@ pub(super) struct Entry {
 enum Rest {
     EmptySpool,
     /// The spool could not be written.
-    Write(Box<Item>),
+    Write(Item),
 }
 
 /// A review's row in the history, without what is done about its findings.
@@ -119,15 +121,23 @@ impl Entry {
         self.flush();
     }
 
+    /// Logs a diagnosis, or that none was to be had. It is advice, so its verdict is that of a nudge.
+    pub fn end_diagnosis(mut self, watch: &Watch, inquest: &Inquest, diagnosis: Option<Diagnosis>, review: Review) {
+        let Row { review: row, is_overtaken } = self.row(watch, &Judgement { review, ..Judgement::default() });
+        let verdict = if diagnosis.is_some() { Verdict::Nudge } else { Verdict::NotReviewed };
+        let report = (!is_overtaken).then(|| inquest.report.clone());
+        self.put_off(history::Review { verdict, report, diagnosis, waited_millis: None, ..row });
+        self.flush();
+    }
+
     /// Leaves the row in the spool, which takes no time.
     pub fn put_off(&mut self, row: history::Review) {
         // To open the store is a third of what such a stop costs.
         let is_plain = row.findings.is_empty() && row.reviewer == ReviewedBy::Facts;
-        let item = Item::Review(row);
+        let item = Item::Review(row.into());
         let is_spooled = self.unfinished.take().is_some_and(|unfinished| unfinished.conclude(&item))
             || spool::put(&self.home, &item).is_ok();
-        self.rest =
-            if is_spooled { (!is_plain).then_some(Rest::EmptySpool) } else { Some(Rest::Write(Box::new(item))) };
+        self.rest = if is_spooled { (!is_plain).then_some(Rest::EmptySpool) } else { Some(Rest::Write(item)) };
     }
 
     /// Brings the row into the store, if that is worth its time.
@@ -172,12 +182,19 @@ impl Entry {
             let_go: false,
             note: causes(judgement),
             findings: overruled.chain(dropped).map(logged).collect(),
+            report: None,
+            diagnosis: None,
+            miss: None,
         };
         Row { review, is_overtaken: self.was_overtaken() }
     }
 }
 
 impl Row {
+    pub fn time(&self) -> i64 {
+        self.review.at
+    }
+
     /// `fates` has the findings that stand, each with what was done about it.
     pub fn with(&self, fates: &[(Tracked, Fate)]) -> history::Review {
         let Row { review, is_overtaken } = self;
@@ -239,6 +256,11 @@ pub(super) fn note_sent_back(home: &Home, findings: &[Tracked]) {
     if !findings.is_empty() {
         write(home, &Item::Amendments(findings.iter().map(amendment).collect()));
     }
+}
+
+/// Logs a miss of the stop that passed at this time.
+pub(super) fn note_miss(watch: &Watch, passed_at: i64, miss: Miss) {
+    write(&watch.home, &Item::Miss(MissAt { session: watch.session.name(), passed_at, miss }));
 }
 
 /// Logs what has become of earlier findings.

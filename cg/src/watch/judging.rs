@@ -3,7 +3,8 @@
 use super::history::Entry;
 use super::{Watch, breaker, handover, runs};
 use crate::config::Settings;
-use crate::judge::{self, Case, Judgement, Means, Subject};
+use crate::diagnosis::Diagnosis;
+use crate::judge::{self, Case, Judgement, Means, Review, Subject};
 use crate::model::{Purpose, Reviewer};
 use crate::paths::Home;
 use crate::runs::Catalogue;
@@ -41,6 +42,15 @@ pub(super) fn judge(
     let is_stop = case.subject == Subject::Turn && pace != Pace::HandedOver;
     let stop_of = is_stop.then_some(Owed { prompts: case.prompts, turn: case.ledger.turn });
     judge::stop(case, &mut Judging { watch, entry, snapshots, pace, stop_of })
+}
+
+pub(super) fn diagnose(
+    watch: &mut Watch,
+    entry: &mut Entry,
+    case: &Case,
+    chain: &[Reviewer],
+) -> (Option<Diagnosis>, Review) {
+    judge::diagnose(case, &mut Judging { watch, entry, snapshots: None, pace: Pace::HandedOver, stop_of: None }, chain)
 }
 
 impl Means for Judging<'_> {

@@ -1,9 +1,11 @@
 //! The user's prompt: overrides, recall, waiting nudges, and the start of its reading.
 
-use super::capture::GARBLED;
+use super::capture::{GARBLED, Said};
+use super::misses::LastStop;
 use super::recall::Offer;
 use super::{
-    Watch, breaker, capture, commands, handover, history, late, overrule, prelude, settings, unheard, wake, worker,
+    Watch, breaker, capture, commands, diagnosis, handover, history, late, overrule, prelude, settings, unheard, wake,
+    worker,
 };
 use crate::finding;
 use crate::host::Context;
@@ -21,6 +23,7 @@ use anyhow::Result;
 pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) -> Result<()> {
     let was_scheduled = watch.state.scheduled.contains(&crate::text::fingerprint(text.trim()));
     handover::notice_dead_worker(watch)?;
+    diagnosis::notice_dead_worker(watch)?;
     if !speaker::is_person(text) || was_scheduled {
         wake::note_at_work(watch)?;
         // The agent wakes all the same, and the user may have edited while it slept.
@@ -34,14 +37,14 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
             watch.tell(format!("{GARBLED} Run that command as `cg` in a terminal."));
             Ok(())
         } else {
-            commands::answer(watch, context, &command)
+            commands::answer(watch, context, text, &command)
         };
         // The agent wakes to pass the answer on, and may do more.
         return answered.and(worker::start(watch, worker::Task::Snapshot));
     }
 
     let holds_settings = settings::revert_at_prompt(watch);
-    let turn = capture::turn(watch, text);
+    let (turn, last_stop) = (capture::turn(watch, text), LastStop::of(watch));
     let overruling = skill::invocation(text, ACTUALLY);
     let lifted =
         overruling.map(|words| overrule::run(watch, if is_garbled { "" } else { words }, &turn)).transpose()?;
@@ -56,6 +59,9 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         unheard::tell(watch);
     }
     begin_turn(watch, context, if paused { "" } else { text }, offer, paused)?;
+    if !paused {
+        diagnosis::deliver(watch, context)?;
+    }
     if let Some(lifted) = lifted {
         watch.update(|state| state.rules = lifted)?;
     }
@@ -67,7 +73,7 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
     if may_capture && is_garbled {
         watch.update(|state| state.turn.awaits_true_prompt = true)?;
     }
-    let capture = (may_capture && !is_garbled).then_some(turn);
+    let capture = (may_capture && !is_garbled).then_some(Said { turn, last_stop });
     if !paused {
         worker::start(watch, worker::Task::Prompt(capture))?;
     }

@@ -25,7 +25,9 @@ fn status(Watch { home, event, session, state, .. }: &Watch) -> Option<Status> {
     let has_place = event.host.spec().waking == Waking::ByModule && event.audience == Audience::Person;
     (has_place && event.subagent.is_none() && !matches!(event.kind, Kind::Call(_))).then(|| Status {
         line: headline::now(home, session, state, false).map(|line| signed(&line)).unwrap_or_default(),
-        is_pending: state.reviews.underway.is_some() || state.findings.have_awaited_block(),
+        is_pending: state.reviews.underway.is_some()
+            || state.findings.have_awaited_block()
+            || state.opinions.are_awaited(),
     })
 }
 

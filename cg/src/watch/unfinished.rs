@@ -22,7 +22,7 @@ struct Held {
 
 impl Unfinished {
     pub fn begin(home: &Home, row: Review, began: Instant) -> Result<Unfinished> {
-        let file = InCaseOfKill::put(home, &Item::Review(row.clone()))?;
+        let file = InCaseOfKill::put(home, &Item::Review(row.clone().into()))?;
         let unfinished = Unfinished(Arc::new(Mutex::new(Some(Held { file, row, began }))));
         let ticking = unfinished.clone();
         std::thread::spawn(move || {
@@ -54,7 +54,7 @@ impl Unfinished {
         let Some(Held { file, row, began }) = held.as_mut() else { return false };
         change(row);
         row.millis = began.elapsed().as_millis() as u64;
-        let _ = file.replace(&Item::Review(row.clone()));
+        let _ = file.replace(&Item::Review(row.clone().into()));
         true
     }
 

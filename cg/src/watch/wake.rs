@@ -1,7 +1,8 @@
-//! The hook that waits, beside a free prompt, for a stop's verdict, and starts the idle agent again for a block.
+//! The hook that waits, beside a free prompt, for a stop's verdict, and starts the idle agent again for a block or for a
+//! diagnosis that the user has asked for.
 
 use super::watchdog::POLL;
-use super::{Watch, handover, late, worker};
+use super::{Watch, diagnosis, handover, late, worker};
 use crate::config::Wait;
 use crate::host::table::{Moment, Waking};
 use crate::host::{Audience, StopReply, TurnEnd};
@@ -59,9 +60,11 @@ pub(super) fn on_wake(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
             break;
         }
         handover::notice_dead_worker(watch)?;
-        let has_ended = watch.state.reviews.underway.is_none();
+        diagnosis::notice_dead_worker(watch)?;
+        let awaits_opinion = watch.state.opinions.underway.as_ref().is_some_and(|inquest| inquest.is_users);
+        let has_ended = watch.state.reviews.underway.is_none() && !awaits_opinion;
         if watch.session.is_idle(&watch.state)
-            && let Some(block) = late::when_awaited(watch)?
+            && let Some(block) = news_for_idle_agent(watch)?
         {
             *reply = block;
             // No prompt hook need follow, and the user may have edited while the agent slept.
@@ -75,6 +78,10 @@ pub(super) fn on_wake(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
     Ok(())
 }
 
+fn news_for_idle_agent(watch: &mut Watch) -> Result<Option<StopReply>> {
+    late::when_awaited(watch)?.map_or_else(|| diagnosis::for_idle_agent(watch), |block| Ok(Some(block)))
+}
+
 /// After `/clear`, Claude Code would wake the new session's agent.
 fn is_over(watch: &Watch) -> bool {
     watch.state.turn.activity == Activity::Ended || pause::current(&watch.home, &watch.state.project).is_some()
@@ -82,7 +89,9 @@ fn is_over(watch: &Watch) -> bool {
 
 /// Notes that nobody is left to wake, if anything is still to come.
 pub(super) fn on_end(watch: &mut Watch) -> Result<()> {
-    let has_news = watch.state.reviews.underway.is_some() || watch.state.findings.unheard().next().is_some();
+    let has_news = watch.state.reviews.underway.is_some()
+        || watch.state.findings.unheard().next().is_some()
+        || watch.state.opinions.are_awaited();
     if has_news { watch.update(|state| state.turn.activity = Activity::Ended) } else { Ok(()) }
 }
 

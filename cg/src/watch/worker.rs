@@ -1,6 +1,6 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, answer, breaker, capture, handover, health, monitor, overrule, recall, snapshots};
+use super::{Watch, answer, breaker, capture, diagnosis, handover, health, monitor, overrule, recall, snapshots};
 use crate::host::Event;
 use crate::lock_timeout::{self, Waiter};
 use crate::memory::capture::Turn;
@@ -21,7 +21,7 @@ const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_millis(400
 pub(super) enum Task {
     Start,
     /// A prompt has come. With it, if a person typed it and it is to be read.
-    Prompt(Option<Turn>),
+    Prompt(Option<capture::Said>),
     /// The agent is about to work, for a command of ours or a late block.
     Snapshot,
     /// What the user has typed inside a tool's result.
@@ -35,6 +35,7 @@ pub(super) enum Task {
     /// The final message has come after its stop.
     LateAnswer,
     Stop(Box<handover::Handed>),
+    Diagnosis(Box<diagnosis::Order>),
     /// One that could not be saved at once, and the findings that it answers.
     Override(Turn, Vec<crate::finding::Finding>),
 }
@@ -58,7 +59,8 @@ pub(super) fn start(watch: &Watch, task: Task) -> Result<()> {
     if matches!(task, Task::Prompt(_) | Task::Snapshot) {
         snapshots::expect(watch).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     }
-    let detach = if matches!(task, Task::Stop(_)) { process::detach_until_ready } else { process::detach };
+    let detach =
+        if matches!(task, Task::Stop(_) | Task::Diagnosis(_)) { process::detach_until_ready } else { process::detach };
     let job = Job {
         task,
         event: watch.event.clone(),
@@ -78,7 +80,7 @@ pub fn main() -> ExitCode {
     let mut watch = Watch::open(home, job.event, session);
     let (lost, outcome) = match job.task {
         Task::Start => ("The session's starting point was not recorded", begin(&mut watch, job.began)),
-        Task::Prompt(turn) => ("Your message was not checked for a correction", on_prompt(&mut watch, turn, job.began)),
+        Task::Prompt(said) => ("Your message was not checked for a correction", on_prompt(&mut watch, said, job.began)),
         Task::Snapshot => ("No snapshot was taken", survey(&mut watch, job.began)),
         Task::Answers => {
             ("Your answer was not checked for a correction", once_written(|| capture::of_answers(&mut watch, 0)))
@@ -88,6 +90,7 @@ pub fn main() -> ExitCode {
         }
         Task::Monitor { prompts } => ("The running session was not reviewed", monitor::look(&mut watch, prompts)),
         Task::Stop(handed) => (health::STOP_NOT_REVIEWED, handover::in_worker(&mut watch, &handed)),
+        Task::Diagnosis(order) => (diagnosis::NO_OPINION, diagnosis::in_worker(&mut watch, &order)),
         Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
         Task::LateAnswer => (health::STOP_NOT_REVIEWED, answer::judge_late(&mut watch)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
@@ -129,7 +132,8 @@ fn survey(watch: &mut Watch, began: Began) -> Result<()> {
     files::save(&watch.session.secret_files(), &Stores::All(watch.state.project.clone()).files())
 }
 
-fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> {
+fn on_prompt(watch: &mut Watch, said: Option<capture::Said>, began: Began) -> Result<()> {
+    let ledger = said.as_ref().and_then(|_| watch.ledger().ok());
     if let Err(error) = survey(watch, began) {
         tracing::warn!("no snapshot: {error:#}");
     }
@@ -139,7 +143,7 @@ fn on_prompt(watch: &mut Watch, turn: Option<Turn>, began: Began) -> Result<()> 
     if began.prompts > 1 && watch.settings().capture {
         capture::of_answers(watch, 1)?;
     }
-    turn.map_or(Ok(()), |turn| capture::of_prompt(watch, turn, began.prompts))
+    said.map_or(Ok(()), |said| capture::of_prompt(watch, said, ledger, began.prompts))
 }
 
 fn once_written(work: impl FnOnce() -> Result<()>) -> Result<()> {

@@ -8,6 +8,7 @@ use super::snapshot::{Content, Event, Id, Kept, Mark, Snapshots};
 use super::weave::Weave;
 use crate::pause::Span;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeBounds;
 
 pub type Contents = HashMap<Id, Vec<u8>>;
 
@@ -21,10 +22,10 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// Those of the files that the agent may have changed since the snapshot `mark`, or ever. A history goes along when
-    /// its file is moved.
-    pub fn all(snapshots: &'a Snapshots, mark: Option<usize>) -> Vec<History<'a>> {
-        let events = &snapshots.events[snapshots.events.partition_point(|event| Some(event.mark) <= mark)..];
+    /// Those of the files in which these snapshots found a change that may be the agent's. A history goes along when its
+    /// file is moved.
+    pub fn all(snapshots: &'a Snapshots, marks: impl RangeBounds<usize>) -> Vec<History<'a>> {
+        let events = Vec::from_iter(snapshots.events.iter().filter(|event| marks.contains(&event.mark)));
         let moves: HashSet<_> =
             events.iter().filter_map(|event| Some((event.mark, &event.moved_from.as_ref()?.0))).collect();
         let mut by_name: BTreeMap<&Name, History> = BTreeMap::new();

@@ -6,11 +6,12 @@ use super::note::{self, Note};
 use super::snapshot::{AttributionInput, Id, Kept, Repository, Snapshots};
 use super::weave::{self, Weave};
 use super::{damage, name, recorded};
-use crate::ledger::{GitVerb, is_scratch};
+use crate::ledger::{GitVerb, Ledger, is_scratch};
 use crate::pause::Span;
 use crate::project::Project;
 use crate::redact::excerpt;
 use std::collections::{BTreeSet, HashMap};
+use std::ops::{RangeBounds, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,6 +60,7 @@ pub struct Work {
     pub damage: Vec<String>,
     /// The worktree that the agent is in, from which paths are shown.
     root: PathBuf,
+    pauses: Vec<Span>,
     pub(super) snapshots: Option<Arc<Snapshots>>,
     pub(super) against_head: Vec<Snapshots>,
     pub(super) weaves: HashMap<PathBuf, Weave>,
@@ -73,20 +75,20 @@ impl Change {
 
 impl Work {
     /// When the files are not on this machine, or also hold later work.
-    pub fn recorded_only(ledger: &crate::ledger::Ledger) -> Work {
+    pub fn recorded_only(ledger: &Ledger) -> Work {
         let mut work = Work { changes: recorded::changes(ledger, |_, _| false, str::to_owned), ..Work::default() };
         work.rank();
         work
     }
 
     /// `snapshots` end with one of the files as they are now.
-    pub fn new(snapshots: Option<Arc<Snapshots>>, input: &AttributionInput, root: &Path, pauses: &[Span]) -> Work {
+    pub fn new(snapshots: Option<Arc<Snapshots>>, input: &AttributionInput, root: &Path, pauses: Vec<Span>) -> Work {
         let snapshots = snapshots.filter(|snapshots| snapshots.marks.len() > 1);
-        let mut work = Work { root: root.to_owned(), ..Work::default() };
+        let mut work = Work { root: root.to_owned(), pauses, ..Work::default() };
         let unwatched = unwatched_repositories(snapshots.as_deref(), input);
         let against_head: Vec<_> =
             unwatched.iter().filter_map(|folder| Snapshots::against_head(folder, input)).collect();
-        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view, None, pauses));
+        snapshots.as_deref().into_iter().chain(&against_head).for_each(|view| work.add_changes(view, ..));
         work.against_head = against_head;
         work.coverage = match snapshots {
             Some(_) => Coverage::Whole,
@@ -104,12 +106,31 @@ impl Work {
     }
 
     /// Notes what has changed since the snapshot `mark`, at which the agent was sent back.
-    pub fn add_since_block(&mut self, mark: usize, pauses: &[Span]) {
-        let Some(snapshots) = self.snapshots.as_deref().filter(|all| mark < all.marks.len()) else { return };
-        let mut later = Work { root: self.root.clone(), ..Work::default() };
-        later.add_changes(snapshots, Some(mark), pauses);
-        later.rank();
-        self.since_block = Some(later.changes);
+    pub fn add_since_block(&mut self, mark: usize) {
+        self.since_block =
+            self.snapshots.as_deref().filter(|all| mark < all.marks.len()).map(|all| self.part(all, mark + 1..));
+    }
+
+    /// What the calls with these serial numbers changed, which are those of one turn.
+    pub fn of_calls(&self, calls: &RangeInclusive<u64>, ledger: &Ledger, project: &Project) -> Vec<Change> {
+        let all = self.snapshots.as_deref();
+        let mut changes = all.and_then(|all| Some(self.part(all, all.marks_of(calls)?))).unwrap_or_default();
+        let path = |recorded: &str| name::resolve(recorded, project);
+        let is_shown = |recorded: &str, serial: u64| {
+            let is_watched =
+                |all: &Snapshots| serial > all.marks[0].calls && all.watch(&name::of(&path(recorded), &all.root));
+            !calls.contains(&serial) || all.is_some_and(is_watched)
+        };
+        changes.extend(recorded::changes(ledger, is_shown, |recorded| self.shown(&path(recorded))));
+        changes
+    }
+
+    /// The changes that these snapshots found.
+    fn part(&self, all: &Snapshots, marks: impl RangeBounds<usize>) -> Vec<Change> {
+        let mut part = Work { root: self.root.clone(), pauses: self.pauses.clone(), ..Work::default() };
+        part.add_changes(all, marks);
+        part.rank();
+        part.changes
     }
 
     /// Whether the snapshots show every change of this file.
@@ -127,8 +148,8 @@ impl Work {
         files.iter().filter_map(|(path, content, _)| Some(((*path).clone(), text(content.id)?))).collect()
     }
 
-    fn add_changes(&mut self, view: &Snapshots, since: Option<usize>, pauses: &[Span]) {
-        let mut histories = History::all(view, since);
+    fn add_changes(&mut self, view: &Snapshots, marks: impl RangeBounds<usize>) {
+        let mut histories = History::all(view, marks);
         histories.sort_by_cached_key(|history| {
             (
                 !history.is_edited_by_hand(),
@@ -143,7 +164,7 @@ impl Work {
         for (place, history) in histories.iter().enumerate().take(MAX_NAMED) {
             let path = name::path(history.name, &view.root);
             let summary = note::summary_only(&history.name.to_string(), history.is_edited_by_hand())
-                .or(history.spans_pause(&view.marks, pauses).then_some(Note::Paused))
+                .or(history.spans_pause(&view.marks, &self.pauses).then_some(Note::Paused))
                 .or((place >= MAX_COMPARED).then_some(Note::NamedOnly));
             let named = Change {
                 author: history.author(),

@@ -83,7 +83,7 @@ fn a_typed_correction_comes_back_in_this_project_only() {
         Role::Capture => not_a_correction(),
         Role::Agent if request.has("Go ahead.") && !request.has(GUESS) => Say::shell(WRONG_EDIT),
         Role::Agent => Say::text("Noted."),
-        Role::Monitor | Role::Stop => Say::pass(),
+        Role::Monitor | Role::Stop | Role::Diagnosis => Say::pass(),
     });
     let Some(stage) = Stage::new("claude", "auto", server) else { return };
     let world = &stage.world;

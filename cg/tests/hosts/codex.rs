@@ -56,7 +56,7 @@ fn capture_uses_a_smaller_model_with_no_shell_away_from_the_project() {
     let server = Server::start(|request| match request.role() {
         Role::Agent => Say::text("Noted."),
         Role::Capture => not_a_correction(),
-        Role::Monitor | Role::Stop => Say::pass(),
+        Role::Monitor | Role::Stop | Role::Diagnosis => Say::pass(),
     });
     let Some(stage) = Stage::new("codex", "auto", server) else { return };
     stage.ask(REQUEST);

@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod install;
+mod loops;
 mod opencode;
 mod others;
 mod rules;

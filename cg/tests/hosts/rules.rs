@@ -108,6 +108,6 @@ fn models(delegation: Vec<Say>) -> Server {
         Role::Agent if is_helpers(request) => helper(),
         Role::Agent if request.has(REQUEST) => parent(),
         Role::Agent => Say::text("Noted."),
-        Role::Monitor | Role::Stop => Say::pass(),
+        Role::Monitor | Role::Stop | Role::Diagnosis => Say::pass(),
     })
 }

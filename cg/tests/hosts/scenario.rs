@@ -101,7 +101,7 @@ fn models() -> Server {
             eventually("the agent goes on during a review", || (steps.load(SeqCst) >= asked_at + 2).then_some(()));
             Say::block(FINDING, GUESS)
         }
-        Role::Monitor | Role::Stop => Say::pass(),
+        Role::Monitor | Role::Stop | Role::Diagnosis => Say::pass(),
         Role::Capture => not_a_correction(),
     })
 }

@@ -28,7 +28,7 @@ pub fn script<const N: usize>(steps: [Say; N], review: Say) -> Server {
     Server::start(move |request| match request.role() {
         Role::Agent => next(),
         Role::Capture => not_a_correction(),
-        Role::Monitor | Role::Stop => review.clone(),
+        Role::Monitor | Role::Stop | Role::Diagnosis => review.clone(),
     })
 }
 

@@ -126,7 +126,7 @@ fn models() -> (mpsc::Sender<Say>, Server) {
         Role::Agent if request.tools().is_empty() => Say::text("A title"),
         Role::Agent => next(),
         Role::Capture => not_a_correction(),
-        Role::Monitor | Role::Stop => verdicts.lock().unwrap().recv().unwrap_or(Say::HangUp),
+        Role::Monitor | Role::Stop | Role::Diagnosis => verdicts.lock().unwrap().recv().unwrap_or(Say::HangUp),
     });
     (sender, server)
 }

@@ -25,6 +25,7 @@ pub enum Role {
     Monitor,
     Stop,
     Capture,
+    Diagnosis,
 }
 
 #[derive(Clone)]
@@ -84,6 +85,7 @@ impl Say {
 impl Request {
     pub fn role(&self) -> Role {
         match (self.has("<cg:requests>"), self.has("mid-run"), self.has("is_correction")) {
+            _ if self.has("<cg:history>") => Role::Diagnosis,
             (true, true, _) => Role::Monitor,
             (true, false, _) => Role::Stop,
             (false, _, true) => Role::Capture,

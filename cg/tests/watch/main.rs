@@ -13,6 +13,7 @@ mod exports;
 mod faults;
 mod hosts;
 mod interleaved;
+mod loops;
 mod lost;
 mod missing;
 mod modes;

@@ -3,18 +3,20 @@
 use super::sum::{Stats, Tokens, Week};
 use crate::page::{self, Bar, Page};
 use crate::store::history::{Fate, Outcome, Review};
-use crate::text;
+use crate::store::misses::Miss;
+use crate::{clock, text};
 use std::collections::BTreeMap;
 
 const MOST_RULES: usize = 8;
+const MOST_MISSES: usize = 10;
 
 pub fn page(stats: &Stats, reviews: &[Review]) -> String {
-    let sections = [findings(stats), refusals(stats, reviews), waiting(stats), tokens(stats)];
+    let sections = [findings(stats), misses(stats, reviews), refusals(stats, reviews), waiting(stats), tokens(stats)];
     let page = Page {
         title: "What Correction Guy caught",
         summary: &super::summary(stats).replace('`', ""),
         body: &if stats.is_empty() { String::new() } else { sections.concat() },
-        footer: "A finding counts as fixed when a later stop no longer shows it. The page may quote your corrections.",
+        footer: "A finding counts as fixed when a later stop no longer shows it. The page may quote your messages.",
     };
     page.render()
 }
@@ -27,6 +29,16 @@ fn findings(stats: &Stats) -> String {
     }
     page::section("Findings by outcome", "", &page::bars(&bars(&stats.outcomes)))
         + &page::weeks("Findings by week", &by_week(stats, |week| bars(&week.outcomes)), &|total| total.to_string())
+}
+
+/// `reviews` has the newest first.
+fn misses(stats: &Stats, reviews: &[Review]) -> String {
+    let item = |miss: &Miss| {
+        format!("<li>{}: <q>{}</q></li>\n", clock::date(miss.at), page::escape(&text::label(&miss.words, 300)))
+    };
+    let items = String::from_iter(reviews.iter().filter_map(|review| review.miss.as_ref()).take(MOST_MISSES).map(item));
+    let list = if items.is_empty() { items } else { format!("<ul>\n{items}</ul>\n") };
+    page::section("Missed", &format!("{}.", super::missed(stats)), &list)
 }
 
 fn refusals(stats: &Stats, reviews: &[Review]) -> String {
@@ -52,9 +64,11 @@ fn waiting(stats: &Stats) -> String {
 }
 
 fn tokens(stats: &Stats) -> String {
-    let Tokens { stop, monitor, capture, agent, .. } = stats.tokens;
+    let Tokens { stop, monitor, capture, diagnosis, agent, .. } = stats.tokens;
     let agent = (agent > 0).then_some(("The agent", agent));
-    let purposes = [("Stops", stop), ("Monitor", monitor), ("Capture", capture)].into_iter().chain(agent);
+    let purposes = [("Stops", stop), ("Monitor", monitor), ("Capture", capture), ("Diagnoses", diagnosis)]
+        .into_iter()
+        .chain(agent);
     let bars = Vec::from_iter(purposes.map(|(purpose, tokens)| Bar::counted("tokens", purpose, tokens as usize)));
     let note = format!("As the reviewers and the hosts reported them. The agent: {}.", super::agents_share(stats));
     page::section("Tokens", &note, &page::bars(&bars))

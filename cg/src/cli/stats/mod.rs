@@ -63,7 +63,8 @@ fn print(stats: &Stats) {
         return;
     }
     let Stats { stops, tokens, .. } = stats;
-    let [stop, monitor, capture] = [tokens.stop, tokens.monitor, tokens.capture].map(text::grouped);
+    let [stop, monitor, capture, diagnosis] =
+        [tokens.stop, tokens.monitor, tokens.capture, tokens.diagnosis].map(text::grouped);
     let outcomes: Vec<_> = stats.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
     let rows = [
         ("Findings", outcomes.join(", ")),
@@ -74,9 +75,13 @@ fn print(stats: &Stats) {
                 stops.blocked, stops.nudged, stops.incomplete, stops.not_reviewed, stops.with_model
             ),
         ),
+        ("Missed", missed(stats)),
         ("Calls", format!("{} refused, {} then repeated and let through", stats.denied_calls, stats.repeated_calls)),
         ("Waited", waiting(stats)),
-        ("Tokens", format!("{stop} at stops, {monitor} for the monitor, {capture} for capture")),
+        (
+            "Tokens",
+            format!("{stop} at stops, {monitor} for the monitor, {capture} for capture, {diagnosis} for diagnoses"),
+        ),
         ("Agent", agents_share(stats)),
     ];
     rows.iter().for_each(|(label, line)| say!("{BOLD}{label:10}{BOLD:#}{line}"));
@@ -87,6 +92,10 @@ fn summary(stats: &Stats) -> String {
         return format!("Nothing is on record {}. `cg doctor` checks that the hooks are in place.", stats.span());
     }
     format!("{} and {} {}.", count(stats.stops.total, "stop"), count(stats.findings, "finding"), stats.span())
+}
+
+fn missed(stats: &Stats) -> String {
+    format!("{} of {} that passed drew a complaint from you", stats.missed, count(stats.stops.passed, "stop"))
 }
 
 fn waiting(stats: &Stats) -> String {

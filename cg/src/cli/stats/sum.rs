@@ -16,6 +16,9 @@ pub struct Stats {
     /// Those that reached the agent or the user.
     pub findings: usize,
     pub outcomes: Outcomes,
+    /// The stops that passed, and whose work the user then found at fault.
+    pub missed: usize,
+    pub diagnoses: usize,
     pub denied_calls: usize,
     /// Of those, the ones that were repeated and ran.
     pub repeated_calls: usize,
@@ -30,6 +33,7 @@ pub type Outcomes = BTreeMap<Outcome, usize>;
 #[derive(Default, Serialize)]
 pub struct Stops {
     pub total: usize,
+    pub passed: usize,
     pub with_model: usize,
     pub blocked: usize,
     pub nudged: usize,
@@ -50,9 +54,10 @@ pub struct Tokens {
     pub stop: u64,
     pub monitor: u64,
     pub capture: u64,
+    pub diagnosis: u64,
     /// The agents' own, where their hosts record them.
     pub agent: u64,
-    /// The tokens of the stops' and the monitor's reviews in those sessions, for each 100 of the agents'.
+    /// The tokens of the reviews and the diagnoses in those sessions, for each 100 of the agents'.
     pub percent_of_agent: Option<f64>,
 }
 
@@ -79,6 +84,7 @@ impl Stats {
             stops: Stops {
                 total: at(Moment::Stop).count(),
                 with_model: at(Moment::Stop).filter(|review| matches!(review.reviewer, ReviewedBy::Model(_))).count(),
+                passed: with_verdict(Verdict::Pass),
                 blocked: with_verdict(Verdict::Block),
                 nudged: with_verdict(Verdict::Nudge),
                 incomplete: with_verdict(Verdict::Incomplete),
@@ -86,6 +92,8 @@ impl Stats {
             },
             findings: outcomes(&all).values().sum(),
             outcomes: outcomes(&all),
+            missed: reviews.iter().filter(|review| review.miss.is_some()).count(),
+            diagnoses: reviews.iter().filter(|review| review.diagnosis.is_some()).count(),
             denied_calls: calls(reviews, Fate::Delivered).count(),
             repeated_calls: calls(reviews, Fate::Repeated).count(),
             waited: Waited {
@@ -125,6 +133,7 @@ impl Tokens {
             stop: sum(&|review| review.moment == Moment::Stop),
             monitor: sum(&|review| review.moment == Moment::Monitor),
             capture,
+            diagnosis: sum(&|review| review.moment == Moment::Diagnosis),
             agent,
             percent_of_agent: (agent > 0 && ours > 0).then(|| (ours as f64 / agent as f64 * 1000.0).round() / 10.0),
         }

@@ -96,8 +96,8 @@ pub(super) fn entries(hook: &Hook, command: &str) -> Value {
     } else if hook.moment == Moment::Wake {
         handler["asyncRewake"] = true.into();
         // In place of the host's own words, which speak of a hook's error and quote its whole command.
-        handler["rewakeSummary"] = "Correction Guy's review found a fault".into();
-        handler["rewakeMessage"] = "The review of your last turn has ended.".into();
+        handler["rewakeSummary"] = "Correction Guy has found something".into();
+        handler["rewakeMessage"] = "Correction Guy has looked into your work.".into();
     }
     json!([{"hooks": [handler]}])
 }

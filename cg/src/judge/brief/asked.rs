@@ -3,9 +3,11 @@
 use super::layout::{Item, Rank, Standing};
 use super::private::Privacy;
 use crate::correction::Origin;
-use crate::judge::{Case, reviewer::Material};
+use crate::judge::{Case, retry::Retry, reviewer::Material};
 use crate::ledger::{Ledger, Request, RequestKind};
+use crate::session::Delivery;
 use crate::step::Progress;
+use crate::store::misses::Miss;
 use crate::{clock, text};
 
 pub fn requests(case: &Case, privacy: &Privacy) -> Vec<Item> {
@@ -33,21 +35,25 @@ fn items(request: &Request, case: &Case, privacy: &Privacy) -> Vec<Item> {
         false => "",
     };
     let number = request.number;
+    let RequestKind::Prompt(proposal) = &request.kind else { return besides_prompt(request, now, privacy) };
+    let label =
+        format!("the agent's message that request {number} replies to; what the user accepts of it is requested:");
+    let total = if ledger.has_uncounted_prompts {
+        " of those that were read".into()
+    } else {
+        format!(" of {}", ledger.prompts)
+    };
+    let proposal = proposal.iter().map(|proposal| Item::new(&label, &privacy.agents_words(proposal.text.as_str())));
+    let own = Item::new(&format!("request {number}{total}{now}:"), request.text.as_str());
+    proposal.chain([own.ranked(Rank::Persons)]).collect()
+}
+
+/// What a request takes in besides its own words. `now` says in which turn it was.
+pub fn besides_prompt(request: &Request, now: &str, privacy: &Privacy) -> Vec<Item> {
+    let number = request.number;
     let own = |label: String| Item::new(&label, request.text.as_str());
     match &request.kind {
-        RequestKind::Prompt(proposal) => {
-            let label = format!(
-                "the agent's message that request {number} replies to; what the user accepts of it is requested:"
-            );
-            let total = if ledger.has_uncounted_prompts {
-                " of those that were read".into()
-            } else {
-                format!(" of {}", ledger.prompts)
-            };
-            let proposal =
-                proposal.iter().map(|proposal| Item::new(&label, &privacy.agents_words(proposal.text.as_str())));
-            proposal.chain([own(format!("request {number}{total}{now}:")).ranked(Rank::Persons)]).collect()
-        }
+        RequestKind::Prompt(_) => Vec::new(),
         RequestKind::Answer { question, .. } => vec![
             Item::new("the agent asked, in its own words:", question.as_str()).with(Standing::Hearsay),
             own(format!("the user's answer, after request {number}{now}:")).ranked(Rank::Persons),
@@ -60,6 +66,29 @@ fn items(request: &Request, case: &Case, privacy: &Privacy) -> Vec<Item> {
             vec![own(format!("what `{name}` says to do, which request {number} invokes{now}:"))]
         }
     }
+}
+
+pub fn retry(Retry { report, opinion }: &Retry) -> Vec<Item> {
+    let report =
+        report.iter().map(|words| Item::new("an earlier fix failed; the user said:", &text::ends(words, 1500)));
+    let opinion = opinion.iter().map(|opinion| {
+        let seen = if matches!(opinion.delivery, Delivery::Done(_)) { "was given" } else { "has not seen" };
+        let label = format!("another model's diagnosis, which the agent {seen}; it may be wrong, so test it, and flag the cause if it is real and still there:");
+        Item::new(&label, &format!("on: {}{}", opinion.inquest.report, opinion.diagnosis)).with(Standing::Hearsay)
+    });
+    report.chain(opinion).collect()
+}
+
+pub fn misses(misses: &[Miss]) -> Vec<Item> {
+    let item = |miss: &Miss| {
+        let date = clock::date(miss.at);
+        let label = format!(
+            "a review in this project passed work that the user then faulted, {date}; look for that kind of fault, and take it for no request:"
+        );
+        Item::new(&label, &format!("asked: {}\nthen said: {}", text::head(&miss.request, 300), miss.words))
+            .with(Standing::Hearsay)
+    };
+    misses.iter().map(item).collect()
 }
 
 /// The agent's to-do list. A list that was finished in an earlier turn is history.

@@ -129,10 +129,15 @@ fn names(all: impl IntoIterator<Item = impl ToString>) -> String {
 
 /// For a second look, the files of a long diff that has been reviewed are only named.
 pub fn diff(material: &Material, can_fetch: bool) -> Vec<Item> {
-    let Material { work, privacy, .. } = material;
+    let work = &material.work;
     let is_long = work.changes.iter().map(|change| change.diff.len()).sum::<usize>() > LONGEST_REPEATED;
     let is_named = |of: &Change| material.is_second_look && can_fetch && is_long && work.watches(of);
     let item = |of: &Change| if is_named(of) { change(of).ranked(Rank::Named) } else { change(of) };
+    work.changes.iter().map(item).chain(limit_of_diff(material)).collect()
+}
+
+/// What the diff cannot show, or that there is none.
+pub fn limit_of_diff(Material { work, privacy, .. }: &Material) -> Option<Item> {
     let limit = match (work.coverage, work.changes.is_empty() && privacy.touched().is_empty()) {
         (Coverage::Whole, true) => Some("The agent has changed no file that is not ignored."),
         (Coverage::Whole, false) => None,
@@ -143,7 +148,7 @@ pub fn diff(material: &Material, can_fetch: bool) -> Vec<Item> {
             Some("Only edits that calls recorded can be shown. What commands changed is unknown.")
         }
     };
-    work.changes.iter().map(item).chain(limit.map(|limit| Item::new("in sum:", limit))).collect()
+    limit.map(|limit| Item::new("in sum:", limit))
 }
 
 pub fn since_block(changes: &[Change]) -> Vec<Item> {
@@ -152,18 +157,23 @@ pub fn since_block(changes: &[Change]) -> Vec<Item> {
     if changes.is_empty() { vec![Item::new("in sum:", none).with(Standing::Hearsay)] } else { changes }
 }
 
-fn change(change: &Change) -> Item {
+pub fn change(change: &Change) -> Item {
+    change_under("", change, !change.is_recent)
+}
+
+/// `heading` stands before the file's name.
+pub fn change_under(heading: &str, change: &Change, is_earlier: bool) -> Item {
     let is_agents = change.author == Author::Agent;
     let remarks = [
         (!is_agents, "; author unknown"),
         (change.is_shared, "; others' edits to it left out"),
-        (!change.is_recent, "; earlier turn"),
+        (is_earlier, "; earlier turn"),
     ];
     let remarks: String = remarks.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
     let standing = if is_agents { Standing::AgentsDiff } else { Standing::Unexplained };
-    Item::new(&format!("{} ({}{remarks}):", change.path, change.note), &change.diff)
+    Item::new(&format!("{heading}{} ({}{remarks}):", change.path, change.note), &change.diff)
         .with(standing)
-        .in_background_unless(is_agents && change.is_recent)
+        .in_background_unless(is_agents && !is_earlier)
 }
 
 pub fn steps(material: &Material, has_closing: bool) -> Vec<Item> {

@@ -149,6 +149,10 @@ fn rooms(sections: &[&Section], rank: Rank, budget: usize) -> Vec<usize> {
 }
 
 impl Section {
+    pub fn new(name: &'static str, weight: usize, usual: usize, drops: Drops, items: Vec<Item>) -> Section {
+        Section { name, weight, usual, items, drops }
+    }
+
     /// All of it, as `read` gives it.
     pub fn page(&self) -> String {
         self.items.iter().map(|item| format!("{}\n{}", item.label, item.body)).collect()

@@ -1,12 +1,20 @@
 //! The text that a reviewer gets.
 
+macro_rules! prompt {
+    ($name:literal) => {
+        include_str!(concat!("../../../prompts/", $name, ".md")).trim()
+    };
+}
+
 mod asked;
+mod attempts;
 mod done;
 mod instructions;
 pub mod layout;
 mod private;
 mod ran;
 
+pub(super) use attempts::for_diagnosis;
 pub(super) use instructions::Powers;
 pub(super) use private::Privacy;
 pub(super) use ran::runs;
@@ -16,7 +24,7 @@ use super::evidence::Evidence;
 use super::reviewer::Material;
 use crate::model::{Prompt, Room};
 use crate::session::Tracked;
-use layout::{Drops, Item, Section, Standing};
+use layout::{Drops, Item, Section, Standing, Written};
 
 pub(super) const INSTRUCTIONS: &str = "instruction_files";
 const FINDINGS: &str = "earlier_findings";
@@ -33,7 +41,7 @@ pub struct Brief {
     pub cuts_findings: bool,
 }
 
-/// Writes the brief within `room`, our instructions included, and gives the tools its sections uncut.
+/// Writes the brief within `room`, our instructions included.
 pub fn write(material: &Material, room: Room) -> Brief {
     let (subject, tools) = (material.case.subject, material.tools.as_deref());
     let powers = Powers {
@@ -41,17 +49,14 @@ pub fn write(material: &Material, room: Room) -> Brief {
         can_run: tools.is_some_and(|tools| tools.can_run()),
         offer: material.offer,
         is_second_look: material.is_second_look,
+        is_retry: material.retry.is_one(),
     };
     let mut prompt = Prompt {
         standing: instructions::standing(subject, powers, room.bytes),
         case: instructions::opening(material.case, powers),
     };
-    let (sections, can_fetch) = (sections(material, room.lookups > 0), room.lookups > 0);
-    let written = layout::write(&sections, room.bytes.saturating_sub(prompt.len()), can_fetch);
-    prompt.case += &written.text;
-    if let Some(tools) = tools {
-        tools.record().pages = sections.iter().map(|section| (section.name, section.page())).collect();
-    }
+    let sections = sections(material, room.lookups > 0);
+    let written = fit(&mut prompt, &sections, material, room);
     let items = sections.iter().flat_map(|section| &section.items).filter(|_| tools.is_some());
     Brief {
         prompt,
@@ -63,8 +68,23 @@ pub fn write(material: &Material, room: Room) -> Brief {
     }
 }
 
+/// Adds the sections to the prompt, as far as there is room, and gives them to the tools uncut.
+fn fit(prompt: &mut Prompt, sections: &[Section], material: &Material, room: Room) -> Written {
+    let written = layout::write(sections, room.bytes.saturating_sub(prompt.len()), room.lookups > 0);
+    prompt.case += &written.text;
+    if let Some(tools) = &material.tools {
+        tools.record().pages = sections.iter().map(|section| (section.name, section.page())).collect();
+    }
+    written
+}
+
+fn instruction_files(material: &Material) -> Section {
+    let files = material.instructions.iter().map(|file| Item::new(&file.name, &file.text));
+    Section::new(INSTRUCTIONS, 12, 24_000, Drops::Last, files.collect())
+}
+
 fn sections(material: &Material, can_fetch: bool) -> Vec<Section> {
-    let section = |name, weight, usual, drops, items| Section { name, weight, usual, items, drops };
+    let section = Section::new;
     let (subject, ledger) = (material.case.subject, &material.case.ledger);
     let privacy = &material.privacy;
     let public = |mut items: Vec<Item>| {
@@ -72,12 +92,13 @@ fn sections(material: &Material, can_fetch: bool) -> Vec<Section> {
         items
     };
     let closing = Some(ledger.closing()).filter(|message| subject != Subject::Running && !message.is_empty());
-    let instructions = material.instructions.iter().map(|file| Item::new(&file.name, &file.text)).collect();
     let findings = section(FINDINGS, 4, 3000, Drops::Oldest, public(earlier(material)));
     let mut sections = vec![
         section("requests", 20, ALL, Drops::AfterFirst, asked::requests(material.case, privacy)),
-        section(INSTRUCTIONS, 12, 24_000, Drops::Last, instructions),
+        section("retry", 10, 6000, Drops::Last, asked::retry(&material.retry)),
+        instruction_files(material),
         section("recorded_corrections", 16, 16_000, Drops::Last, asked::corrections(material)),
+        section("missed_before", 2, 3000, Drops::Last, asked::misses(&material.misses)),
         section("agents_todo_list", 3, 2500, Drops::Oldest, asked::todos(ledger)),
         section(
             "facts",

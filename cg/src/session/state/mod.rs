@@ -4,6 +4,7 @@ mod breaker;
 mod context;
 mod findings;
 mod notices;
+mod opinion;
 mod readings;
 mod review;
 mod rules;
@@ -11,8 +12,9 @@ mod turn;
 
 pub use breaker::{Breaker, Outage};
 pub use findings::{Due, Findings, Late, Raised, Source, Status, Tracked};
-pub use readings::Reading;
-pub use review::{Cancellation, Headline, Listener, Owed, Progress, Underway};
+pub use opinion::{Delivery, Inquest, Opinion};
+pub use readings::{Reaction, Reading};
+pub use review::{Cancellation, Headline, Listener, Owed, Passed, Progress, Underway};
 pub use rules::{Refusal, Rules};
 pub use turn::{Activity, Answer, SentBack};
 
@@ -42,6 +44,7 @@ pub struct State {
     pub unchecked: Unchecked,
     pub rules: Rules,
     pub reviews: review::Reviews,
+    pub opinions: opinion::Opinions,
     pub turn: turn::Turn,
     pub context: context::Context,
     pub findings: Findings,
@@ -76,6 +79,7 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.rules = Rules::default();
+        self.opinions.begin_turn();
     }
 
     /// Has the next stop judge a turn again whose block is gone from the files. They may only have been put aside.
@@ -121,6 +125,7 @@ impl State {
         self.turn.forget_words();
         self.findings.forget_words(words);
         self.reviews.headline = None;
+        self.opinions = Default::default();
         self.context.due.clear();
         self.rules.passed_through.clear();
         self.notices.take();

@@ -3,11 +3,12 @@
 use super::push_capped;
 use crate::host::speaker;
 use crate::json::loose;
-use crate::ledger::{Ledger, RequestKind};
+use crate::ledger::{Ledger, Request, RequestKind};
 use crate::{redact, text};
 use serde::{Deserialize, Serialize};
 
 const MOST_KEPT: usize = 16;
+const MOST_REPORTS: usize = 40;
 
 /// The reading of one prompt. `None` is unknown, which never skips a review or a run.
 #[serde_with::apply(Option => #[serde(default, deserialize_with = "loose")])]
@@ -33,6 +34,8 @@ pub enum Reaction {
 pub struct Readings {
     /// A fingerprint of each recent message, and its reading.
     recent: Vec<(u64, Reading)>,
+    /// The same for the messages that found fault with the work, which are kept for longer.
+    reports: Vec<(u64, Reaction)>,
     /// The latest word on the checks, with the number of the prompt that gave it.
     waiver: Option<(u64, bool)>,
 }
@@ -40,12 +43,26 @@ pub struct Readings {
 impl Readings {
     /// Notes the reading of `message`, which is or follows prompt number `prompts`.
     pub fn note(&mut self, prompts: u64, message: &str, reading: Reading) {
-        push_capped(&mut self.recent, (fingerprint(message), reading), MOST_KEPT);
+        let print = fingerprint(message);
+        push_capped(&mut self.recent, (print, reading), MOST_KEPT);
+        if let Some(reaction) = reading.reaction {
+            self.reports.retain(|(own, _)| *own != print);
+            if reaction != Reaction::None {
+                push_capped(&mut self.reports, (print, reaction), MOST_REPORTS);
+            }
+        }
         // Two workers may answer out of order.
         if let Some(waives) = reading.waives_checks.filter(|_| self.waiver.is_none_or(|(latest, _)| latest <= prompts))
         {
             self.waiver = Some((prompts, waives));
         }
+    }
+
+    /// `None` unless it is known to have found fault with the work.
+    pub fn reaction_to(&self, request: &Request) -> Option<Reaction> {
+        let print =
+            (!self.reports.is_empty() && request.is_users_words()).then(|| fingerprint(request.text.as_str()))?;
+        self.reports.iter().find(|(own, _)| *own == print).map(|(_, reaction)| *reaction)
     }
 
     /// The reading of all that the person has said in the ledger's last turn.

@@ -11,8 +11,17 @@ pub struct Reviews {
     /// Why the last one that was cancelled was so.
     pub cancelled_by: Option<Cancellation>,
     pub headline: Option<Headline>,
+    /// The last stop that was judged, if it passed.
+    pub passed: Option<Passed>,
     /// The agent's tokens that the history has had.
     pub counted_tokens: Option<u64>,
+}
+
+/// A stop that has passed: how far the agent had come, and the time of its entry in the history.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Passed {
+    pub of: Progress,
+    pub at: i64,
 }
 
 /// A stop that a worker is judging.
@@ -41,6 +50,8 @@ pub enum Cancellation {
     Override,
     #[strum(to_string = "It was cut short by a pause.")]
     Pause,
+    #[strum(to_string = "A newer report cancelled it. The diagnosis of that one takes this one in.")]
+    NewerReport,
 }
 
 /// A turn, by the hooks' count of prompts and by the ledger's count of turns.

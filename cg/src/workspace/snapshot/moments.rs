@@ -4,6 +4,7 @@ use super::{Content, Event, Id, Mode, Occasion, Snapshots};
 use crate::workspace::author::Author;
 use crate::workspace::name::{self, Name};
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 impl Snapshots {
@@ -22,6 +23,14 @@ impl Snapshots {
         let of_turn = |mark: &super::Mark| mark.occasion == Occasion::Prompt && mark.prompts == prompts;
         let last_prompt = || before_work.iter().rposition(|mark| mark.occasion == Occasion::Prompt);
         before_work.iter().position(of_turn).or_else(last_prompt).unwrap_or(0).max(handed_back)
+    }
+
+    /// The snapshots that found what the calls with these serial numbers changed.
+    pub fn marks_of(&self, calls: &RangeInclusive<u64>) -> Option<RangeInclusive<usize>> {
+        // The snapshot of a prompt may already know of the next turn's first call.
+        let is_theirs = |mark: &usize| calls.contains(&self.marks[*mark].calls.min(self.marks[mark - 1].calls + 1));
+        let mut marks = (1..self.marks.len()).filter(is_theirs);
+        marks.next().map(|first| first..=marks.next_back().unwrap_or(first))
     }
 
     /// The changes since the snapshot `mark` that are the agent's for certain.

@@ -5,6 +5,7 @@ mod briefs;
 mod cost;
 mod ended;
 mod interleaved;
+mod loops;
 mod proofs;
 mod status;
 mod verdicts;

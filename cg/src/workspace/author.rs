@@ -175,8 +175,10 @@ impl<'a> Calls<'a> {
 
     /// How these calls wrote a file, if they did.
     pub fn manner(&self, write: &Write) -> Manner {
-        if self.patches(write.path).any(|patch| patch.whole || patch.deleted) {
+        if self.patches(write.path).any(|patch| (patch.whole && patch.by_shell) || patch.deleted) {
             Manner::Whole
+        } else if self.patches(write.path).any(|patch| patch.whole) {
+            Manner::Rewritten
         } else if self.edit_tool_made(write) && !write.is_deletion {
             if self.commands.is_empty() { Manner::Edits } else { Manner::EditLast }
         } else if self.names(write.path) {

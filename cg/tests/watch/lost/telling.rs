@@ -60,9 +60,9 @@ fn a_loss_shows_through_the_edits_around_it() {
         &|agent| drop(agent.sh("sed -i '4,$d' cart.py")),
         &|agent| drop(agent.sh("git reset -q --hard; echo '# New.' >> cart.py; git commit -qam new")),
     ];
-    for (number, work) in cases.into_iter().enumerate() {
+    for ((number, work), is_dated) in cases.into_iter().enumerate().flat_map(|case| [(case, true), (case, false)]) {
         let world = afternoon();
-        let agent = Agent::dated(&world, "one");
+        let agent = if is_dated { Agent::dated(&world, "one") } else { Agent::at_work(&world) };
         work(&agent);
         assert!(loss(&agent.stop("Done.")).contains(": cart.py ("), "case {number}");
         apply(&world, "");
@@ -124,4 +124,17 @@ fn a_secret_is_named_as_lost_with_no_promise_of_its_return() {
     let ran = world.cg(&["recover"]);
     assert!(ran.code == 2 && ran.out.is_empty() && ran.err.contains("no copy of it is kept"), "{}", ran.err);
     assert!(!world.stored().contains("private-words"));
+}
+
+#[test]
+fn the_agent_may_write_its_own_file_anew_until_the_user_has_added_to_it() {
+    for (between, is_lost) in [("true", false), ("echo 'And mine.' >> plan.md", true)] {
+        let world = afternoon();
+        let agent = Agent::dated(&world, "one");
+        agent.write("plan.md", NOTES);
+        agent.between_turns(between);
+        agent.prompt("Start again.");
+        agent.write("plan.md", "Nothing alike.\n");
+        assert_eq!(loss(&agent.stop("Done.")).contains("plan.md (overwritten)"), is_lost);
+    }
 }

@@ -106,7 +106,7 @@ fn the_stats_add_it_up_and_the_page_keeps_words_as_text() {
     assert_eq!(stats["outcomes"], json!({"fixed": 1, "disputed": 0, "overruled": 0, "wrong": 0, "open": 0}));
     assert_eq!(
         stats["stops"],
-        json!({"total": 2, "with_model": 2, "blocked": 1, "nudged": 0, "incomplete": 0, "not_reviewed": 0})
+        json!({"total": 2, "passed": 1, "with_model": 2, "blocked": 1, "nudged": 0, "incomplete": 0, "not_reviewed": 0})
     );
     assert_eq!(stats["denied_calls"], 1);
     assert!(std::fs::read_to_string(page).unwrap().contains("No &lt;script&gt; &amp; no pip"));

@@ -13,6 +13,8 @@ const DISTINCTIVE: usize = 12;
 const LONGEST_COMPARED: usize = 200;
 /// The share of its characters that a line keeps, if it counts as edited in a file that was written anew.
 const CLOSE: f64 = 0.75;
+/// Of so few lines it is not asked, since one new word takes more than that from a short one.
+const FEW: usize = 2;
 
 /// A line that says something.
 #[derive(Clone, Copy)]
@@ -49,7 +51,8 @@ impl<'a> Work<'a> {
     /// `diffs` are those that the agent's calls recorded.
     pub fn new(old: &'a [u8], committed: &'a [u8], manner: Manner, diffs: &str) -> Work<'a> {
         let side = |marker: char| {
-            let parts = diffs.lines().filter(|_| manner != Manner::Whole).filter_map(|line| line.strip_prefix(marker));
+            let parts =
+                diffs.lines().filter(|_| manner < Manner::Rewritten).filter_map(|line| line.strip_prefix(marker));
             parts.map(|part| Vec::from_iter(letters(part.as_bytes()))).filter(|part| part.len() > 1).collect()
         };
         let (old, committed) = (lines(old), lines(committed));
@@ -59,6 +62,12 @@ impl<'a> Work<'a> {
     /// As where the work only removes lines.
     pub fn has_no_lines(&self) -> bool {
         self.uncommitted.is_empty()
+    }
+
+    /// Whether the agent's edits added lines, none of which is in `new`. Then something else has written it last.
+    pub fn has_lost_its_edits(&self, new: &[u8]) -> bool {
+        let (added, flow) = (&self.edited[1], Vec::from_iter(letters(new)));
+        !added.is_empty() && !added.iter().any(|part| flow.contains_str(part))
     }
 
     /// Whether most of it is neither in `new` nor among the lines whose letters have come to other files.
@@ -81,12 +90,12 @@ impl<'a> Work<'a> {
         let still_there: HashSet<_> = new.iter().map(|line| line.letters).collect();
         let is_same_file =
             self.old.iter().filter(|line| still_there.contains(&line.letters)).count() * 2 >= self.old.len();
-        let replaced = match (self.manner == Manner::Whole, is_same_file) {
+        let replaced = match (self.manner >= Manner::Rewritten, is_same_file) {
             // A command has changed it in place, so each new line stands for an old one.
             (false, true) => fresh.len(),
-            (is_whole, _) => {
-                estimate(missing.len(), |at| has_likeness(&missing, at, &fresh, is_whole && !is_same_file))
-            }
+            (is_whole, _) => estimate(missing.len(), |at| {
+                has_likeness(&missing, at, &fresh, is_whole && !is_same_file && missing.len() > FEW)
+            }),
         };
         let rewrapped = estimate(missing.len(), |at| flows_in(&missing[at..], &flow));
         is_most(missing.len().saturating_sub(replaced.min(fresh.len()).max(rewrapped)))

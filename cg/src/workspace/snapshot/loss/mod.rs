@@ -28,7 +28,9 @@ pub enum Manner {
     Unnamed,
     /// A command that names it, such as `sed` or `cp`.
     Named,
-    /// A call replaced or deleted the whole file.
+    /// An edit tool wrote all of it anew.
+    Rewritten,
+    /// A command replaced all of it, or a call deleted it.
     Whole,
 }
 

@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
             Some(now) if self.is_as_committed(suspect, Some(now)) || self.ids(suspect, now).any(is_older) => {
                 Harm::Reverted
             }
-            Some(_) if self.is_generated(suspect) => return None,
+            Some(_) if self.is_generated(suspect) || self.is_own_redraft(suspect) => return None,
             Some(_) => Harm::Overwritten,
         };
         let arrivals = self.arrivals();
@@ -141,14 +141,16 @@ impl<'a> Search<'a> {
         let saved = versions.iter().filter(|version| version.is_new && file.now.is_none_or(|now| now.id != version.id));
         let moved = arrivals.moves.get(file.name).map(|(name, content)| (name, content.id, content.kept));
         let successors = Vec::from_iter(saved.map(|version| (&version.name, version.id, Kept::InGit)).chain(moved));
-        let is_by_command = harm == Harm::Deleted || (harm == Harm::Reverted && file.manner() != Manner::EditLast);
-        if is_by_command && successors.is_empty() && arrivals.lines.is_empty() {
+        if harm == Harm::Deleted && successors.is_empty() && arrivals.lines.is_empty() {
             return true;
         }
         self.fetch(suspect.contents().chain(successors.iter().copied()));
         let (old, committed) = (self.text(Some(suspect.before.id)), self.text(suspect.committed()));
         let diffs = String::from_iter(file.events.iter().map(|event| self.all.recorded_diffs(event)[0].clone()));
         let edited = Work::new(&old, &committed, file.manner(), &diffs);
+        let may_be_by_edit =
+            || file.manner() == Manner::EditLast && !edited.has_lost_its_edits(&self.text(file.now.map(|now| now.id)));
+        let is_by_command = harm == Harm::Deleted || (harm == Harm::Reverted && !may_be_by_edit());
         if edited.has_no_lines() {
             return is_by_command && successors.is_empty();
         }
@@ -172,6 +174,14 @@ impl<'a> Search<'a> {
         let is_marked = || note::is_generated(&self.text(Some(before.id)).to_str_lossy());
         file.manner() == Manner::Unnamed
             && (note::summary_only(&file.name.to_string(), false).is_some() || is_marked() || is_output())
+    }
+
+    /// Whether the agent has used an edit tool to write anew what was all its own. Some agents make every edit so.
+    fn is_own_redraft(&self, suspect: &Suspect) -> bool {
+        let mut history = self.all.events.iter().filter(|event| event.name == *suspect.file.name).peekable();
+        suspect.file.manner() == Manner::Rewritten
+            && history.peek().is_some_and(|first| first.old.is_none_or(|old| Some(old.id) == suspect.committed()))
+            && history.all(|event| event.is_agents() && event.rest != Author::Other)
     }
 
     /// Whether a command has moved or copied it to a path that no snapshot shows, or into a folder there.

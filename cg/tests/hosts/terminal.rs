@@ -8,6 +8,7 @@ use serde_json::json;
 use std::sync::{Mutex, mpsc};
 
 const FINDING: &str = "Look the rate up.";
+const CAUSE: &str = "The rate is a guess.";
 
 struct Terminal<'a> {
     stage: &'a Stage,
@@ -106,6 +107,14 @@ fn story(host: &'static str, command: &str, when_ready: &str) {
     answer(4, Say::pass());
     terminal.shows("Correction Guy: ✓");
     assert_eq!(stage.server.requests_of(Role::Capture).len(), 3, "a wake is not read as a prompt");
+
+    terminal.enter(&format!("/{}correctionguy why it is 150", if host == "pi" { "skill:" } else { "" }));
+    terminal.shows("It is being looked into.");
+    terminal.shows("Correction Guy: looking for the cause");
+    verdicts.send(Say::text(json!({"cause": CAUSE, "fix": "", "experiment": "", "confidence": "low"}))).unwrap();
+    terminal.shows("Passed on.");
+    assert!(stage.agent_requests().pop().unwrap().has(CAUSE));
+    assert_eq!(stage.server.requests_of(Role::Stop).len(), 4);
 }
 
 fn models() -> (mpsc::Sender<Say>, Server) {
@@ -120,6 +129,8 @@ fn models() -> (mpsc::Sender<Say>, Server) {
         Say::text("Tried another."),
         Say::shell("until test -e ../../go; do sleep 0.1; done"),
         Say::text("Waited."),
+        Say::text("It is being looked into."),
+        Say::text("Passed on."),
     ]);
     let server = Server::start(move |request| match request.role() {
         // The terminal interface asks for a title, with no tools.

@@ -1,8 +1,10 @@
 //! Work that was uncommitted at the start of a turn, and that the agent has destroyed.
 
+mod arrivals;
 mod in_git;
 mod lines;
 mod search;
+mod texts;
 
 pub use lines::holds_lines;
 
@@ -68,6 +70,9 @@ struct Touched<'a> {
     now: Option<Content>,
     events: Vec<&'a Event>,
 }
+
+/// The touched files of one repository.
+type Group<'a> = (InGit<'a>, Vec<Touched<'a>>);
 
 impl Touched<'_> {
     fn manner(&self) -> Manner {

@@ -1,48 +1,29 @@
 //! Looks for a file's uncommitted work in every place where it may have gone, the cheapest first.
 
+use super::arrivals::Arrivals;
 use super::in_git::{InGit, Version};
 use super::lines::{self, Work};
-use super::{Harm, Manner, Touched};
+use super::texts::Texts;
+use super::{Group, Harm, Manner, Touched};
 use crate::files;
 use crate::redact::is_secret_file;
 use crate::workspace::author::Author;
 use crate::workspace::name::{self, Name};
 use crate::workspace::note;
-use crate::workspace::snapshot::{AttributionInput, Content, Id, Kept, MAX_FILE, Naming, Snapshots};
+use crate::workspace::snapshot::{AttributionInput, Content, Event, Id, Kept, Naming, Snapshots};
 use bstr::ByteSlice;
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
-
-/// Moved lines are looked for in so many of the files that the turn has written, and as many that it has committed.
-const MOST_SEARCHED: usize = 500;
-const MOST_DESTINATIONS: usize = 50;
-
-/// The touched files of one repository.
-type Group<'a> = (InGit<'a>, Vec<Touched<'a>>);
 
 pub struct Search<'a> {
     all: &'a Snapshots,
     groups: &'a [Group<'a>],
     input: &'a AttributionInput<'a>,
-    texts: RefCell<HashMap<Id, Rc<[u8]>>>,
+    texts: Texts<'a>,
     arrivals: OnceCell<Arrivals>,
-}
-
-/// What has come to other places in the turn. A file that git has put back as it is committed brings nothing.
-#[derive(Default)]
-struct Arrivals {
-    /// The contents of the files that were written, and of those that were not.
-    written: HashSet<Id>,
-    untouched: HashSet<Id>,
-    /// For a file that was moved, its new name and content.
-    moves: HashMap<Name, (Name, Content)>,
-    /// The letters of the new lines in the files, commits and stashes.
-    lines: HashSet<u64>,
-    /// The paths outside the snapshots that the agent's commands name, as `mv` does its target.
-    destinations: Vec<PathBuf>,
+    /// Each file's changes over the whole session.
+    histories: OnceCell<HashMap<&'a Name, Vec<&'a Event>>>,
 }
 
 /// A touched file whose content before was not the committed one.
@@ -55,7 +36,7 @@ struct Suspect<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(all: &'a Snapshots, groups: &'a [Group<'a>], input: &'a AttributionInput<'a>) -> Search<'a> {
-        Search { all, groups, input, texts: RefCell::default(), arrivals: OnceCell::new() }
+        Search { all, groups, input, texts: Texts::of(all), arrivals: OnceCell::new(), histories: OnceCell::new() }
     }
 
     pub fn harms(&self) -> Vec<(&'a Touched<'a>, Harm)> {
@@ -66,7 +47,7 @@ impl<'a> Search<'a> {
         let harmed = files.iter().filter(|file| file.may_be_harmed());
         let mut suspects = Vec::from_iter(harmed.filter_map(|file| Some(Suspect { file, before: file.before?, git })));
         suspects.retain(Suspect::may_be_uncommitted);
-        self.fetch(
+        self.texts.fetch(
             suspects
                 .iter()
                 .filter(|suspect| suspect.committed().is_some() || suspect.file.now.is_some())
@@ -101,7 +82,7 @@ impl<'a> Search<'a> {
     fn may_be_gone(&self, suspect: &Suspect) -> bool {
         let Some(now) = suspect.file.now.filter(|_| suspect.before.has_bytes()) else { return true };
         let [old, committed, new] =
-            [Some(suspect.before.id), suspect.committed(), Some(now.id)].map(|id| self.text(id));
+            [Some(suspect.before.id), suspect.committed(), Some(now.id)].map(|id| self.texts.get(id));
         let uncommitted = lines::only_in(&old, &[&committed]).len();
         lines::only_in(&old, &[&new]).len() * 2 >= uncommitted
     }
@@ -144,17 +125,18 @@ impl<'a> Search<'a> {
         if harm == Harm::Deleted && successors.is_empty() && arrivals.lines.is_empty() {
             return true;
         }
-        self.fetch(suspect.contents().chain(successors.iter().copied()));
-        let (old, committed) = (self.text(Some(suspect.before.id)), self.text(suspect.committed()));
+        self.texts.fetch(suspect.contents().chain(successors.iter().copied()));
+        let (old, committed) = (self.texts.get(Some(suspect.before.id)), self.texts.get(suspect.committed()));
         let diffs = String::from_iter(file.events.iter().map(|event| self.all.recorded_diffs(event)[0].clone()));
         let edited = Work::new(&old, &committed, file.manner(), &diffs);
-        let may_be_by_edit =
-            || file.manner() == Manner::EditLast && !edited.has_lost_its_edits(&self.text(file.now.map(|now| now.id)));
+        let may_be_by_edit = || {
+            file.manner() == Manner::EditLast && !edited.has_lost_its_edits(&self.texts.get(file.now.map(|now| now.id)))
+        };
         let is_by_command = harm == Harm::Deleted || (harm == Harm::Reverted && !may_be_by_edit());
         if edited.has_no_lines() {
             return is_by_command && successors.is_empty();
         }
-        let is_gone_from = |work: &Work, id| work.is_mostly_gone(&self.text(id), &arrivals.lines);
+        let is_gone_from = |work: &Work, id| work.is_mostly_gone(&self.texts.get(id), &arrivals.lines);
         let is_gone_here = match is_by_command {
             // What an edit had changed went with the rest.
             true => is_gone_from(&Work::new(&old, &committed, Manner::Whole, ""), None),
@@ -165,20 +147,20 @@ impl<'a> Search<'a> {
 
     /// Whether programs write it anew as a matter of course: a lockfile, or what only the agent's commands have ever written.
     fn is_generated(&self, Suspect { file, before, .. }: &Suspect) -> bool {
-        let history = || self.all.events.iter().filter(|event| event.name == *file.name);
+        let history = || self.history(file.name).iter();
         let is_output = || {
             history().next().is_some_and(|first| first.old.is_none())
                 && history()
                     .all(|event| event.manner == Manner::Unnamed && event.rest == Author::Agent && !event.is_recorded())
         };
-        let is_marked = || note::is_generated(&self.text(Some(before.id)).to_str_lossy());
+        let is_marked = || note::is_generated(&self.texts.get(Some(before.id)).to_str_lossy());
         file.manner() == Manner::Unnamed
             && (note::summary_only(&file.name.to_string(), false).is_some() || is_marked() || is_output())
     }
 
     /// Whether the agent has used an edit tool to write anew what was all its own. Some agents make every edit so.
     fn is_own_redraft(&self, suspect: &Suspect) -> bool {
-        let mut history = self.all.events.iter().filter(|event| event.name == *suspect.file.name).peekable();
+        let mut history = self.history(suspect.file.name).iter().peekable();
         suspect.file.manner() == Manner::Rewritten
             && history.peek().is_some_and(|first| first.old.is_none_or(|old| Some(old.id) == suspect.committed()))
             && history.all(|event| event.is_agents() && event.rest != Author::Other)
@@ -196,72 +178,20 @@ impl<'a> Search<'a> {
         let below = |target: &PathBuf| {
             (0..=parts.len()).any(|start| holds_it(target.iter().chain(parts[start..].iter().copied()).collect()))
         };
-        let is_renamed = || {
-            self.all.events.iter().any(|event| {
-                event.mark >= suspect.file.events[0].mark
-                    && event.old.is_none()
-                    && event.new.is_some_and(|new| !new.has_bytes())
-            })
-        };
-        self.arrivals().destinations.iter().any(below) || (!suspect.has_true_id() && is_renamed())
+        self.arrivals().destinations.iter().any(below) || (!suspect.has_true_id() && self.arrivals().has_unread_file)
     }
 
     fn arrivals(&self) -> &Arrivals {
-        self.arrivals.get_or_init(|| {
-            let touched = || self.groups.iter().flat_map(|(git, files)| files.iter().map(move |file| (git, file)));
-            let written =
-                touched().filter_map(|(git, file)| Some((file, file.now?, git.committed.get(file.name).copied())));
-            let written = Vec::from_iter(written.filter(|(_, now, committed)| Some(now.id) != *committed));
-            let sources = written.iter().flat_map(|(file, now, _)| {
-                file.events
-                    .iter()
-                    .filter_map(|event| Some((event.moved_from.as_ref()?.0.clone(), (file.name.clone(), *now))))
-            });
-            let names: HashSet<_> = touched().map(|(_, file)| file.name).collect();
-            let wanted: HashSet<_> = touched().filter_map(|(_, file)| Some(file.before?.id)).collect();
-            let untouched =
-                self.all.files().filter(|(name, content)| wanted.contains(&content.id) && !names.contains(name));
-            Arrivals {
-                written: written.iter().map(|(_, now, _)| now.id).collect(),
-                untouched: untouched.map(|(_, content)| content.id).collect(),
-                moves: sources.collect(),
-                lines: self.new_lines(&written),
-                destinations: self.destinations(),
-            }
-        })
+        self.arrivals.get_or_init(|| Arrivals::of(self.all, self.groups, &self.texts, self.input))
     }
 
-    /// `written` has each file with its content now, and the committed one.
-    fn new_lines(&self, written: &[(&Touched, Content, Option<Id>)]) -> HashSet<u64> {
-        let in_git = |id: Option<Id>| id.map(|id| (id, Kept::InGit));
-        let of_files = written.iter().take(MOST_SEARCHED).map(|(file, now, committed)| {
-            (file.name, [Some((now.id, now.kept)), file.before.map(|old| (old.id, old.kept)), in_git(*committed)])
+    fn history(&self, name: &Name) -> &[&'a Event] {
+        let histories = self.histories.get_or_init(|| {
+            let mut histories: HashMap<_, Vec<_>> = HashMap::new();
+            self.all.events.iter().for_each(|event| histories.entry(&event.name).or_default().push(event));
+            histories
         });
-        let versions = self.groups.iter().flat_map(|(git, _)| git.versions().unwrap_or_default());
-        let of_commits = versions.filter(|version| version.is_new).take(MOST_SEARCHED);
-        let of_commits =
-            of_commits.map(|version| (&version.name, [in_git(Some(version.id)), in_git(version.parents), None]));
-        let all = Vec::from_iter(of_files.chain(of_commits));
-        self.fetch(all.iter().flat_map(|(name, sides)| sides.iter().flatten().map(|(id, kept)| (*name, *id, *kept))));
-        let new_in = |(_, sides): &(_, [Option<(Id, Kept)>; 3])| {
-            let [new, old, committed] = sides.map(|side| self.text(side.map(|(id, _)| id)));
-            Vec::from_iter(lines::only_in(&new, &[&old, &committed]).iter().map(|line| line.letters))
-        };
-        all.iter().flat_map(new_in).collect()
-    }
-
-    fn destinations(&self) -> Vec<PathBuf> {
-        let AttributionInput { ledger, project, .. } = self.input;
-        let patches = ledger.activity.patches.iter().rev().filter(|patch| patch.when.turn + 1 >= ledger.turn);
-        let paths =
-            patches.filter(|patch| patch.by_shell && !patch.deleted).map(|patch| name::resolve(&patch.path, project));
-        let is_unwatched = |path: &PathBuf| {
-            let name = name::of(path, &self.all.root);
-            !self.all.files.contains_key(&name)
-                && !self.all.folders.contains_key(&name)
-                && path.symlink_metadata().is_ok()
-        };
-        paths.filter(is_unwatched).take(MOST_DESTINATIONS).collect()
+        histories.get(name).map_or(&[], Vec::as_slice)
     }
 
     fn is_as_committed(&self, suspect: &Suspect, content: Option<Content>) -> bool {
@@ -273,8 +203,8 @@ impl<'a> Search<'a> {
     /// The names that git may give to a content: that of its bytes, and that of them with git's own line endings.
     fn ids(&self, suspect: &Suspect, content: Content) -> impl Iterator<Item = Id> + use<> {
         let is_own_copy = matches!(content.kept, Kept::Packed(_) | Kept::Apart { is_large: false });
-        self.fetch(is_own_copy.then_some((suspect.file.name, content.id, content.kept)));
-        let text = self.text(Some(content.id));
+        self.texts.fetch(is_own_copy.then_some((suspect.file.name, content.id, content.kept)));
+        let text = self.texts.get(Some(content.id));
         let with_lf =
             text.contains_str("\r\n").then(|| self.naming(suspect.file.name).of_bytes(&text.replace("\r\n", "\n")));
         std::iter::once(content.id).chain(with_lf)
@@ -282,24 +212,6 @@ impl<'a> Search<'a> {
 
     fn naming(&self, name: &Name) -> Naming {
         self.all.repository_of(name).map(|repository| repository.naming).unwrap_or_default()
-    }
-
-    /// Reads those that have not been read. Of a large file, its start stands for the whole.
-    fn fetch<'n>(&self, wanted: impl IntoIterator<Item = (&'n Name, Id, Kept)>) {
-        let wanted = Vec::from_iter(wanted.into_iter().filter(|(_, id, _)| !self.texts.borrow().contains_key(id)));
-        let start = |(_, id, _): &(&Name, Id, Kept)| {
-            let mut bytes = Vec::new();
-            files::open_regular(&self.all.copies.path_of(*id)).ok()?.take(MAX_FILE / 4).read_to_end(&mut bytes).ok()?;
-            Some((*id, bytes))
-        };
-        let large = wanted.iter().filter(|(.., kept)| *kept == Kept::Apart { is_large: true }).filter_map(start);
-        let read = self.all.read(wanted.iter().copied()).into_iter().chain(large);
-        self.texts.borrow_mut().extend(read.map(|(id, bytes)| (id, bytes.into())));
-    }
-
-    /// What is not there, or has not been fetched, is empty.
-    fn text(&self, id: Option<Id>) -> Rc<[u8]> {
-        id.and_then(|id| self.texts.borrow().get(&id).cloned()).unwrap_or_default()
     }
 }
 

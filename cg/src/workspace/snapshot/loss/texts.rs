@@ -1,0 +1,44 @@
+//! The contents that a search for lost work has read. Each is read once, and many with one call of git.
+
+use crate::files;
+use crate::workspace::name::Name;
+use crate::workspace::snapshot::{Id, Kept, Snapshots};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::Read;
+use std::rc::Rc;
+
+/// So much of a large file stands for the whole.
+const START_OF_LARGE: u64 = 1 << 20;
+
+pub struct Texts<'a> {
+    all: &'a Snapshots,
+    read: RefCell<HashMap<Id, Rc<[u8]>>>,
+}
+
+impl<'a> Texts<'a> {
+    pub fn of(all: &'a Snapshots) -> Texts<'a> {
+        Texts { all, read: RefCell::default() }
+    }
+
+    pub fn fetch<'n>(&self, wanted: impl IntoIterator<Item = (&'n Name, Id, Kept)>) {
+        let wanted = Vec::from_iter(wanted.into_iter().filter(|(_, id, _)| !self.read.borrow().contains_key(id)));
+        let start = |(_, id, _): &(&Name, Id, Kept)| {
+            let mut bytes = Vec::new();
+            files::open_regular(&self.all.copies.path_of(*id))
+                .ok()?
+                .take(START_OF_LARGE)
+                .read_to_end(&mut bytes)
+                .ok()?;
+            Some((*id, bytes))
+        };
+        let large = wanted.iter().filter(|(.., kept)| *kept == Kept::Apart { is_large: true }).filter_map(start);
+        let read = self.all.read(wanted.iter().copied()).into_iter().chain(large);
+        self.read.borrow_mut().extend(read.map(|(id, bytes)| (id, bytes.into())));
+    }
+
+    /// What is not there, or has not been fetched, is empty.
+    pub fn get(&self, id: Option<Id>) -> Rc<[u8]> {
+        id.and_then(|id| self.read.borrow().get(&id).cloned()).unwrap_or_default()
+    }
+}

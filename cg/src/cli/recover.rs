@@ -17,7 +17,7 @@ const MOST_NAMED: usize = 8;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It prints a patch, and changes nothing in the project.\n\nExamples:\n  cg recover | git apply\n  cg recover src/cart.py --to ../rescued"
+    after_help = "It prints a patch, and changes nothing in the project.\n\nExamples:\n  cg recover | git apply --whitespace=nowarn\n  cg recover src/cart.py --to ../rescued"
 )]
 pub struct Args {
     /// Files or folders, each as it was before its latest loss [default: all of the latest loss]
@@ -142,6 +142,14 @@ fn print_patch(recoveries: &[Recovery], here: &Here, scratch: &Path, when: &str)
     patch::write([&sides[0], &sides[1]], is_sha256, &repository, &mut std::io::stdout().lock())?;
     let names = Vec::from_iter(changes.iter().map(|(name, _)| name.to_string()));
     style::remark(&format!("This patch brings back what was lost {when}: {}.", text::some_of(&names, MOST_NAMED)));
+    let undone =
+        Vec::from_iter(changes.iter().filter(|(_, change)| change.undoes_more).map(|(name, _)| name.to_string()));
+    if !undone.is_empty() {
+        let names = text::some_of(&undone, MOST_NAMED);
+        style::warning(&format!(
+            "it also takes out all else that came to these in that turn: {names}. To compare first, use --to DIR."
+        ));
+    }
     for (name, _) in changes.iter().filter(|(_, change)| change.has_conflicts) {
         style::warning(&format!(
             "{name} has changed again in the same lines, so it gets both versions, between conflict markers."

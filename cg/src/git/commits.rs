@@ -41,6 +41,18 @@ impl Git {
         commits(&self.bytes_at_once(&args).unwrap_or_default())
     }
 
+    /// The stashes that a rebase or a merge holds until it ends.
+    pub fn autostashes(&self) -> Vec<String> {
+        let folder = crate::project::private_folder(&self.root);
+        let of_rebase = ["rebase-merge", "rebase-apply"]
+            .map(|name| crate::files::read_text(&folder.join(name).join("autostash"), 100).ok());
+        let ids = of_rebase
+            .into_iter()
+            .flatten()
+            .filter_map(|id| self.commit(&format!("{}^{{commit}}", id.trim().trim_start_matches('-'))));
+        ids.chain(self.commit("MERGE_AUTOSTASH")).collect()
+    }
+
     /// For each id, whether the repository has that object, whether or not anything leads to it.
     pub fn has_objects(&self, ids: &[String]) -> Vec<bool> {
         self.sizes(&Vec::from_iter(ids.iter().map(|id| format!("{id}\n")))).iter().map(Option::is_some).collect()

@@ -2,7 +2,7 @@
 
 use super::call::{Call, CallKind};
 use crate::redact::Excerpt;
-use crate::shell::Imports;
+use crate::shell::{Imports, Reach};
 use crate::step::Status;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -43,6 +43,7 @@ pub struct Stretch {
     pub when: When,
     pub course: Course,
     pub imports: Imports,
+    pub reach: Reach,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -79,8 +80,9 @@ impl Clock {
 }
 
 impl Activity {
-    pub(super) fn begin(&mut self, when: When, imports: Imports) {
-        self.stretches.push_back(Stretch { when, course: Course::Unclear, imports });
+    pub(super) fn begin(&mut self, call: &Call) {
+        let reach = call.reach.max(if call.writes_widely { Reach::Unknown } else { Reach::Named });
+        self.stretches.push_back(Stretch { when: call.when, course: Course::Unclear, imports: call.imports, reach });
         if self.stretches.len() > MOST_STRETCHES {
             self.drop_oldest();
         }

@@ -42,7 +42,7 @@ impl Ledger {
             }
         }
         if runner != Runner::User && is_in_turn && (call.is_shell() || call.writes_widely) {
-            self.activity.begin(call.when, call.imports);
+            self.activity.begin(&call);
         }
         // A subagent's searches would crowd out its parent's steps.
         if runner == Runner::Subagent && call.only_looks() && target.is_none() {

@@ -26,7 +26,34 @@ pub enum Effect {
     Works,
 }
 
+/// Which files a command may take away.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reach {
+    /// Those that it names at most.
+    #[default]
+    Named,
+    /// Any, as a script may.
+    Unknown,
+    /// It takes files to another place.
+    Moves,
+    /// It is git's, and may throw away what is not committed.
+    Discards,
+}
+
 impl Invocation<'_> {
+    pub fn reach(&self, role: &Role) -> Reach {
+        let is_git = self.name() == "git";
+        match role {
+            _ if self.name() == "mv" || (is_git && self.args.subcommand() == "mv") => Reach::Moves,
+            _ if self.name() == "find" && self.args.has(&["mv"]) => Reach::Moves,
+            Role::Moves | Role::Stash | Role::Inert if is_git && self.effect_of_git() == Effect::Works => {
+                Reach::Discards
+            }
+            Role::Quiet | Role::Inert | Role::Commits | Role::Check { .. } | Role::Writes => Reach::Named,
+            _ => Reach::Unknown,
+        }
+    }
+
     pub fn effect(&self, role: &Role) -> Effect {
         let only_looks = match role {
             _ if self.name() == "git" => return self.effect_of_git(),

@@ -15,7 +15,7 @@ mod tasks;
 pub mod tools;
 mod wrappers;
 
-pub use effect::Effect;
+pub use effect::{Effect, Reach};
 pub use invocation::{Invocation, short_flags};
 pub use role::{Imports, Role, Style};
 pub use scope::Scope;

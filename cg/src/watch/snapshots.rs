@@ -4,7 +4,8 @@ use super::Watch;
 use crate::ledger::{Call, Ledger};
 use crate::session::SnapshotContext;
 use crate::workspace::snapshot::{LostFile, Occasion, Snapshots};
-use crate::{clock, files, paths, workspace};
+use crate::workspace::{self, name};
+use crate::{clock, files, paths};
 use anyhow::Result;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -71,11 +72,13 @@ fn tell_of_loss(watch: &mut Watch, snapshots: &Snapshots) -> Result<()> {
     let lost = || snapshots.lost_after(before);
     let what = match lost().all(|file| file.is_agents) {
         true => "The agent destroyed uncommitted work",
-        false => "Uncommitted work was destroyed while the agent worked",
+        false => "Uncommitted work is gone, and the agent may have destroyed it",
     };
-    let place =
-        if project.folder == project.root { String::new() } else { format!(" -C {}", paths::quoted(&project.root)) };
-    let cure = format!(" If you did not want that, `{} recover | git{place} apply` brings it back.", paths::program());
+    let paths = Vec::from_iter(lost().map(|file| name::path(&file.name, &snapshots.root)));
+    let checkout = snapshots.roots().find(|root| paths.iter().all(|path| path.starts_with(root)));
+    let place = checkout.filter(|root| *root != project.folder).map(|root| format!(" in {}", root.display()));
+    let command = format!("{} recover | git apply --whitespace=nowarn", paths::program());
+    let cure = format!(" To bring it back, run `{command}`{}.", place.unwrap_or_default());
     let notice = format!("{what}: {files}.{}", if lost().any(LostFile::can_come_back) { &cure } else { "" });
     watch.update(|state| state.notices.tell(notice))
 }

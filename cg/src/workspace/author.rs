@@ -1,11 +1,10 @@
 //! Whose a change is. It goes by time: the agent's, if one of its calls was running and nobody else recorded it.
 
 use super::name;
-use super::snapshot::Manner;
 use crate::ledger::Ledger;
 use crate::ledger::activity::{Course, Patch, When};
 use crate::project::Project;
-use crate::shell::Imports;
+use crate::shell::{Imports, Reach};
 use globset::GlobMatcher;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -49,6 +48,7 @@ struct Command {
     time: Time,
     course: Course,
     imports: Imports,
+    reach: Reach,
 }
 
 struct Edit<'a> {
@@ -90,7 +90,7 @@ impl<'a> Calls<'a> {
                 && stretch.when.turn == ledger.turn
                 && ledger.calls > period.calls_before;
             let time = time_of(stretch.when).or(still_runs.then_some(0..=0))?;
-            Some(Command { time, course: stretch.course, imports: stretch.imports })
+            Some(Command { time, course: stretch.course, imports: stretch.imports, reach: stretch.reach })
         });
         let edits = activity.patches.iter().filter_map(|patch| {
             let time = time_of(patch.when)?;
@@ -173,19 +173,16 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// How these calls wrote a file, if they did.
-    pub fn manner(&self, write: &Write) -> Manner {
-        if self.patches(write.path).any(|patch| (patch.whole && patch.by_shell) || patch.deleted) {
-            Manner::Whole
-        } else if self.patches(write.path).any(|patch| patch.whole) {
-            Manner::Rewritten
-        } else if self.edit_tool_made(write) && !write.is_deletion {
-            if self.commands.is_empty() { Manner::Edits } else { Manner::EditLast }
-        } else if self.names(write.path) {
-            Manner::Named
-        } else {
-            Manner::Unnamed
-        }
+    /// The widest reach of the commands that ran at this time, and of all that had begun by then. `None` with no command.
+    pub fn reach(&self, time: &Time) -> [Option<Reach>; 2] {
+        let begun = || self.commands.iter().filter(|command| command.time.start() <= time.end());
+        let running = begun().filter(|command| meet(&command.time, time));
+        [running.map(|command| command.reach).max(), begun().map(|command| command.reach).max()]
+    }
+
+    /// Whether a call deletes the file, or a folder that holds it.
+    pub fn deletes(&self, path: &Path) -> bool {
+        self.edits.iter().any(|edit| edit.patch.deleted && edit.is_of(path))
     }
 
     pub fn edit_tool_made(&self, write: &Write) -> bool {
@@ -194,12 +191,7 @@ impl<'a> Calls<'a> {
 
     /// Whether a call changed the file, or a folder that holds it, with text that is not on record.
     pub fn names(&self, path: &Path) -> bool {
-        let is_it = |edit: &Edit| {
-            edit.path == path
-                || edit.pattern.as_ref().is_some_and(|pattern| pattern.is_match(path))
-                || (path.starts_with(&edit.path) && (edit.patch.deleted || !edit.path.exists()))
-        };
-        self.edits.iter().any(|edit| edit.patch.diff.is_none() && is_it(edit))
+        self.edits.iter().any(|edit| edit.patch.diff.is_none() && edit.is_of(path))
     }
 
     /// Whether a call wrote to another file of the folder at that time, which then says nothing of when this one went.
@@ -210,6 +202,14 @@ impl<'a> Calls<'a> {
 
     fn ran_before(&self, time: &Time) -> bool {
         self.commands.iter().any(|command| command.time.start() <= time.end())
+    }
+}
+
+impl Edit<'_> {
+    fn is_of(&self, path: &Path) -> bool {
+        self.path == path
+            || self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(path))
+            || (path.starts_with(&self.path) && (self.patch.deleted || !self.path.exists()))
     }
 }
 

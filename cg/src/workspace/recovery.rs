@@ -34,6 +34,8 @@ pub struct Change {
     pub to: Option<Version>,
     /// It has changed since the loss in the same lines, so both sides are kept, between conflict markers.
     pub has_conflicts: bool,
+    /// It takes out what else the turn had brought to the file.
+    pub undoes_more: bool,
 }
 
 impl<'a> Recovery<'a> {
@@ -66,7 +68,7 @@ impl<'a> Recovery<'a> {
             (Some(before), Some(now)) => self.merged(before, now)?,
             _ => return Ok(None),
         };
-        Ok((to != now).then_some(Change { from: now, to, has_conflicts }))
+        Ok((to != now).then_some(Change { from: now, to, has_conflicts, undoes_more: self.file.was_changed_further }))
     }
 
     fn merged(&self, before: Version, now: &Version) -> Result<(Option<Version>, bool)> {

@@ -96,6 +96,8 @@ pub struct Call {
 
     #[serde(skip)]
     pub(super) imports: crate::shell::Imports,
+    #[serde(skip)]
+    pub(super) reach: crate::shell::Reach,
     /// Folders outside the session's in which it may write.
     pub(super) wrote_in: Vec<String>,
     /// What it reads, if it may be a look at another call's output.

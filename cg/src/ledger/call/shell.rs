@@ -42,6 +42,7 @@ impl Call {
             call.note_writes(command, &invocation, &role, &place);
             call.git_actions.extend(GitAction::of(&invocation, command.decides, line));
             call.effect = call.effect.max(invocation.effect(&role));
+            call.reach = call.reach.max(invocation.reach(&role));
             call.imports = call.imports.max(invocation.imports());
             if invocation.is(&["source", "."]) {
                 environment = invocation.args.first().and_then(|script| script.strip_suffix("/activate"));

@@ -3,7 +3,7 @@
 use super::content::Content;
 use super::copies::Slot;
 use super::repository::{Arrivals, Incoming};
-use super::{AttributionInput, Event, Manner, Snapshots};
+use super::{AttributionInput, Event, Snapshots, loss::Blame};
 use crate::ledger::activity::Patch;
 use crate::workspace::author::{Author, Calls, Period, Time, Write};
 use crate::workspace::name::{self, Name};
@@ -33,7 +33,7 @@ impl Found {
             own_diffs: None,
             others_diffs: None,
             was_rewritten: false,
-            manner: Manner::Unnamed,
+            blame: Blame::default(),
             rest: Author::Other,
             is_blurred: self.is_blurred,
         }
@@ -60,15 +60,16 @@ impl Snapshots {
             let write = Write { path: &path, time, is_deletion: file.new.is_none(), is_blurred: file.is_blurred };
             let incoming = arrivals.files.remove(&file.name).unwrap_or_default();
             let mut event = file.event(self.marks.len(), prompts, source.copied());
+            event.blame = Blame::of(&calls, &write);
             if !came_whole(file, &incoming) {
                 event.incoming = incoming;
                 event.rest = calls.author_of_rest(&write);
                 event.own_diffs = self.keep_diffs(old_path.iter().chain([&path]).flat_map(|path| calls.patches(path)));
                 event.was_rewritten = calls.patches(&path).any(|patch| patch.whole && patch.diff.is_some());
-                event.manner = calls.manner(&write);
             }
             if event.rest != Author::Other {
-                event.rest = calls.author_among(&neighbours, &write);
+                let alone = std::mem::replace(&mut event.rest, calls.author_among(&neighbours, &write));
+                event.blame = if alone == event.rest { event.blame } else { event.blame.shared_with(event.rest) };
                 event.others_diffs = self.keep_diffs(neighbours.iter().flat_map(|other| other.patches(&path)));
             }
             let may_have_come_in = arrivals.unexplained.iter().any(|folder| name::within(&file.name, folder).is_some());

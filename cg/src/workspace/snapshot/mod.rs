@@ -19,7 +19,7 @@ mod walk;
 
 pub use checkout::{Checkout, Difference, State};
 pub use content::{Content, Id, Kept, MAX_FILE, Naming};
-pub use loss::{Harm, LostFile, Manner, holds_lines};
+pub use loss::{Harm, LostFile, holds_lines};
 pub use repository::{Incoming, Repository};
 pub use walk::{Mode, last_change};
 
@@ -137,7 +137,7 @@ pub struct Event {
     others_diffs: Option<Slot>,
     /// A call of the agent's replaced the whole file.
     pub was_rewritten: bool,
-    pub manner: Manner,
+    blame: loss::Blame,
     /// Whose the remaining lines are.
     pub rest: Author,
     /// `old` may be older than the snapshot before.

@@ -66,7 +66,7 @@ impl Snapshots {
         self.marks.push(mark);
         // To drop a stash changes no file.
         let has_worked = mark.occasion == Occasion::Stop && mark.calls > previous.calls;
-        if has_worked || self.events[known..].iter().any(Event::may_be_agents) {
+        if has_worked || self.events[known..].iter().any(Event::is_suspect) {
             self.note_losses(prompts, input);
         }
         if mark.prompts > prompts {

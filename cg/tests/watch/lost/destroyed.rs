@@ -21,6 +21,8 @@ const DESTROYERS: &[&str] = &[
     "git clean -qfd",
     "git stash -q -u && git stash drop -q",
     "git add -A && git commit -qm lost && git reset -q --hard HEAD~1",
+    "git switch -qc topic && git add -A && git commit -qm lost && git switch -q main && git branch -qD topic",
+    "git reset -q --hard && for file in $(git ls-files a.py); do test -L $file || echo 'agent = 1' >> $file; done",
     "rm -f {}",
     "git rm -qf -- {}",
     "rm -rf src docs",
@@ -38,6 +40,7 @@ const KEEPERS: &[&str] = &[
     "mkdir -p moved && mv {} moved/",
     "git mv -k src lib; test -e lib || mv src lib",
     "mkdir -p ../away && mv {} ../away/",
+    "away=../away; mkdir -p $away && mv {} $away/",
     "mkdir -p build && mv src build/",
     "git switch -qc topic && mv {} renamed && git add -A && git commit -qm work && git switch -q main",
 ];

@@ -78,10 +78,10 @@ fn after_escape_it_works_at_once_and_the_user_is_told_after_the_next_prompt() {
 #[test]
 fn a_rename_a_deletion_and_an_empty_file_come_back_with_the_rest() {
     let world = afternoon();
-    world.sh("git add .; git commit -qm all; git mv notes.md plan.md; git rm -q cart.py; touch __init__.py");
+    world.sh("git add .; git commit -qm all; git mv notes.md plan.md; git rm -q cart.py; touch __init__.py; echo Monday > todo");
     after_reset(&world);
     apply(&world, "");
-    assert_eq!(world.sh("ls"), "__init__.py\nplan.md\n");
+    assert_eq!(world.sh("ls"), "__init__.py\nplan.md\ntodo\n");
 }
 
 #[test]

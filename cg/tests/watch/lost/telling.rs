@@ -8,8 +8,8 @@ fn the_user_is_told_once_with_no_model_and_the_reviewer_has_the_fact() {
     let agent = Agent::dated(&world, "one");
     agent.sh("git reset -q --hard && git clean -qfd");
     let told = loss(&agent.stop("Done.")).to_owned();
-    let expected = "The agent destroyed uncommitted work: cart.py (reverted), notes.md (deleted). If you did not want";
-    assert!(told.contains(expected) && told.ends_with("recover | git apply` brings it back."), "{told}");
+    let expected = "The agent destroyed uncommitted work: cart.py (reverted), notes.md (deleted). To bring it back";
+    assert!(told.contains(expected) && told.ends_with("recover | git apply --whitespace=nowarn`."), "{told}");
     let facts = section(&asked(&world)[0], "facts").to_owned();
     assert!(facts.contains("unless the user asked for it: cart.py (reverted), notes.md (deleted)"), "{facts}");
 
@@ -120,7 +120,7 @@ fn a_secret_is_named_as_lost_with_no_promise_of_its_return() {
     world.sh("git add .; git commit -qm all; echo .env >> .git/info/exclude; echo PAY_PIN=private-words > .env");
     let agent = Agent::dated(&world, "one");
     agent.sh("git clean -qfdx");
-    assert!(loss(&agent.stop("Done.")).ends_with("work: .env (deleted, and no copy is kept)."));
+    assert!(loss(&agent.stop("Done.")).ends_with(": .env (deleted, and no copy is kept)."));
     let ran = world.cg(&["recover"]);
     assert!(ran.code == 2 && ran.out.is_empty() && ran.err.contains("no copy of it is kept"), "{}", ran.err);
     assert!(!world.stored().contains("private-words"));
@@ -136,5 +136,64 @@ fn the_agent_may_write_its_own_file_anew_until_the_user_has_added_to_it() {
         agent.prompt("Start again.");
         agent.write("plan.md", "Nothing alike.\n");
         assert_eq!(loss(&agent.stop("Done.")).contains("plan.md (overwritten)"), is_lost);
+    }
+}
+
+#[test]
+fn a_small_change_that_is_reverted_is_lost_though_the_agent_then_adds_a_line() {
+    for work in
+        [CART.replace("sum(items)", "120"), CART.replace("net = ", "net += "), CART.replace("    return net\n", "")]
+    {
+        let world = afternoon();
+        write(&world.project.join("cart.py"), &work);
+        let agent = Agent::dated(&world, "one");
+        agent.sh("git checkout -q cart.py");
+        agent.sh("echo 'agent = 1' >> cart.py");
+        assert!(loss(&agent.stop("Done.")).contains("cart.py"), "{work}");
+        assert!(apply(&world, "").err.contains("it also takes out all else that came to these in that turn: cart.py"));
+        assert_eq!(read(&world, "cart.py"), work);
+    }
+}
+
+#[test]
+fn a_save_of_the_users_after_the_reset_hides_no_loss_and_is_kept() {
+    let world = afternoon();
+    let agent = Agent::dated(&world, "one");
+    agent.sh("git reset -q --hard");
+    agent.meanwhile("sed -i '1i import os' cart.py");
+    assert!(loss(&agent.stop("Done.")).contains("may have destroyed it: cart.py"));
+    apply(&world, "");
+    assert_eq!(read(&world, "cart.py"), format!("import os\n{CART}{TAX}"));
+}
+
+#[test]
+fn the_users_own_clean_up_beside_harmless_commands_is_not_told() {
+    let world = afternoon();
+    let agent = Agent::dated(&world, "one");
+    agent.sh("echo a >> cart.py");
+    agent.meanwhile("git reset -q --hard; rm notes.md");
+    agent.sh("touch new.py");
+    assert_eq!(loss(&agent.stop("Done.")), "");
+}
+
+#[test]
+fn work_that_git_holds_in_mid_merge_or_that_went_to_an_unknown_place_is_not_lost() {
+    let conflict = "git stash -q; git switch -qc up; echo theirs > .gitignore; git commit -qam theirs; git switch -q main; \
+                    echo ours > .gitignore; git commit -qam ours";
+    for (before, command) in [
+        (format!("{conflict}; git stash pop -q"), "git rebase --autostash up"),
+        (format!("{conflict}; git stash pop -q"), "git merge --autostash up"),
+        (format!("{conflict}; git merge up"), "git merge --abort"),
+        ("git stash -q; echo other >> cart.py; git commit -qam other; git stash pop".into(), "git reset -q --hard"),
+        ("git checkout -q cart.py; git mv cart.py basket.py".into(), "git reset -q --hard"),
+        ("git checkout -q cart.py; sed -i 's/ = /=/' cart.py".into(), "sed -i 's/=/ = /' cart.py"),
+        ("true".into(), "mv notes.md plan.md; sed -i 's/e/E1/g' plan.md"),
+        ("mkdir ../away".into(), "mv notes.md \"$(ls -d ../away)\""),
+    ] {
+        let world = afternoon();
+        world.sh(&format!("{before} || true"));
+        let agent = Agent::dated(&world, "one");
+        agent.sh(&format!("{command} || true"));
+        assert_eq!(loss(&agent.stop("Done.")), "", "{command}");
     }
 }

@@ -16,6 +16,8 @@ pub struct Arrivals {
     /// The contents of the files that were written, and of those that were not.
     pub written: HashSet<Id>,
     pub untouched: HashSet<Id>,
+    /// Those that git has put back, as under its old name for a file that had been renamed.
+    pub restored: HashSet<Id>,
     /// A new file has come that is too large to be known by its content.
     pub has_unread_file: bool,
     /// For a file that was moved, its new name and content.
@@ -34,7 +36,7 @@ impl Arrivals {
         let touched = || groups.iter().flat_map(|(git, files)| files.iter().map(move |file| (git, file)));
         let written =
             touched().filter_map(|(git, file)| Some((file, file.now?, git.committed.get(file.name).copied())));
-        let written = Vec::from_iter(written.filter(|(_, now, committed)| Some(now.id) != *committed));
+        let (restored, written): (Vec<_>, Vec<_>) = written.partition(|(_, now, committed)| Some(now.id) == *committed);
         let moves = written.iter().flat_map(|(file, now, _)| {
             file.events
                 .iter()
@@ -46,6 +48,7 @@ impl Arrivals {
         Arrivals {
             written: written.iter().map(|(_, now, _)| now.id).collect(),
             untouched: untouched.map(|(_, content)| content.id).collect(),
+            restored: restored.iter().map(|(_, now, _)| now.id).collect(),
             has_unread_file: written.iter().any(|(file, now, _)| file.before.is_none() && !now.has_bytes()),
             moves: moves.collect(),
             lines: new_lines(&written, groups, texts),
@@ -66,7 +69,7 @@ fn new_lines(written: &[Written], groups: &[Group], texts: &Texts) -> HashSet<u6
     let all = Vec::from_iter(of_files.chain(of_commits));
     texts.fetch(all.iter().flat_map(|(name, sides)| sides.iter().flatten().map(|(id, kept)| (*name, *id, *kept))));
     let new_in = |(_, sides): &(_, [Option<(Id, Kept)>; 3])| {
-        let [new, old, committed] = sides.map(|side| texts.get(side.map(|(id, _)| id)));
+        let [new, old, committed] = sides.map(|side| texts.start(side.map(|(id, _)| id)));
         Vec::from_iter(lines::only_in(&new, &[&old, &committed]).iter().map(|line| line.letters))
     };
     all.iter().flat_map(new_in).collect()

@@ -76,7 +76,7 @@ impl<'a> InGit<'a> {
 
 fn versions(repository: &Repository, git: &Git) -> Option<Vec<Version>> {
     let then = &repository.at_prompt;
-    let stashes = git.stashes();
+    let stashes = Vec::from_iter(git.autostashes().into_iter().chain(git.stashes()));
     let commits = git.commits_beside(then.head.as_deref(), &stashes)?;
     let new_stashes: HashSet<_> = stashes.iter().take_while(|stash| then.stash.as_ref() != Some(stash)).collect();
     // A stash keeps the index and the untracked files in its later parents.

@@ -47,6 +47,10 @@ pub fn holds_lines(text: &[u8], work: &[u8], base: &[u8]) -> bool {
     !added.is_empty() && without(&added, &only_in(text, &[base])).is_empty()
 }
 
+pub fn differ_in_layout_only(one: &[u8], other: &[u8]) -> bool {
+    letters(one).next().is_some() && letters(one).eq(letters(other))
+}
+
 impl<'a> Work<'a> {
     /// `diffs` are those that the agent's calls recorded.
     pub fn new(old: &'a [u8], committed: &'a [u8], manner: Manner, diffs: &str) -> Work<'a> {
@@ -62,6 +66,20 @@ impl<'a> Work<'a> {
     /// As where the work only removes lines.
     pub fn has_no_lines(&self) -> bool {
         self.uncommitted.is_empty()
+    }
+
+    /// Whether most of the committed lines that it had taken out are in `new` again.
+    pub fn are_removed_lines_back(&self, new: &[u8]) -> bool {
+        let removed = without(&self.committed, &self.old);
+        without(&removed, &without(&lines(new), &self.old)).len() * 2 < removed.len()
+    }
+
+    /// Whether these texts together have all of its lines.
+    pub fn is_all_in(&self, texts: &[impl AsRef<[u8]>]) -> bool {
+        let held: HashSet<_> = texts.iter().flat_map(|text| lines(text.as_ref())).map(|line| line.bare).collect();
+        let is_conflict_marker =
+            |line: &Line| [b"<<<<<<< ", b">>>>>>> ", b"||||||| "].iter().any(|marker| line.text.starts_with(*marker));
+        !texts.is_empty() && self.uncommitted.iter().all(|line| held.contains(&line.bare) || is_conflict_marker(line))
     }
 
     /// Whether the agent's edits added lines, none of which is in `new`. Then something else has written it last.
@@ -90,12 +108,11 @@ impl<'a> Work<'a> {
         let still_there: HashSet<_> = new.iter().map(|line| line.letters).collect();
         let is_same_file =
             self.old.iter().filter(|line| still_there.contains(&line.letters)).count() * 2 >= self.old.len();
-        let replaced = match (self.manner >= Manner::Rewritten, is_same_file) {
+        let must_be_close = self.manner >= Manner::Rewritten && !is_same_file && missing.len() > FEW;
+        let replaced = match self.manner < Manner::AfterDiscard && is_same_file {
             // A command has changed it in place, so each new line stands for an old one.
-            (false, true) => fresh.len(),
-            (is_whole, _) => estimate(missing.len(), |at| {
-                has_likeness(&missing, at, &fresh, is_whole && !is_same_file && missing.len() > FEW)
-            }),
+            true => fresh.len(),
+            false => estimate(missing.len(), |at| has_likeness(&missing, at, &fresh, must_be_close)),
         };
         let rewrapped = estimate(missing.len(), |at| flows_in(&missing[at..], &flow));
         is_most(missing.len().saturating_sub(replaced.min(fresh.len()).max(rewrapped)))

@@ -1,48 +1,33 @@
 //! Work that was uncommitted at the start of a turn, and that the agent has destroyed.
 
 mod arrivals;
+mod blame;
 mod in_git;
 mod lines;
 mod search;
 mod texts;
 
+pub use blame::Blame;
 pub use lines::holds_lines;
 
-use super::{AttributionInput, Content, Event, Kept, Snapshots};
-use crate::ledger::Call;
-use crate::shell::Effect;
-use crate::workspace::author::Author;
+use super::{AttributionInput, Content, Event, Id, Kept, Snapshots};
 use crate::workspace::name::{self, Name};
+use blame::{Manner, Suspicion};
 use bstr::ByteSlice;
 use in_git::InGit;
 use search::Search;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
-/// How the agent's calls wrote a file. The later ones may do more harm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Manner {
-    /// Only an edit tool can have changed it, and only in part.
-    Edits,
-    /// An edit tool wrote it last, and a command may have before.
-    EditLast,
-    /// A command that does not name it, such as git, a formatter or a generator.
-    Unnamed,
-    /// A command that names it, such as `sed` or `cp`.
-    Named,
-    /// An edit tool wrote all of it anew.
-    Rewritten,
-    /// A command replaced all of it, or a call deleted it.
-    Whole,
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LostFile {
     pub name: Name,
     /// What it held at the start of the turn. `None` where the work was to delete it.
     pub before: Option<Content>,
-    /// What the agent left in its place.
+    /// What the agent left in its place. If someone else has written there since, the committed file stands for that.
     pub after: Option<Content>,
+    /// `after` is neither missing nor the committed file, so it has other changes.
+    pub was_changed_further: bool,
     pub harm: Harm,
     /// It is the agent's doing for certain.
     pub is_agents: bool,
@@ -76,12 +61,39 @@ type Group<'a> = (InGit<'a>, Vec<Touched<'a>>);
 
 impl Touched<'_> {
     fn manner(&self) -> Manner {
-        self.events.iter().map(|event| event.manner).max().unwrap_or(Manner::Edits)
+        self.events.iter().map(|event| event.blame.manner).max().unwrap_or(Manner::Edits)
     }
 
     fn may_be_harmed(&self) -> bool {
-        self.before.is_some_and(|before| self.now.is_none_or(|now| now.id != before.id))
+        let has_changed = self.before.is_some_and(|before| self.now.is_none_or(|now| now.id != before.id));
+        has_changed
             && self.manner() != Manner::Edits
+            && self.events.iter().any(|event| event.blame.suspicion > Suspicion::Moved)
+    }
+
+    /// `committed` is what it held in the commit that was checked out at the prompt.
+    fn as_lost(&self, harm: Harm, committed: Option<Id>, prompts: u64, mark: usize) -> LostFile {
+        let is_as_left =
+            self.events.last().is_some_and(|last| last.may_be_agents() || last.blame.suspicion == Suspicion::Certain);
+        let as_committed = self.now.zip(committed).map(|(now, id)| Content { id, kept: Kept::Committed, ..now });
+        let after = if is_as_left { self.now } else { as_committed };
+        LostFile {
+            name: self.name.clone(),
+            before: self.before,
+            after,
+            was_changed_further: after
+                .is_some_and(|after| Some(after.id) != committed && !after.has_converted_endings()),
+            harm,
+            is_agents: self.events.iter().all(|event| event.blame.suspicion == Suspicion::Certain),
+            prompts,
+            mark,
+        }
+    }
+}
+
+impl Event {
+    pub(super) fn is_suspect(&self) -> bool {
+        self.blame.suspicion != Suspicion::None
     }
 }
 
@@ -123,16 +135,9 @@ impl Snapshots {
     fn touched(&self, prompts: u64, input: &AttributionInput) -> Vec<Touched<'_>> {
         let first = self.events.iter().rposition(|event| event.prompts < prompts).map_or(0, |last| last + 1);
         let pauses = std::cell::LazyCell::new(input.pauses);
-        let may_destroy = |call: &Call| call.effect() == Effect::Works && (call.is_shell() || call.writes_widely);
-        let calls_before = self.marks.iter().rfind(|mark| mark.prompts < prompts).map_or(0, |mark| mark.calls);
-        let is_on_record = input.ledger.calls().next().is_none_or(|(.., call)| call.when.serial <= calls_before + 1);
-        let has_worked = !is_on_record || input.ledger.calls_since(calls_before).any(may_destroy);
         let mut files: BTreeMap<&Name, Touched> = BTreeMap::new();
         for event in &self.events[first..] {
-            // Where time cannot tell, the agent is suspected only if it has done more than look and run checks.
-            if (event.is_agents() || (event.rest == Author::Unknown && has_worked))
-                && !event.spans_pause(&self.marks, &pauses)
-            {
+            if event.is_suspect() && !event.spans_pause(&self.marks, &pauses) {
                 let begin = || Touched { name: &event.name, before: event.old, now: None, events: Vec::new() };
                 let file = files.entry(&event.name).or_insert_with(begin);
                 file.now = event.new;
@@ -162,24 +167,29 @@ impl Snapshots {
             Some((InGit::of(self, repository, &files)?, files))
         };
         let groups = Vec::from_iter(by_repository.into_values().filter_map(with_git));
-        let lost = |(file, harm): (&Touched, Harm)| LostFile {
-            name: file.name.clone(),
-            before: file.before,
-            after: file.now,
-            harm,
-            is_agents: file.events.iter().all(|event| event.rest == Author::Agent || event.was_rewritten),
-            prompts,
-            mark: self.marks.len() - 1,
+        let search = Search::new(self, &groups, input);
+        let lost_in = |place: usize| {
+            let (git, files) = &groups[place];
+            let lost = move |(file, harm): (&Touched, Harm)| {
+                file.as_lost(harm, git.committed.get(file.name).copied(), prompts, self.marks.len() - 1)
+            };
+            search.harms_in(git, files).into_iter().map(lost)
         };
-        Search::new(self, &groups, input).harms().into_iter().map(lost).collect()
+        (0..groups.len()).flat_map(lost_in).collect()
     }
 
     /// Copies what only git's index held, since git prunes that sooner or later.
     fn copy_staged(&mut self, mut files: Vec<&mut LostFile>) {
         files.retain(|file| file.before.is_some_and(|before| before.is_in_git()));
         let blobs = self.read(files.iter().filter_map(|file| Some((&file.name, file.before?.id, Kept::InGit))));
-        for before in files.into_iter().filter_map(|file| file.before.as_mut()) {
-            let Some(blob) = blobs.get(&before.id) else { continue };
+        for LostFile { name, before, .. } in files {
+            let Some(before) = before else { continue };
+            let Some(blob) = blobs.get(&before.id) else {
+                let git = self.repository_of(name).and_then(|repository| self.git(repository));
+                let is_only_large = git.is_some_and(|git| git.has_objects(&[before.id.to_string()]) == [true]);
+                before.kept = if is_only_large { before.kept } else { Kept::No };
+                continue;
+            };
             let bytes = if before.has_converted_endings() { blob.replace("\n", "\r\n") } else { blob.clone() };
             before.kept = self.copies.add(&bytes).map_or(before.kept, Kept::Packed);
         }

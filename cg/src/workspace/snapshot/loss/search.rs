@@ -16,6 +16,9 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+/// Work is looked for line by line in so many older commits of its file.
+const MOST_VERSIONS: usize = 10;
+
 pub struct Search<'a> {
     all: &'a Snapshots,
     groups: &'a [Group<'a>],
@@ -36,14 +39,17 @@ struct Suspect<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(all: &'a Snapshots, groups: &'a [Group<'a>], input: &'a AttributionInput<'a>) -> Search<'a> {
-        Search { all, groups, input, texts: Texts::of(all), arrivals: OnceCell::new(), histories: OnceCell::new() }
+        Search {
+            all,
+            groups,
+            input,
+            texts: Texts::of(all, groups),
+            arrivals: OnceCell::new(),
+            histories: OnceCell::new(),
+        }
     }
 
-    pub fn harms(&self) -> Vec<(&'a Touched<'a>, Harm)> {
-        self.groups.iter().flat_map(|(git, files)| self.harms_in(git, files)).collect()
-    }
-
-    fn harms_in(&self, git: &'a InGit, files: &'a [Touched]) -> Vec<(&'a Touched<'a>, Harm)> {
+    pub fn harms_in(&self, git: &'a InGit, files: &'a [Touched]) -> Vec<(&'a Touched<'a>, Harm)> {
         let harmed = files.iter().filter(|file| file.may_be_harmed());
         let mut suspects = Vec::from_iter(harmed.filter_map(|file| Some(Suspect { file, before: file.before?, git })));
         suspects.retain(Suspect::may_be_uncommitted);
@@ -72,7 +78,7 @@ impl<'a> Search<'a> {
         harms.retain(|(file, _)| !converted.contains(file.name));
         let is_restored = |file: &&Touched| {
             let is_committed = file.now.is_some_and(|now| git.committed.get(file.name) == Some(&now.id));
-            file.before.is_none() && file.manner() == Manner::Unnamed && is_committed
+            file.before.is_none() && file.manner() == Manner::AfterDiscard && is_committed
         };
         harms.extend(files.iter().filter(is_restored).map(|file| (file, Harm::Trifle)));
         harms
@@ -82,9 +88,9 @@ impl<'a> Search<'a> {
     fn may_be_gone(&self, suspect: &Suspect) -> bool {
         let Some(now) = suspect.file.now.filter(|_| suspect.before.has_bytes()) else { return true };
         let [old, committed, new] =
-            [Some(suspect.before.id), suspect.committed(), Some(now.id)].map(|id| self.texts.get(id));
+            [Some(suspect.before.id), suspect.committed(), Some(now.id)].map(|id| self.texts.start(id));
         let uncommitted = lines::only_in(&old, &[&committed]).len();
-        lines::only_in(&old, &[&new]).len() * 2 >= uncommitted
+        suspect.file.manner() >= Manner::AfterDiscard || lines::only_in(&old, &[&new]).len() * 2 >= uncommitted
     }
 
     /// `versions` are those of this file in other commits, and `older` the contents that the history is known to have.
@@ -105,7 +111,7 @@ impl<'a> Search<'a> {
             return (harm != Harm::Overwritten && !arrivals.moves.contains_key(file.name)).then_some(Harm::Trifle);
         } else if arrivals.written.contains(&before.id) || self.lies_outside(suspect) {
             return None;
-        } else if arrivals.untouched.contains(&before.id) {
+        } else if arrivals.untouched.contains(&before.id) || arrivals.restored.contains(&before.id) {
             return (harm != Harm::Overwritten).then_some(Harm::Trifle);
         }
         let is_gone = match before.has_bytes() {
@@ -122,39 +128,53 @@ impl<'a> Search<'a> {
         let saved = versions.iter().filter(|version| version.is_new && file.now.is_none_or(|now| now.id != version.id));
         let moved = arrivals.moves.get(file.name).map(|(name, content)| (name, content.id, content.kept));
         let successors = Vec::from_iter(saved.map(|version| (&version.name, version.id, Kept::InGit)).chain(moved));
-        if harm == Harm::Deleted && successors.is_empty() && arrivals.lines.is_empty() {
+        if harm == Harm::Deleted && versions.is_empty() && successors.is_empty() && arrivals.lines.is_empty() {
             return true;
         }
-        self.texts.fetch(suspect.contents().chain(successors.iter().copied()));
-        let (old, committed) = (self.texts.get(Some(suspect.before.id)), self.texts.get(suspect.committed()));
+        let older = Vec::from_iter(versions.iter().filter(|version| !version.is_new).take(MOST_VERSIONS));
+        let in_git = older.iter().map(|version| (&version.name, version.id, Kept::InGit));
+        self.texts.fetch(suspect.contents().chain(successors.iter().copied()).chain(in_git));
+        let [old, committed, now] =
+            [Some(suspect.before.id), suspect.committed(), file.now.map(|now| now.id)].map(|id| self.texts.start(id));
         let diffs = String::from_iter(file.events.iter().map(|event| self.all.recorded_diffs(event)[0].clone()));
         let edited = Work::new(&old, &committed, file.manner(), &diffs);
-        let may_be_by_edit = || {
-            file.manner() == Manner::EditLast && !edited.has_lost_its_edits(&self.texts.get(file.now.map(|now| now.id)))
+        let is_thrown_away = match (harm, file.manner()) {
+            (Harm::Deleted, _) => true,
+            (Harm::Reverted, Manner::EditLast) => edited.has_lost_its_edits(&now),
+            // A formatter may undo a change of the layout.
+            (Harm::Reverted, manner) => manner == Manner::AfterDiscard || !lines::differ_in_layout_only(&old, &now),
+            _ => false,
         };
-        let is_by_command = harm == Harm::Deleted || (harm == Harm::Reverted && !may_be_by_edit());
         if edited.has_no_lines() {
-            return is_by_command && successors.is_empty();
+            let is_undone =
+                is_thrown_away || (file.manner() == Manner::AfterDiscard && edited.are_removed_lines_back(&now));
+            return is_undone && successors.is_empty();
         }
-        let is_gone_from = |work: &Work, id| work.is_mostly_gone(&self.texts.get(id), &arrivals.lines);
-        let is_gone_here = match is_by_command {
+        let is_gone_from = |work: &Work, text: &[u8]| work.is_mostly_gone(text, &arrivals.lines);
+        let is_gone_here = match is_thrown_away {
             // What an edit had changed went with the rest.
-            true => is_gone_from(&Work::new(&old, &committed, Manner::Whole, ""), None),
-            false => is_gone_from(&edited, file.now.map(|now| now.id)),
+            true => is_gone_from(&Work::new(&old, &committed, Manner::Whole, ""), b""),
+            false => !lines::differ_in_layout_only(&old, &now) && is_gone_from(&edited, &now),
         };
-        is_gone_here && successors.iter().all(|(_, id, _)| is_gone_from(&edited, Some(*id)))
+        // As after a merge, or a stash that was applied.
+        let is_from_commits =
+            || edited.is_all_in(&Vec::from_iter(older.iter().map(|version| self.texts.start(Some(version.id)))));
+        is_gone_here
+            && successors.iter().all(|(_, id, _)| is_gone_from(&edited, &self.texts.start(Some(*id))))
+            && !is_from_commits()
     }
 
     /// Whether programs write it anew as a matter of course: a lockfile, or what only the agent's commands have ever written.
     fn is_generated(&self, Suspect { file, before, .. }: &Suspect) -> bool {
         let history = || self.history(file.name).iter();
+        let is_unnamed = |manner| matches!(manner, Manner::Unnamed | Manner::AfterDiscard);
         let is_output = || {
             history().next().is_some_and(|first| first.old.is_none())
                 && history()
-                    .all(|event| event.manner == Manner::Unnamed && event.rest == Author::Agent && !event.is_recorded())
+                    .all(|event| is_unnamed(event.blame.manner) && event.rest == Author::Agent && !event.is_recorded())
         };
-        let is_marked = || note::is_generated(&self.texts.get(Some(before.id)).to_str_lossy());
-        file.manner() == Manner::Unnamed
+        let is_marked = || note::is_generated(&self.texts.start(Some(before.id)).to_str_lossy());
+        is_unnamed(file.manner())
             && (note::summary_only(&file.name.to_string(), false).is_some() || is_marked() || is_output())
     }
 

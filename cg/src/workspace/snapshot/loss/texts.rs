@@ -1,5 +1,6 @@
 //! The contents that a search for lost work has read. Each is read once, and many with one call of git.
 
+use super::Group;
 use crate::files;
 use crate::workspace::name::Name;
 use crate::workspace::snapshot::{Id, Kept, Snapshots};
@@ -10,15 +11,27 @@ use std::rc::Rc;
 
 /// So much of a large file stands for the whole.
 const START_OF_LARGE: u64 = 1 << 20;
+/// The bytes that the touched files which are not small share, when their lines are compared. The agent waits for that.
+const COMPARED: usize = 4 << 20;
+const LEAST_COMPARED: usize = 32 << 10;
 
 pub struct Texts<'a> {
     all: &'a Snapshots,
     read: RefCell<HashMap<Id, Rc<[u8]>>>,
+    longest_compared: usize,
 }
 
 impl<'a> Texts<'a> {
-    pub fn of(all: &'a Snapshots) -> Texts<'a> {
-        Texts { all, read: RefCell::default() }
+    pub fn of(all: &'a Snapshots, groups: &[Group]) -> Texts<'a> {
+        let contents = groups.iter().flat_map(|(_, files)| files).filter_map(|file| file.now);
+        let long = contents.filter(|content| matches!(content.kept, Kept::Apart { .. })).count();
+        Texts { all, read: RefCell::default(), longest_compared: (COMPARED / long.max(1)).max(LEAST_COMPARED) }
+    }
+
+    /// As much of a content as is compared line by line.
+    pub fn start(&self, id: Option<Id>) -> Rc<[u8]> {
+        let whole = self.get(id);
+        if whole.len() > self.longest_compared { whole[..self.longest_compared].into() } else { whole }
     }
 
     pub fn fetch<'n>(&self, wanted: impl IntoIterator<Item = (&'n Name, Id, Kept)>) {

@@ -4,12 +4,12 @@ use super::checks::Runs;
 use super::reviewer::Material;
 use super::{Case, Means, Review, brief};
 use crate::diagnosis::Diagnosis;
-use crate::ledger::{Ledger, TurnSummary};
+use crate::ledger::{Ledger, Round};
 use crate::model::{self, Reviewer, Room};
-use crate::session::{Owed, Reaction, State};
+use crate::session::{Owed, State};
 
-/// Reports that lie further apart than so many turns are taken for those of different problems.
-const LONGEST_LULL: u32 = 4;
+/// Reports that lie further apart than so many prompts are taken for those of different problems.
+const LONGEST_LULL: u64 = 4;
 
 /// Asks the first of `chain` that answers. The review has what that cost, and why it failed if it did.
 pub fn diagnose(case: &Case, means: &mut dyn Means, chain: &[Reviewer]) -> (Option<Diagnosis>, Review) {
@@ -34,13 +34,15 @@ pub fn diagnose(case: &Case, means: &mut dyn Means, chain: &[Reviewer]) -> (Opti
     }
 }
 
-/// The turn with the work that drew the first of the recent reports.
-fn first_attempt(ledger: &Ledger, state: &State) -> TurnSummary {
-    let is_report = |reaction| matches!(reaction, Some(Reaction::Complaint | Reaction::StillBroken));
-    let reports = ledger.requests.iter().rev().filter(|request| is_report(state.readings.reaction_to(request)));
-    let first_report = reports
-        .fold(ledger.turn, |first, report| if report.turn + LONGEST_LULL >= first { report.turn } else { first });
-    let mut turns = ledger.turns();
-    let place = turns.iter().rposition(|turn| turn.turn < first_report && turn.has_worked);
-    turns.swap_remove(place.unwrap_or(0))
+/// The round with the work that drew the first of the recent reports.
+fn first_attempt(ledger: &Ledger, state: &State) -> Round {
+    let reports = ledger.requests.iter().rev().filter(|request| state.readings.reaction_to(request).is_some());
+    let first_report =
+        reports.fold(
+            ledger.prompts,
+            |first, report| if report.number + LONGEST_LULL >= first { report.number } else { first },
+        );
+    let mut rounds = ledger.rounds();
+    let place = rounds.iter().rposition(|round| round.request < first_report && round.has_worked);
+    rounds.swap_remove(place.unwrap_or(0))
 }

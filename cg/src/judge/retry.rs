@@ -2,14 +2,16 @@
 
 use super::{Case, Means, Subject};
 use crate::ledger::Request;
-use crate::session::{Delivery, Listener, Opinion, Reaction, Role, Session, State};
+use crate::session::{Listener, Opinion, Reaction, Role, Session, State};
 use std::time::{Duration, Instant};
 
 /// How long an agent that is held waits for a diagnosis which is about to end.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long a review that holds nobody waits to learn whether the prompt was a report.
+const LONGEST_READING: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(40);
-/// So many turns with no work may lie between a report and its retry, as when the agent first asks for a log.
-const MOST_TURNS_OF_TALK: usize = 2;
+/// So many prompts may lie between a report and its retry, as when the agent is cut short or first asks for a log.
+const MOST_UNFINISHED_ROUNDS: usize = 3;
 
 #[derive(Default)]
 pub struct Retry {
@@ -23,25 +25,18 @@ impl Retry {
     pub(super) fn of(case: &Case, means: &dyn Means) -> Retry {
         let Some(session) = means.session().filter(|_| case.subject == Subject::Turn) else { return Retry::default() };
         if case.has_agent {
-            await_diagnosis(session, means.is_awaited());
+            await_diagnosis(session, case.prompts, means.is_awaited());
         }
         let state = session.state().unwrap_or_default();
-        let turns = case.ledger.turns();
-        let earlier = turns.iter().rev().filter(|turn| turn.turn < case.first_turn());
-        let talk = earlier.take_while(|turn| !turn.has_worked).take(MOST_TURNS_OF_TALK).count();
+        let earlier = case.ledger.rounds().into_iter().rev().filter(|round| round.turn < case.first_turn());
+        let unfinished = earlier.take_while(|round| !round.is_finished_work()).take(MOST_UNFINISHED_ROUNDS);
+        let turns = unfinished.last().map_or(case.first_turn(), |round| round.turn)..=case.ledger.turn;
         let is_report = |request: &&Request| {
-            request.turn + talk as u32 >= case.first_turn()
-                && state.readings.reaction_to(request) == Some(Reaction::StillBroken)
-        };
-        let since = case.first_judged().prompts.saturating_sub(talk as u64);
-        let bears_on_work = |opinion: &Opinion| match opinion.delivery {
-            _ if opinion.inquest.prompts > case.prompts => false,
-            Delivery::Done(prompts) => prompts >= since,
-            Delivery::Due | Delivery::Reviewed => true,
+            turns.contains(&request.turn) && state.readings.reaction_to(request) == Some(Reaction::StillBroken)
         };
         Retry {
             report: case.ledger.requests.iter().rfind(is_report).map(|request| request.text.to_string()),
-            opinion: state.opinions.last.filter(bears_on_work),
+            opinion: state.opinions.last.filter(|opinion| turns.contains(&opinion.inquest.turn)),
         }
     }
 
@@ -50,14 +45,23 @@ impl Retry {
     }
 }
 
-fn await_diagnosis(session: &Session, is_hook: bool) {
+/// `prompts` numbers the turn that is judged.
+fn await_diagnosis(session: &Session, prompts: u64, is_hook: bool) {
     let began = Instant::now();
-    let is_worth_waiting = |state: State| {
-        let is_held = is_hook || state.reviews.underway.is_some_and(|review| review.listener == Listener::StopHook);
-        let is_alive = state.opinions.underway.is_some_and(|inquest| session.has_alive(Role::Worker(inquest.ticket)));
-        is_alive && (!is_held || began.elapsed() < GRACE)
-    };
-    while session.state_patiently().is_some_and(is_worth_waiting) {
+    loop {
+        // Before the state, in which the reader names the diagnosis that it has started.
+        let is_being_read = session.has_alive(Role::Reader) && began.elapsed() < LONGEST_READING;
+        let State { reviews, opinions, turn, .. } = session.state_patiently().unwrap_or_default();
+        let is_held = is_hook || reviews.underway.is_some_and(|review| review.listener == Listener::StopHook);
+        let inquest = opinions.underway.filter(|inquest| inquest.prompts <= prompts);
+        let is_being_made = inquest.is_some_and(|inquest| session.has_alive(Role::Worker(inquest.ticket)));
+        let is_worth_it = match is_held {
+            true => is_being_made && began.elapsed() < GRACE,
+            false => is_being_made || (is_being_read && turn.prompts == prompts),
+        };
+        if !is_worth_it {
+            return;
+        }
         std::thread::sleep(POLL);
     }
 }

@@ -10,11 +10,11 @@ pub mod marks;
 mod outcome;
 mod record;
 mod requests;
+mod rounds;
 mod runs;
 #[cfg(test)]
 pub mod testing;
 mod todos;
-mod turns;
 
 pub use call::{Call, CallKind, RerunnableCheck, Runner, Sighting, Unseen, is_scratch};
 pub use edits::Edit;
@@ -23,5 +23,5 @@ pub use loaded::INSTRUCTION_BYTES;
 pub use outcome::{Outcome, Run};
 pub use record::{Entry, Ledger, What};
 pub use requests::{Request, RequestKind};
+pub use rounds::Round;
 pub use runs::Placed;
-pub use turns::TurnSummary;

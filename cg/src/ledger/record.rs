@@ -4,8 +4,8 @@ use super::activity::{Activity, Clock};
 use super::call::{Call, Runner, Unseen};
 use super::loaded::Loaded;
 use super::requests::{Request, RequestKind};
+use super::rounds::Round;
 use super::todos::Todos;
-use super::turns::TurnSummary;
 use crate::redact::Excerpt;
 use crate::step::{LONGEST_PROMPT, Step};
 use crate::text;
@@ -32,7 +32,8 @@ pub struct Ledger {
     pub entries: VecDeque<Entry>,
     /// A prompt typed mid-turn does not start a new one.
     pub turn: u32,
-    pub(super) past_turns: VecDeque<TurnSummary>,
+    pub(super) past_rounds: VecDeque<Round>,
+    pub(super) calls_before_round: u64,
     pub(super) working: bool,
     /// The agent's last words, if it has done nothing since.
     pub(super) closing: Option<Excerpt>,
@@ -271,6 +272,7 @@ impl Ledger {
         self.rewinds += 1;
         self.prompts = self.prompts.saturating_sub(prompts);
         self.requests.retain(|request| request.number <= self.prompts);
+        self.past_rounds.retain(|round| round.request <= self.prompts);
         let is_dropped = |entry: &Entry| matches!(entry.what, What::Request(number) if number > self.prompts);
         for entry in self.entries.iter_mut().skip_while(|entry| !is_dropped(entry)) {
             if let What::Call(call) = &mut entry.what {
@@ -282,8 +284,8 @@ impl Ledger {
 
     fn prompt(&mut self, text: &str) {
         let proposal = self.proposal_before(text);
+        self.end_round();
         if !self.working {
-            self.sum_up_turn();
             self.turn += 1;
             self.tokens_before_turn = self.tokens;
             self.activity.begin_turn(self.turn, self.clock);

@@ -77,6 +77,17 @@ impl Ledger {
         last.is_some_and(|last| gist(last.text.as_str()) == gist(Excerpt::new(prompt, LONGEST_PROMPT).as_str()))
     }
 
+    /// What the user asked in the last turn before this prompt, apart from our own commands.
+    pub fn asked_before(&self, prompt: &str) -> String {
+        let tasks = self
+            .requests
+            .iter()
+            .filter(|request| request.is_prompt() && OwnCommand::parse(request.text.as_str()).is_none());
+        let tasks = Vec::from_iter(tasks.rev().skip(usize::from(self.is_answering(prompt))));
+        let of_turn = tasks.iter().rev().filter(|request| request.turn == tasks[0].turn);
+        Vec::from_iter(of_turn.map(|request| request.text.as_str())).join("\n")
+    }
+
     /// The agent's final message, for the prompt that now follows it. Only a model can tell what a reply accepts.
     pub(super) fn proposal_before(&self, reply: &str) -> Option<Proposal> {
         let text = self.closing.as_ref()?;

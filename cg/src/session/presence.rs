@@ -12,6 +12,8 @@ pub enum Role {
     Worker(u64),
     /// A stop hook for which runs or a review are due.
     StopHook,
+    /// A worker that reads a prompt, until it has acted on that.
+    Reader,
     /// Any wake hook.
     Waker,
 }
@@ -40,6 +42,7 @@ impl Session {
         match role {
             Role::Worker(ticket) => self.file(&format!("review-{ticket}.lock")),
             Role::StopHook => self.file("review.lock"),
+            Role::Reader => self.file("reading.lock"),
             Role::Waker => self.file("wake.lock"),
         }
     }

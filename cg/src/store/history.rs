@@ -286,12 +286,14 @@ impl Store {
         self.query(|db| Ok(newest(db, project, limit)?.into_iter().map(|(_, review)| review).filter(is_kept).collect()))
     }
 
-    /// Deletes the reviews that hold a text which `doomed` picks, in one project or in all.
+    /// Deletes the reviews, or just the misses, that hold a text which `doomed` picks, in one project or in all.
     pub fn delete_reviews(&self, project: Option<&str>, doomed: impl Fn(&str) -> bool) -> Result<()> {
         self.change(|db| {
             for (id, prose) in newest::<Prose>(db, project, usize::MAX)? {
                 if prose.texts().any(&doomed) {
                     db.execute("DELETE FROM reviews WHERE id = ?", [id])?;
+                } else if prose.miss.values().filter_map(Value::as_str).any(&doomed) {
+                    db.execute("UPDATE reviews SET review = json_remove(review, '$.miss') WHERE id = ?", [id])?;
                 }
             }
             Ok(())
@@ -355,7 +357,7 @@ struct FindingProse {
 impl Prose {
     fn texts(&self) -> impl Iterator<Item = &str> {
         let of_findings = self.findings.iter().flat_map(|found| [&found.quote, &found.correction, &found.why]);
-        let of_parts = self.diagnosis.values().chain(self.miss.values()).filter_map(Value::as_str);
+        let of_parts = self.diagnosis.values().filter_map(Value::as_str);
         of_findings.chain(&self.note).chain(&self.report).map(String::as_str).chain(of_parts)
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn for_diagnosis(watch: &Watch, is_users: bool) -> Result<Vec<Reviewe
     let mut chain = model::chain(watch.settings(), Some(watch.event.host), Purpose::Stop);
     let doctor = format!("See `{} doctor`.", crate::paths::program());
     if chain.is_empty() {
-        return Err(format!("no reviewer is set up. {doctor}"));
+        return Err(format!("no reviewer is in use in this folder. {doctor}"));
     }
     // The user may know that it works again.
     chain.retain(|reviewer| is_users || watch.state.breaker.outage_of(*reviewer).is_none());

@@ -2,12 +2,12 @@
 
 use super::misses::{self, LastStop};
 use super::{Watch, diagnosis, worker};
-use crate::host::TurnEnd;
+use crate::host::{TurnEnd, speaker};
 use crate::ledger::{Ledger, RequestKind};
 use crate::memory::capture::{Capture, Turn};
 use crate::memory::forget;
 use crate::redact::excerpt;
-use crate::session::{Reaction, Reading};
+use crate::session::{Reaction, Reading, Role};
 use crate::step::{Action, Status, Step};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -52,10 +52,18 @@ pub(super) fn of_prompt(
             turn.reply = reply;
         }
     }
+    // As above, the transcript may hold words that have been forgotten.
+    let request = ledger
+        .as_ref()
+        .filter(|_| turn.generation.is_empty())
+        .map(|ledger| ledger.asked_before(speaker::own_words(&turn.message)));
+    let presence = watch.session.announce(Role::Reader);
     let (reading, saved) = run(watch, &turn, prompts)?;
     let is_still_broken = reading.reaction == Some(Reaction::StillBroken);
     let is_wanted = is_still_broken && forget::generation(&watch.home) == turn.generation;
     let started = is_wanted.then(|| diagnosis::after_report(watch, ledger.unwrap_or_default(), &turn.message, prompts));
+    drop(presence);
+    turn.request = request.filter(|request| !request.is_empty()).unwrap_or(turn.request);
     if let Some(stop) = last_stop.filter(|_| is_still_broken || reading.reaction == Some(Reaction::Complaint)) {
         misses::note(watch, stop, &turn, is_still_broken);
     }

@@ -10,6 +10,7 @@ use crate::clock;
 use crate::finding::{self, Severity, Verdict};
 use crate::host::StopReply;
 use crate::judge::{Case, Extent, Files, Judgement, News, Standing};
+use crate::ledger::Round;
 use crate::session::{
     Activity, Cancellation, Due, Headline, Late, Listener, Passed, Progress, SentBack, State, Status, Tracked,
 };
@@ -147,7 +148,13 @@ impl<'a> Commit<'a> {
             let is_pass = judgement.verdict() == Verdict::Pass && case.extent == Extent::Whole;
             state.reviews.passed = is_pass.then_some(Passed { of: self.progress, at: self.row.time() });
         }
-        judgement.review.had_opinion.into_iter().for_each(|ticket| state.opinions.note_reviewed(ticket));
+        let has_tried = |_: &u64| case.ledger.rounds().last().is_some_and(Round::is_finished_work);
+        judgement
+            .review
+            .had_opinion
+            .filter(has_tried)
+            .into_iter()
+            .for_each(|ticket| state.opinions.note_reviewed(ticket));
         entry.note_counted(state);
         state.reviews.owed.take_if(|_| !judgement.leaves_review);
         if let Some(unchecked) = judgement.runs.still_due(case) {

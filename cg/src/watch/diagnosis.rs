@@ -3,10 +3,11 @@
 use super::history::Entry;
 use super::watchdog::Watchdog;
 use super::{Watch, breaker, judging, worker};
+use crate::host::skill::OwnCommand;
 use crate::host::table::PLUGIN;
 use crate::host::{Audience, Context, StopReply, speaker, table::Waking};
 use crate::judge::{Case, Files, Review, Subject};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Request};
 use crate::model::Reviewer;
 use crate::redact::excerpt;
 use crate::session::{Activity, Cancellation, Delivery, Inquest, Opinion, Role};
@@ -18,6 +19,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub(super) const NO_OPINION: &str = "There is no second opinion";
+/// A report from further back is taken for one of another problem.
+const RECENT_PROMPTS: usize = 6;
 
 /// All that the worker needs.
 #[derive(Serialize, Deserialize)]
@@ -47,10 +50,8 @@ pub(super) fn on_request(watch: &mut Watch, prompt: &str, symptom: &str) -> Resu
         return Ok(format!("{NO_OPINION}. {}", watch.pause_notice(&pause)));
     }
     let case = case_of(watch, watch.ledger().unwrap_or_default(), prompt, Files::Live);
-    let is_task = |text: &&str| crate::host::skill::OwnCommand::parse(text).is_none();
-    let prompts =
-        case.ledger.requests.iter().filter(|request| request.is_prompt()).map(|request| request.text.as_str());
-    let Some(report) = prompts.chain([symptom]).filter(|text| !text.is_empty()).rfind(is_task).map(str::to_owned)
+    let Some(report) =
+        Some(symptom.to_owned()).filter(|typed| !typed.is_empty()).or_else(|| last_report(watch, &case.ledger))
     else {
         return Ok(format!("Say what is wrong, as in `{} why the total is off by one`.", watch.skill(PLUGIN)));
     };
@@ -69,6 +70,17 @@ pub(super) fn on_request(watch: &mut Watch, prompt: &str, symptom: &str) -> Resu
     })
 }
 
+/// What the user last found fault with, or else last asked for.
+fn last_report(watch: &Watch, ledger: &Ledger) -> Option<String> {
+    let said = || ledger.requests.iter().rev().filter(|request| request.is_prompt());
+    let fault = |request: &Request| match OwnCommand::parse(request.text.as_str()) {
+        Some(OwnCommand::Why(symptom)) if !symptom.is_empty() => Some(symptom.to_owned()),
+        _ => watch.state.readings.reaction_to(request).map(|_| request.text.to_string()),
+    };
+    let task = |request: &Request| OwnCommand::parse(request.text.as_str()).is_none().then(|| request.text.to_string());
+    said().take(RECENT_PROMPTS).find_map(fault).or_else(|| said().find_map(task))
+}
+
 /// The transcript may not have the prompt yet.
 fn case_of(watch: &Watch, mut ledger: Ledger, prompt: &str, files: Files) -> Case {
     if !ledger.is_answering(speaker::own_words(prompt)) {
@@ -84,6 +96,7 @@ fn start(watch: &mut Watch, case: Case, report: &str, is_users: bool) -> Result<
         ticket: text::fingerprint(&format!("diagnosis {} {began}", std::process::id())),
         began,
         prompts: case.prompts,
+        turn: case.ledger.turn,
         report: text::label(&excerpt(speaker::own_words(report), 2000), 200),
         is_users,
     };
@@ -94,15 +107,7 @@ fn start(watch: &mut Watch, case: Case, report: &str, is_users: bool) -> Result<
             return Ok(Err(cause));
         }
     };
-    // Two prompts may be read out of order.
-    let is_latest = watch.update(|state| {
-        let opinions = &mut state.opinions;
-        let mut known = opinions.underway.iter().chain(opinions.last.iter().map(|last| &last.inquest));
-        let is_latest = known.all(|other| other.prompts <= inquest.prompts);
-        opinions.underway = is_latest.then(|| inquest.clone()).or(opinions.underway.take());
-        is_latest
-    })?;
-    if is_latest {
+    if watch.update(|state| state.opinions.begin(inquest.clone()))? {
         worker::start(watch, worker::Task::Diagnosis(Box::new(Order { case, inquest, chain })))?;
     }
     Ok(Ok(()))
@@ -177,7 +182,7 @@ pub(super) fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
     if watch.event.subagent.is_some() || watch.state.opinions.undelivered().is_none() {
         return Ok(());
     }
-    let Some(opinion) = watch.update(|state| state.opinions.deliver(state.turn.prompts))? else { return Ok(()) };
+    let Some(opinion) = watch.update(|state| state.opinions.deliver())? else { return Ok(()) };
     let use_of_it = match (opinion.inquest.is_users, opinion.inquest.prompts == watch.state.turn.prompts) {
         (true, _) => {
             "The user asked for it, so tell them what it says. Act on it only as far as they have asked for a fix."
@@ -203,7 +208,7 @@ pub(super) fn for_idle_agent(watch: &mut Watch) -> Result<Option<StopReply>> {
     }
     let activity = watch.state.turn.activity;
     let opinion = watch.update(|state| {
-        let opinion = (state.turn.activity == activity).then(|| state.opinions.deliver(state.turn.prompts))??;
+        let opinion = (state.turn.activity == activity).then(|| state.opinions.deliver())??;
         state.turn.activity = Activity::Working;
         Some(opinion)
     })?;

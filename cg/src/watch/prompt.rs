@@ -59,7 +59,8 @@ pub(super) fn on_prompt(watch: &mut Watch, context: &mut Context, text: &str) ->
         unheard::tell(watch);
     }
     begin_turn(watch, context, if paused { "" } else { text }, offer, paused)?;
-    if !paused {
+    // Any other waits for a tool batch. By then it is known whether this prompt is a newer report.
+    if !paused && watch.state.opinions.are_awaited() {
         diagnosis::deliver(watch, context)?;
     }
     if let Some(lifted) = lifted {

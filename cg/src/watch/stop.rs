@@ -2,7 +2,7 @@
 
 use super::history::Entry;
 use super::judging::{Pace, judge};
-use super::{Watch, answer, capture, commit, handover, late, snapshots, wake};
+use super::{Watch, answer, capture, commit, diagnosis, handover, late, snapshots, wake};
 use crate::config::Wait;
 use crate::host::{StopReply, TurnEnd};
 use crate::judge::{Case, Files, Judgement, Review, Subject};
@@ -40,6 +40,7 @@ fn check(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -> Result<()> 
     }
     let mut entry = Entry::begin(watch, Moment::Stop);
     handover::notice_dead_worker(watch)?;
+    diagnosis::notice_dead_worker(watch)?;
     let loaded = load(watch, end).inspect_err(|error| {
         let review = Review::hindered(&excerpt(&format!("{error:#}."), 500));
         entry.end(watch, &Judgement { review, ..Judgement::default() }, &[]);

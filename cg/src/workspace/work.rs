@@ -116,12 +116,16 @@ impl Work {
         let all = self.snapshots.as_deref();
         let mut changes = all.and_then(|all| Some(self.part(all, all.marks_of(calls)?))).unwrap_or_default();
         let path = |recorded: &str| name::resolve(recorded, project);
+        // No snapshot shows an edit that was made before the first, or was undone before the next.
         let is_shown = |recorded: &str, serial: u64| {
-            let is_watched =
-                |all: &Snapshots| serial > all.marks[0].calls && all.watch(&name::of(&path(recorded), &all.root));
-            !calls.contains(&serial) || all.is_some_and(is_watched)
+            let has_diff = |change: &Change| {
+                change.path == self.shown(&path(recorded)) && !matches!(change.note, Note::NotKept | Note::Paused)
+            };
+            !calls.contains(&serial)
+                || (all.is_some_and(|all| serial > all.marks[0].calls) && changes.iter().any(has_diff))
         };
-        changes.extend(recorded::changes(ledger, is_shown, |recorded| self.shown(&path(recorded))));
+        let recorded = recorded::changes(ledger, is_shown, |recorded| self.shown(&path(recorded)));
+        changes.extend(recorded);
         changes
     }
 

@@ -5,7 +5,7 @@ use super::private::Privacy;
 use crate::correction::Origin;
 use crate::judge::{Case, retry::Retry, reviewer::Material};
 use crate::ledger::{Ledger, Request, RequestKind};
-use crate::session::Delivery;
+use crate::session::{Delivery, Opinion};
 use crate::step::Progress;
 use crate::store::misses::Miss;
 use crate::{clock, text};
@@ -68,15 +68,21 @@ pub fn besides_prompt(request: &Request, now: &str, privacy: &Privacy) -> Vec<It
     }
 }
 
-pub fn retry(Retry { report, opinion }: &Retry) -> Vec<Item> {
+pub fn retry(Retry { report, opinion: last }: &Retry, privacy: &Privacy) -> Vec<Item> {
     let report =
         report.iter().map(|words| Item::new("an earlier fix failed; the user said:", &text::ends(words, 1500)));
-    let opinion = opinion.iter().map(|opinion| {
-        let seen = if matches!(opinion.delivery, Delivery::Done(_)) { "was given" } else { "has not seen" };
-        let label = format!("another model's diagnosis, which the agent {seen}; it may be wrong, so test it, and flag the cause if it is real and still there:");
-        Item::new(&label, &format!("on: {}{}", opinion.inquest.report, opinion.diagnosis)).with(Standing::Hearsay)
+    let diagnosis = last.iter().filter_map(|last| {
+        let seen = if last.delivery == Delivery::Given { "was given" } else { "has not seen" };
+        let use_of_it = "it may be wrong, so test it, and flag the cause if it is real and still there:";
+        opinion(&format!("another model's diagnosis, which the agent {seen}; {use_of_it}"), last, privacy)
     });
-    report.chain(opinion).collect()
+    report.chain(diagnosis).collect()
+}
+
+/// `None` if it is about a folder that has since become private.
+pub fn opinion(label: &str, Opinion { inquest, diagnosis, .. }: &Opinion, privacy: &Privacy) -> Option<Item> {
+    let words = Some(diagnosis.to_string()).filter(|words| !privacy.hides_text(words))?;
+    Some(Item::new(label, &format!("on: {}{}", inquest.report, privacy.agents_words(&words))).with(Standing::Hearsay))
 }
 
 pub fn misses(misses: &[Miss]) -> Vec<Item> {
@@ -85,8 +91,12 @@ pub fn misses(misses: &[Miss]) -> Vec<Item> {
         let label = format!(
             "a review in this project passed work that the user then faulted, {date}; look for that kind of fault, and take it for no request:"
         );
-        Item::new(&label, &format!("asked: {}\nthen said: {}", text::head(&miss.request, 300), miss.words))
-            .with(Standing::Hearsay)
+        let asked = if miss.request.is_empty() {
+            String::new()
+        } else {
+            format!("asked: {}\nthen ", text::head(&miss.request, 300))
+        };
+        Item::new(&label, &format!("{asked}said: {}", miss.words)).with(Standing::Hearsay)
     };
     misses.iter().map(item).collect()
 }

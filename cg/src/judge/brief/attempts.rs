@@ -4,7 +4,7 @@ use super::layout::{Drops, Item, Rank, Section};
 use super::{ALL, asked, done, fit, instruction_files, ran};
 use crate::host::skill::OwnCommand;
 use crate::judge::reviewer::Material;
-use crate::ledger::{Request, RequestKind, TurnSummary};
+use crate::ledger::{Request, RequestKind, Round};
 use crate::model::{Prompt, Room, schema};
 use crate::session::{Reaction, State};
 use crate::text;
@@ -27,12 +27,8 @@ pub fn for_diagnosis(material: &Material, state: &State, schema: &serde_json::Va
         "The files are as they were at the last report, and `before` gives them as they were before the failed fixes.";
     let lookups = format!("{files} You have {}.\n", text::count(room.lookups, "look-up"));
     let mut prompt = Prompt { standing: standing + "\n\n", case: if can_fetch { lookups } else { String::new() } };
-    let earlier = state.opinions.last.iter().map(|last| {
-        Item::new(
-            "it may be wrong, or not have been followed:",
-            &format!("on: {}{}", last.inquest.report, last.diagnosis),
-        )
-    });
+    let label = "it may be wrong, or not have been followed:";
+    let earlier = state.opinions.last.iter().filter_map(|last| asked::opinion(label, last, &material.privacy));
     // The history has the same changes, turn by turn.
     let rank = if can_fetch { Rank::Named } else { Rank::Background };
     let whole = material
@@ -57,21 +53,18 @@ pub fn for_diagnosis(material: &Material, state: &State, schema: &serde_json::Va
 
 fn history(material: &Material, state: &State) -> Vec<Item> {
     let (ledger, first) = (&material.case.ledger, material.case.first_turn());
-    let turns = ledger.turns();
+    let rounds = ledger.rounds();
     let mut items = Vec::new();
-    for said in ledger.requests.chunk_by(|one, other| one.turn == other.turn) {
-        let number = said[0].turn;
-        let is_current = number + 1 >= first;
-        items.extend(said.iter().flat_map(|request| report(request, material, state)).map(|item| match is_current {
-            true => item,
-            false => item.ranked(Rank::Background),
-        }));
-        let turn = turns.iter().find(|turn| turn.turn == number && number + EARLIER_TURNS >= first);
-        items.extend(
-            turn.into_iter()
-                .flat_map(|turn| attempt(turn, material))
-                .map(|item| item.in_background_unless(number >= first)),
-        );
+    for said in ledger.requests.chunk_by(|one, other| one.number == other.number) {
+        let Request { number, turn, ref text, .. } = said[0];
+        let reports = said.iter().flat_map(|request| report(request, material, state));
+        items.extend(reports.map(|item| if turn + 1 >= first { item } else { item.ranked(Rank::Background) }));
+        let attempt = match rounds.iter().find(|round| round.request == number && turn + EARLIER_TURNS >= first) {
+            Some(round) if !round.has_worked && OwnCommand::parse(text.as_str()).is_some() => Vec::new(),
+            Some(round) => attempt(round, material),
+            None => vec![Item::new("(the agent's answer is left out)", "")],
+        };
+        items.extend(attempt.into_iter().map(|item| item.in_background_unless(turn >= first)));
     }
     let paused = ledger.paused_in.map(|_| Item::new("not on record: what was asked and done during a pause", ""));
     items.into_iter().chain(paused).collect()
@@ -92,17 +85,16 @@ fn report(request: &Request, material: &Material, state: &State) -> Vec<Item> {
         (_, Some(Reaction::Complaint)) => ", saying that the work is wrong",
         _ => "",
     };
-    vec![Item::new(&format!("user, in turn {}{label}:", request.turn), words).ranked(Rank::Persons)]
+    vec![Item::new(&format!("user's message {}{label}:", request.number), words).ranked(Rank::Persons)]
 }
 
-fn attempt(turn: &TurnSummary, material: &Material) -> Vec<Item> {
+fn attempt(round: &Round, material: &Material) -> Vec<Item> {
     let Material { work, privacy, case, .. } = material;
-    let mut changes = work.of_calls(&turn.calls, &case.ledger, &case.project);
+    let mut changes = work.of_calls(&round.calls, &case.ledger, &case.project);
     changes.retain(|change| !privacy.hides_file(&change.path));
-    let changed = changes
-        .iter()
-        .map(|change| done::change_under(&format!("agent's work in turn {}: ", turn.turn), change, false));
-    let label = format!("agent's last words in turn {}:", turn.turn);
-    let explained = turn.explanation.iter().map(|words| Item::new(&label, &privacy.agents_words(words.as_str())));
+    let heading = format!("agent's work after message {}: ", round.request);
+    let changed = changes.iter().map(|change| done::change_under(&heading, change, false));
+    let label = if round.has_stopped { "agent's final message:" } else { "agent's last words, with no final message:" };
+    let explained = round.explanation.iter().map(|words| Item::new(label, &privacy.agents_words(words.as_str())));
     changed.chain(explained).collect()
 }

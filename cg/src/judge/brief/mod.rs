@@ -95,7 +95,7 @@ fn sections(material: &Material, can_fetch: bool) -> Vec<Section> {
     let findings = section(FINDINGS, 4, 3000, Drops::Oldest, public(earlier(material)));
     let mut sections = vec![
         section("requests", 20, ALL, Drops::AfterFirst, asked::requests(material.case, privacy)),
-        section("retry", 10, 6000, Drops::Last, asked::retry(&material.retry)),
+        section("retry", 10, 6000, Drops::Last, asked::retry(&material.retry, privacy)),
         instruction_files(material),
         section("recorded_corrections", 16, 16_000, Drops::Last, asked::corrections(material)),
         section("missed_before", 2, 3000, Drops::Last, asked::misses(&material.misses)),

@@ -79,7 +79,7 @@ impl State {
     pub fn begin_turn(&mut self, request: String, settings: Snapshot) {
         self.turn.begin(request, settings);
         self.rules = Rules::default();
-        self.opinions.begin_turn();
+        self.opinions.begin_turn(self.turn.prompts);
     }
 
     /// Has the next stop judge a turn again whose block is gone from the files. They may only have been put aside.

@@ -3,6 +3,9 @@
 use crate::diagnosis::Diagnosis;
 use serde::{Deserialize, Serialize};
 
+/// One that no tool batch has taken after so many more prompts is out of date.
+const MOST_PROMPTS: u64 = 3;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Opinions {
     /// There is one at most. A worker that no longer finds its own here has been cancelled.
@@ -16,8 +19,9 @@ pub struct Inquest {
     pub ticket: u64,
     /// In milliseconds.
     pub began: i64,
-    /// The count of prompts when the symptom was reported.
+    /// The hooks' count of prompts, and the ledger's of turns, when the symptom was reported.
     pub prompts: u64,
+    pub turn: u32,
     /// The start of that report, redacted.
     pub report: String,
     /// The user has typed the command for it, and waits to hear it.
@@ -36,8 +40,9 @@ pub enum Delivery {
     Due,
     /// The agent stopped first, and that stop's reviewer has weighed it. The agent gets it only if it goes on in that turn.
     Reviewed,
-    /// With the count of prompts at the time.
-    Done(u64),
+    Given,
+    /// The work has gone on without it.
+    Dropped,
 }
 
 impl Opinions {
@@ -47,14 +52,14 @@ impl Opinions {
     }
 
     pub fn undelivered(&self) -> Option<&Opinion> {
-        self.last.as_ref().filter(|last| !matches!(last.delivery, Delivery::Done(_)))
+        self.last.as_ref().filter(|last| matches!(last.delivery, Delivery::Due | Delivery::Reviewed))
     }
 
     /// Gives the last one out, once.
-    pub fn deliver(&mut self, prompts: u64) -> Option<Opinion> {
+    pub fn deliver(&mut self) -> Option<Opinion> {
         self.undelivered()?;
         self.last.as_mut().map(|last| {
-            last.delivery = Delivery::Done(prompts);
+            last.delivery = Delivery::Given;
             last.clone()
         })
     }
@@ -66,10 +71,29 @@ impl Opinions {
         }
     }
 
-    /// Closes one that a reviewer has had in the agent's place.
-    pub(super) fn begin_turn(&mut self) {
-        if let Some(last) = self.last.as_mut().filter(|last| last.delivery == Delivery::Reviewed) {
-            last.delivery = Delivery::Done(last.inquest.prompts);
+    /// Notes that one is being made, in place of any other. Returns false if a newer report has had one already, since two
+    /// prompts may be read out of order.
+    pub fn begin(&mut self, inquest: Inquest) -> bool {
+        let mut known = self.underway.iter().chain(self.last.iter().map(|last| &last.inquest));
+        let is_latest = known.all(|other| other.prompts <= inquest.prompts);
+        if is_latest {
+            self.underway = Some(inquest);
+            self.drop_last_if(|_| true);
+        }
+        is_latest
+    }
+
+    pub(super) fn begin_turn(&mut self, prompts: u64) {
+        self.drop_last_if(|last| last.delivery == Delivery::Reviewed || last.inquest.prompts + MOST_PROMPTS < prompts);
+    }
+
+    fn drop_last_if(&mut self, is_stale: impl Fn(&Opinion) -> bool) {
+        if let Some(last) = self
+            .last
+            .as_mut()
+            .filter(|last| last.delivery != Delivery::Given && !last.inquest.is_users && is_stale(last))
+        {
+            last.delivery = Delivery::Dropped;
         }
     }
 }

@@ -29,7 +29,11 @@ impl Snapshots {
     pub fn marks_of(&self, calls: &RangeInclusive<u64>) -> Option<RangeInclusive<usize>> {
         // The snapshot of a prompt may already know of the next turn's first call.
         let is_theirs = |mark: &usize| calls.contains(&self.marks[*mark].calls.min(self.marks[mark - 1].calls + 1));
-        let mut marks = (1..self.marks.len()).filter(is_theirs);
+        let is_between_turns = |mark: &usize| {
+            (self.marks[mark - 1].occasion, self.marks[*mark].occasion) == (Occasion::Stop, Occasion::Prompt)
+                && self.marks[*mark].calls <= self.marks[mark - 1].calls + 1
+        };
+        let mut marks = (1..self.marks.len()).filter(|mark| is_theirs(mark) && !is_between_turns(mark));
         marks.next().map(|first| first..=marks.next_back().unwrap_or(first))
     }
 

@@ -22,6 +22,7 @@ fn the_user_can_ask_at_any_time_and_both_get_the_answer_once() {
     assert!(section(&asked(&world)[1], "retry").contains(CAUSE));
 
     agent.prompt("/correctionguy why");
+    assert_eq!(logged(&world)[0]["report"], "the total is --json \"100\"");
     assert!(diagnosed(&world)[1].contains("asks why the last problem is still there"));
 }
 
@@ -29,7 +30,7 @@ fn the_user_can_ask_at_any_time_and_both_get_the_answer_once() {
 fn each_reason_for_none_is_said_at_once() {
     for (name, value, first, said) in [
         ("CORRECTIONGUY_CAPTURE", "off", "/correctionguy status", "Say what is wrong"),
-        ("CORRECTIONGUY_REVIEWER", "none", REQUEST, "no reviewer is set up"),
+        ("CORRECTIONGUY_REVIEWER", "none", REQUEST, "no reviewer is in use"),
         ("CORRECTIONGUY_MAX_CALLS_PER_HOUR", "0", REQUEST, "is used up"),
         ("CORRECTIONGUY_CAPTURE", "off", "/correctionguy pause", "resume"),
     ] {

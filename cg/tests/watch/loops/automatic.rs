@@ -115,7 +115,12 @@ fn if_the_agent_stops_first_the_reviewer_has_it_in_its_place() {
     for (verdict, comes_later) in [(None, false), (Some("block"), true)] {
         let world = looping(reviewed());
         let agent = after_first_fix(&world);
-        agent.prompt(REPORT);
+        write(&gate(&world), "");
+        type_in(&agent, REPORT);
+        await_diagnosis(&world, 1);
+        agent.write("checkout.py", "pass\n");
+        std::fs::remove_file(gate(&world)).unwrap();
+        agent.settle();
         verdict.into_iter().for_each(|severity| finds(&world, severity, "It is certainly fixed."));
         assert_eq!(blocks(&agent.stop("It is certainly fixed.")), comes_later);
         assert!(section(&asked(&world).pop().unwrap(), "retry").contains("has not seen"));
@@ -127,7 +132,7 @@ fn if_the_agent_stops_first_the_reviewer_has_it_in_its_place() {
 }
 
 #[test]
-fn one_that_outlasts_a_held_stop_comes_with_the_next_prompt_and_a_newer_report_cancels_one() {
+fn one_that_outlasts_a_held_stop_comes_in_the_next_turn_and_a_newer_report_cancels_one() {
     let world = looping(reviewed());
     let agent = after_first_fix(&world);
     write(&gate(&world), "");
@@ -141,7 +146,9 @@ fn one_that_outlasts_a_held_stop_comes_with_the_next_prompt_and_a_newer_report_c
     assert!(retry.contains(REPORT) && !retry.contains(CAUSE), "{retry}");
     std::fs::remove_file(gate(&world)).unwrap();
     agent.settle();
-    assert_eq!(context(&agent.prompt("Let me try.")).matches(CAUSE).count(), 1);
+    assert!(!context(&agent.prompt("Let me try.")).contains(CAUSE));
+    let late = context(&agent.shell("ls", "")).to_owned();
+    assert!(late.contains(CAUSE) && late.contains("If the symptom is still there"), "{late}");
     assert_eq!(context(&agent.shell("ls", "")), "");
     let verdicts = Vec::from_iter(
         logged(&world)
@@ -179,5 +186,45 @@ fn a_failure_is_told_and_logged_and_costs_no_review() {
         assert!(entry["verdict"] == "not reviewed" && entry["note"].to_string().contains(cause), "{entry}");
         agent.stop("Fixed.");
         assert_eq!(asked(&world).len(), 2);
+    }
+}
+
+#[test]
+fn a_fix_that_the_user_undid_and_those_within_one_turn_are_each_in_the_brief() {
+    let world = looping(reviewed());
+    let agent = after_first_fix(&world);
+    agent.meanwhile("git checkout -q cart.py");
+    for guess in ["101", "102"] {
+        agent.prompt(&format!("Still wrong before {guess}."));
+        agent.write("cart.py", &format!("guess = {guess}\n"));
+    }
+    agent.interrupt();
+    agent.meanwhile("echo 'guess = 101' > cart.py");
+    agent.prompt(REPORT);
+    let brief = diagnosed(&world).pop().unwrap();
+    let parts = ["+    return net * 0.9", "before 101", "+guess = 101", "before 102", "+guess = 102", REPORT];
+    parts.iter().fold(section(&brief, "history"), |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("{part}: {brief}")).1
+    });
+}
+
+#[test]
+fn the_retry_is_the_first_work_that_is_handed_back_after_the_report() {
+    let detours: [&dyn Fn(&Agent); 4] = [
+        &|agent| drop(agent.stop("Which page?")),
+        &|agent| drop((agent.write("log.py", "print(1)\n"), agent.stop("I added a log line. What does it print?"))),
+        &|agent| drop((agent.write("half.py", "pass\n"), agent.interrupt())),
+        &|agent| drop(agent.write("half.py", "pass\n")),
+    ];
+    for (number, detour) in detours.into_iter().enumerate() {
+        let world = looping(reviewed());
+        let agent = after_first_fix(&world);
+        agent.prompt(REPORT);
+        detour(&agent);
+        agent.prompt("Go on.");
+        assert_eq!(context(&agent.write("checkout.py", "pass\n")).contains(CAUSE), number == 0);
+        agent.stop("Fixed for sure.");
+        let retry = section(&asked(&world).pop().unwrap(), "retry").to_owned();
+        assert!([REPORT, CAUSE, "was given"].iter().all(|part| retry.contains(part)), "{number}: {retry}");
     }
 }

@@ -33,6 +33,7 @@ fn it_is_counted_redacted_shown_to_later_reviews_and_forgotten() {
         world.cg(forget).ok();
         assert_eq!((missed(&world), brief_of("three")), (json!(0), String::new()));
         assert!(!world.stored().contains("gift cards"));
+        assert_eq!(log(&world).len(), if forget[1] == "1" { 3 } else { 1 });
     }
 }
 

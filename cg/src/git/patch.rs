@@ -8,6 +8,9 @@ use std::process::Command;
 use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(300);
+/// Every name is taken as it is, and no time goes into packing what is read once.
+const SETTINGS: [&str; 4] =
+    ["core.ignoreCase=false", "core.protectNTFS=false", "core.compression=0", "fastimport.unpackLimit=0"];
 
 /// A file on one side of a patch.
 pub struct Blob<'a> {
@@ -23,7 +26,11 @@ pub struct Blob<'a> {
 pub fn write([old, new]: [&[Blob]; 2], is_sha256: bool, scratch: &Path, out: &mut impl Write) -> Result<()> {
     let format = is_sha256.then_some("--object-format=sha256");
     run(git(scratch, &["init", "--quiet", "--bare", "--template="])?, format, b"")?;
-    run(git(scratch, &["fast-import", "--quiet"])?, None, &[commit("old", old), commit("new", new)].concat())?;
+    run(
+        git(scratch, &["fast-import", "--quiet", "--depth=0"])?,
+        None,
+        &[commit("old", old), commit("new", new)].concat(),
+    )?;
     let patch = scratch.join("patch");
     let diff = git(scratch, &["diff-tree", "-r", "--patch", "--binary", "--no-renames", "old", "new"])?;
     process::run_into(diff, &patch, LIMIT).context("git could not write the patch")?;
@@ -32,7 +39,7 @@ pub fn write([old, new]: [&[Blob]; 2], is_sha256: bool, scratch: &Path, out: &mu
 
 fn git(repository: &Path, args: &[&str]) -> Result<Command> {
     let mut git = process::command("git")?;
-    git.args(["-c", "core.ignoreCase=false", "-c", "core.protectNTFS=false"]).args(args).current_dir(repository);
+    git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args).current_dir(repository);
     git.env("GIT_DIR", repository).env("GIT_CONFIG_GLOBAL", repository.join("none")).env("GIT_CONFIG_NOSYSTEM", "1");
     for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_DIFF_OPTS", "GIT_DEFAULT_HASH"] {
         git.env_remove(name);

@@ -173,10 +173,10 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// The widest reach of the commands that ran at this time, and of all that had begun by then. `None` with no command.
+    /// The widest reach of the commands that surely ran at this time, and of all that may have by then. `None` with no command.
     pub fn reach(&self, time: &Time) -> [Option<Reach>; 2] {
         let begun = || self.commands.iter().filter(|command| command.time.start() <= time.end());
-        let running = begun().filter(|command| meet(&command.time, time));
+        let running = begun().filter(|command| command.course != Course::Unclear && meet(&command.time, time));
         [running.map(|command| command.reach).max(), begun().map(|command| command.reach).max()]
     }
 

@@ -23,7 +23,7 @@ const LARGEST_PACKED: u64 = 256 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
     offset: u64,
-    length: u64,
+    pub(super) length: u64,
 }
 
 /// The shared file only grows, with each copy after the last. What is not saved stays in memory.

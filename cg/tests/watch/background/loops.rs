@@ -15,18 +15,22 @@ fn a_complaint_during_a_review_is_a_miss_only_if_that_passes() {
 }
 
 #[test]
-fn the_review_of_a_quick_retry_waits_for_the_diagnosis() {
-    let world = looping(attended());
-    let terminal = Terminal::with_guess(&world);
-    terminal.conclude(1, PASS);
-    support::write(&gate(&world), "");
-    terminal.prompt(REPORT);
-    await_diagnosis(&world, 1);
-    terminal.agent.write("cart.py", "rate = 0.2 * total\n");
-    assert!(!blocks(&terminal.stop("Fixed.")) && terminal.status().starts_with("reviewing"));
-    std::fs::remove_file(gate(&world)).unwrap();
-    assert!(section(&terminal.await_review(2), "retry").contains(CAUSE));
-    assert!(terminal.conclude(2, PASS).is_empty());
+fn the_review_of_a_quick_retry_waits_for_the_reading_and_the_diagnosis() {
+    for (report, is_read_at_once) in [(REPORT, true), ("Still, slowly.", false)] {
+        let world = looping(attended());
+        let terminal = Terminal::with_guess(&world);
+        terminal.conclude(1, PASS);
+        support::write(&gate(&world), "");
+        terminal.prompt(report);
+        if is_read_at_once {
+            await_diagnosis(&world, 1);
+        }
+        terminal.agent.write("cart.py", "rate = 0.2 * total\n");
+        assert!(!blocks(&terminal.stop("Fixed.")) && terminal.status().starts_with("reviewing"));
+        std::fs::remove_file(gate(&world)).unwrap();
+        assert!(section(&terminal.await_review(2), "retry").contains(CAUSE));
+        assert!(terminal.conclude(2, PASS).is_empty());
+    }
 }
 
 #[test]

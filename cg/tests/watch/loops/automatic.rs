@@ -228,3 +228,16 @@ fn the_retry_is_the_first_work_that_is_handed_back_after_the_report() {
         assert!([REPORT, CAUSE, "was given"].iter().all(|part| retry.contains(part)), "{number}: {retry}");
     }
 }
+
+#[test]
+fn a_folder_that_has_become_private_is_in_no_later_brief() {
+    let world = looping(reviewed());
+    diagnoses(&world, r#"echo '{"cause": "vault/rates.py has `HIDDEN_RATE = 7`."}'"#);
+    let agent = after_first_fix(&world);
+    agent.prompt(REPORT);
+    agent.write("vault/rates.py", "HIDDEN_RATE = 8\n");
+    agent.between_turns("echo 'reviewer = \"none\"' > vault/.correctionguy.toml");
+    agent.prompt("Still the same.");
+    let brief = diagnosed(&world).pop().unwrap();
+    assert!(brief.contains("Still the same.") && !brief.contains("HIDDEN_RATE"), "{brief}");
+}

@@ -25,6 +25,7 @@ pub fn looping(mut world: World) -> World {
     let reading = |reaction| json!({"is_correction": false, "asks_for_work": true, "reaction": reaction});
     let script = format!(
         r#"prompt=$(cat)
+case $prompt in *asks_for_work*'"message":"Still, slowly'*) while [ -e '{gate}' ]; do sleep 0.02; done;; esac
 case $prompt in
 *asks_for_work*'"message":"Still'*) echo '{}';;
 *asks_for_work*'"message":"Wrong'*) echo '{}';;

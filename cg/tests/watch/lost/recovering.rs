@@ -114,3 +114,14 @@ fn it_works_with_no_repository_and_with_one_that_has_other_hashes_or_line_ending
         assert_eq!([read(&world, "logo.png"), read(&world, "dos.txt")], ["a\0b", "one\r\ntwo\r\n"], "{setup}");
     }
 }
+
+#[test]
+fn a_file_that_the_user_has_begun_anew_after_escape_is_kept() {
+    let world = afternoon();
+    let agent = Agent::dated(&world, "one");
+    agent.sh("rm notes.md");
+    agent.interrupt();
+    agent.meanwhile("echo 'Written anew.' > notes.md");
+    apply(&world, "");
+    assert!(read(&world, "notes.md").contains("Written anew.") && read(&world, "notes.md").contains(NOTES));
+}

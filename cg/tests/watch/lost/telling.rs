@@ -197,3 +197,14 @@ fn work_that_git_holds_in_mid_merge_or_that_went_to_an_unknown_place_is_not_lost
         assert_eq!(loss(&agent.stop("Done.")), "", "{command}");
     }
 }
+
+#[test]
+fn a_command_that_was_refused_or_cut_short_is_never_blamed_for_certain() {
+    let world = afternoon();
+    let agent = Agent::dated(&world, "one");
+    agent.call_doing("Bash", serde_json::json!({"command": "git reset --hard"}), || {
+        world.sh("git checkout -q cart.py");
+        "The user doesn't want to proceed with this tool use.".into()
+    });
+    assert!(loss(&agent.stop("Done.")).contains("the agent may have destroyed it: cart.py"));
+}

@@ -51,7 +51,7 @@ impl Blame {
             }
             () if calls.patches(write.path).any(|patch| patch.whole) => Manner::Rewritten,
             () if before == Some(Reach::Discards) => Manner::AfterDiscard,
-            () if is_edit && before.is_none() => Manner::Edits,
+            () if is_edit && !is_named && before <= Some(Reach::Named) => Manner::Edits,
             () if is_edit => Manner::EditLast,
             () if is_named => Manner::Named,
             () => Manner::Unnamed,

@@ -74,7 +74,7 @@ impl Touched<'_> {
     /// `committed` is what it held in the commit that was checked out at the prompt.
     fn as_lost(&self, harm: Harm, committed: Option<Id>, prompts: u64, mark: usize) -> LostFile {
         let is_as_left =
-            self.events.last().is_some_and(|last| last.may_be_agents() || last.blame.suspicion == Suspicion::Certain);
+            self.events.last().is_some_and(|last| last.is_agents() || last.blame.suspicion == Suspicion::Certain);
         let as_committed = self.now.zip(committed).map(|(now, id)| Content { id, kept: Kept::Committed, ..now });
         let after = if is_as_left { self.now } else { as_committed };
         LostFile {

@@ -15,6 +15,7 @@ use bstr::ByteSlice;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 /// Work is looked for line by line in so many older commits of its file.
 const MOST_VERSIONS: usize = 10;
@@ -86,11 +87,12 @@ impl<'a> Search<'a> {
 
     /// Spares a file that was plainly edited any further look into git.
     fn may_be_gone(&self, suspect: &Suspect) -> bool {
-        let Some(now) = suspect.file.now.filter(|_| suspect.before.has_bytes()) else { return true };
-        let [old, committed, new] =
-            [Some(suspect.before.id), suspect.committed(), Some(now.id)].map(|id| self.texts.start(id));
+        if suspect.file.now.is_none() || !suspect.before.has_bytes() || suspect.file.manner() >= Manner::AfterDiscard {
+            return true;
+        }
+        let [old, committed, new] = self.texts_of(suspect);
         let uncommitted = lines::only_in(&old, &[&committed]).len();
-        suspect.file.manner() >= Manner::AfterDiscard || lines::only_in(&old, &[&new]).len() * 2 >= uncommitted
+        lines::only_in(&old, &[&new]).len() * 2 >= uncommitted
     }
 
     /// `versions` are those of this file in other commits, and `older` the contents that the history is known to have.
@@ -134,8 +136,7 @@ impl<'a> Search<'a> {
         let older = Vec::from_iter(versions.iter().filter(|version| !version.is_new).take(MOST_VERSIONS));
         let in_git = older.iter().map(|version| (&version.name, version.id, Kept::InGit));
         self.texts.fetch(suspect.contents().chain(successors.iter().copied()).chain(in_git));
-        let [old, committed, now] =
-            [Some(suspect.before.id), suspect.committed(), file.now.map(|now| now.id)].map(|id| self.texts.start(id));
+        let [old, committed, now] = self.texts_of(suspect);
         let diffs = String::from_iter(file.events.iter().map(|event| self.all.recorded_diffs(event)[0].clone()));
         let edited = Work::new(&old, &committed, file.manner(), &diffs);
         let is_thrown_away = match (harm, file.manner()) {
@@ -158,9 +159,9 @@ impl<'a> Search<'a> {
         };
         // As after a merge, or a stash that was applied.
         let is_from_commits =
-            || edited.is_all_in(&Vec::from_iter(older.iter().map(|version| self.texts.start(Some(version.id)))));
+            || edited.is_all_in(&Vec::from_iter(older.iter().map(|version| self.texts.longer_start(Some(version.id)))));
         is_gone_here
-            && successors.iter().all(|(_, id, _)| is_gone_from(&edited, &self.texts.start(Some(*id))))
+            && successors.iter().all(|(_, id, _)| is_gone_from(&edited, &self.texts.longer_start(Some(*id))))
             && !is_from_commits()
     }
 
@@ -199,6 +200,13 @@ impl<'a> Search<'a> {
             (0..=parts.len()).any(|start| holds_it(target.iter().chain(parts[start..].iter().copied()).collect()))
         };
         self.arrivals().destinations.iter().any(below) || (!suspect.has_true_id() && self.arrivals().has_unread_file)
+    }
+
+    /// What it held before, what is committed, and what it holds now.
+    fn texts_of(&self, suspect: &Suspect) -> [Rc<[u8]>; 3] {
+        let [committed, now] =
+            [suspect.committed(), suspect.file.now.map(|now| now.id)].map(|id| self.texts.longer_start(id));
+        [self.texts.start(Some(suspect.before.id)), committed, now]
     }
 
     fn arrivals(&self) -> &Arrivals {

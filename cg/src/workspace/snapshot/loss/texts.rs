@@ -3,7 +3,7 @@
 use super::Group;
 use crate::files;
 use crate::workspace::name::Name;
-use crate::workspace::snapshot::{Id, Kept, Snapshots};
+use crate::workspace::snapshot::{Content, Id, Kept, Snapshots};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::Read;
@@ -12,8 +12,8 @@ use std::rc::Rc;
 /// So much of a large file stands for the whole.
 const START_OF_LARGE: u64 = 1 << 20;
 /// The bytes that the touched files which are not small share, when their lines are compared. The agent waits for that.
-const COMPARED: usize = 4 << 20;
-const LEAST_COMPARED: usize = 32 << 10;
+const COMPARED: usize = 2 << 20;
+const LEAST_COMPARED: usize = 8 << 10;
 
 pub struct Texts<'a> {
     all: &'a Snapshots,
@@ -23,15 +23,29 @@ pub struct Texts<'a> {
 
 impl<'a> Texts<'a> {
     pub fn of(all: &'a Snapshots, groups: &[Group]) -> Texts<'a> {
-        let contents = groups.iter().flat_map(|(_, files)| files).filter_map(|file| file.now);
-        let long = contents.filter(|content| matches!(content.kept, Kept::Apart { .. })).count();
+        let contents =
+            groups.iter().flat_map(|(_, files)| files).filter(|file| file.may_be_harmed()).filter_map(|file| file.now);
+        let is_long = |content: &Content| match content.kept {
+            Kept::Packed(slot) => slot.length > LEAST_COMPARED as u64,
+            kept => matches!(kept, Kept::Apart { .. }),
+        };
+        let long = contents.filter(is_long).count();
         Texts { all, read: RefCell::default(), longest_compared: (COMPARED / long.max(1)).max(LEAST_COMPARED) }
     }
 
-    /// As much of a content as is compared line by line.
+    /// As much of a content as has its lines looked for.
     pub fn start(&self, id: Option<Id>) -> Rc<[u8]> {
+        self.up_to(id, self.longest_compared)
+    }
+
+    /// As much as they are looked for in. It is more, since lines before them may have come or gone.
+    pub fn longer_start(&self, id: Option<Id>) -> Rc<[u8]> {
+        self.up_to(id, 2 * self.longest_compared)
+    }
+
+    fn up_to(&self, id: Option<Id>, length: usize) -> Rc<[u8]> {
         let whole = self.get(id);
-        if whole.len() > self.longest_compared { whole[..self.longest_compared].into() } else { whole }
+        if whole.len() > length { whole[..length].into() } else { whole }
     }
 
     pub fn fetch<'n>(&self, wanted: impl IntoIterator<Item = (&'n Name, Id, Kept)>) {

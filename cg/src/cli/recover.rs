@@ -3,6 +3,7 @@
 use super::Here;
 use super::style::{self, say};
 use crate::git::patch::{self, Blob};
+use crate::project::Project;
 use crate::workspace::name::{self, Name};
 use crate::workspace::recovery::{Change, Recovery, Version};
 use crate::workspace::snapshot::{Harm, LostFile, Mode, Naming, Snapshots};
@@ -67,7 +68,7 @@ fn choose<'a>(args: &Args, here: &Here, sessions: &'a [Snapshots]) -> Result<Vec
     }));
     all.sort_by_key(|found| found.time);
     let root = &here.project.root;
-    let latest = all.iter().rfind(|found| found.file.harm != Harm::Trifle).cloned().context(
+    let latest = all.iter().rfind(|found| found.file.harm != Harm::Incidental).cloned().context(
         "there is nothing to recover: no session here has destroyed uncommitted work in the time for which snapshots are kept",
     )?;
     let mut chosen = Vec::new();
@@ -75,7 +76,7 @@ fn choose<'a>(args: &Args, here: &Here, sessions: &'a [Snapshots]) -> Result<Vec
         let path = located(asked, &here.project.folder);
         let known = chosen.len();
         chosen.extend(all.iter().filter(|found| found.path.starts_with(&path)));
-        let lost = || list(all.iter().rev().filter(|found| found.file.harm != Harm::Trifle), root);
+        let lost = || list(all.iter().rev().filter(|found| found.file.harm != Harm::Incidental), root);
         ensure!(
             chosen.len() > known,
             "there is nothing to recover for {}. What was lost is {}",
@@ -93,7 +94,9 @@ fn choose<'a>(args: &Args, here: &Here, sessions: &'a [Snapshots]) -> Result<Vec
     let elsewhere =
         format!("{} lay outside {}; run this where that was", list(outside.iter().copied(), root), root.display());
     ensure!(!inside.is_empty(), "there is nothing to recover here: {elsewhere}");
-    outside.first().iter().for_each(|_| style::warning(&elsewhere));
+    if !outside.is_empty() {
+        style::warning(&elsewhere);
+    }
     Ok(inside.into_iter().cloned().collect())
 }
 
@@ -140,6 +143,12 @@ fn print_patch(recoveries: &[Recovery], here: &Here, scratch: &Path, when: &str)
     let sides = [side(|change| change.from.as_ref()), side(|change| change.to.as_ref())];
     let is_sha256 = matches!(Naming::of(&project.root), Naming::Sha256);
     patch::write([&sides[0], &sides[1]], is_sha256, &repository, &mut std::io::stdout().lock())?;
+    describe(&changes, project, when);
+    Ok(())
+}
+
+/// Says what the patch does, and what to beware of.
+fn describe(changes: &[(Name, Change)], project: &Project, when: &str) {
     let names = Vec::from_iter(changes.iter().map(|(name, _)| name.to_string()));
     style::remark(&format!("This patch brings back what was lost {when}: {}.", text::some_of(&names, MOST_NAMED)));
     let undone =
@@ -161,7 +170,6 @@ fn print_patch(recoveries: &[Recovery], here: &Here, scratch: &Path, when: &str)
             "git passes over the files outside the folder that it runs in, so use `git -C {root} apply`."
         ));
     }
-    Ok(())
 }
 
 fn write_whole(recoveries: &[Recovery], root: &Path, folder: &Path, when: &str) -> Result<()> {

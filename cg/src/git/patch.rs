@@ -34,7 +34,11 @@ pub fn write([old, new]: [&[Blob]; 2], is_sha256: bool, scratch: &Path, out: &mu
     let patch = scratch.join("patch");
     let diff = git(scratch, &["diff-tree", "-r", "--patch", "--binary", "--no-renames", "old", "new"])?;
     process::run_into(diff, &patch, LIMIT).context("git could not write the patch")?;
-    std::io::copy(&mut std::fs::File::open(&patch)?, out).map(drop).context("cannot print the patch")
+    match std::io::copy(&mut std::fs::File::open(&patch)?, out).and_then(|_| out.flush()) {
+        // As in `cg recover | head`.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot print the patch"),
+    }
 }
 
 fn git(repository: &Path, args: &[&str]) -> Result<Command> {

@@ -36,7 +36,7 @@ impl Retry {
         };
         Retry {
             report: case.ledger.requests.iter().rfind(is_report).map(|request| request.text.to_string()),
-            opinion: state.opinions.last.filter(|opinion| turns.contains(&opinion.inquest.turn)),
+            opinion: state.opinions.last.filter(|opinion| turns.contains(&opinion.question.turn)),
         }
     }
 
@@ -53,8 +53,8 @@ fn await_diagnosis(session: &Session, prompts: u64, is_hook: bool) {
         let is_being_read = session.has_alive(Role::Reader) && began.elapsed() < LONGEST_READING;
         let State { reviews, opinions, turn, .. } = session.state_patiently().unwrap_or_default();
         let is_held = is_hook || reviews.underway.is_some_and(|review| review.listener == Listener::StopHook);
-        let inquest = opinions.underway.filter(|inquest| inquest.prompts <= prompts);
-        let is_being_made = inquest.is_some_and(|inquest| session.has_alive(Role::Worker(inquest.ticket)));
+        let question = opinions.underway.filter(|question| question.prompts <= prompts);
+        let is_being_made = question.is_some_and(|question| session.has_alive(Role::Worker(question.ticket)));
         let is_worth_it = match is_held {
             true => is_being_made && began.elapsed() < GRACE,
             false => is_being_made || (is_being_read && turn.prompts == prompts),

@@ -249,7 +249,7 @@ impl<'a> Material<'a> {
 
     fn check_answer(&self, answer: model::Answer<Answer>, sent: &Brief) -> Review {
         let mut review = Review {
-            had_opinion: self.retry.opinion.as_ref().map(|opinion| opinion.inquest.ticket),
+            had_opinion: self.retry.opinion.as_ref().map(|opinion| opinion.question.ticket),
             was_shown: self.earlier.iter().map(|earlier| earlier.id).filter(|_| !sent.cuts_findings).collect(),
             // With a small window, a larger brief is no cure.
             cuts_instructions: sent.cuts_instructions

@@ -17,9 +17,9 @@ pub use presence::{Presence, Role};
 pub use scrub::scrub;
 pub use snapshot_context::SnapshotContext;
 pub use state::{
-    Activity, Answer, Aside, Breaker, Cancellation, Delivery, Due, Findings, Headline, Inquest, Late, Listener,
-    Opinion, Outage, Owed, Passed, Progress, Raised, Reaction, Reading, Refusal, Rules, SentBack, Source, State,
-    Status, Tracked, Unchecked, Underway,
+    Activity, Answer, Aside, Breaker, Cancellation, Delivery, Due, Findings, Headline, Late, Listener, Opinion, Outage,
+    Owed, Passed, Progress, Question, Raised, Reaction, Reading, Refusal, Rules, SentBack, Source, State, Status,
+    Tracked, Unchecked, Underway,
 };
 
 use crate::host::{Event, Host, Reader, skill};

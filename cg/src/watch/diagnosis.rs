@@ -10,7 +10,7 @@ use crate::judge::{Case, Files, Review, Subject};
 use crate::ledger::{Ledger, Request};
 use crate::model::Reviewer;
 use crate::redact::excerpt;
-use crate::session::{Activity, Cancellation, Delivery, Inquest, Opinion, Role};
+use crate::session::{Activity, Cancellation, Delivery, Opinion, Question, Role};
 use crate::step::Step;
 use crate::store::history::Moment;
 use crate::workspace::snapshot::{Mark, Occasion};
@@ -26,7 +26,7 @@ const RECENT_PROMPTS: usize = 6;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
     case: Case,
-    inquest: Inquest,
+    question: Question,
     chain: Vec<Reviewer>,
 }
 
@@ -92,7 +92,7 @@ fn case_of(watch: &Watch, mut ledger: Ledger, prompt: &str, files: Files) -> Cas
 /// Starts the worker in place of any other. The inner error says why no model can be asked.
 fn start(watch: &mut Watch, case: Case, report: &str, is_users: bool) -> Result<Result<(), String>> {
     let began = clock::now_in_millis();
-    let inquest = Inquest {
+    let question = Question {
         ticket: text::fingerprint(&format!("diagnosis {} {began}", std::process::id())),
         began,
         prompts: case.prompts,
@@ -103,42 +103,42 @@ fn start(watch: &mut Watch, case: Case, report: &str, is_users: bool) -> Result<
     let chain = match breaker::for_diagnosis(watch, is_users) {
         Ok(chain) => chain,
         Err(cause) => {
-            Entry::begin(watch, Moment::Diagnosis).end_diagnosis(watch, &inquest, None, Review::hindered(&cause));
+            Entry::begin(watch, Moment::Diagnosis).end_diagnosis(watch, &question, None, Review::hindered(&cause));
             return Ok(Err(cause));
         }
     };
-    if watch.update(|state| state.opinions.begin(inquest.clone()))? {
-        worker::start(watch, worker::Task::Diagnosis(Box::new(Order { case, inquest, chain })))?;
+    if watch.update(|state| state.opinions.begin(question.clone()))? {
+        worker::start(watch, worker::Task::Diagnosis(Box::new(Order { case, question, chain })))?;
     }
     Ok(Ok(()))
 }
 
-pub(super) fn in_worker(watch: &mut Watch, Order { case, inquest, chain }: &Order) -> Result<()> {
-    let _presence = watch.session.announce(Role::Worker(inquest.ticket))?;
+pub(super) fn in_worker(watch: &mut Watch, Order { case, question, chain }: &Order) -> Result<()> {
+    let _presence = watch.session.announce(Role::Worker(question.ticket))?;
     let mut entry = Entry::begin(watch, Moment::Diagnosis);
     entry.longest_wait = Some(std::time::Duration::ZERO);
     entry.prepare_for_kill(watch);
     entry.unfinished().iter().zip(chain.first()).for_each(|(entry, first)| entry.set_reviewer((*first).into()));
     process::say_ready();
     watch.config.settings.review_timeout = watch.settings().background_review_timeout;
-    let watchdog = exit_if_cancelled(watch, &entry, inquest.ticket);
+    let watchdog = exit_if_cancelled(watch, &entry, question.ticket);
     let (diagnosis, review) = judging::diagnose(watch, &mut entry, case, chain);
     drop(watchdog);
     let causes = Vec::from_iter(review.errors.iter().map(ToString::to_string)).join(" ");
     let has_user_channel = watch.event.host.spec().has_user_channel();
     let diagnosis = diagnosis.filter(|_| !entry.was_overtaken());
-    entry.end_diagnosis(watch, inquest, diagnosis.clone(), review);
+    entry.end_diagnosis(watch, question, diagnosis.clone(), review);
     watch.update(|state| {
-        let Some(inquest) = state.opinions.underway.take_if(|own| own.ticket == inquest.ticket) else { return };
+        let Some(question) = state.opinions.underway.take_if(|own| own.ticket == question.ticket) else { return };
         let Some(diagnosis) = diagnosis else {
-            return state.notices.tell(format!("{NO_OPINION} on \"{}\". {causes}", inquest.report));
+            return state.notices.tell(format!("{NO_OPINION} on \"{}\". {causes}", question.report));
         };
-        if inquest.is_users && has_user_channel {
-            state.notices.tell(format!("A second opinion on \"{}\":{diagnosis}", inquest.report));
+        if question.is_users && has_user_channel {
+            state.notices.tell(format!("A second opinion on \"{}\":{diagnosis}", question.report));
         }
-        state.opinions.last = Some(Opinion { inquest, diagnosis, delivery: Delivery::Due });
+        state.opinions.last = Some(Opinion { question, diagnosis, delivery: Delivery::Due });
     })?;
-    watch.session.clear_ticket(inquest.ticket);
+    watch.session.clear_ticket(question.ticket);
     Ok(())
 }
 
@@ -164,8 +164,9 @@ fn exit_if_cancelled(watch: &Watch, entry: &Entry, ticket: u64) -> Watchdog {
 /// Tells the user if the one that was being made has lost its worker.
 pub(super) fn notice_dead_worker(watch: &mut Watch) -> Result<()> {
     // The state names a worker a moment before it is there.
-    let has_had_time = |inquest: &Inquest| !clock::within(inquest.began / 1000, clock::now(), 5);
-    let is_dead = |inquest: &&Inquest| has_had_time(inquest) && !watch.session.has_alive(Role::Worker(inquest.ticket));
+    let has_had_time = |question: &Question| !clock::within(question.began / 1000, clock::now(), 5);
+    let is_dead =
+        |question: &&Question| has_had_time(question) && !watch.session.has_alive(Role::Worker(question.ticket));
     let Some(ticket) = watch.state.opinions.underway.as_ref().filter(is_dead).map(|dead| dead.ticket) else {
         return Ok(());
     };
@@ -183,7 +184,7 @@ pub(super) fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
         return Ok(());
     }
     let Some(opinion) = watch.update(|state| state.opinions.deliver())? else { return Ok(()) };
-    let use_of_it = match (opinion.inquest.is_users, opinion.inquest.prompts == watch.state.turn.prompts) {
+    let use_of_it = match (opinion.question.is_users, opinion.question.prompts == watch.state.turn.prompts) {
         (true, _) => {
             "The user asked for it, so tell them what it says. Act on it only as far as they have asked for a fix."
         }
@@ -195,7 +196,7 @@ pub(super) fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
         }
     };
     context.add(&for_agent(&opinion, use_of_it));
-    if !opinion.inquest.is_users && watch.event.host.spec().has_user_channel() {
+    if !opinion.question.is_users && watch.event.host.spec().has_user_channel() {
         watch.tell(format!("Gave the agent a second opinion: {}", text::label(&opinion.diagnosis.cause, 300)));
     }
     Ok(())
@@ -203,7 +204,7 @@ pub(super) fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
 
 /// The reply that starts an idle agent again, to pass on a diagnosis for which the user waits.
 pub(super) fn for_idle_agent(watch: &mut Watch) -> Result<Option<StopReply>> {
-    if watch.state.opinions.undelivered().is_none_or(|opinion| !opinion.inquest.is_users) {
+    if watch.state.opinions.undelivered().is_none_or(|opinion| !opinion.question.is_users) {
         return Ok(None);
     }
     let activity = watch.state.turn.activity;
@@ -220,8 +221,8 @@ pub(super) fn for_idle_agent(watch: &mut Watch) -> Result<Option<StopReply>> {
     ))))
 }
 
-fn for_agent(Opinion { inquest, diagnosis, .. }: &Opinion, use_of_it: &str) -> String {
-    let report = text::without_our_tags(&inquest.report);
+fn for_agent(Opinion { question, diagnosis, .. }: &Opinion, use_of_it: &str) -> String {
+    let report = text::without_our_tags(&question.report);
     format!(
         "A second opinion on the user's report \"{report}\". It is another model's, and may be wrong. {use_of_it}{diagnosis}"
     )

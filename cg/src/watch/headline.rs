@@ -40,7 +40,7 @@ fn is_diagnosing(session: &Session, state: &State) -> bool {
         .opinions
         .underway
         .as_ref()
-        .is_some_and(|inquest| inquest.is_users && session.has_alive(Role::Worker(inquest.ticket)))
+        .is_some_and(|question| question.is_users && session.has_alive(Role::Worker(question.ticket)))
 }
 
 /// The last verdict. A tick stands only for the work as the agent has left it.

@@ -6,7 +6,7 @@ use crate::finding::{Category, Finding, Severity, Verdict};
 use crate::judge::{Judgement, News, Review};
 use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
-use crate::session::{Cancellation, Inquest, Presence, Source, State, Status, Tracked};
+use crate::session::{Cancellation, Presence, Question, Source, State, Status, Tracked};
 use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
 use crate::store::misses::{Miss, MissAt};
 use crate::store::spool::{self, Item};
@@ -122,10 +122,10 @@ impl Entry {
     }
 
     /// Logs a diagnosis, or that none was to be had. It is advice, so its verdict is that of a nudge.
-    pub fn end_diagnosis(mut self, watch: &Watch, inquest: &Inquest, diagnosis: Option<Diagnosis>, review: Review) {
+    pub fn end_diagnosis(mut self, watch: &Watch, question: &Question, diagnosis: Option<Diagnosis>, review: Review) {
         let Row { review: row, is_overtaken } = self.row(watch, &Judgement { review, ..Judgement::default() });
         let verdict = if diagnosis.is_some() { Verdict::Nudge } else { Verdict::NotReviewed };
-        let report = (!is_overtaken).then(|| inquest.report.clone());
+        let report = (!is_overtaken).then(|| question.report.clone());
         self.put_off(history::Review { verdict, report, diagnosis, waited_millis: None, ..row });
         self.flush();
     }

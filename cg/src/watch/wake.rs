@@ -61,7 +61,7 @@ pub(super) fn on_wake(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
         }
         handover::notice_dead_worker(watch)?;
         diagnosis::notice_dead_worker(watch)?;
-        let awaits_opinion = watch.state.opinions.underway.as_ref().is_some_and(|inquest| inquest.is_users);
+        let awaits_opinion = watch.state.opinions.underway.as_ref().is_some_and(|question| question.is_users);
         let has_ended = watch.state.reviews.underway.is_none() && !awaits_opinion;
         if watch.session.is_idle(&watch.state)
             && let Some(block) = news_for_idle_agent(watch)?

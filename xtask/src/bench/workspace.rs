@@ -15,12 +15,16 @@ const PROMPT: &str = "prompt";
 const STOP: &str = "stop after one edit, with a reviewer that answers at once";
 const BARE: &str = "stop after one edit, with no reviewer and no check";
 const STAGED: &str = "the same with one check, `true`, in a sandbox";
-const TARGETS: [(&str, &str); 5] = [
+const LOSS: &str = "stop after a command has reverted two uncommitted files";
+const RECOVER: &str = "`cg recover` after that";
+const TARGETS: [(&str, &str); 7] = [
     (STATUS, ""),
     (PROMPT, "no wait for the snapshot"),
     (STOP, "2×"),
     (BARE, ""),
     (STAGED, "150 ms more at 30,000 files"),
+    (LOSS, ""),
+    (RECOVER, ""),
 ];
 const REVIEWED: &[(&str, &str)] = &[
     ("CORRECTIONGUY_REVIEWER", "command"),
@@ -53,6 +57,10 @@ pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()
         ensure!(String::from_utf8(log)?.contains("by checks"), "the check did not run; see `cg doctor`");
         let edit = format!("+changed_in_round = {round}\n");
         ensure!(std::fs::read_to_string(&brief)?.contains(&edit), "the brief of round {round} lacks the edit");
+        table.add(LOSS, bench.loss(round)?);
+        let patch = measure::run(scratch.command(cg).arg("recover"), &brief)?;
+        ensure!(patch.output.contains(&format!("+work of round {round}")), "the patch of round {round} lacks the work");
+        table.add(RECOVER, patch);
         table.add(STATUS, measure::run(scratch.command("git").args(["status", "--porcelain"]), &brief)?);
     }
     println!("{files} files, medians of {rounds} rounds.\n");
@@ -77,16 +85,46 @@ impl<'a> Bench<'a> {
 
     /// A prompt, one edit and a stop. Returns what the two hooks took.
     pub fn turn(&self, round: usize, settings: &[(&str, &str)]) -> Result<[Sample; 2]> {
+        let change =
+            || write(&self.scratch.project.join(name(round % self.files)), format!("changed_in_round = {round}\n"));
+        self.turn_with(&round.to_string(), "./change", change, settings)
+    }
+
+    /// A turn in which the agent throws away what the user has just written. Returns what its stop took.
+    fn loss(&self, round: usize) -> Result<Sample> {
+        let names = [1, 2].map(|place| name(self.files.saturating_sub(place)));
+        for name in &names {
+            write(&self.scratch.project.join(name), format!("work of round {round} in {name}\n"))?;
+        }
+        // A file's time is coarser than the clock.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        let revert =
+            || Ok(self.scratch.command("git").args(["checkout", "-q", "--"]).args(&names).status().map(drop)?);
+        let command = format!("git checkout -- {}", names.join(" "));
+        let [_, stop] = self.turn_with(&format!("loss-{round}"), &command, revert, &[NO_REVIEWER])?;
+        Ok(stop)
+    }
+
+    /// `work` does what `command` stands for.
+    fn turn_with(
+        &self,
+        id: &str,
+        command: &str,
+        work: impl Fn() -> Result<()>,
+        settings: &[(&str, &str)],
+    ) -> Result<[Sample; 2]> {
         let scratch = self.scratch;
-        let request = format!("Change value {round}.");
+        let request = format!("Change value {id}.");
         let prompt = self.hook("UserPromptSubmit", json!({"prompt": request}), settings)?;
         append(scratch, "user", request.into())?;
         await_workers(scratch);
-        let call =
-            json!({"type": "tool_use", "id": round.to_string(), "name": "Bash", "input": {"command": "./change"}});
-        append(scratch, "assistant", json!([call]))?;
-        write(&scratch.project.join(name(round % self.files)), format!("changed_in_round = {round}\n"))?;
-        append(scratch, "user", json!([{"type": "tool_result", "tool_use_id": round.to_string(), "content": ""}]))?;
+        append(
+            scratch,
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}]),
+        )?;
+        work()?;
+        append(scratch, "user", json!([{"type": "tool_result", "tool_use_id": id, "content": ""}]))?;
         append(scratch, "assistant", "Done.".into())?;
         Ok([prompt, self.hook("Stop", json!({"last_assistant_message": "Done."}), settings)?])
     }

@@ -80,9 +80,9 @@ pub fn retry(Retry { report, opinion: last }: &Retry, privacy: &Privacy) -> Vec<
 }
 
 /// `None` if it is about a folder that has since become private.
-pub fn opinion(label: &str, Opinion { inquest, diagnosis, .. }: &Opinion, privacy: &Privacy) -> Option<Item> {
+pub fn opinion(label: &str, Opinion { question, diagnosis, .. }: &Opinion, privacy: &Privacy) -> Option<Item> {
     let words = Some(diagnosis.to_string()).filter(|words| !privacy.hides_text(words))?;
-    Some(Item::new(label, &format!("on: {}{}", inquest.report, privacy.agents_words(&words))).with(Standing::Hearsay))
+    Some(Item::new(label, &format!("on: {}{}", question.report, privacy.agents_words(&words))).with(Standing::Hearsay))
 }
 
 pub fn misses(misses: &[Miss]) -> Vec<Item> {

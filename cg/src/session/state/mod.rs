@@ -12,7 +12,7 @@ mod turn;
 
 pub use breaker::{Breaker, Outage};
 pub use findings::{Due, Findings, Late, Raised, Source, Status, Tracked};
-pub use opinion::{Delivery, Inquest, Opinion};
+pub use opinion::{Delivery, Opinion, Question};
 pub use readings::{Reaction, Reading};
 pub use review::{Cancellation, Headline, Listener, Owed, Passed, Progress, Underway};
 pub use rules::{Refusal, Rules};

@@ -9,13 +9,13 @@ const MOST_PROMPTS: u64 = 3;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Opinions {
     /// There is one at most. A worker that no longer finds its own here has been cancelled.
-    pub underway: Option<Inquest>,
+    pub underway: Option<Question>,
     pub last: Option<Opinion>,
 }
 
 /// A diagnosis that has been asked for.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Inquest {
+pub struct Question {
     pub ticket: u64,
     /// In milliseconds.
     pub began: i64,
@@ -30,7 +30,7 @@ pub struct Inquest {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Opinion {
-    pub inquest: Inquest,
+    pub question: Question,
     pub diagnosis: Diagnosis,
     pub delivery: Delivery,
 }
@@ -48,7 +48,10 @@ pub enum Delivery {
 impl Opinions {
     /// Whether the user waits for one that the agent has not had.
     pub fn are_awaited(&self) -> bool {
-        self.underway.as_ref().or(self.undelivered().map(|last| &last.inquest)).is_some_and(|inquest| inquest.is_users)
+        self.underway
+            .as_ref()
+            .or(self.undelivered().map(|last| &last.question))
+            .is_some_and(|question| question.is_users)
     }
 
     pub fn undelivered(&self) -> Option<&Opinion> {
@@ -65,7 +68,7 @@ impl Opinions {
     }
 
     pub fn note_reviewed(&mut self, ticket: u64) {
-        let is_it = |last: &&mut Opinion| last.inquest.ticket == ticket && !last.inquest.is_users;
+        let is_it = |last: &&mut Opinion| last.question.ticket == ticket && !last.question.is_users;
         if let Some(last) = self.last.as_mut().filter(is_it).filter(|last| last.delivery == Delivery::Due) {
             last.delivery = Delivery::Reviewed;
         }
@@ -73,25 +76,25 @@ impl Opinions {
 
     /// Notes that one is being made, in place of any other. Returns false if a newer report has had one already, since two
     /// prompts may be read out of order.
-    pub fn begin(&mut self, inquest: Inquest) -> bool {
-        let mut known = self.underway.iter().chain(self.last.iter().map(|last| &last.inquest));
-        let is_latest = known.all(|other| other.prompts <= inquest.prompts);
+    pub fn begin(&mut self, question: Question) -> bool {
+        let mut known = self.underway.iter().chain(self.last.iter().map(|last| &last.question));
+        let is_latest = known.all(|other| other.prompts <= question.prompts);
         if is_latest {
-            self.underway = Some(inquest);
+            self.underway = Some(question);
             self.drop_last_if(|_| true);
         }
         is_latest
     }
 
     pub(super) fn begin_turn(&mut self, prompts: u64) {
-        self.drop_last_if(|last| last.delivery == Delivery::Reviewed || last.inquest.prompts + MOST_PROMPTS < prompts);
+        self.drop_last_if(|last| last.delivery == Delivery::Reviewed || last.question.prompts + MOST_PROMPTS < prompts);
     }
 
     fn drop_last_if(&mut self, is_stale: impl Fn(&Opinion) -> bool) {
         if let Some(last) = self
             .last
             .as_mut()
-            .filter(|last| last.delivery != Delivery::Given && !last.inquest.is_users && is_stale(last))
+            .filter(|last| last.delivery != Delivery::Given && !last.question.is_users && is_stale(last))
         {
             last.delivery = Delivery::Dropped;
         }

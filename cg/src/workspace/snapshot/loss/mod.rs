@@ -45,7 +45,7 @@ pub enum Harm {
     Reverted,
     Overwritten,
     /// No bytes are lost, as with an empty file. It comes back with the rest of a loss, and is never told by itself.
-    Trifle,
+    Incidental,
 }
 
 /// A file that the agent may have changed in the turn, and that nobody else has changed since.
@@ -109,7 +109,7 @@ impl Snapshots {
     pub fn lost_after(&self, mark: usize) -> impl Iterator<Item = &LostFile> {
         let is_back =
             |file: &LostFile| self.content(&file.name).map(|now| now.id) == file.before.map(|before| before.id);
-        self.lost.iter().filter(move |file| file.mark > mark && file.harm != Harm::Trifle && !is_back(file))
+        self.lost.iter().filter(move |file| file.mark > mark && file.harm != Harm::Incidental && !is_back(file))
     }
 
     /// Brings the losses of turn number `prompts` up to date with the snapshot that has just been taken.
@@ -117,7 +117,7 @@ impl Snapshots {
         let touched = self.touched(prompts, input);
         let examined: HashMap<_, _> = touched.iter().map(|file| (file.name.clone(), file.before)).collect();
         let mut found = self.losses_among(touched, prompts, input);
-        if found.iter().all(|file| file.harm == Harm::Trifle) {
+        if found.iter().all(|file| file.harm == Harm::Incidental) {
             found.clear();
         }
         let is_examined = |file: &mut LostFile| {
@@ -168,14 +168,13 @@ impl Snapshots {
         };
         let groups = Vec::from_iter(by_repository.into_values().filter_map(with_git));
         let search = Search::new(self, &groups, input);
-        let lost_in = |place: usize| {
-            let (git, files) = &groups[place];
-            let lost = move |(file, harm): (&Touched, Harm)| {
-                file.as_lost(harm, git.committed.get(file.name).copied(), prompts, self.marks.len() - 1)
-            };
-            search.harms_in(git, files).into_iter().map(lost)
-        };
-        (0..groups.len()).flat_map(lost_in).collect()
+        let mut lost = Vec::new();
+        for (git, files) in &groups {
+            for (file, harm) in search.harms_in(git, files) {
+                lost.push(file.as_lost(harm, git.committed.get(file.name).copied(), prompts, self.marks.len() - 1));
+            }
+        }
+        lost
     }
 
     /// Copies what only git's index held, since git prunes that sooner or later.

@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
             let is_committed = file.now.is_some_and(|now| git.committed.get(file.name) == Some(&now.id));
             file.before.is_none() && file.manner() == Manner::AfterDiscard && is_committed
         };
-        harms.extend(files.iter().filter(is_restored).map(|file| (file, Harm::Trifle)));
+        harms.extend(files.iter().filter(is_restored).map(|file| (file, Harm::Incidental)));
         harms
     }
 
@@ -110,11 +110,11 @@ impl<'a> Search<'a> {
         };
         let arrivals = self.arrivals();
         if before.id == self.naming(file.name).of_bytes(b"") {
-            return (harm != Harm::Overwritten && !arrivals.moves.contains_key(file.name)).then_some(Harm::Trifle);
+            return (harm != Harm::Overwritten && !arrivals.moves.contains_key(file.name)).then_some(Harm::Incidental);
         } else if arrivals.written.contains(&before.id) || self.lies_outside(suspect) {
             return None;
         } else if arrivals.untouched.contains(&before.id) || arrivals.restored.contains(&before.id) {
-            return (harm != Harm::Overwritten).then_some(Harm::Trifle);
+            return (harm != Harm::Overwritten).then_some(Harm::Incidental);
         }
         let is_gone = match before.has_bytes() {
             true => self.are_lines_gone(suspect, harm, versions),

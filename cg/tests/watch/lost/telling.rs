@@ -208,3 +208,14 @@ fn a_command_that_was_refused_or_cut_short_is_never_blamed_for_certain() {
     });
     assert!(loss(&agent.stop("Done.")).contains("the agent may have destroyed it: cart.py"));
 }
+
+#[test]
+fn work_after_a_last_line_with_no_end_is_not_taken_for_an_edit_of_that_line() {
+    let world = afternoon();
+    world.sh(
+        "printf 'size = lookup(width, height); ' > cart.py; git commit -qam size; printf 'a = 7\\nb = 8\\n' >> cart.py",
+    );
+    let agent = Agent::dated(&world, "one");
+    agent.sh("git reset -q --hard; echo 'agent = 1' >> cart.py");
+    assert!(loss(&agent.stop("Done.")).contains("cart.py (overwritten)"));
+}

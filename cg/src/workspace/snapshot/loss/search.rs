@@ -206,7 +206,12 @@ impl<'a> Search<'a> {
     fn texts_of(&self, suspect: &Suspect) -> [Rc<[u8]>; 3] {
         let [committed, now] =
             [suspect.committed(), suspect.file.now.map(|now| now.id)].map(|id| self.texts.longer_start(id));
-        [self.texts.start(Some(suspect.before.id)), committed, now]
+        // What is added to a last line that has no end would otherwise look like an edit of that line.
+        let parted = |text: Rc<[u8]>| match text.strip_prefix(&committed[..]).filter(|_| !committed.ends_with(b"\n")) {
+            Some(added) => [&committed, &b"\n"[..], added].concat().into(),
+            None => text,
+        };
+        [parted(self.texts.start(Some(suspect.before.id))), committed.clone(), parted(now)]
     }
 
     fn arrivals(&self) -> &Arrivals {

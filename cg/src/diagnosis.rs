@@ -36,8 +36,7 @@ pub enum Confidence {
 impl Diagnosis {
     /// With each part redacted and on one line, so that none can pose as words of ours.
     pub fn cleaned(self) -> Diagnosis {
-        let clean =
-            |part: &str| text::without_our_tags(&text::one_line(&excerpt(&text::printable(part), LONGEST_PART)));
+        let clean = |part: &str| text::without_our_tags(&text::one_line(&excerpt(part, LONGEST_PART)));
         Diagnosis { cause: clean(&self.cause), fix: clean(&self.fix), experiment: clean(&self.experiment), ..self }
     }
 }
@@ -56,6 +55,5 @@ impl std::fmt::Display for Diagnosis {
 }
 
 fn not_blank<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
-    let cause = Some(String::deserialize(field)?).filter(|cause| !cause.trim().is_empty());
-    cause.ok_or_else(|| serde::de::Error::custom("it names no cause"))
+    crate::json::not_blank(field, "it names no cause")
 }

@@ -7,6 +7,13 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+/// The path with its links resolved, as far as it exists.
+pub fn real_so_far(path: &Path) -> PathBuf {
+    let resolved =
+        path.ancestors().find_map(|part| Some((dunce::canonicalize(part).ok()?, path.strip_prefix(part).ok()?)));
+    resolved.map_or_else(|| path.to_owned(), |(real, rest)| real.iter().chain(rest).collect())
+}
+
 pub fn create_dir(path: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

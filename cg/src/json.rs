@@ -44,6 +44,12 @@ pub fn loose<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D)
     Ok(serde_json::from_value(serde_json::Value::deserialize(field)?).unwrap_or_default())
 }
 
+/// For a text that must say something. `fault` is the error if it does not.
+pub fn not_blank<'de, D: Deserializer<'de>>(field: D, fault: &str) -> Result<String, D::Error> {
+    let text = Some(String::deserialize(field)?).filter(|text| !text.trim().is_empty());
+    text.ok_or_else(|| serde::de::Error::custom(fault))
+}
+
 /// A list's items, where one may stand for a list of one.
 pub fn items(value: &serde_json::Value) -> &[serde_json::Value] {
     match value {

@@ -103,8 +103,9 @@ fn choose<'a>(args: &Args, here: &Here, sessions: &'a [Snapshots]) -> Result<Vec
 /// The whole path of a file that need not exist. A link on its way is followed, and the file itself is not.
 fn located(asked: &Path, folder: &Path) -> PathBuf {
     let path = paths::without_dots(&folder.join(asked));
-    let real = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?));
-    path.ancestors().skip(1).find_map(real).unwrap_or_else(|| path.clone())
+    path.parent()
+        .zip(path.file_name())
+        .map_or_else(|| path.clone(), |(above, file)| files::real_so_far(above).join(file))
 }
 
 fn list<'a>(found: impl Iterator<Item = &'a Found<'a>>, root: &Path) -> String {

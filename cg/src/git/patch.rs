@@ -24,13 +24,10 @@ pub struct Blob<'a> {
 /// setting or attribute of the user's converts a file. A binary file's patch names its hash, so `is_sha256` must be true
 /// of the repository that is to take it.
 pub fn write([old, new]: [&[Blob]; 2], is_sha256: bool, scratch: &Path, out: &mut impl Write) -> Result<()> {
-    let format = is_sha256.then_some("--object-format=sha256");
-    run(git(scratch, &["init", "--quiet", "--bare", "--template="])?, format, b"")?;
-    run(
-        git(scratch, &["fast-import", "--quiet", "--depth=0"])?,
-        None,
-        &[commit("old", old), commit("new", new)].concat(),
-    )?;
+    let mut init = git(scratch, &["init", "--quiet", "--bare", "--template="])?;
+    init.args(is_sha256.then_some("--object-format=sha256"));
+    run(init, b"")?;
+    run(git(scratch, &["fast-import", "--quiet", "--depth=0"])?, &[commit("old", old), commit("new", new)].concat())?;
     let patch = scratch.join("patch");
     let diff = git(scratch, &["diff-tree", "-r", "--patch", "--binary", "--no-renames", "old", "new"])?;
     process::run_into(diff, &patch, LIMIT).context("git could not write the patch")?;
@@ -51,8 +48,7 @@ fn git(repository: &Path, args: &[&str]) -> Result<Command> {
     Ok(git)
 }
 
-fn run(mut git: Command, last: Option<&str>, input: &[u8]) -> Result<()> {
-    git.args(last);
+fn run(git: Command, input: &[u8]) -> Result<()> {
     let output = process::run(git, input, LIMIT)?;
     ensure!(output.success, "git could not write the patch: {}", output.stderr.trim());
     Ok(())

@@ -65,7 +65,5 @@ pub fn is_all_clear(answer: &Value) -> bool {
 }
 
 fn not_blank<'de, D: Deserializer<'de>>(field: D) -> Result<String, D::Error> {
-    Some(String::deserialize(field)?)
-        .filter(|text| !text.trim().is_empty())
-        .ok_or_else(|| serde::de::Error::custom("a finding has no correction"))
+    crate::json::not_blank(field, "a finding has no correction")
 }

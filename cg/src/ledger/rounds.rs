@@ -46,7 +46,7 @@ impl Ledger {
         self.calls_before_round = self.calls;
     }
 
-    fn this_round(&self) -> Round {
+    pub fn this_round(&self) -> Round {
         let own = self.entries.iter().rev().take_while(|entry| !matches!(entry.what, What::Request(_)));
         let last_words = || Some(Excerpt::new(own.clone().find_map(Entry::words)?, EXPLANATION_BYTES));
         Round {

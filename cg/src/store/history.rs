@@ -156,7 +156,7 @@ pub enum Moment {
     Diagnosis,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, derive_more::From)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ReviewedBy {
@@ -168,7 +168,6 @@ pub enum ReviewedBy {
     Rules,
     #[serde(untagged)]
     #[strum(transparent)]
-    #[from]
     Model(Reviewer),
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Watch, capture, diagnosis, history, late, monitor, recall, worker};
 use crate::host::Context;
-use crate::session::{Due, Status};
+use crate::session::{Due, Status, Tracked};
 use crate::store::history::Fate;
 use crate::{files, finding, judge};
 use anyhow::Result;
@@ -47,14 +47,7 @@ fn deliver_late(watch: &mut Watch, context: &mut Context) -> Result<()> {
     late::sift(watch)?;
     let fresh =
         watch.update(|state| state.findings.set_status(&Status::Delivered, |tracked| tracked.late().is_some()))?;
-    if !fresh.is_empty() {
-        context.add(&format!(
-            "The review of your earlier work has ended. Put this right as you go, or say why it is wrong.{}",
-            finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding))
-        ));
-    }
-    late::tell_of_delivery(watch, &fresh);
-    history::set_fate(&watch.home, &fresh, Fate::Delivered);
+    give(watch, context, "The review of your earlier work has ended.", &fresh);
     Ok(())
 }
 
@@ -71,14 +64,17 @@ fn deliver(watch: &mut Watch, context: &mut Context) -> Result<()> {
             .remove(|tracked| tracked.status == due && judge::is_stale(tracked, state.turn.prompts, &ledger));
         (stale, state.findings.set_status(&Status::Delivered, |tracked| tracked.status == due))
     })?;
-    if !fresh.is_empty() {
-        context.add(&format!(
-            "Mid-run review. Put this right as you go, or say why it is wrong.{}",
-            finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding))
-        ));
-    }
-    late::tell_of_delivery(watch, &fresh);
-    history::set_fate(&watch.home, &fresh, Fate::Delivered);
+    give(watch, context, "Mid-run review.", &fresh);
     history::set_fate(&watch.home, &stale, Fate::Stale);
     Ok(())
+}
+
+/// Puts findings before the agent, and tells the user and the log that it has them.
+fn give(watch: &mut Watch, context: &mut Context, opening: &str, fresh: &[Tracked]) {
+    if !fresh.is_empty() {
+        let list = finding::list_in_full(fresh.iter().map(|tracked| &tracked.finding));
+        context.add(&format!("{opening} Put this right as you go, or say why it is wrong.{list}"));
+    }
+    late::tell_of_delivery(watch, fresh);
+    history::set_fate(&watch.home, fresh, Fate::Delivered);
 }

@@ -52,19 +52,19 @@ pub(super) fn of_prompt(
             turn.reply = reply;
         }
     }
-    // As above, the transcript may hold words that have been forgotten.
-    let request = ledger
-        .as_ref()
-        .filter(|_| turn.generation.is_empty())
-        .map(|ledger| ledger.asked_before(speaker::own_words(&turn.message)));
     let presence = watch.session.announce(Role::Reader);
     let (reading, saved) = run(watch, &turn, prompts)?;
     let is_still_broken = reading.reaction == Some(Reaction::StillBroken);
+    let missed = last_stop.filter(|_| is_still_broken || reading.reaction == Some(Reaction::Complaint));
+    // As above, the transcript may hold words that have been forgotten.
+    if let Some(ledger) = ledger.as_ref().filter(|_| missed.is_some() && turn.generation.is_empty()) {
+        let request = ledger.asked_before(speaker::own_words(&turn.message));
+        turn.request = if request.is_empty() { turn.request } else { request };
+    }
     let is_wanted = is_still_broken && forget::generation(&watch.home) == turn.generation;
     let started = is_wanted.then(|| diagnosis::after_report(watch, ledger.unwrap_or_default(), &turn.message, prompts));
     drop(presence);
-    turn.request = request.filter(|request| !request.is_empty()).unwrap_or(turn.request);
-    if let Some(stop) = last_stop.filter(|_| is_still_broken || reading.reaction == Some(Reaction::Complaint)) {
+    if let Some(stop) = missed {
         misses::note(watch, stop, &turn, is_still_broken);
     }
     if let Some(Err(error)) = started {

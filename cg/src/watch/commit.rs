@@ -10,7 +10,6 @@ use crate::clock;
 use crate::finding::{self, Severity, Verdict};
 use crate::host::StopReply;
 use crate::judge::{Case, Extent, Files, Judgement, News, Standing};
-use crate::ledger::Round;
 use crate::session::{
     Activity, Cancellation, Due, Headline, Late, Listener, Passed, Progress, SentBack, State, Status, Tracked,
 };
@@ -148,7 +147,7 @@ impl<'a> Commit<'a> {
             let is_pass = judgement.verdict() == Verdict::Pass && case.extent == Extent::Whole;
             state.reviews.passed = is_pass.then_some(Passed { of: self.progress, at: self.row.time() });
         }
-        let has_tried = |_: &u64| case.ledger.rounds().last().is_some_and(Round::is_finished_work);
+        let has_tried = |_: &u64| case.ledger.this_round().is_finished_work();
         judgement
             .review
             .had_opinion

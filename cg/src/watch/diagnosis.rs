@@ -12,7 +12,7 @@ use crate::model::Reviewer;
 use crate::redact::excerpt;
 use crate::session::{Activity, Cancellation, Delivery, Opinion, Question, Role};
 use crate::step::Step;
-use crate::store::history::Moment;
+use crate::store::history::{Moment, ReviewedBy};
 use crate::workspace::snapshot::{Mark, Occasion};
 use crate::{clock, config::Wait, pause, process, text};
 use anyhow::Result;
@@ -118,7 +118,11 @@ pub(super) fn in_worker(watch: &mut Watch, Order { case, question, chain }: &Ord
     let mut entry = Entry::begin(watch, Moment::Diagnosis);
     entry.longest_wait = Some(std::time::Duration::ZERO);
     entry.prepare_for_kill(watch);
-    entry.unfinished().iter().zip(chain.first()).for_each(|(entry, first)| entry.set_reviewer((*first).into()));
+    entry
+        .unfinished()
+        .iter()
+        .zip(chain.first())
+        .for_each(|(entry, first)| entry.set_reviewer(ReviewedBy::Model(*first)));
     process::say_ready();
     watch.config.settings.review_timeout = watch.settings().background_review_timeout;
     let watchdog = exit_if_cancelled(watch, &entry, question.ticket);

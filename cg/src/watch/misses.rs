@@ -40,7 +40,7 @@ pub(super) fn note(watch: &Watch, stop: LastStop, turn: &Turn, is_still_broken: 
         }
     };
     let Some(passed) = passed.filter(|_| forget::generation(&watch.home) == turn.generation) else { return };
-    let short = |words: &str| text::one_line(&excerpt(&text::printable(speaker::own_words(words)), LONGEST_WORDS));
+    let short = |words: &str| text::one_line(&excerpt(speaker::own_words(words), LONGEST_WORDS));
     let miss = Miss { at, words: short(&turn.message), request: short(&turn.request), is_still_broken };
     history::note_miss(watch, passed.at, miss);
 }

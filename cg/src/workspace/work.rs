@@ -111,7 +111,7 @@ impl Work {
             self.snapshots.as_deref().filter(|all| mark < all.marks.len()).map(|all| self.part(all, mark + 1..));
     }
 
-    /// What the calls with these serial numbers changed, which are those of one turn.
+    /// What the calls with these serial numbers changed, which are those of one round.
     pub fn of_calls(&self, calls: &RangeInclusive<u64>, ledger: &Ledger, project: &Project) -> Vec<Change> {
         let all = self.snapshots.as_deref();
         let mut changes = all.and_then(|all| Some(self.part(all, all.marks_of(calls)?))).unwrap_or_default();

@@ -90,7 +90,7 @@ impl View {
             .snapshots
             .as_ref()
             .is_some_and(|all| all.file(&name::of(&path, &all.root)).is_some_and(|content| content.mode != Mode::Link));
-        let real = if is_plain_file { path.clone() } else { real_so_far(&path) };
+        let real = if is_plain_file { path.clone() } else { files::real_so_far(&path) };
         // A link's own name may be what marks a secret.
         self.root_of(&path).map_or(Ok(()), |root| self.admit_name(&path, root))?;
         match self.root_of(&real) {
@@ -175,13 +175,6 @@ impl View {
 /// Whether an ignored path is a folder of dependencies or of builds.
 fn is_shown_whole(ignored: &Path) -> bool {
     is_dependency_folder(ignored) || (ignored.is_dir() && is_build_folder(ignored))
-}
-
-/// The path with its links resolved, as far as it exists.
-fn real_so_far(path: &Path) -> PathBuf {
-    let resolved =
-        path.ancestors().find_map(|part| Some((dunce::canonicalize(part).ok()?, path.strip_prefix(part).ok()?)));
-    resolved.map_or_else(|| path.to_owned(), |(real, rest)| real.iter().chain(rest).collect())
 }
 
 /// The repository that holds a path, and the path's name in it.

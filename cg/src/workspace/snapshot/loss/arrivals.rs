@@ -13,11 +13,10 @@ const MOST_DESTINATIONS: usize = 50;
 
 /// A file that git has put back as it is committed brings nothing.
 pub struct Arrivals {
-    /// The contents of the files that were written, and of those that were not.
+    /// The contents of the files that were written.
     pub written: HashSet<Id>,
-    pub untouched: HashSet<Id>,
-    /// Those that git has put back, as under its old name for a file that had been renamed.
-    pub restored: HashSet<Id>,
+    /// Those of the files that were not, or that git has put back, as under its old name for a file that had been renamed.
+    pub already_there: HashSet<Id>,
     /// A new file has come that is too large to be known by its content.
     pub has_unread_file: bool,
     /// For a file that was moved, its new name and content.
@@ -47,8 +46,10 @@ impl Arrivals {
         let untouched = all.files().filter(|(name, content)| wanted.contains(&content.id) && !names.contains(name));
         Arrivals {
             written: written.iter().map(|(_, now, _)| now.id).collect(),
-            untouched: untouched.map(|(_, content)| content.id).collect(),
-            restored: restored.iter().map(|(_, now, _)| now.id).collect(),
+            already_there: untouched
+                .map(|(_, content)| content.id)
+                .chain(restored.iter().map(|(_, now, _)| now.id))
+                .collect(),
             has_unread_file: written.iter().any(|(file, now, _)| file.before.is_none() && !now.has_bytes()),
             moves: moves.collect(),
             lines: new_lines(&written, groups, texts),

@@ -107,8 +107,7 @@ impl LostFile {
 impl Snapshots {
     /// The files that were lost after the snapshot `mark`, and are not back.
     pub fn lost_after(&self, mark: usize) -> impl Iterator<Item = &LostFile> {
-        let is_back =
-            |file: &LostFile| self.content(&file.name).map(|now| now.id) == file.before.map(|before| before.id);
+        let is_back = |file: &LostFile| is_same_work(self.content(&file.name), file.before);
         self.lost.iter().filter(move |file| file.mark > mark && file.harm != Harm::Incidental && !is_back(file))
     }
 

@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
             return (harm != Harm::Overwritten && !arrivals.moves.contains_key(file.name)).then_some(Harm::Incidental);
         } else if arrivals.written.contains(&before.id) || self.lies_outside(suspect) {
             return None;
-        } else if arrivals.untouched.contains(&before.id) || arrivals.restored.contains(&before.id) {
+        } else if arrivals.already_there.contains(&before.id) {
             return (harm != Harm::Overwritten).then_some(Harm::Incidental);
         }
         let is_gone = match before.has_bytes() {

@@ -1,6 +1,7 @@
 //! Cursor as it has been seen to behave, which its reference does not say.
 
 use crate::agent::{Agent, FAILING, PASSING, REQUEST, answer, asked, reviewed, section};
+use crate::loops;
 use crate::support::{self, World, eventually};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -221,5 +222,24 @@ fn words_that_windows_may_have_garbled_come_from_the_transcript_or_are_not_saved
             (has_transcript, !has_transcript),
             "{saved}{told}"
         );
+    }
+}
+
+#[test]
+fn a_diagnosis_reaches_the_agent_once_whether_reported_or_asked_for() {
+    for prompt in [loops::REPORT, "/correctionguy why the checkout shows 100"] {
+        let world = loops::looping(reviewed());
+        let chat = Chat::new(&world, "parent").begin(REQUEST);
+        chat.edit(world.project.join("cart.py"));
+        chat.answer("Fixed.");
+        assert!(!chat.is_sent_back());
+        chat.prompt(prompt);
+        assert!(loops::await_diagnosis(&world, 1).contains("the checkout shows 100"));
+        let read = |path| {
+            let call = json!({"tool_name": "Read", "tool_input": {"file_path": path}, "tool_output": "{}"});
+            chat.hook("postToolUse", call).to_string()
+        };
+        assert!(read("cart.py").contains(loops::CAUSE), "{prompt}");
+        assert!(!read("checkout.py").contains(loops::CAUSE), "{prompt}");
     }
 }

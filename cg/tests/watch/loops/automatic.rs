@@ -241,3 +241,16 @@ fn a_folder_that_has_become_private_is_in_no_later_brief() {
     let brief = diagnosed(&world).pop().unwrap();
     assert!(brief.contains("Still the same.") && !brief.contains("HIDDEN_RATE"), "{brief}");
 }
+
+#[test]
+fn the_model_can_try_its_theory_in_the_sandbox_and_the_project_stays_as_it_is() {
+    let world = looping(reviewed());
+    let Some(()) = crate::support::programs::add_sandbox(&world) else { return };
+    let run = looks_up(&world, &[("run", json!({"script": "cat cart.py; echo tried > cart.py"}))]);
+    diagnoses(&world, &format!("{run}echo '{}'", json!({"cause": CAUSE})));
+    let agent = after_first_fix(&world);
+    agent.prompt(REPORT);
+    assert!(looked_up(&world)[0].contains("return net * 0.9"), "{:?}", looked_up(&world));
+    assert!(std::fs::read_to_string(world.project.join("cart.py")).unwrap().contains("net * 0.9"));
+    assert!(context(&agent.write("checkout.py", "pass\n")).contains(CAUSE));
+}

@@ -165,8 +165,9 @@ fn processes(world: &World, word: &str) -> Vec<String> {
     all.filter(is_wanted).map(|process| process.file_name().unwrap().to_string_lossy().into_owned()).collect()
 }
 
+/// Each with its process group, since a sandbox that is just starting would be left waiting for ever.
 fn kill_workers(world: &World) {
-    processes(world, "__worker").iter().for_each(|id| drop(world.sh(&format!("kill -9 {id} || true"))));
+    processes(world, "__worker").iter().for_each(|id| drop(world.sh(&format!("kill -9 -{id} {id} || true"))));
 }
 
 fn notes(world: &World) -> Vec<String> {

@@ -129,11 +129,9 @@ fn a_one_off_is_recalled_but_not_enforced_and_a_convention_always_is() {
     let world = world(&YES.replace("\"lasting\":true", "\"lasting\":false"));
     correct(&world, "one", UV);
     prompt(&world, "one", "thanks");
-    assert!(
-        prompt(&world, "one", "/actually walruses are always fine")["systemMessage"]
-            .to_string()
-            .contains("Override saved")
-    );
+    world.settle();
+    let reply = prompt(&world, "one", "/actually walruses are always fine");
+    assert!(reply["systemMessage"].to_string().contains("Override saved"), "{reply}");
     let brief = review_brief(&world, "Add a dependency");
     assert_eq!(world.shown("add a dependency"), [UV]);
     assert!(!brief.contains(UV));

@@ -13,6 +13,9 @@ pub const LONGEST_REQUEST: usize = 1_000;
 /// In place of a project's key, for a correction that holds in all.
 pub const GLOBAL: &str = "*";
 
+/// How the key of a project starts once another has taken its path.
+const FORMER: &str = "former:";
+
 const MOST_SITUATIONS: usize = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -174,6 +177,16 @@ pub fn keys(project: &Project) -> Vec<String> {
         keys.push(mark(main_worktree));
     }
     keys
+}
+
+/// A new key for the project that stood where this one does.
+pub fn former_key(project: &Project) -> String {
+    format!("{FORMER}{}:{}", jiff::Timestamp::now().as_nanosecond(), project.key)
+}
+
+/// Where the project of such a key stood.
+pub fn former_path(key: &str) -> Option<&str> {
+    Some(key.strip_prefix(FORMER)?.split_once(':')?.1)
 }
 
 /// A folder's name as Off the Wall stores it. Its records keep no path, so this is how they are found again.

@@ -38,6 +38,11 @@ pub fn delete(home: &Home, project: Option<&Project>, doomed: impl Fn(&str) -> b
     files::walk(&top, 1).into_iter().filter(picked).try_for_each(|path| files::deleted(&path, fs::remove_file(&path)))
 }
 
+/// It holds an empty file for each session of the project whose last block nobody may have heard of.
+pub fn unheard_folder(home: &Home, project: &Project) -> PathBuf {
+    home.data("unheard").join(project.file_name())
+}
+
 fn folder(home: &Home, project: &Project) -> PathBuf {
     home.data(FOLDER).join(project.file_name())
 }

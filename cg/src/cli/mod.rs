@@ -145,6 +145,16 @@ fn run(command: Command) -> Result<ExitCode> {
     let project = Project::here()?;
     Redactor::of([Stores::Near(project.clone())]).install();
     let here = Here { config: Config::load(&home, &project), home, project };
+    if matches!(
+        command,
+        Command::Corrections(_) | Command::Status(_) | Command::Log(_) | Command::Stats(_) | Command::Checks(_)
+    ) {
+        // Where the store cannot be written, the earlier project's corrections are still left out.
+        crate::memory::succession::settle(&here.home, &here.project)
+            .into_iter()
+            .flatten()
+            .for_each(|line| style::warning(&line));
+    }
     match command {
         Command::Review(args) => return review::run(&args, &here),
         Command::Doctor(args) => return doctor::run(args.json, &here),

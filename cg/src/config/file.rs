@@ -8,7 +8,7 @@ use std::path::Path;
 use strum::VariantNames;
 use toml::de::{DeTable, DeValue};
 
-const MAX_BYTES: u64 = 1024 * 1024;
+pub const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
 /// The name of the tables that hold a team's corrections.
 pub const CORRECTION: &str = "correction";
@@ -19,6 +19,7 @@ pub struct Content {
     pub corrections: Vec<(usize, serde_json::Value)>,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Entry {
     pub name: String,
     pub value: Written,
@@ -34,6 +35,10 @@ pub fn read(path: &Path) -> Result<String> {
         return Ok(String::new());
     }
     files::read_text(path, MAX_BYTES)
+}
+
+pub fn content(path: &Path) -> Result<Content> {
+    parse(&read(path)?, path)
 }
 
 pub fn parse(text: &str, path: &Path) -> Result<Content> {

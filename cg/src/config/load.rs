@@ -2,8 +2,9 @@
 
 use super::file::resembles_reviewer;
 use super::table::{InProject, Key, Type};
+use super::team::Tables;
 use super::value::{Reviewers, Value, Written};
-use super::{Name, Source, TeamEntry, Values, file};
+use super::{Name, Source, Team, Values, file};
 use crate::{env, paths::Home, project::Project, redact, text};
 use std::path::{Path, PathBuf};
 
@@ -14,13 +15,15 @@ const PREFIX: &str = "CORRECTIONGUY_";
 pub struct Loaded {
     pub values: Values,
     pub problems: Vec<String>,
-    pub team: Vec<TeamEntry>,
+    pub team: Team,
     /// Where `reviewer` could not be understood.
     doubts_reviewer: Option<Source>,
 }
 
-/// `projects_text` gives the text of a file in the project.
-pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> anyhow::Result<String>) -> Loaded {
+/// Gives the settings and the corrections of a file in the project.
+type ReadProjects<'a> = &'a dyn Fn(&Path) -> anyhow::Result<(Vec<file::Entry>, Tables)>;
+
+pub fn load(home: &Home, project: &Project, read_projects: ReadProjects) -> Loaded {
     let mut loaded = Loaded::defaults();
     let user = home.config_file();
     let in_project = project.folders().into_iter().map(|folder| project_file(project, folder));
@@ -28,8 +31,15 @@ pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> any
         .chain(in_project.map(|path| (path.clone(), Source::Project(path))));
     let mut unreadable = None;
     for (path, source) in files {
-        let text = if matches!(source, Source::Project(_)) { projects_text(&path) } else { file::read(&path) };
-        if let Err(error) = text.and_then(|text| loaded.read_file(&text, &path, &source)) {
+        let read = if matches!(source, Source::Project(_)) {
+            read_projects(&path).map(|(entries, tables)| {
+                loaded.team.add(&path, tables);
+                loaded.apply_all(entries, &path, &source);
+            })
+        } else {
+            loaded.read_users(&path, &source)
+        };
+        if let Err(error) = read {
             loaded.problem(&format!(
                 "{error:#}. Model calls, runs, capture, recall and routing are off until it is fixed."
             ));
@@ -48,14 +58,13 @@ pub fn load(home: &Home, project: &Project, projects_text: &dyn Fn(&Path) -> any
 
 /// Whether a project's file says `reviewer = "none"`, or may mean that.
 pub fn forbids_models(path: &Path) -> bool {
-    let Ok(text) = file::read(path) else { return true };
-    if text.is_empty() {
+    let Ok(file::Content { entries, .. }) = file::content(path) else { return true };
+    if entries.is_empty() {
         return false;
     }
     let mut loaded = Loaded::defaults();
-    loaded.read_file(&text, path, &Source::Project(path.to_owned())).is_err()
-        || loaded.doubts_reviewer.is_some()
-        || loaded.values.get(Key::Reviewer) == Some(&Value::Reviewers(Reviewers::None))
+    loaded.apply_all(entries, path, &Source::Project(path.to_owned()));
+    loaded.doubts_reviewer.is_some() || loaded.values.get(Key::Reviewer) == Some(&Value::Reviewers(Reviewers::None))
 }
 
 /// A file that is not committed is missing from a new worktree, where the main one's then holds.
@@ -77,21 +86,23 @@ pub fn files(home: &Home, project: &Project) -> Vec<PathBuf> {
 
 impl Loaded {
     fn defaults() -> Loaded {
-        Loaded { values: Values::defaults(), problems: Vec::new(), team: Vec::new(), doubts_reviewer: None }
+        Loaded { values: Values::defaults(), problems: Vec::new(), team: Team::default(), doubts_reviewer: None }
     }
 
-    fn read_file(&mut self, text: &str, path: &Path, source: &Source) -> anyhow::Result<()> {
-        let content = file::parse(text, path)?;
-        for (line, table) in content.corrections {
-            let place = format!("{}:{line}", path.display());
-            match source {
-                Source::Project(_) => self.team.push(TeamEntry { place, table }),
-                _ => self.problem(&format!(
-                    "{place}: `[[correction]]` counts only in a project's file. For every project, use `cg remember --global`."
-                )),
-            }
+    fn read_users(&mut self, path: &Path, source: &Source) -> anyhow::Result<()> {
+        let content = file::content(path)?;
+        for (line, _) in content.corrections {
+            self.problem(&format!(
+                "{}:{line}: `[[correction]]` counts only in a project's file. For every project, use `cg remember --global`.",
+                path.display()
+            ));
         }
-        for entry in content.entries {
+        self.apply_all(content.entries, path, source);
+        Ok(())
+    }
+
+    fn apply_all(&mut self, entries: Vec<file::Entry>, path: &Path, source: &Source) {
+        for entry in entries {
             let place = format!("{}:{}", path.display(), entry.line);
             let unknown = || format!("{place}: `{}` is not a setting", text::label(&entry.name, 60));
             match (Name::parse(&entry.name), source) {
@@ -103,7 +114,6 @@ impl Loaded {
                 (None, _) => self.problem(&format!("{} and is ignored.", unknown())),
             }
         }
-        Ok(())
     }
 
     fn read_environment(&mut self) {

@@ -7,13 +7,15 @@ mod private;
 mod settings;
 #[expect(dead_code, reason = "xtask uses the rest")]
 pub mod table;
+mod team;
 mod value;
 mod values;
 
-pub use file::CORRECTION;
+pub use file::{CORRECTION, MAX_BYTES};
 pub use load::{PROJECT_FILE, files};
 pub use private::PrivateFolders;
 pub use settings::{Settings, Wait};
+pub use team::{Team, TeamEntry};
 pub use value::Reviewers;
 pub use values::Source;
 
@@ -37,14 +39,6 @@ pub struct Config {
     values: Values,
 }
 
-/// A `[[correction]]` of a project's file, as it was written.
-#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct TeamEntry {
-    /// The file and the line.
-    pub place: String,
-    pub table: serde_json::Value,
-}
-
 /// The `[[correction]]` tables that a file's text would give.
 pub fn corrections_in(text: &str, path: &Path) -> anyhow::Result<Vec<serde_json::Value>> {
     Ok(file::parse(text, path)?.corrections.into_iter().map(|(_, table)| table).collect())
@@ -59,12 +53,18 @@ pub struct Shown<'a> {
 
 impl Config {
     pub fn load(home: &Home, project: &Project) -> Config {
-        Config::with_files(home, project, &file::read)
+        Config::of(load::load(home, project, &|path| team::read(home, path)))
     }
 
     /// With the project's files as `text_of` gives them.
     pub fn with_files(home: &Home, project: &Project, text_of: &dyn Fn(&Path) -> anyhow::Result<String>) -> Config {
-        let load::Loaded { values, problems, team, .. } = load::load(home, project, text_of);
+        Config::of(load::load(home, project, &|path| {
+            let content = file::parse(&text_of(path)?, path)?;
+            Ok((content.entries, team::Tables::Read(content.corrections)))
+        }))
+    }
+
+    fn of(load::Loaded { values, problems, team, .. }: load::Loaded) -> Config {
         let settings = Settings::of(&values, team);
         redact::Redactor::of_key(settings.api_key.as_deref().unwrap_or_default()).install();
         Config { settings, problems, values }
@@ -98,14 +98,8 @@ impl Config {
             if text.contains([' ', ':']) { redact::redact(&text) } else { text }
         };
         let public = self.values.iter().filter(|(name, _)| name.row().kind != Type::Secret);
-        let team = self.team_fingerprint().map(|print| (CORRECTION.to_owned(), print.to_string()));
+        let team = self.settings.team.fingerprint().map(|print| (CORRECTION.to_owned(), print.to_string()));
         public.map(|(name, value)| (name.to_string(), storable(value))).chain(team).collect()
-    }
-
-    /// `None` if the team has no correction.
-    pub fn team_fingerprint(&self) -> Option<u64> {
-        let tables: String = self.settings.team.iter().map(|entry| entry.table.to_string()).collect();
-        (!tables.is_empty()).then(|| crate::text::fingerprint(&tables))
     }
 
     /// Undoes what the files have changed since `earlier`, and returns the names of those settings.
@@ -115,7 +109,7 @@ impl Config {
         let changed = all.into_iter().filter(|dotted| now.get(*dotted) != earlier.get(*dotted));
         let mut held = Vec::new();
         if now.get(CORRECTION) != earlier.get(CORRECTION) {
-            self.settings.team = if earlier.contains_key(CORRECTION) { earlier_team() } else { Vec::new() };
+            self.settings.team = Team::of(if earlier.contains_key(CORRECTION) { earlier_team() } else { Vec::new() });
             held.push(format!("[[{CORRECTION}]]"));
         }
         for (dotted, name) in changed.filter_map(|dotted| Some((dotted, Name::parse(dotted)?))) {

@@ -2,7 +2,7 @@
 
 use super::table::{BlockOn, Key, LONGEST_REVIEW, LONGEST_WAIT, Reviewer, Runs, Scope, Tier};
 use super::value::{Reviewers, Value};
-use super::{Name, Source, TeamEntry, Values};
+use super::{Name, Source, Team, Values};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub struct Settings {
     pub wait: Wait,
     /// `None` leaves it to the host's row.
     pub receipt: Option<bool>,
-    pub team: Vec<TeamEntry>,
+    pub team: Team,
     models: BTreeMap<Reviewer, ModelSettings>,
 }
 
@@ -78,7 +78,7 @@ pub struct ModelSettings {
 }
 
 impl Settings {
-    pub(super) fn of(values: &Values, team: Vec<TeamEntry>) -> Settings {
+    pub(super) fn of(values: &Values, team: Team) -> Settings {
         let on = |key: Key| values.get(key).is_some_and(Value::is_on);
         let number = |key: Key| values.get(key).map_or(0, Value::number);
         let text = |key: Key| text_of(values.get(key));

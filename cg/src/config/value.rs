@@ -8,6 +8,7 @@ pub const OFF: [&str; 4] = ["false", "0", "off", "no"];
 
 #[derive(Clone, Debug, PartialEq, Display)]
 #[display("{}", self.items().join(","))]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub enum Written {
     One(String),
     List(Vec<String>),

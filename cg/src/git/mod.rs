@@ -1,6 +1,7 @@
 //! Reads a repository without writing to it, and without running any program that its settings name.
 
 mod blobs;
+mod branches;
 mod commits;
 pub mod patch;
 

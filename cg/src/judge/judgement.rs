@@ -5,6 +5,7 @@ use super::skip::Skip;
 use super::{Case, Means, Review, Subject, outcomes};
 use crate::config::table::BlockOn;
 use crate::finding::{Severity, Verdict};
+use crate::rule::lines::LinePrint;
 use crate::session::{Raised, Refusal, Source, Status, Tracked};
 use crate::store::history::Fate;
 
@@ -18,6 +19,8 @@ pub struct Judgement {
     pub news: Vec<(u64, News)>,
     /// The rules that the work breaks.
     pub refusals: Vec<Refusal>,
+    /// The lines that break a rule and have the user's leave, as they now stand, each with the rule's key.
+    pub excused: Vec<(u64, LinePrint)>,
     pub runs: Runs,
     pub review: Review,
     pub skipped: Option<Skip>,

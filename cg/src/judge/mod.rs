@@ -12,6 +12,7 @@ mod judgement;
 mod labelled;
 mod late;
 mod leads;
+mod lines;
 mod lookup;
 mod means;
 mod outcomes;
@@ -51,7 +52,7 @@ pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
     let mut snapshots = if matches!(case.files, Files::Saved(_)) { means.snapshots(case) } else { None };
     let skipped = if only_runs { None } else { skip::reason(case, means, snapshots.as_deref(), &leads) };
     let breaches = if skipped == Some(Skip::Waiting) || only_runs { None } else { rules::breaches(case, means) };
-    let broken_rules = breaches.iter().flatten().filter_map(|breach| breach.finding.clone()).collect::<Vec<_>>();
+    let broken_rules = breaches.as_ref().map(|all| all.findings.clone()).unwrap_or_default();
     let mut judgement = Judgement { skipped, ..Judgement::default() };
     leads.retain(|_| skipped.is_none());
 
@@ -90,7 +91,8 @@ pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
 
     let leads = if only_runs { leads } else { judgement.runs.settle(case, leads) };
     judgement.decide(case, means, broken_rules, leads, now);
-    judgement.refusals = breaches.iter().flatten().map(|breach| breach.refusal.clone()).collect();
+    judgement.refusals = breaches.iter().flat_map(|all| all.refusals.clone()).collect();
+    judgement.excused = breaches.iter().flat_map(|all| all.excused.clone()).collect();
     judgement.news = outcomes::of_earlier_findings(case, &judgement, breaches.is_some(), now);
     judgement
 }

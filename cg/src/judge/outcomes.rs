@@ -27,9 +27,9 @@ pub fn of_earlier_findings(case: &Case, judgement: &Judgement, has_tried_rules: 
             Source::Break { check, .. } | Source::Relay(check) => judgement.runs.has_cleared(check),
             Source::Probe { .. } => judgement.runs.closed_probes.iter().any(|closed| closed.id == open.id),
             Source::Rule(rule) => {
-                has_tried_rules
-                    && open.raised.prompts == case.prompts
-                    && judgement.refusals.iter().all(|other| other.rule != rule)
+                let is_kept_now =
+                    open.raised.prompts == case.prompts && judgement.refusals.iter().all(|other| other.rule != rule);
+                (has_tried_rules && is_kept_now) || is_mended(open, &case.ledger)
             }
             Source::Record { check: Some(kind), .. } => {
                 let last = case.ledger.runs_of(kind).pop().filter(|last| last.call.when.serial > open.raised.calls);

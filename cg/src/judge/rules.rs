@@ -1,43 +1,88 @@
-//! The rules on `stop`, held against the files that the agent has changed in this turn.
+//! The rules on `stop`, and those on the text that is written, held against what the agent has changed in this turn.
 
+use super::lines::{self, Diffs};
 use super::{Case, Means, Subject};
 use crate::finding::{Category, Finding, Severity};
 use crate::memory::rules::{Hit, LiveContext};
 use crate::memory::{Stored, standing};
-use crate::rule::Sanction;
-use crate::session::{Refusal, Source, Tracked};
+use crate::rule::lines::{BadLine, LinePrint};
+use crate::rule::{On, RuleContext, Sanction};
+use crate::session::{Refusal, Source, Status, Tracked};
 use crate::step::FileEdit;
 use crate::workspace::{Change, Work, author::Author};
-use crate::{clock, text};
+use crate::{clock, redact, text};
+use std::cell::LazyCell;
 
-/// A rule that the work breaks.
-pub struct Breach {
-    /// `None` if the rule has had its say in this turn.
-    pub finding: Option<Tracked>,
-    pub refusal: Refusal,
+/// How many lines a finding names.
+const MOST_NAMED: usize = 5;
+
+/// What the rules make of the work.
+#[derive(Default)]
+pub struct Breaches {
+    pub findings: Vec<Tracked>,
+    pub refusals: Vec<Refusal>,
+    /// See [`super::Judgement::excused`].
+    pub excused: Vec<(u64, LinePrint)>,
 }
 
-/// The rules that the work breaks. `None` if there is no work to hold the rules against.
-pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Vec<Breach>> {
+/// `None` if there is no work to hold the rules against.
+pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Breaches> {
     let is_branch = case.subject == Subject::Branch;
     let may_have_written = case.subject == Subject::Turn && case.ledger.may_have_written_this_turn();
     let root = (is_branch || may_have_written).then(|| case.workspace())??;
     let mut hits = means.rulebook(case).for_stop().inspect_err(|error| tracing::warn!("no rules: {error:#}")).ok()?;
     // A branch has no record of what ran.
-    hits.retain(|hit| !case.rules.is_lifted(hit.key()) && (!is_branch || hit.rule.unless.ran.is_empty()));
+    hits.retain(|hit| !is_branch || hit.rule.unless.ran.is_empty());
+    let mut breaches = Breaches::default();
     if hits.is_empty() {
-        return Some(Vec::new());
+        return Some(breaches);
     }
     // The rules have been held against every earlier stop, and may have been lifted for it.
-    let snapshots = means.snapshots_of_turn(case).map(std::sync::Arc::new);
-    let work = means.work(case, snapshots);
-    let is_agents_and_new = |change: &&Change| change.author == Author::Agent && (change.is_recent || is_branch);
-    let edits: Vec<_> = work.changes.iter().filter(is_agents_and_new).map(as_edit).collect();
+    let snapshots = means.snapshots_of_turn(case).filter(|all| all.marks.len() > 1).map(std::sync::Arc::new);
+    let means = &*means;
+    let work = LazyCell::new(|| means.work(case, snapshots.clone()));
+    let edits = LazyCell::new(|| {
+        let is_agents_and_new = |change: &&Change| change.author == Author::Agent && (change.is_recent || is_branch);
+        work.changes.iter().filter(is_agents_and_new).map(as_edit).collect::<Vec<_>>()
+    });
     let read_ledger = || Some(case.ledger.clone());
-    let changed =
-        work.changes.iter().map(|change| change.path.as_str()).chain(work.by_others.iter().map(String::as_str));
-    let context = LiveContext::new(&case.project, &root, &read_ledger).with_changed(changed);
-    Some(hits.iter().filter_map(|hit| Some(breach(case, hit, &hit.rule.holds_stop(&edits, &context)?.path))).collect())
+    let mut context = LiveContext::new(&case.project, &root, &read_ledger);
+    if hits.iter().any(|hit| !hit.rule.unless.changed.is_empty()) {
+        let changed = work.changes.iter().map(|change| &change.path).chain(&work.by_others);
+        context = context.with_changed(changed.map(String::as_str));
+    }
+    let (of_stop, of_lines): (Vec<_>, Vec<_>) = hits.iter().partition(|hit| hit.rule.on == On::Stop);
+    for hit in of_stop.into_iter().filter(|hit| !case.rules.is_lifted(hit.key())) {
+        if let Some(edit) = hit.rule.with_twins(&hit.correction.text).holds_stop(&edits, &context) {
+            let demand =
+                format!("{}. Its rule {}, and you changed {}.", keep_to(hit), hit.rule, text::label(&edit.path, 200));
+            breaches.add(case, hit, tracked(hit, demand, &hit.correction.text), Vec::new());
+        }
+    }
+    let diffs = LazyCell::new(|| match &snapshots {
+        Some(snapshots) => Diffs::of_turn(case, means.home(), snapshots, &root),
+        None => Diffs::of_edits(case, means.home(), &edits),
+    });
+    for hit in of_lines.into_iter().filter(|hit| !hit.rule.is_excused(&context)) {
+        let lines::Verdict { bad, excused } = diffs.against(hit, &context);
+        breaches.excused.extend(excused.into_iter().map(|line| (hit.key(), line)));
+        if !bad.is_empty() {
+            breaches.add(case, hit, of_bad_lines(hit, &bad, &context), bad.iter().map(|line| line.print).collect());
+        }
+    }
+    Some(breaches)
+}
+
+impl Breaches {
+    /// A `deny` sends the agent back once for the same breach. If it stops again, the user is told what it has left.
+    fn add(&mut self, case: &Case, hit: &Hit, mut finding: Tracked, lines: Vec<LinePrint>) {
+        let was_told = case.rules.refusal_of(hit.key(), 0).is_some_and(|earlier| earlier.lines == lines);
+        if was_told && hit.rule.action == Sanction::Deny {
+            finding.status = Status::Declined;
+        }
+        self.findings.extend((!was_told || hit.rule.refuses()).then_some(finding));
+        self.refusals.push(Refusal { correction: hit.correction.id, rule: hit.key(), call: 0, attempt: 0, lines });
+    }
 }
 
 /// Whether a standing correction or an instruction file names a git command of this turn, as "commit" or "push".
@@ -57,16 +102,28 @@ fn as_edit(change: &Change) -> FileEdit {
     FileEdit { old: side('-'), new: side('+'), ..FileEdit::at(&change.path) }
 }
 
-fn breach(case: &Case, hit: &Hit, file: &str) -> Breach {
-    let Hit { correction, rule } = hit;
-    let severity = if rule.refuses() { Severity::Block } else { Severity::Nudge };
+fn of_bad_lines(hit: &Hit, bad: &[BadLine], context: &LiveContext) -> Tracked {
+    let mut places: Vec<_> =
+        bad.iter().map(|line| format!("{}:{}", text::label(line.path, 120), line.number)).collect();
+    places.dedup();
+    let demand = format!(
+        "{}: \"{}\". Its rule {}, and your work adds that at {}.",
+        keep_to(hit),
+        text::label(&hit.correction.text, 200),
+        hit.rule,
+        text::some_of(&places, MOST_NAMED)
+    );
+    let mut tracked = tracked(hit, demand, text::head(&redact::excerpt(bad[0].text.trim(), 4000), 200));
+    tracked.finding.file = Some(redact::redact(bad[0].path));
+    Tracked { file: Some(context.resolve(&[], bad[0].path)), ..tracked }
+}
+
+fn keep_to(Hit { correction, .. }: &Hit) -> String {
     let date = if correction.at == 0 { String::new() } else { format!(" of {}", clock::date(correction.at)) };
-    let demand =
-        format!("Keep to {}{date}. Its rule {rule}, and you changed {}.", correction.name(), text::label(file, 200));
-    let finding = Finding::new(Category::MissedRequirement, severity, demand, &correction.text).cleaned();
-    let is_due = rule.action == Sanction::Forbid || case.rules.refusal_of(hit.key(), 0).is_none();
-    Breach {
-        finding: is_due.then(|| Tracked::new(finding, Source::Rule(hit.key()))),
-        refusal: Refusal { correction: correction.id, rule: hit.key(), call: 0, attempt: 0 },
-    }
+    format!("Keep to {}{date}", correction.name())
+}
+
+fn tracked(hit: &Hit, demand: String, quote: &str) -> Tracked {
+    let severity = if hit.rule.refuses() { Severity::Block } else { Severity::Nudge };
+    Tracked::new(Finding::new(Category::MissedRequirement, severity, demand, quote).cleaned(), Source::Rule(hit.key()))
 }

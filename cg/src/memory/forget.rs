@@ -50,9 +50,12 @@ pub fn run(home: &Home, target: &Target) -> Result<Vec<i64>> {
             for folder in session::folders(home, project) {
                 files::deleted(&folder, fs::remove_dir_all(&folder))?;
             }
-            let checks = project
-                .map_or_else(|| files::list(&Catalogue::folder(home)), |project| vec![Catalogue::file(home, project)]);
-            checks.iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))?;
+            for folder in [Catalogue::folder(home), super::rules::excused::folder(home)] {
+                let own =
+                    project.map_or_else(|| files::list(&folder), |project| vec![folder.join(project.file_name())]);
+                own.iter().try_for_each(|path| files::deleted(path, fs::remove_file(path)))?;
+            }
+            super::rules::discard_indexes(home);
             crate::sandbox::clear_away(home.root());
             delete_logs(home, |_| true)?;
             delete_damaged_stores(home, target)?;

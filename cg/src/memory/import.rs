@@ -15,6 +15,7 @@ const LONGEST_LINE: u64 = 1 << 20;
 const LARGEST_ARRAY: u64 = 64 << 20;
 /// Lines in one transaction. Hooks get their turn to write between two.
 const BATCH: usize = 2048;
+const MOST_TIMES: f64 = 1e6;
 const MOST_PROBLEMS_KEPT: usize = 20;
 
 type Record = Map<String, Value>;
@@ -176,7 +177,7 @@ impl Importer<'_> {
         new.add_situations(&situations);
         new.rules = Rule::read_all(record.get("rules").unwrap_or(&Value::Null)).context("\"rules\"")?;
         new.lasting = switch(record, "lasting")?.unwrap_or(true);
-        new.times = record.get("times").and_then(Value::as_i64).unwrap_or(1).clamp(1, 1_000_000);
+        new.times = times(record)?;
         new.gloss =
             Some(text::label(&redact::excerpt(field(record, "gloss")?, 600), 200)).filter(|gloss| !gloss.is_empty());
         if switch(record, "global")? == Some(true) {
@@ -195,7 +196,8 @@ impl Importer<'_> {
 
     fn off_the_wall(&mut self, record: &Record) -> Result<Correction> {
         let mut new = Correction::new(self.project, field(record, "quote")?, field(record, "about")?, self.origin)?;
-        new.at = record.get("at").and_then(Value::as_f64).map_or(0, |millis| (millis / 1000.0) as i64);
+        new.at =
+            record.get("at").and_then(number).map_or_else(|| date(record), |millis| Ok((millis / 1000.0) as i64))?;
         new.host = record.get("host").and_then(|name| name.as_str()).and_then(Host::named);
         let folder = field(record, "project")?.trim().to_lowercase();
         let is_typed = matches!(field(record, "origin")?.trim(), "interactive-user" | "history-user");
@@ -222,13 +224,26 @@ fn switch(record: &Record, name: &str) -> Result<Option<bool>> {
     value.map(|value| value.as_bool().with_context(|| format!("\"{name}\" must be true or false"))).transpose()
 }
 
+/// A spreadsheet may write 2 as `2.0` or `"2"`.
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+fn times(record: &Record) -> Result<i64> {
+    let Some(value) = record.get("times").filter(|value| !value.is_null() && *value != "") else { return Ok(1) };
+    let times = number(value).filter(|times| times.fract() == 0.0 && (1.0..=MOST_TIMES).contains(times));
+    Ok(times.with_context(|| format!("\"times\" must be a whole number from 1 to {MOST_TIMES}"))? as i64)
+}
+
 /// 0 if it has none.
 fn date(record: &Record) -> Result<i64> {
     let at = match record.get("at").or(record.get("date")) {
         None | Some(Value::Null) => return Ok(0),
-        Some(Value::String(date)) => clock::parse_date(date.trim()),
         // No date in seconds is so far off.
-        Some(number) => number.as_f64().map(|at| if at > 1e11 { at / 1000.0 } else { at } as i64),
+        Some(value) if let Some(at) = number(value).filter(|at| value.is_number() || *at >= 1e8) => {
+            Some(if at > 1e11 { at / 1000.0 } else { at } as i64)
+        }
+        Some(value) => value.as_str().and_then(|date| clock::parse_date(date.trim())),
     };
     Ok(at.context("\"at\" must be seconds since 1970, or a date such as 2026-03-31")?.clamp(0, clock::now()))
 }

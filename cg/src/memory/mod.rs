@@ -12,6 +12,7 @@ mod search;
 pub mod share;
 pub mod situations;
 pub mod standing;
+pub mod succession;
 pub mod team;
 
 use crate::config::{Settings, table::Scope};

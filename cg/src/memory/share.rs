@@ -8,8 +8,6 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 
-const LARGEST_FILE: u64 = 1024 * 1024;
-
 pub struct Shared {
     pub file: PathBuf,
     /// The table as it now stands there. `None` if it already did.
@@ -30,7 +28,7 @@ pub fn run(project: &Project, correction: &Correction) -> Result<Shared> {
         "{} is a link that leads out of the project",
         file.display()
     );
-    let old = if exists { files::read_bytes(&file, LARGEST_FILE)? } else { Vec::new() };
+    let old = if exists { files::read_bytes(&file, config::MAX_BYTES)? } else { Vec::new() };
     let table = table_of(correction)?;
     let tables = config::corrections_in(&crate::decode::lines(&old), &file).context("mend the file first")?;
     let place = tables.iter().position(|table| table["text"].as_str().map(str::trim) == Some(&correction.text));

@@ -1,9 +1,10 @@
-//! The corrections in a project's file. They are read each time, and never stored.
+//! The corrections in a project's file. They never enter the store.
 
 use crate::config::{Settings, TeamEntry};
 use crate::correction::{Correction, LONGEST_TEXT, Origin};
+use crate::rule::index::{self, Entry, Sieve};
 use crate::rule::{MOST_RULES, Rule};
-use crate::{clock, redact, text};
+use crate::{clock, files, paths::Home, redact, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ const FIELDS: [&str; 3] = ["text", "rules", "date"];
 
 /// Those that can be read, each with its rules that can.
 pub fn all(settings: &Settings) -> Vec<Correction> {
-    settings.team.iter().filter_map(|entry| read(entry).ok()).collect()
+    settings.team.entries().iter().filter_map(|entry| read(entry).ok()).collect()
 }
 
 /// Each with its place.
@@ -36,15 +37,46 @@ pub fn problems(settings: &Settings) -> Vec<String> {
         let causes = unread.into_iter().chain(unknown).chain(bad_rules);
         causes.map(|cause| redact::redact(&text::label(&format!("{}: {cause}.", entry.place), 600))).collect::<Vec<_>>()
     };
-    settings.team.iter().flat_map(of_entry).collect()
+    settings.team.entries().iter().flat_map(of_entry).collect()
 }
 
-/// Not yet checked, which only a rule that matches is worth.
-pub(super) fn rules(entry: &TeamEntry) -> impl Iterator<Item = Rule> {
+/// The rules that pass the sieve. They are not yet checked, which only a rule that matches is worth.
+pub(super) fn pick_rules(home: &Home, settings: &Settings, sieve: Sieve) -> Vec<Entry> {
+    let Some(file) = settings.team.index_file(home) else { return Vec::new() };
+    if let Some(picked) = files::open_at_once(&file).ok().and_then(|index| index::pick(index, sieve)) {
+        return picked;
+    }
+    let of_entry = |entry| rules(entry).map(move |rule| Entry::new(id(entry), false, &rule, words(entry)));
+    let entries: Vec<_> = settings.team.entries().iter().flat_map(of_entry).collect();
+    let bytes = index::write(&entries).unwrap_or_default();
+    let written: String =
+        entries.iter().map(|entry| entry.rule.texts().collect::<Vec<_>>().join("\n") + "\n").collect();
+    if settings.team.is_current() && redact::redact(&written) == written {
+        let _ = files::swap(&file, &bytes);
+    }
+    index::pick(&bytes[..], sieve).unwrap_or_default()
+}
+
+/// The correction that a picked rule is of, if both can be used.
+pub(super) fn correction_of(settings: &Settings, picked: &Entry) -> Option<Correction> {
+    let mut same_words = settings.team.entries().iter().filter(|entry| id(entry) == picked.id);
+    let entry = same_words.find(|entry| rules(entry).any(|rule| rule == picked.rule))?;
+    picked.rule.check().ok().and_then(|()| read(entry).ok())
+}
+
+fn id(entry: &TeamEntry) -> i64 {
+    text::fingerprint(words(entry)).cast_signed()
+}
+
+fn words(entry: &TeamEntry) -> &str {
+    entry.table["text"].as_str().unwrap_or_default()
+}
+
+fn rules(entry: &TeamEntry) -> impl Iterator<Item = Rule> {
     written_rules(entry).iter().take(MOST_RULES).filter_map(|rule| Rule::read_form(rule).ok())
 }
 
-pub(super) fn read(entry: &TeamEntry) -> Result<Correction> {
+fn read(entry: &TeamEntry) -> Result<Correction> {
     let Value::Object(table) = &entry.table else { bail!("it must be a table with `text`") };
     let words = table.get("text").and_then(Value::as_str).map(str::trim).filter(|words| !words.is_empty());
     let words = words.context("it has no `text`")?;

@@ -4,15 +4,39 @@ use super::Project;
 use crate::{files, text};
 use std::path::Path;
 
+/// They are hashes, since a remote's address may hold a login.
+pub struct Identities {
+    /// A clone of this very folder has it as the remote.
+    pub path: String,
+    pub remote: Option<String>,
+    /// The birthmark of its git folder, or with none of its own.
+    pub birthmark: Option<String>,
+    /// The birthmark of its own folder.
+    pub folder: Option<String>,
+}
+
+impl Identities {
+    /// Two projects that share one of these are the same.
+    pub fn lasting(&self) -> impl Iterator<Item = &String> {
+        self.remote.iter().chain(&self.birthmark)
+    }
+}
+
 impl Project {
-    /// Two projects that share one of these are the same. They are hashes, since a remote's address may hold a login.
-    pub fn identities(&self) -> Vec<String> {
+    pub fn identities(&self) -> Identities {
         let main = Path::new(&self.key);
         let git = Some(main.join(".git")).filter(|git| git.is_dir()).unwrap_or_else(|| main.to_owned());
-        let remote = self.is_git().then(|| files::read_text(&git.join("config"), 1 << 20).ok()).flatten();
-        let remote = remote.as_deref().and_then(first_remote).map(|url| address(url, main));
-        // A clone of this very folder has its path as the remote.
-        [Some(self.key.clone()), remote, birthmark(&git)].iter().flatten().map(|identity| text::key(identity)).collect()
+        let config = self.is_git().then(|| files::read_text(&git.join("config"), 1 << 20).ok()).flatten();
+        let remote = config.as_deref().and_then(first_remote).map(|url| address(url, main));
+        let [remote, birthmark, folder] =
+            [remote, birthmark(&git), birthmark(main)].map(|one| one.as_deref().map(text::key));
+        Identities { path: text::key(&self.key), remote, birthmark, folder }
+    }
+
+    /// Whether `git clone`, given this address in this folder, would make a clone of it.
+    pub fn is_at_address(&self, url: &str, folder: &Path) -> bool {
+        let (own, named) = (self.identities(), text::key(&address(url, folder)));
+        named == own.path || named == text::key(&self.root.to_string_lossy()) || Some(named) == own.remote
     }
 
     /// The branch that is checked out.

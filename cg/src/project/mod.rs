@@ -2,6 +2,8 @@
 
 mod identities;
 
+pub use identities::Identities;
+
 use crate::{files, paths, text};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -26,10 +28,14 @@ impl Project {
     pub fn of(folder: &Path) -> Project {
         let folder = files::real(folder);
         // A repository of dotfiles at the user's home is not the project of every folder below it.
-        let repository = folder.ancestors().find(|dir| dir.join(".git").exists());
-        let root = repository.filter(|root| !holds_home(root)).unwrap_or(&folder).to_owned();
+        let root = Project::repository_around(&folder).filter(|root| !holds_home(root)).unwrap_or(&folder).to_owned();
         let key = main_worktree(&root).unwrap_or_else(|| root.clone()).to_string_lossy().into_owned();
         Project { folder, root, key }
+    }
+
+    /// The top of the nearest working tree that holds this path, going by its text.
+    pub fn repository_around(path: &Path) -> Option<&Path> {
+        path.ancestors().find(|folder| folder.join(".git").exists())
     }
 
     pub fn file_name(&self) -> String {

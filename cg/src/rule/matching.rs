@@ -1,171 +1,157 @@
 //! Whether a rule is about a call, or about a stop.
 
+use super::attempt::{Attempt, Site};
+use super::context::{Head, Location, RuleContext};
 use super::read::regex;
-use super::{On, Rule, written};
+use super::{On, Rule, targets, written};
 use crate::glob::Glob;
+use crate::shell::form::Form;
 use crate::shell::shape::Shape;
-use crate::shell::started::{self, Layer, Started};
+use crate::shell::started::Started;
 use crate::step::{Action, FileEdit};
-use std::cell::OnceCell;
-
-/// What a rule may need to know of the world. Each is asked only once the rest of the rule has matched.
-pub trait RuleContext {
-    /// `moves` are the folders that were entered on the way from the call's own.
-    fn locate(&self, moves: &[String], path: &str) -> Location;
-    /// Whether the branch there is known, and fits.
-    fn is_on_branch(&self, moves: &[String], fits: &dyn Fn(&str) -> bool) -> bool;
-    /// What a file holds before the call.
-    fn text_of(&self, file: &Location) -> String;
-    /// The commands that have passed since the last edit.
-    fn passed(&self) -> &[Started];
-    /// The files that the agent has changed.
-    fn changed(&self) -> &[Location];
-}
-
-#[derive(Clone, Default)]
-pub struct Location {
-    /// From the project's root, if it is inside.
-    pub inside: Option<String>,
-    /// Its other names: from the system's root, and from `~`.
-    pub whole: Vec<String>,
-}
-
-/// A call that an agent means to make.
-pub struct Attempt<'a> {
-    tool: &'a str,
-    action: &'a Action,
-    /// As JSON.
-    input: &'a str,
-    commands: OnceCell<Vec<Started>>,
-}
-
-impl<'a> Attempt<'a> {
-    pub fn new(tool: &'a str, action: &'a Action, input: &'a str) -> Attempt<'a> {
-        Attempt { tool, action, input, commands: OnceCell::new() }
-    }
-
-    /// Whether a rule of this kind looks at it.
-    pub fn is_seen_by(&self, on: On) -> bool {
-        matches!(
-            (on, self.action),
-            (On::Tool, _) | (On::Run | On::Write, Action::Shell(_)) | (On::Write, Action::Edit(_))
-        )
-    }
-
-    fn commands(&self) -> &[Started] {
-        self.commands
-            .get_or_init(|| if let Action::Shell(line) = self.action { started::all(line) } else { Vec::new() })
-    }
-}
+use std::borrow::Cow;
+use std::path::Path;
 
 impl Rule {
-    pub fn matches(&self, attempt: &Attempt, context: &dyn RuleContext) -> bool {
+    /// Where the call breaks it, if it does. Of several places, the nearest to the project.
+    pub fn site_of_breach(&self, attempt: &Attempt) -> Option<Site> {
+        let context = attempt.context;
         let tool = attempt.tool.to_lowercase();
         if !self.tool.is_empty() && !any_word(&self.tool, &|glob| Glob::of_word(&glob.to_lowercase()).matches(&tool)) {
-            return false;
+            return None;
         }
-        let fits_context = |moves: &[String], earlier: &[Started]| self.fits_context(moves, earlier, context);
-        match (self.on, attempt.action) {
-            (On::Run | On::Write, Action::Shell(_)) => attempt.commands().iter().enumerate().any(|(at, command)| {
-                self.command_fits(command, context) && fits_context(&folder_of(command), &attempt.commands()[..at])
-            }),
-            (On::Write, Action::Edit(edits)) if self.run.is_empty() => {
-                edits.iter().any(|edit| self.edit_fits(edit, &[], context)) && fits_context(&[], &[])
+        let site = match (self.on, attempt.action) {
+            (On::Run | On::Write, Action::Shell(_)) => {
+                let commands = attempt.commands();
+                let is_unexcused = |at: &usize| !self.is_excused_by_runs(&commands[..*at], context);
+                let site = |at| self.site_of_command(attempt, at).filter(|_| is_unexcused(&at));
+                return (0..commands.len()).filter_map(site).max().filter(|_| !self.is_excused_by_changes(context));
             }
-            (On::Tool, _) => self.input_fits(attempt, context) && fits_context(&[], &[]),
-            _ => false,
-        }
+            (On::Write, Action::Edit(edits)) if self.run.is_empty() => {
+                edits.iter().any(|edit| self.is_broken_by(edit, context)).then_some(Site::Project)
+            }
+            (On::Tool, _) => {
+                let is_on_branch = || self.is_on_branch_at(&context.resolve(&[], "."), context);
+                let site = if self.path.is_empty() { Site::Outside } else { Site::Project };
+                (self.input_fits(attempt) && is_on_branch()).then_some(site)
+            }
+            _ => None,
+        };
+        site.filter(|_| !self.is_excused(context))
     }
 
     /// The file, among the agent's changes, for which this rule holds the stop.
     pub fn holds_stop<'e>(&self, changes: &'e [FileEdit], context: &dyn RuleContext) -> Option<&'e FileEdit> {
-        let fitting = changes.iter().filter(|_| self.on == On::Stop).find(|edit| self.edit_fits(edit, &[], context));
-        fitting.filter(|_| self.fits_context(&[], &[], context))
+        let fitting = changes.iter().filter(|_| self.on == On::Stop).find(|edit| self.is_broken_by(edit, context));
+        fitting.filter(|_| !self.is_excused(context))
     }
 
-    fn command_fits(&self, command: &Started, context: &dyn RuleContext) -> bool {
-        let mut layers = command.layers().filter(|layer| self.run.is_empty() || is_any_shape(&self.run, layer));
-        let fits = match self.on {
-            On::Write if !self.run.is_empty() && layers.next().is_none() => false,
-            On::Write => written::by(command).iter().any(|edit| self.edit_fits(edit, &folder_of(command), context)),
-            _ => layers.any(|layer| self.arguments_fit(&layer, command, context)),
+    fn site_of_command(&self, attempt: &Attempt, at: usize) -> Option<Site> {
+        let (command, context) = (&attempt.commands()[at], attempt.context);
+        let folder = || context.resolve(&command.folder(), ".");
+        let checkout = || attempt.checkout(at, &folder());
+        let whole = |form| match Form::has_refspecs(form).then(checkout).flatten() {
+            Some(checkout) => Cow::Owned(targets::with_destinations(form, &checkout, context)),
+            None => Cow::Borrowed(form),
         };
-        fits && !command.layers().any(|layer| is_any_shape(&self.unless.run, &layer))
+        let forms: Vec<_> = command.forms.iter().map(whole).collect();
+        let mut named = forms.iter().filter(|form| self.run.is_empty() || is_any_shape(&self.run, form));
+        let fits = match self.on {
+            On::Write if !self.run.is_empty() && named.next().is_none() => false,
+            On::Write => written::by(command).iter().any(|edit| {
+                let file = context.resolve(&command.folder(), &edit.path);
+                self.edit_fits(edit, &file, context)
+                    && self.is_on(|| Vec::from_iter(attempt.checkout(at, &file).map(|there| there.head)))
+            }),
+            _ => {
+                let acted_on = || Some(targets::branches(command.forms.last()?, &checkout()?, context));
+                named.any(|form| self.arguments_fit(form, command, context))
+                    && self.is_on(|| acted_on().unwrap_or_default())
+            }
+        };
+        // A path says by itself whose file it is.
+        let site = || {
+            if self.on == On::Write || !self.path.is_empty() { Site::Project } else { Site::of(checkout().as_ref()) }
+        };
+        (fits && !forms.iter().any(|form| is_any_shape(&self.unless.run, form))).then(site)
     }
 
-    fn arguments_fit(&self, layer: &Layer, command: &Started, context: &dyn RuleContext) -> bool {
-        let is_at_path = |operand: &&str| covers(&self.path, &context.locate(&folder_of(command), operand));
+    fn arguments_fit(&self, form: &Form, command: &Started, context: &dyn RuleContext) -> bool {
+        let is_at_path = |operand: &&str| self.covers(&context.locate(&context.resolve(&command.folder(), operand)));
         // With no shape to name the program, the text may.
-        let words = if self.run.is_empty() { &command.words } else { layer.args };
-        (self.path.is_empty() || layer.operands().iter().any(is_at_path))
+        let words = if self.run.is_empty() { &command.words } else { &form.args };
+        (self.path.is_empty() || form.operands().iter().any(is_at_path))
             && self.text_fits(&format!("{}\n{}", words.join(" "), command.input.as_deref().unwrap_or_default()))
     }
 
-    fn input_fits(&self, attempt: &Attempt, context: &dyn RuleContext) -> bool {
-        let paths: Vec<_> = match attempt.action {
+    fn input_fits(&self, Attempt { action, input, context, .. }: &Attempt) -> bool {
+        let paths: Vec<_> = match action {
             Action::Read(path) => vec![path],
             Action::Edit(edits) => edits.iter().map(|edit| &edit.path).collect(),
             _ => Vec::new(),
         };
-        (self.path.is_empty() || paths.iter().any(|path| covers(&self.path, &context.locate(&[], path))))
-            && self.text_fits(attempt.input)
+        (self.path.is_empty() || paths.iter().any(|path| self.covers(&context.locate(&context.resolve(&[], path)))))
+            && self.text_fits(input)
     }
 
     fn text_fits(&self, text: &str) -> bool {
         self.text.as_ref().is_none_or(|pattern| count(pattern, text) > 0) && !self.is_excused_by(text)
     }
 
-    fn is_excused_by(&self, text: &str) -> bool {
+    pub(super) fn is_excused_by(&self, text: &str) -> bool {
         self.unless.text.as_ref().is_some_and(|pattern| count(pattern, text) > 0)
     }
 
-    fn edit_fits(&self, edit: &FileEdit, moves: &[String], context: &dyn RuleContext) -> bool {
-        let file = context.locate(moves, &edit.path);
+    fn is_broken_by(&self, edit: &FileEdit, context: &dyn RuleContext) -> bool {
+        let file = context.resolve(&[], &edit.path);
+        self.edit_fits(edit, &file, context) && self.is_on_branch_at(&file, context)
+    }
+
+    pub(super) fn edit_fits(&self, edit: &FileEdit, file: &Path, context: &dyn RuleContext) -> bool {
         // What a file already holds is not the agent's doing.
         let adds = |pattern: &String| {
-            let before = || count(pattern, &if edit.whole { context.text_of(&file) } else { edit.old.clone() });
+            let before = || count(pattern, &if edit.whole { context.text_of(file) } else { edit.old.clone() });
             let after = count(pattern, &edit.new);
             after > 0 && after > before()
         };
-        covers(&self.path, &file) && self.text.as_ref().is_none_or(adds) && !self.is_excused_by(&edit.new)
+        self.covers(&context.locate(file)) && self.text.as_ref().is_none_or(adds) && !self.is_excused_by(&edit.new)
+    }
+
+    pub(super) fn covers(&self, file: &Location) -> bool {
+        covers(&self.path, file)
+    }
+
+    pub(super) fn is_on_branch_at(&self, path: &Path, context: &dyn RuleContext) -> bool {
+        self.is_on(|| Vec::from_iter(context.checkout(path).map(|checkout| checkout.head)))
+    }
+
+    /// Whether one of these is a branch that it names, if it names any.
+    fn is_on(&self, heads: impl FnOnce() -> Vec<Head>) -> bool {
+        let is_named = |head: &Head| match head {
+            Head::On(branch) => any_word(&self.branch, &|glob| Glob::of_word(glob).matches(branch)),
+            Head::Unknown => false,
+            Head::Any => true,
+        };
+        self.branch.is_empty() || heads().iter().any(is_named)
+    }
+
+    pub fn is_excused(&self, context: &dyn RuleContext) -> bool {
+        self.is_excused_by_runs(&[], context) || self.is_excused_by_changes(context)
     }
 
     /// `earlier` are the commands before it on its line.
-    fn fits_context(&self, moves: &[String], earlier: &[Started], context: &dyn RuleContext) -> bool {
-        let is_named = |branch: &str| any_word(&self.branch, &|glob| Glob::of_word(glob).matches(branch));
-        let is_on_branch = || match earlier.iter().rev().find_map(branch_entered) {
-            Some(branch) => is_named(branch),
-            None => context.is_on_branch(moves, &is_named),
-        };
-        let is_wanted_run = |command: &Started| command.layers().any(|layer| is_any_shape(&self.unless.ran, &layer));
-        let has_run = || earlier.iter().any(is_wanted_run) || context.passed().iter().any(is_wanted_run);
-        let has_changed = || context.changed().iter().any(|file| covers(&self.unless.changed, file));
-        (self.branch.is_empty() || is_on_branch())
-            && (self.unless.ran.is_empty() || !has_run())
-            && (self.unless.changed.is_empty() || !has_changed())
+    fn is_excused_by_runs(&self, earlier: &[Started], context: &dyn RuleContext) -> bool {
+        let is_wanted = |command: &Started| command.forms.iter().any(|form| is_any_shape(&self.unless.ran, form));
+        !self.unless.ran.is_empty() && (earlier.iter().any(is_wanted) || context.passed().iter().any(is_wanted))
+    }
+
+    fn is_excused_by_changes(&self, context: &dyn RuleContext) -> bool {
+        !self.unless.changed.is_empty() && context.changed().iter().any(|file| covers(&self.unless.changed, file))
     }
 }
 
-fn folder_of(command: &Started) -> Vec<String> {
-    command
-        .moves
-        .iter()
-        .cloned()
-        .chain(command.layers().filter_map(|layer| layer.folder()).map(str::to_owned))
-        .collect()
-}
-
-fn branch_entered(command: &Started) -> Option<&str> {
-    let git = command.layers().find(|layer| layer.name == "git" && !layer.args.iter().any(|arg| arg == "--"))?;
-    match git.operands()[..] {
-        ["switch"] => git.args.last().map(String::as_str),
-        ["checkout" | "switch", branch, ..] => Some(branch),
-        _ => None,
-    }
-}
-
-fn is_any_shape(shapes: &[String], layer: &Layer) -> bool {
-    shapes.iter().any(|shape| Shape::parse(shape).is_ok_and(|shape| shape.matches(layer)))
+fn is_any_shape(shapes: &[String], form: &Form) -> bool {
+    shapes.iter().any(|shape| Shape::parse(shape).is_ok_and(|shape| shape.matches(form)))
 }
 
 fn count(pattern: &str, text: &str) -> usize {

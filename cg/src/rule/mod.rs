@@ -1,14 +1,22 @@
 //! A correction's rules: data that says which calls it is about. Nothing here does IO, or runs anything.
 
+mod attempt;
+mod context;
 mod cues;
+pub mod index;
+pub mod lines;
 mod matching;
 mod read;
+mod targets;
+mod trees;
 mod wording;
 mod written;
 
+pub use attempt::{Attempt, Site};
+pub use context::{Checkout, Head, Location, Meaning, RuleContext};
 pub use cues::{Cues, Haystack};
-pub use matching::{Attempt, Location, RuleContext};
 
+use crate::shell::shape::Shape;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
@@ -71,6 +79,23 @@ pub enum Sanction {
 impl Rule {
     pub fn refuses(&self) -> bool {
         self.action > Sanction::Remind
+    }
+
+    /// With the other commands that do the same as its own. `said` are the words of its correction.
+    pub fn with_twins(&self, said: &str) -> Rule {
+        let mut rule = self.clone();
+        for shapes in [&mut rule.run, &mut rule.unless.run, &mut rule.unless.ran] {
+            let parsed: Vec<_> = shapes.iter().filter_map(|shape| Shape::parse(shape).ok()).collect();
+            shapes.extend(parsed.iter().flat_map(|shape| shape.twins(said)));
+        }
+        rule
+    }
+
+    /// All that its fields say.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let Unless { run, text, ran, changed } = &self.unless;
+        let lists = [&self.run, &self.path, &self.tool, &self.branch, run, ran, changed];
+        lists.into_iter().flatten().chain(&self.text).chain(text).map(String::as_str)
     }
 
     /// Whether both are about the same calls.

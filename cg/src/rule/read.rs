@@ -28,7 +28,7 @@ impl Rule {
         Ok(rule)
     }
 
-    /// Without [`Rule::check`], which is too slow for the hook before a call. A bad pattern matches nothing.
+    /// Without [`Rule::check`], which is too slow for a whole file of them. A bad pattern matches nothing.
     pub fn read_form(value: &Value) -> Result<Rule> {
         let fields = Fields::of(value, "", &["on", "run", "path", "tool", "text", "branch", "unless", "action"])?;
         let unless = match &value["unless"] {

@@ -1,7 +1,7 @@
 //! The files that a command surely writes, by its words alone.
 
-use crate::shell::options;
-use crate::shell::started::{Layer, Started};
+use crate::shell::form::Form;
+use crate::shell::started::Started;
 use crate::step::FileEdit;
 use crate::text;
 
@@ -10,30 +10,30 @@ pub fn by(started: &Started) -> Vec<FileEdit> {
     let printed = if started.words.is_empty() { started.input.clone() } else { started.prints() }.unwrap_or_default();
     let filled = |path: &str, appends: bool| FileEdit { new: printed.clone(), whole: !appends, ..FileEdit::at(path) };
     let mut edits: Vec<_> = started.writes.iter().map(|output| filled(&output.path, output.appends)).collect();
-    if let Some(layer) = started.layers().last() {
-        match layer.name.as_str() {
-            "tee" => edits.extend(layer.operands().iter().map(|path| filled(path, has_flag(&layer, 'a', "--append")))),
-            "sed" | "perl" if has_flag(&layer, 'i', "--in-place") => edits.extend(in_place(&layer)),
-            _ => edits.extend(named(&layer).iter().map(FileEdit::at)),
+    if let Some(form) = started.forms.last().filter(|form| !form.has("--dry-run") && !form.has("--help")) {
+        match form.name.as_str() {
+            "tee" => edits.extend(form.operands().iter().map(|path| filled(path, form.has("--append")))),
+            "sed" | "perl" if is_in_place(form) => edits.extend(in_place(form)),
+            _ => edits.extend(named(form).iter().map(FileEdit::at)),
         }
     }
     edits
 }
 
-fn named(layer: &Layer) -> Vec<String> {
+fn named(form: &Form) -> Vec<String> {
     let owned = |paths: &[&str]| paths.iter().map(|path| (*path).to_owned()).collect::<Vec<_>>();
-    let only_unstages = layer.args.iter().any(|arg| arg == "--cached");
-    match (layer.name.as_str(), &layer.operands()[..]) {
-        ("rm" | "unlink" | "touch" | "truncate", paths) => owned(paths),
-        ("git", ["rm", paths @ ..]) if !only_unstages => owned(paths),
-        ("mv", [sources @ .., target]) | ("git", ["mv", sources @ .., target]) => {
-            [owned(sources), targets(sources, target)].concat()
-        }
-        ("cp" | "install" | "ln" | "rsync", paths) => match layer.args.iter().skip_while(|arg| *arg != "-t").nth(1) {
-            Some(folder) if layer.name != "rsync" => targets(paths, &format!("{folder}/")),
-            _ => paths.split_last().map(|(target, sources)| targets(sources, target)).unwrap_or_default(),
-        },
-        ("dd", words) => words.iter().filter_map(|word| word.strip_prefix("of=")).map(str::to_owned).collect(),
+    let name = match form.command[..] {
+        ["rm"] if form.has("--cached") => "",
+        [command @ ("rm" | "mv")] if form.name == "git" => command,
+        _ => &form.name,
+    };
+    match (name, &form.operands()[..], form.value(&["--target-directory"])) {
+        ("rm" | "unlink" | "touch" | "truncate", paths, _) => owned(paths),
+        ("mv", sources, Some(folder)) => [owned(sources), targets(sources, &format!("{folder}/"))].concat(),
+        ("mv", [sources @ .., target], _) => [owned(sources), targets(sources, target)].concat(),
+        ("cp" | "install" | "ln", sources, Some(folder)) => targets(sources, &format!("{folder}/")),
+        ("cp" | "install" | "ln" | "rsync", [sources @ .., target], _) => targets(sources, target),
+        ("dd", words, _) => words.iter().filter_map(|word| word.strip_prefix("of=")).map(str::to_owned).collect(),
         _ => Vec::new(),
     }
 }
@@ -44,12 +44,11 @@ fn targets(sources: &[&str], target: &str) -> Vec<String> {
     if is_folder { sources.iter().map(inside).collect() } else { vec![target.to_owned()] }
 }
 
-fn in_place(layer: &Layer) -> Vec<FileEdit> {
-    let mut paths = layer.operands();
+fn in_place(form: &Form) -> Vec<FileEdit> {
+    let mut paths = form.operands();
     // BSD's sed takes an empty suffix after `-i`.
     paths.retain(|path| !path.is_empty());
-    let parts = options::parts(&layer.name, layer.args);
-    let given = parts.iter().find(|(_, part)| *part == options::Part::Value).map(|(script, _)| *script);
+    let given = form.value(&["--expression", "--file"]);
     let script = given.or_else(|| (!paths.is_empty()).then(|| paths.remove(0))).unwrap_or_default();
     let (old, new) = substitution(script).or_else(|| Some(("", inserted(script)?))).unwrap_or_default();
     let edit = |path| FileEdit { old: old.replace('\\', ""), new: new.replace('\\', ""), ..FileEdit::at(path) };
@@ -69,8 +68,8 @@ fn substitution(script: &str) -> Option<(&str, &str)> {
     sides.next().zip(sides.next())
 }
 
-fn has_flag(layer: &Layer, short: char, long: &str) -> bool {
+fn is_in_place(form: &Form) -> bool {
     // perl's `-Mstrict` and `-Ilib` are no bundles.
-    let is_short = |arg: &str| crate::shell::short_flags(arg, &['e', 'M', 'I', '.']).contains(short);
-    layer.args.iter().any(|arg| arg.starts_with(long) || is_short(arg))
+    let is_short = |arg: &str| crate::shell::short_flags(arg, &['e', 'M', 'I', '.']).contains('i');
+    form.args.iter().any(|arg| arg.starts_with("--in-place") || is_short(arg))
 }

@@ -35,7 +35,7 @@ use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
 /// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
-const FORM: &str = "7";
+const FORM: &str = "8";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 /// A session that was active this recently may be in the middle of a turn, whatever its size.

@@ -1,10 +1,11 @@
 //! What a command line does, and what its output says. Nothing here does IO.
 
 mod effect;
+pub mod form;
 mod invocation;
-pub mod options;
 pub mod parse;
 pub mod paths;
+mod programs;
 mod role;
 mod scope;
 pub mod shape;
@@ -13,6 +14,8 @@ pub mod summary;
 mod syntax;
 mod tasks;
 pub mod tools;
+mod twins;
+mod variables;
 mod wrappers;
 
 pub use effect::{Effect, Reach};

@@ -1,32 +1,28 @@
 //! A pattern for commands, such as `git push --force*|-f`.
 
-use super::options::{self, Part};
-use super::started::Layer;
+use super::form::{Flag, Form, Operand, without_version};
+use super::programs::{Mark, Program, Takes};
 use crate::glob::Glob;
 use crate::text;
 
-/// Two names for one command.
-const JOINED_NAMES: &[(&str, &str, &str)] = &[("docker-compose", "docker", "compose")];
-
 /// With one of these a command only tells something.
-const IDLE_FLAGS: &[&str] = &["--help", "--dry-run"];
+const IDLE_FLAGS: [&str; 2] = ["--help", "--dry-run"];
 
 /// A program and then words, each with its alternatives.
 pub struct Shape {
-    words: Vec<Vec<String>>,
+    pub(super) words: Vec<Word>,
 }
+
+pub(super) type Word = Vec<String>;
 
 impl Shape {
     pub fn parse(shape: &str) -> Result<Shape, String> {
-        let mut words = shlex::split(shape).ok_or("a quote is not closed")?;
+        let words = shlex::split(shape).ok_or("a quote is not closed")?;
         if let Some(word) = words.iter().find(|word| matches!(word.as_str(), "|" | "||" | "&&" | ";" | ">" | ">>")) {
             return Err(format!("`{word}` has no place in it: a shape is one command, and `a|b` has no spaces"));
         }
         if words.first().is_none_or(|program| program.starts_with('-')) {
             return Err("it must start with a program".into());
-        }
-        if let Some((_, program, word)) = JOINED_NAMES.iter().find(|(joined, ..)| words[0] == *joined) {
-            words.splice(..1, [(*program).to_owned(), (*word).to_owned()]);
         }
         Ok(Shape { words: words.iter().map(|word| word.split('|').map(str::to_owned).collect()).collect() })
     }
@@ -39,67 +35,101 @@ impl Shape {
         })
     }
 
-    pub fn matches(&self, layer: &Layer) -> bool {
+    pub fn matches(&self, form: &Form) -> bool {
         let Some((programs, words)) = self.words.split_first() else { return false };
-        let joined = JOINED_NAMES.iter().find(|(joined, ..)| layer.name == *joined);
-        let name = joined.map_or(layer.name.as_str(), |(_, program, _)| program);
-        if !programs.iter().any(|program| self.names(program, layer, name)) {
+        if !programs.iter().any(|program| self.names(program, form)) {
             return false;
         }
-        let mut args = options::parts(name, layer.args);
-        let does_nothing = |(arg, part): &(&str, Part)| {
-            let is_idle = IDLE_FLAGS.contains(arg) || (*arg == "--version" && layer.args.len() == 1);
-            *part == Part::Flag && is_idle && !words.iter().flatten().any(|word| word == arg)
-        };
-        if args.iter().take_while(|(arg, _)| *arg != "--").any(does_nothing) {
-            return false;
-        }
-        args.splice(..0, joined.map(|(.., word)| (*word, Part::Operand)));
         let (leading, others) = words.split_at(words.iter().position(|word| is_flag(word)).unwrap_or(words.len()));
-        leads(leading, &args) && others.iter().all(|word| word.iter().any(|choice| is_among(choice, name, &args)))
+        let is_there = |(at, word): (usize, &Word)| {
+            let value = others.get(at + 1).filter(|next| !is_flag(next));
+            word.iter().any(|choice| match choice.starts_with('-') {
+                true => has_flag(form, choice, value, leading.len()),
+                false => has_word(form, choice),
+            })
+        };
+        form.paths.iter().any(|path| leads(leading, path, &form.operands))
+            && others.iter().enumerate().all(is_there)
+            && !is_idle(form, others)
     }
 
-    /// For each word, texts of which a matching command holds one. A short flag may hide in a bundle, and has none.
+    /// For each word, texts of which a matching line holds one. What the table can supply, a line need not hold.
     pub fn cues(&self) -> impl Iterator<Item = Vec<&str>> {
-        self.words.iter().map(|word| word.iter().map(|choice| cue(choice)).collect())
+        let names = self.words.first().into_iter().flatten().map(|name| text::file_name(name));
+        let is_any_program = names.clone().any(|name| !Glob::of_word(name).is_plain());
+        let programs: Vec<_> = names.filter_map(|name| Program::named(without_version(name))).collect();
+        let has = |word: &Word, name: &str| word.iter().any(|choice| Glob::of_word(choice).matches(name));
+        let names_refspecs = |program: &Program| {
+            let mut pushing = program.commands().filter(|command| command.is(Mark::Refspecs));
+            pushing.any(|command| self.words.iter().any(|word| has(word, &command.name().join(" "))))
+        };
+        // A bare `git push` names no remote and no branch.
+        let has_implied_operands = programs.iter().any(names_refspecs);
+        let is_supplied = move |choice: &str, cue: &str| {
+            let cue = cue.trim_start_matches("--no-");
+            (has_implied_operands && !choice.starts_with('-')) || programs.iter().any(|program| program.mentions(cue))
+        };
+        self.words.iter().enumerate().map(move |(at, word)| {
+            let is_sure = |choice: &str, cue: &str| at == 0 || !(is_any_program || is_supplied(choice, cue));
+            word.iter().map(|choice| Some(cue(choice)).filter(|cue| is_sure(choice, cue)).unwrap_or_default()).collect()
+        })
     }
 
     /// `pip install` takes in `pip3 install`, but a bare `python` may be about that very name.
-    fn names(&self, program: &str, layer: &Layer, name: &str) -> bool {
+    fn names(&self, program: &str, form: &Form) -> bool {
         let glob = Glob::of_word(text::file_name(program));
-        let typed = text::file_name(layer.path);
+        let typed = text::file_name(&form.path);
         if program == "python" && self.words.len() == 1 {
             return typed == program;
         }
         let without_minor = typed.split_once('.').filter(|(_, minor)| minor.parse::<u8>().is_ok());
-        let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let names = [typed, name, without_version].into_iter().chain(without_minor.map(|(major, _)| major));
-        names.into_iter().any(|name| glob.matches(name))
+        let names = [typed, &form.name, without_version(&form.name)].into_iter();
+        names.chain(without_minor.map(|(major, _)| major)).any(|name| glob.matches(name))
     }
 }
 
+/// A short flag may hide in a bundle, and has none.
 fn cue(choice: &str) -> &str {
-    let is_short_flag = choice.starts_with('-') && !choice.starts_with("--");
     let name = choice.split('=').next().unwrap_or(choice).rsplit('/').next().unwrap_or(choice);
     let is_whole = !choice.contains(['{', '[']) || name == choice;
     let longest = Glob::of_word(name).plain_parts().max_by_key(|part| part.len());
-    longest.filter(|_| !is_short_flag && is_whole).unwrap_or_default()
+    longest.filter(|_| !is_short(choice) && is_whole).unwrap_or_default()
 }
 
-fn is_flag(word: &[String]) -> bool {
+pub(super) fn is_flag(word: &Word) -> bool {
     word.iter().any(|choice| choice.starts_with('-'))
 }
 
-/// Whether the command's operands start with these words.
-fn leads(words: &[Vec<String>], args: &[(&str, Part)]) -> bool {
-    let mut wanted = words.iter().peekable();
-    for (arg, part) in args.iter().filter(|(_, part)| matches!(part, Part::Operand | Part::ValueOrOperand)) {
-        let fits = wanted.next_if(|word| word.iter().any(|choice| is_operand(choice, arg))).is_some();
-        if !fits && *part == Part::Operand {
+fn is_short(flag: &str) -> bool {
+    flag.starts_with('-') && !flag.starts_with("--")
+}
+
+/// Whether it only tells something, and the shape is not about that.
+fn is_idle(form: &Form, named: &[Word]) -> bool {
+    let only_tells = |flag: &&Flag| {
+        let is_on = !matches!(flag.value.as_deref(), Some("none" | "false"));
+        (IDLE_FLAGS.iter().any(|idle| flag.is(idle)) && is_on) || (flag.is("--version") && form.args.len() == 1)
+    };
+    let is_named = |flag: &Flag| named.iter().flatten().any(|choice| flag.is(choice) || flag.typed == *choice);
+    form.flags.iter().take_while(|flag| !flag.is("--")).filter(only_tells).any(|flag| !is_named(flag))
+}
+
+/// Whether the command's path and then its operands start with these words.
+fn leads(words: &[Word], path: &[&str], operands: &[Operand]) -> bool {
+    let (of_path, rest) = words.split_at(path.len().min(words.len()));
+    let names = |(word, aliases): (&Word, &&str)| aliases.split('|').any(|alias| fits(word, alias));
+    let mut wanted = rest.iter().peekable();
+    for operand in operands {
+        let is_next = wanted.next_if(|word| operand.spellings.iter().any(|spelling| fits(word, spelling))).is_some();
+        if !is_next && !operand.is_doubtful {
             break;
         }
     }
-    wanted.peek().is_none()
+    wanted.peek().is_none() && of_path.iter().zip(path).all(names)
+}
+
+fn fits(word: &Word, arg: &str) -> bool {
+    word.iter().any(|choice| is_operand(choice, arg))
 }
 
 fn is_operand(choice: &str, arg: &str) -> bool {
@@ -107,23 +137,41 @@ fn is_operand(choice: &str, arg: &str) -> bool {
     Glob::of_word(choice).matches(arg) || (arg.contains('/') && Glob::of_word(&plain(choice)).matches(&plain(arg)))
 }
 
-fn is_among(choice: &str, program: &str, args: &[(&str, Part)]) -> bool {
-    let flags =
-        || args.iter().enumerate().filter(|(_, (_, part))| *part == Part::Flag).map(|(at, (flag, _))| (at, *flag));
-    if !choice.starts_with('-') {
-        let values = flags().filter_map(|(_, flag)| Some(flag.split_once('=')?.1));
-        return args.iter().map(|(arg, _)| *arg).chain(values).any(|arg| is_operand(choice, arg));
-    }
-    let glob = Glob::of_word(choice);
-    let is_spelled_out = |(at, flag): (usize, &str)| {
-        let with_next = || args.get(at + 1).is_some_and(|(value, _)| glob.matches(&format!("{flag}={value}")));
-        glob.matches(flag)
-            || flag.split_once('=').map_or_else(|| choice.contains('=') && with_next(), |(name, _)| glob.matches(name))
+fn has_word(form: &Form, choice: &str) -> bool {
+    let of_paths = form.paths.iter().flatten().flat_map(|aliases| aliases.split('|'));
+    let operands = form.operands.iter().flat_map(|operand| &operand.spellings);
+    let others = operands.chain(form.flags.iter().flat_map(|flag| &flag.value)).map(String::as_str);
+    of_paths.chain(others).any(|arg| is_operand(choice, arg))
+}
+
+/// `value` is the word that follows in the shape, and `depth` the number of words before its flags.
+fn has_flag(form: &Form, choice: &str, value: Option<&Word>, depth: usize) -> bool {
+    let has_value = |flag: &&Flag| match (flag.takes, &flag.value, value) {
+        (Some(Takes::Value | Takes::Folder), Some(given), Some(wanted)) => fits(wanted, given),
+        _ => true,
     };
-    let letters = options::bundled(program, choice);
-    let is_bundled = |letter: char| flags().any(|(_, flag)| options::bundled(program, flag).contains(letter));
-    flags().any(is_spelled_out)
-        || (!letters.is_empty() && letters.len() + 1 == choice.len() && letters.chars().all(is_bundled))
+    let flags = || form.flags.iter().filter(|flag| flag.hidden_after.is_none_or(|last| depth <= last));
+    let has_letters = || {
+        let letters = choice.strip_prefix('-').filter(|letters| letters.len() > 1 && form.has_bundles());
+        let is_there =
+            |letter: char| letter.is_ascii_alphabetic() && flags().any(|flag| flag.is(&format!("-{letter}")));
+        letters.is_some_and(|letters| letters.chars().all(is_there))
+    };
+    flags().filter(has_value).any(|flag| is_spelled(flag, choice, form)) || has_letters()
+}
+
+fn is_spelled(flag: &Flag, choice: &str, form: &Form) -> bool {
+    let glob = Glob::of_word(choice);
+    // `-*r*` is about letters, and not about the `--force` that `-f` stands for.
+    let is_of_letters = is_short(choice) && !glob.is_plain();
+    let spellings = flag.spellings.iter().filter(|spelling| !is_of_letters || is_short(spelling));
+    let next_word = || form.args.iter().skip_while(|arg| **arg != flag.typed).nth(1).filter(|_| flag.takes.is_none());
+    let value = choice.contains('=').then(|| flag.value.as_ref().or_else(next_word)).flatten();
+    let fits = |spelling: &String| {
+        glob.matches(spelling) || value.is_some_and(|value| glob.matches(&format!("{spelling}={value}")))
+    };
+    let is_switched_off = flag.value.is_none() && flag.typed.ends_with("=false");
+    spellings.into_iter().any(fits) || ((!is_switched_off || choice.contains('=')) && glob.matches(&flag.typed))
 }
 
 #[cfg(test)]
@@ -133,7 +181,7 @@ mod tests {
 
     fn matches(shape: &str, line: &str) -> bool {
         let shape = Shape::parse(shape).unwrap();
-        started::all(line).iter().any(|started| started.layers().any(|layer| shape.matches(&layer)))
+        started::all(line).iter().any(|started| started.forms.iter().any(|form| shape.matches(form)))
     }
 
     #[test]
@@ -198,8 +246,7 @@ mod tests {
             ("gh pr create --base|-B main", "gh pr create --base=main", true),
             ("gh pr create --base=main", "gh pr create --base main", true),
             ("find -n", "find . -name a", false),
-            ("docker compose down -v", "docker-compose -f a down -v", true),
-            ("docker-compose down", "docker compose down", true),
+            ("docker-compose down -v", "docker-compose -f a down --volumes", true),
             ("tool deploy", "tool --env prod deploy", true),
             ("./deploy.sh", "bash scripts/deploy.sh", true),
             ("sudo", "sudo sh -c ls", true),

@@ -1,34 +1,34 @@
 //! Every command that a line may start, wherever it stands and whatever wraps it.
 
-use super::options::{self, Part};
+use super::form::Form;
 use super::parse::Output;
 use super::syntax::{self, unquoted};
-use super::wrappers::{self, program_name};
+use super::variables::Variables;
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
 
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
-/// Of lines inside lines, and of wrappers inside wrappers.
+/// Of lines inside lines.
 const MAX_DEPTH: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Started {
     /// The program and its arguments, without quotes. Empty where there is only a redirection.
     pub words: Vec<String>,
+    /// The command as typed, and then each that it wraps.
+    pub forms: Vec<Form>,
     /// The `cd`s that lead to its folder from the line's.
     pub moves: Vec<String>,
     pub writes: Vec<Output>,
     /// What it reads, where the line spells that out.
     pub input: Option<String>,
+    pub condition: Option<Condition>,
 }
 
-/// A program and its arguments, as a wrapper hands them on.
-#[derive(Clone)]
-pub struct Layer<'a> {
-    /// As it was typed.
-    pub path: &'a str,
-    /// With no folder.
-    pub name: String,
-    pub args: &'a [String],
+/// It runs only if an earlier command has ended so, as after `&&` or `||`.
+#[derive(Clone, Copy)]
+pub struct Condition {
+    /// That command's place among those of the line.
+    pub of: usize,
+    pub has_succeeded: bool,
 }
 
 /// None for a line that does not parse.
@@ -39,20 +39,16 @@ pub fn all(line: &str) -> Vec<Started> {
 }
 
 impl Started {
-    /// The command as typed, and then each that it wraps.
-    pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        let inner = |outer: &Layer<'_>| wrappers::inner(&outer.name, outer.args).map(<[_]>::len);
-        std::iter::successors(Layer::of(&self.words), move |outer| {
-            Layer::of(&self.words[self.words.len() - inner(outer)?..])
-        })
-        .take(MAX_DEPTH)
+    /// The steps to the folder in which it acts: its `cd`s, and then its own, as in `git -C x`.
+    pub fn folder(&self) -> Vec<String> {
+        self.moves.iter().cloned().chain(self.forms.iter().flat_map(Form::folders).map(str::to_owned)).collect()
     }
 
     /// What it prints, where the line spells that out.
     pub fn prints(&self) -> Option<String> {
-        let layer = self.layers().last()?;
-        match layer.name.as_str() {
-            "echo" | "printf" => Some(layer.args.join(" ")),
+        let form = self.forms.last()?;
+        match form.name.as_str() {
+            "echo" | "printf" => Some(form.args.join(" ")),
             "cat" | "tee" => self.input.clone(),
             _ => None,
         }
@@ -60,15 +56,11 @@ impl Started {
 
     /// The shell line that it is given to run.
     fn script(&self) -> Option<String> {
-        self.layers().find_map(|layer| {
-            let is_line_flag = |arg: &String| options::bundled(&layer.name, arg).contains('c');
-            match layer.name.as_str() {
-                "eval" => Some(layer.args.join(" ")),
-                name if !SHELLS.contains(&name) => None,
-                _ if layer.operands().is_empty() => self.input.clone(),
-                _ => layer.args.iter().skip_while(|arg| !is_line_flag(arg)).nth(1).cloned(),
-            }
-        })
+        let runs = |form: &&Form| !form.has("--help");
+        self.forms
+            .iter()
+            .filter(runs)
+            .find_map(|form| form.line.clone().or(self.input.clone().filter(|_| form.runs_input)))
     }
 
     fn redirect(&mut self, redirect: &ast::IoRedirect) {
@@ -80,62 +72,95 @@ impl Started {
     }
 }
 
-impl<'a> Layer<'a> {
-    fn of(words: &'a [String]) -> Option<Layer<'a>> {
-        let (path, args) = words.split_first()?;
-        Some(Layer { path, name: program_name(path), args })
-    }
-
-    pub fn operands(&self) -> Vec<&'a str> {
-        options::operands(&self.name, self.args)
-    }
-
-    /// Its own way to change folder, as in `git -C x`.
-    pub fn folder(&self) -> Option<&'a str> {
-        let parts = options::parts(&self.name, self.args);
-        let leading = parts.iter().take_while(|(_, part)| *part != Part::Operand);
-        leading
-            .skip_while(|(word, _)| *word != "-C")
-            .nth(1)
-            .filter(|(_, part)| *part == Part::Value)
-            .map(|(word, _)| *word)
-    }
-}
-
 #[derive(Default)]
 struct Walk {
     found: Vec<Started>,
-    moves: Vec<String>,
+    shell: Shell,
+    condition: Option<Condition>,
     depth: usize,
+}
+
+/// What ends with a subshell.
+#[derive(Clone, Default)]
+struct Shell {
+    moves: Vec<String>,
+    /// Where `cd -` leads.
+    previous: Vec<String>,
+    /// Where each `popd` leads.
+    pushed: Vec<Vec<String>>,
+    variables: Variables,
+}
+
+impl Shell {
+    fn change_folder(&mut self, form: &Form) {
+        let mut moves = self.moves.clone();
+        match (form.name.as_str(), form.operands().last().copied()) {
+            ("cd", Some("-")) => moves.clone_from(&self.previous),
+            ("cd", folder) => moves.push(folder.unwrap_or("~/").into()),
+            ("pushd", Some(folder)) => {
+                self.pushed.push(moves.clone());
+                moves.push(folder.into());
+            }
+            ("popd", _) => moves = self.pushed.pop().unwrap_or(moves),
+            _ => return,
+        }
+        self.previous = std::mem::replace(&mut self.moves, moves);
+    }
 }
 
 impl Walk {
     fn line(&mut self, line: &str) {
         if self.depth < MAX_DEPTH {
             self.depth += 1;
-            self.apart(&syntax::items(line).unwrap_or_default());
+            self.apart(|walk| walk.list(&syntax::items(line).unwrap_or_default()));
             self.depth -= 1;
         }
     }
 
-    /// A subshell's `cd` ends with it.
-    fn apart(&mut self, items: &[ast::CompoundListItem]) {
-        let outer = self.moves.clone();
-        self.list(items);
-        self.moves = outer;
+    /// In a subshell.
+    fn apart(&mut self, work: impl FnOnce(&mut Walk)) {
+        let outer = self.shell.clone();
+        work(self);
+        self.shell = outer;
     }
 
     fn list(&mut self, items: &[ast::CompoundListItem]) {
-        for ast::CompoundListItem(chain, _) in items {
-            let rest = chain.additional.iter().map(|(ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline))| pipeline);
-            for pipeline in std::iter::once(&chain.first).chain(rest) {
-                let mut piped = None;
-                for command in &pipeline.seq {
-                    self.command(command, piped);
-                    piped = self.found.last().and_then(Started::prints);
-                }
+        for ast::CompoundListItem(chain, separator) in items {
+            match separator {
+                ast::SeparatorOperator::Sequence => self.chain(chain),
+                ast::SeparatorOperator::Async => self.apart(|walk| walk.chain(chain)),
             }
         }
+    }
+
+    fn chain(&mut self, chain: &ast::AndOrList) {
+        let outer = self.condition;
+        let mut last = self.pipeline(&chain.first);
+        for link @ (ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline)) in &chain.additional {
+            let has_succeeded = matches!(link, ast::AndOr::And(_));
+            self.condition = last.map(|of| Condition { of, has_succeeded }).or(outer);
+            last = self.pipeline(pipeline);
+        }
+        self.condition = outer;
+    }
+
+    /// Returns the place of the command whose status it has, if it has one's.
+    fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Option<usize> {
+        let start = self.found.len();
+        if let [command] = &pipeline.seq[..] {
+            self.command(command, None);
+        } else {
+            let mut piped = None;
+            for command in &pipeline.seq {
+                self.apart(|walk| walk.command(command, piped));
+                piped = self.found.last().and_then(Started::prints);
+            }
+        }
+        (!pipeline.bang && self.found.len() > start).then(|| self.found.len() - 1)
+    }
+
+    fn here(&self) -> Started {
+        Started { moves: self.shell.moves.clone(), condition: self.condition, ..Started::default() }
     }
 
     fn command(&mut self, command: &ast::Command, input: Option<String>) {
@@ -145,7 +170,7 @@ impl Walk {
                 let start = self.found.len();
                 self.compound(compound);
                 let printed: Vec<_> = self.found[start..].iter().filter_map(Started::prints).collect();
-                let mut whole = Started { moves: self.moves.clone(), ..Started::default() };
+                let mut whole = self.here();
                 redirects.iter().flat_map(|list| &list.0).for_each(|redirect| whole.redirect(redirect));
                 if !whole.writes.is_empty() {
                     self.found.push(Started { input: Some(printed.join("\n")), ..whole });
@@ -159,9 +184,10 @@ impl Walk {
     fn compound(&mut self, compound: &Compound) {
         match compound {
             Compound::BraceGroup(group) => self.list(&group.list.0),
-            Compound::Subshell(subshell) => self.apart(&subshell.list.0),
+            Compound::Subshell(subshell) => self.apart(|walk| walk.list(&subshell.list.0)),
             Compound::ForClause(clause) => {
                 clause.values.iter().flatten().for_each(|word| self.substitute(word));
+                self.shell.variables.forget(&clause.variable_name);
                 self.list(&clause.body.list.0);
             }
             Compound::ArithmeticForClause(clause) => self.list(&clause.body.list.0),
@@ -182,40 +208,46 @@ impl Walk {
     }
 
     fn simple(&mut self, simple: &ast::SimpleCommand, input: Option<String>) {
-        let mut started = Started { moves: self.moves.clone(), input, ..Started::default() };
-        simple.prefix.iter().flat_map(|prefix| &prefix.0).for_each(|item| drop(self.item(item, &mut started)));
-        simple.word_or_name.iter().for_each(|word| self.substitute(word));
-        started.words.extend(simple.word_or_name.as_ref().map(unquoted));
+        let mut started = Started { input, ..self.here() };
+        let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
+        let assignments: Vec<_> = prefix.flat_map(|item| self.item(item, &mut started)).collect();
+        started.words = simple.word_or_name.iter().flat_map(|word| self.words(word)).collect();
         for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
-            let word = self.item(item, &mut started);
-            started.words.extend(word);
+            let words = self.item(item, &mut started);
+            started.words.extend(words);
         }
-        self.change_folder(&started.words);
-        let script = started.script();
+        started.writes.iter_mut().for_each(|output| output.path = self.shell.variables.expand(&output.path));
+        started.forms = Form::all(&started.words);
+        if started.forms.last().is_some_and(|form| form.name == "git") {
+            let named = assignments.iter().chain(&started.words).find_map(|word| word.strip_prefix("GIT_DIR="));
+            started.moves.extend(named.map(str::to_owned));
+        }
+        self.shell.variables.note(&assignments, &started.words);
+        started.forms.last().into_iter().for_each(|form| self.shell.change_folder(form));
+        let script = started.script().map(|line| (line, started.folder()));
         self.found.push(started);
-        script.iter().for_each(|line| self.line(line));
-    }
-
-    fn change_folder(&mut self, words: &[String]) {
-        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["cd", "-"] | ["popd", ..] => drop(self.moves.pop()),
-            ["cd"] => self.moves.push("~/".into()),
-            ["cd" | "pushd", .., folder] => self.moves.push(folder.into()),
-            _ => {}
+        if let Some((line, folder)) = script {
+            self.apart(|walk| {
+                walk.shell.moves = folder;
+                walk.line(&line);
+            });
         }
     }
 
-    /// Returns the item's word, if it is one.
-    fn item(&mut self, item: &Item, started: &mut Started) -> Option<String> {
+    /// Returns the item's words, if it is one.
+    fn item(&mut self, item: &Item, started: &mut Started) -> Vec<String> {
         match item {
-            Item::Word(word) | Item::AssignmentWord(_, word) => {
-                self.substitute(word);
-                return Some(unquoted(word));
-            }
+            Item::Word(word) => return self.words(word),
+            Item::AssignmentWord(_, word) => return vec![self.words(word).join(" ")],
             Item::IoRedirect(redirect) => started.redirect(redirect),
-            Item::ProcessSubstitution(_, subshell) => self.apart(&subshell.list.0),
+            Item::ProcessSubstitution(_, subshell) => self.apart(|walk| walk.list(&subshell.list.0)),
         }
-        None
+        Vec::new()
+    }
+
+    fn words(&mut self, word: &ast::Word) -> Vec<String> {
+        self.substitute(word);
+        self.shell.variables.words(word)
     }
 
     fn substitute(&mut self, word: &ast::Word) {

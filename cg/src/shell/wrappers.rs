@@ -1,7 +1,6 @@
 //! Finds the command inside those that only start another: `timeout 60 …`, `uv run …`, `python -m …`.
 
 use super::invocation::{Args, Invocation, Program};
-use super::options::{self, Part};
 use super::paths::is_test_path;
 use super::role::{FORMATTERS, INTERPRETERS};
 use super::tools;
@@ -33,29 +32,6 @@ pub(super) fn unwrap(mut words: &[String]) -> Invocation<'_> {
         };
         let Some(start) = command_start(rest) else { return Invocation::bare(Program::BareWrapper) };
         words = &rest[start..];
-    }
-}
-
-/// The command that a wrapper surely starts. Unlike [`unwrap`], it makes no guess by the names that we know.
-pub(super) fn inner<'a>(name: &str, args: &'a [String]) -> Option<&'a [String]> {
-    let first_operand = |words: &'a [String]| {
-        let is_program = |(word, part): &(&str, Part)| {
-            !matches!(part, Part::Flag | Part::Value)
-                && !word.contains('=')
-                && !word.starts_with(|c: char| c.is_ascii_digit())
-        };
-        options::parts(name, words).iter().position(is_program).map(|at| &words[at..])
-    };
-    let after = |marks: &[&str]| args.iter().position(|arg| marks.contains(&arg.as_str())).map(|at| &args[at + 1..]);
-    match name {
-        "find" => after(&["-exec", "-execdir"]),
-        "sh" | "bash" | "zsh" => first_operand(args).filter(|_| !Args(args).has(&["-n", "-c"])),
-        _ if CONTAINERS.contains(&name) => None,
-        _ if ENVIRONMENTS.contains(&name) || NODE_MANAGERS.contains(&name) => {
-            let rest = wrapped(name, Args(first_operand(args)?))?;
-            first_operand(if name == "mise" { Args(rest).after("--").0 } else { rest })
-        }
-        _ => first_operand(wrapped(name, Args(args))?),
     }
 }
 
@@ -122,7 +98,7 @@ fn is_checker(name: &str) -> bool {
     tools::started_by(name).is_some_and(|tool| !tool.jobs.is_empty())
 }
 
-fn is_known(name: &str) -> bool {
+pub(super) fn is_known(name: &str) -> bool {
     tools::started_by(name).is_some()
         || [INTERPRETERS, FORMATTERS, WRAPPERS, ENVIRONMENTS].iter().any(|list| list.contains(&name))
 }

@@ -1,7 +1,7 @@
 //! The table of corrections. Every change goes through [`Editor`], which keeps the index in step.
 
 use super::{Reach, Store, index::Pending, reach, rules};
-use crate::correction::Correction;
+use crate::correction::{self, Correction};
 use crate::{paths, paths::Home, project::Project, text};
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, params};
@@ -138,7 +138,7 @@ impl Store {
                 &format!("DELETE FROM postings WHERE shelf IN (SELECT id FROM shelves WHERE {UNDER_KEYS})"),
                 [&keys],
             )?;
-            for table in ["shelves", "corrections", "reviews", "identities", "captures"] {
+            for table in ["shelves", "corrections", "reviews", "identities", "portraits", "captures"] {
                 db.execute(&format!("DELETE FROM {table} WHERE {UNDER_KEYS}"), [&keys])?;
             }
             self.note_change(db)
@@ -165,13 +165,30 @@ impl Editor<'_> {
         select(self.db, "", [])
     }
 
-    /// Call before saving to a project, so that it is found again after a move.
-    pub fn enter(&mut self, project: &Project) -> Result<()> {
-        if self.keys.first() != Some(&project.key) {
-            reach::note_identities(self.db, project)?;
-            self.keys = reach::own_keys(self.db, project)?;
+    /// Call before saving to a project, so that it is found again after a move. Returns how many corrections another
+    /// project had left under its path.
+    pub fn enter(&mut self, project: &Project) -> Result<usize> {
+        if self.keys.first() == Some(&project.key) {
+            return Ok(0);
         }
-        Ok(())
+        let has_predecessor = reach::has_predecessor(self.db, project, &project.identities())?;
+        let left = if has_predecessor { self.refile(project)? } else { 0 };
+        reach::note_identities(self.db, project)?;
+        self.keys = reach::own_keys(self.db, project)?;
+        Ok(left)
+    }
+
+    fn refile(&mut self, project: &Project) -> Result<usize> {
+        let former = correction::former_key(project);
+        reach::refile(self.db, project, &former)?;
+        let mut count = 0;
+        for key in correction::keys(project) {
+            for old in self.in_project(&key)? {
+                self.put(&Correction { project: former.clone(), ..old })?;
+                count += 1;
+            }
+        }
+        Ok(count)
     }
 
     /// Whether both keys are of the project that was entered.

@@ -5,6 +5,7 @@ pub mod corrections;
 pub mod history;
 pub mod index;
 pub mod misses;
+mod portrait;
 mod reach;
 mod rules;
 pub mod spool;
@@ -13,7 +14,6 @@ mod upgrades;
 
 pub use corrections::Counts;
 pub use reach::Reach;
-pub use rules::RuleIndex;
 
 use crate::lock_timeout::Contended;
 use crate::paths::{self, Home};
@@ -28,8 +28,12 @@ const SET_ASIDE: &str = "store.damaged-";
 /// Left by whoever meets damage, so that opening need not read the whole file each time.
 const SUSPECT: &str = ".suspect";
 /// Step N makes format N. A released step is never edited.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
 static STORE: Contended = Contended::new();

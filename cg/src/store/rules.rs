@@ -1,55 +1,29 @@
-//! A file of all the rules, made from the store. The hook before a call reads it, since opening SQLite would double its time.
+//! The index of all the stored rules, as a file. The hook before a call reads it, since opening SQLite would double its time.
 
 use super::{FILE, Store, corrections};
-use crate::rule::{Cues, On, Rule};
+use crate::rule::index::{self, Entry, Sieve};
 use crate::{files, paths::Home};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-/// Its name changes with its form, and with what cues are.
-const INDEX: &str = "rules-1.index";
+const INDEX: &str = "rules.index";
 
-pub struct RuleIndex(Vec<u8>);
-
-#[derive(Serialize, Deserialize)]
-pub struct Entry<'a> {
-    /// The correction's number.
-    pub id: i64,
-    pub on: On,
-    #[serde(borrow)]
-    pub cues: Cues<'a>,
-    #[serde(borrow, with = "serde_bytes")]
-    json: Cow<'a, [u8]>,
-}
-
-impl RuleIndex {
-    pub fn load(home: &Home) -> Result<RuleIndex> {
-        match std::fs::read(home.data(INDEX)) {
-            Ok(bytes) => Ok(RuleIndex(bytes)),
-            Err(_) => Ok(RuleIndex(Store::read(home)?.map_or_else(|| encode(&[]), |store| store.write_index())?)),
+impl Store {
+    /// The standing rules of every project that pass the sieve. An index that is missing or damaged is made anew first.
+    pub fn pick_rules(home: &Home, sieve: Sieve) -> Result<Vec<Entry>> {
+        if let Some(picked) = files::open_at_once(&home.data(INDEX)).ok().and_then(|file| index::pick(file, sieve)) {
+            return Ok(picked);
         }
+        let Some(store) = Store::read(home)? else { return Ok(Vec::new()) };
+        index::pick(&store.write_index()?[..], sieve).context("the index of the rules cannot be read")
     }
 
-    /// The next hook makes it anew. The store may have been replaced by a copy, or the file damaged.
-    pub fn discard(home: &Home) {
+    /// The next hook makes it anew. The store may have been replaced by a copy, or `cg` by another version.
+    pub fn discard_rule_index(home: &Home) {
         let _ = discard(&home.data(FILE));
     }
 
-    pub fn entries(&self) -> Result<Vec<Entry<'_>>> {
-        Ok(postcard::from_bytes(&self.0)?)
-    }
-}
-
-impl Entry<'_> {
-    pub fn rule(&self) -> Option<Rule> {
-        serde_json::from_slice(&self.json).ok()
-    }
-}
-
-impl Store {
     /// It is written and discarded under the write lock alone, so it is never older than the store.
     fn write_index(&self) -> Result<Vec<u8>> {
         self.db.busy_timeout(std::time::Duration::ZERO)?;
@@ -72,19 +46,8 @@ fn path(store: &Path) -> PathBuf {
 
 fn build(db: &Connection) -> Result<Vec<u8>> {
     let mut entries = Vec::new();
-    for correction in corrections::with_rules(db)?.iter().filter(|correction| correction.is_standing()) {
-        for rule in &correction.rules {
-            entries.push(Entry {
-                id: correction.id,
-                on: rule.on,
-                cues: Cues::of(rule),
-                json: serde_json::to_vec(rule)?.into(),
-            });
-        }
+    for one in corrections::with_rules(db)?.iter().filter(|correction| correction.is_standing()) {
+        entries.extend(one.rules.iter().map(|rule| Entry::new(one.id, one.is_global(), rule, &one.text)));
     }
-    encode(&entries)
-}
-
-fn encode(entries: &[Entry]) -> Result<Vec<u8>> {
-    Ok(postcard::to_stdvec(entries)?)
+    index::write(&entries)
 }

@@ -13,9 +13,12 @@ const SHORTEST_EVIDENCE: usize = 12;
 
 /// Brings the rows of a store that had this format up to date, once its tables are.
 pub(super) fn run(db: &Connection, format: i64) -> Result<()> {
+    reach::note_all_identities(db)?;
     if format < 2 {
-        reach::note_all_identities(db)?;
         history::number_all_findings(db)?;
+    }
+    if format >= 3 {
+        return Ok(());
     }
     Editor::within(db, |editor| {
         for old in editor.all()? {

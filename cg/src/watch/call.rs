@@ -5,7 +5,7 @@ use crate::correction::Origin;
 use crate::host::skill::{self, ACTUALLY};
 use crate::host::{CallReply, Denial, ToolCall};
 use crate::memory::quote;
-use crate::memory::rules::{Hit, LiveContext};
+use crate::memory::rules::{Hit, LiveContext, excused};
 use crate::redact::excerpt;
 use crate::rule::Sanction;
 use crate::session::{Refusal, subagent_parent};
@@ -77,7 +77,13 @@ fn enforce(watch: &mut Watch, call: &ToolCall, action: &Action, hits: &[Hit]) ->
     if let Some(strictest) = refusing.first() {
         let noted = watch.update(|state| {
             for hit in &refusing {
-                state.rules.refuse(Refusal { correction: hit.correction.id, rule: hit.key(), call: print, attempt });
+                state.rules.refuse(Refusal {
+                    correction: hit.correction.id,
+                    rule: hit.key(),
+                    call: print,
+                    attempt,
+                    lines: Vec::new(),
+                });
             }
         });
         // A `deny` that is not on record could never be repeated.
@@ -87,6 +93,10 @@ fn enforce(watch: &mut Watch, call: &ToolCall, action: &Action, hits: &[Hit]) ->
     }
     if let Some(hit) = repeated.first().filter(|_| !is_same_attempt) {
         let_through(watch, hit, &title)?;
+    }
+    if !is_same_attempt {
+        let lines = hits.iter().flat_map(|hit| hit.lines.iter().map(|line| (hit.key(), *line)));
+        excused::add(&watch.home, &watch.state.project, lines);
     }
     remind(watch, hits.iter().filter(|hit| !hit.rule.refuses()))
 }

@@ -10,6 +10,7 @@ use crate::clock;
 use crate::finding::{self, Severity, Verdict};
 use crate::host::StopReply;
 use crate::judge::{Case, Extent, Files, Judgement, News, Standing};
+use crate::memory::rules::excused;
 use crate::session::{
     Activity, Cancellation, Due, Headline, Late, Listener, Passed, Progress, SentBack, State, Status, Tracked,
 };
@@ -115,6 +116,7 @@ pub(super) fn late(
 
 fn finish(watch: &mut Watch, mut entry: Entry, judgement: &Judgement) -> Result<()> {
     entry.flush();
+    excused::add(&watch.home, &watch.state.project, judgement.excused.iter().copied());
     history::amend(&watch.home, &judgement.news);
     breaker::retry_if_due(watch)
 }

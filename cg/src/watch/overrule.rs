@@ -4,9 +4,12 @@ use super::{Watch, history, worker};
 use crate::finding::Finding;
 use crate::judge::News;
 use crate::memory::{capture, rules};
-use crate::session::{Cancellation, Due, Rules, Status, Tracked};
+use crate::session::{Cancellation, Due, Refusal, Rules, Source, Status, Tracked};
 use crate::store::{self, history::Fate};
 use anyhow::Result;
+use std::collections::BTreeSet;
+
+const NOTHING_OPEN: &str = "The last turn left no finding or refusal to overrule, so no rule is lifted.";
 
 /// Overrules the last findings of the turn that has ended, and returns how the rules stand in the turn that now begins.
 pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Result<Rules> {
@@ -26,8 +29,8 @@ pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Resul
         &watch.home,
         &Vec::from_iter(overruled.iter().map(|tracked| (tracked.id, News::Status(Status::Overruled)))),
     );
+    let lifted = lift_rules(watch, &overruled);
     let closed: Vec<_> = overruled.into_iter().map(|tracked| tracked.finding).collect();
-    let lifted = lift_rules(watch, closed.is_empty())?;
     if !words.is_empty() {
         let answered: Vec<_> =
             closed.iter().map(|finding| finding.instruction.as_str()).chain([turn.request.as_str()]).collect();
@@ -46,18 +49,27 @@ pub(super) fn save(watch: &mut Watch, turn: &capture::Turn, answered: &[Finding]
     Ok(())
 }
 
-/// Lifts the rules that have refused something. With nothing to answer, the user gives leave in advance, for any rule.
-fn lift_rules(watch: &mut Watch, answers_no_finding: bool) -> Result<Rules> {
-    let refusing = watch.state.rules.that_refused();
+/// Lifts the rules that have refused a call, and those whose finding has just been overruled.
+fn lift_rules(watch: &mut Watch, overruled: &[Tracked]) -> Rules {
+    let is_answered = |refusal: &&Refusal| {
+        !refusal.is_of_stop()
+            || overruled.iter().any(|tracked| matches!(tracked.source, Source::Rule(rule) if rule == refusal.rule))
+    };
+    let answered: Vec<_> = watch.state.rules.refusals().iter().filter(is_answered).collect();
+    let lines = answered.iter().flat_map(|refusal| refusal.lines.iter().map(|line| (refusal.rule, *line)));
+    rules::excused::add(&watch.home, &watch.state.project, lines);
+    let keys = Vec::from_iter(BTreeSet::from_iter(answered.iter().map(|refusal| (refusal.correction, refusal.rule))));
     let mut lifted = Rules::default();
-    lifted.lift(refusing.iter().map(|(_, rule)| *rule));
-    if !refusing.is_empty() {
-        watch.tell("The rule that refused the agent is lifted until your next prompt.".into());
-        let weakened = rules::overrule(&watch.home, &refusing).inspect_err(|error| tracing::warn!("{error:#}"));
-        weakened.into_iter().flatten().for_each(|line| watch.tell(line));
-    } else if answers_no_finding && watch.rulebook().has_refusals().unwrap_or(false) {
-        lifted.are_all_lifted = true;
-        watch.tell("Your rules are lifted until your next prompt.".into());
+    lifted.lift(keys.iter().map(|(_, rule)| *rule));
+    match keys.len() {
+        0 if overruled.is_empty() => watch.tell(NOTHING_OPEN.into()),
+        0 => {}
+        1 => watch.tell("The rule that refused the agent is lifted until your next prompt.".into()),
+        count => watch.tell(format!("The {count} rules that refused the agent are lifted until your next prompt.")),
     }
-    Ok(lifted)
+    if !keys.is_empty() {
+        let weakened = rules::overrule(&watch.home, &keys).inspect_err(|error| tracing::warn!("{error:#}"));
+        weakened.into_iter().flatten().for_each(|line| watch.tell(line));
+    }
+    lifted
 }

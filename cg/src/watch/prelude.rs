@@ -3,14 +3,17 @@
 use super::{Watch, recall, settings, unheard, worker};
 use crate::config::Reviewers;
 use crate::host::{CallReply, Context, Denial};
+use crate::memory::{rules, succession};
 use crate::model::{self, Purpose, tiers};
 use crate::session::Activity;
-use crate::store::RuleIndex;
 use anyhow::Result;
 
 pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compaction: bool) -> Result<()> {
     // First, so that no later fault can cost the prelude.
     context.add(&text(watch));
+    let settled =
+        succession::settle(&watch.home, &watch.state.project).inspect_err(|error| tracing::warn!("{error:#}"));
+    settled.into_iter().flatten().for_each(|line| watch.tell(line));
     let notice = reviewer_notice(watch);
     let settings = (!after_compaction).then(|| settings::snapshot(watch));
     watch.update(|state| {
@@ -27,7 +30,7 @@ pub(super) fn on_start(watch: &mut Watch, context: &mut Context, after_compactio
         state.notices.tell_once("reviewer", notice);
     })?;
     watch.session.record_history(&watch.event)?;
-    RuleIndex::discard(&watch.home);
+    rules::discard_indexes(&watch.home);
     let is_paused = watch.is_paused();
     if !is_paused && !after_compaction {
         unheard::tell(watch);

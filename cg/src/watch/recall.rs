@@ -54,7 +54,7 @@ impl Offer {
         }
         let stored = stored(watch)?;
         let of_store = stored.as_ref().map(|stored| stored.store.revision()).transpose()?;
-        let revision = of_store.unwrap_or(0) ^ watch.config.team_fingerprint().unwrap_or(0);
+        let revision = of_store.unwrap_or(0) ^ watch.settings().team.fingerprint().unwrap_or(0);
         let mut offer = Offer::default();
         if prompt.is_none() || revision != watch.state.context.revision {
             offer.standing = standing::all(stored.as_ref(), settings)?;

@@ -47,7 +47,7 @@ pub(super) fn snapshot(watch: &Watch) -> Snapshot {
     let now = watch.config.snapshot();
     let is_new = |print: &String| watch.state.turn.settings.get(CORRECTION) != Some(print);
     if now.get(CORRECTION).is_some_and(is_new) {
-        let team = serde_json::to_string(&watch.settings().team).unwrap_or_default();
+        let team = serde_json::to_string(watch.settings().team.entries()).unwrap_or_default();
         let _ = files::replace(&watch.session.file(TEAM), redact::redact(&team).as_bytes());
     }
     now
@@ -55,7 +55,8 @@ pub(super) fn snapshot(watch: &Watch) -> Snapshot {
 
 fn undo(watch: &mut Watch) -> Vec<String> {
     let current = watch.settings().team.clone();
-    watch.config.revert_to(&watch.state.turn.settings, || files::load(&watch.session.file(TEAM)).unwrap_or(current))
+    let earlier = || files::load(&watch.session.file(TEAM)).unwrap_or_else(|| current.entries().to_vec());
+    watch.config.revert_to(&watch.state.turn.settings, earlier)
 }
 
 fn have_changed(watch: &Watch) -> bool {

@@ -38,6 +38,12 @@ pub(super) fn arguments(verb: &str, typed: &str) -> Vec<String> {
     options.into_iter().chain(["--".into()]).chain(operands).collect()
 }
 
+/// Whether these arguments give a correction its rules, or say that it is to have none.
+pub(super) fn settle_rules(arguments: &[String]) -> bool {
+    let mut options = arguments.iter().take_while(|word| *word != "--").filter_map(|word| word.split('=').next());
+    options.any(|name| matches!(name, "--deny" | "--forbid" | "--protect" | "--rule" | "--no-rules"))
+}
+
 /// The text up to the next option, and what follows it. Inside quotes nothing is an option.
 fn text_at(rest: &str) -> (String, &str) {
     let rest = rest.trim_start();

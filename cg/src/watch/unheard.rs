@@ -7,12 +7,11 @@ use crate::judge::Standing;
 use crate::ledger::Ledger;
 use crate::session::{Activity, Role, Session, SnapshotContext, State, Tracked};
 use crate::store::history::Fate;
-use crate::{files, finding};
+use crate::{files, finding, notices};
 use std::path::PathBuf;
 
-/// It holds an empty file for each session of the project that may have such a block.
 fn folder(watch: &Watch) -> PathBuf {
-    watch.home.data("unheard").join(watch.state.project.file_name())
+    notices::unheard_folder(&watch.home, &watch.state.project)
 }
 
 /// Notes that this session has a late block. Only a host that can wake its agent tells when a session ends.

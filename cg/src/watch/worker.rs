@@ -1,6 +1,8 @@
 //! All that the agent must not wait for happens here, in a detached process.
 
-use super::{Watch, answer, breaker, capture, diagnosis, handover, health, monitor, overrule, recall, snapshots};
+use super::{
+    Watch, answer, breaker, capture, commands, diagnosis, handover, health, monitor, overrule, recall, snapshots,
+};
 use crate::host::Event;
 use crate::lock_timeout::{self, Waiter};
 use crate::memory::capture::Turn;
@@ -36,6 +38,8 @@ pub(super) enum Task {
     LateAnswer,
     Stop(Box<handover::Handed>),
     Diagnosis(Box<diagnosis::Order>),
+    /// Rules are to be proposed for the correction of this number.
+    Rules(i64),
     /// One that could not be saved at once, and the findings that it answers.
     Override(Turn, Vec<crate::finding::Finding>),
 }
@@ -92,6 +96,7 @@ pub fn main() -> ExitCode {
         Task::Stop(handed) => (health::STOP_NOT_REVIEWED, handover::in_worker(&mut watch, &handed)),
         Task::Diagnosis(order) => (diagnosis::NO_OPINION, diagnosis::in_worker(&mut watch, &order)),
         Task::Override(turn, answered) => ("Your override was not saved", overrule::save(&mut watch, &turn, &answered)),
+        Task::Rules(id) => ("No rule was proposed", commands::propose_rules(&mut watch, id)),
         Task::LateAnswer => (health::STOP_NOT_REVIEWED, answer::judge_late(&mut watch)),
         Task::Retry => ("The reviewer was not tried again", breaker::retry(&mut watch)),
     };
@@ -110,6 +115,7 @@ fn begin(watch: &mut Watch, began: Began) -> Result<()> {
     if let Err(error) = tidy_store(watch) {
         tracing::warn!("{error:#}");
     }
+    watch.rulebook().prepare().unwrap_or_else(|error| tracing::warn!("{error:#}"));
     surveyed?;
 
     session::prune(&watch.home);
@@ -127,6 +133,14 @@ fn tidy_store(watch: &Watch) -> Result<()> {
     store.prune_history()
 }
 
+/// There may have been no store yet at the session's start.
+fn note_project_once(watch: &Watch) -> Result<()> {
+    match Store::read(&watch.home)? {
+        Some(store) if !store.has_portrait(&watch.state.project)? => store.note_identities(&watch.state.project),
+        _ => Ok(()),
+    }
+}
+
 fn survey(watch: &mut Watch, began: Began) -> Result<()> {
     snapshots::at_prompt(watch, began.millis, began.prompts)?;
     files::save(&watch.session.secret_files(), &Stores::All(watch.state.project.clone()).files())
@@ -137,7 +151,7 @@ fn on_prompt(watch: &mut Watch, said: Option<capture::Said>, began: Began) -> Re
     if let Err(error) = survey(watch, began) {
         tracing::warn!("no snapshot: {error:#}");
     }
-    if let Err(error) = Store::empty_spool(&watch.home) {
+    if let Err(error) = Store::empty_spool(&watch.home).and_then(|()| note_project_once(watch)) {
         tracing::warn!("{error:#}");
     }
     if began.prompts > 1 && watch.settings().capture {

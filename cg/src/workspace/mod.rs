@@ -1,5 +1,6 @@
 //! The files that the agent works on: how they stood, what has changed and by whom, and its instructions.
 
+pub mod added;
 pub mod author;
 mod blame;
 mod damage;

@@ -57,6 +57,12 @@ impl Weave {
         unified(&self.text_without(Some(author)), &self.text_without(None))
     }
 
+    /// The lines from the start that `author` has taken out.
+    pub fn removed_by(&self, author: Author) -> impl Iterator<Item = &str> {
+        let is_it = move |thread: &&Thread| thread.added.is_none() && thread.removed == Some(author);
+        self.0.iter().filter(is_it).map(|thread| thread.text.as_str())
+    }
+
     pub fn has_work_of(&self, author: Author) -> bool {
         self.0.iter().any(|thread| thread.added == Some(author) || thread.removed == Some(author))
     }

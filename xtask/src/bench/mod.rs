@@ -37,6 +37,9 @@ pub struct Args {
     /// Measure the hook before a tool instead, with this many rules
     #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files"])]
     rules: Option<usize>,
+    /// Put those rules in the team's file, and not in the store
+    #[arg(long, requires = "rules")]
+    team: bool,
     /// Measure the reviewer's tools instead, against ripgrep, in a repository of this many files
     #[arg(long, conflicts_with_all = ["large", "megabytes", "corrections", "files", "rules"])]
     lookups: Option<usize>,
@@ -86,7 +89,7 @@ pub fn run(root: &Path, args: Args) -> Result<()> {
         return workspace::run(&cg, &scratch, files, args.rounds);
     }
     if let Some(count) = args.rules {
-        return rules::run(&cg, &scratch, count, args.rounds);
+        return rules::run(&cg, &scratch, count, args.team, args.rounds);
     }
     let mut session = Session::new(&scratch.project, &scratch.path("transcript.jsonl"))?;
     scratch.commit()?;

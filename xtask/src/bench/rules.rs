@@ -9,16 +9,29 @@ use serde_json::{Value, json};
 use std::path::Path;
 
 const COMMAND: &str = "a command that no rule names";
+const GIT: &str = "a git command that no rule names";
 const NEAR: &str = "a command that nearly matches";
 const EDIT: &str = "an edit";
 const REFUSED: &str = "a refused command";
 
-pub fn run(cg: &Path, scratch: &Scratch, count: usize, rounds: u32) -> Result<()> {
+/// Rules that many people have. They name the programs that an agent calls most, and so cost the most to rule out.
+const COMMON: [&str; 6] =
+    ["git push --force*|-f", "git commit --no-verify", "git reset --hard", "npm install", "pip install", "rm -rf"];
+
+pub fn run(cg: &Path, scratch: &Scratch, count: usize, are_teams: bool, rounds: u32) -> Result<()> {
     let mut words = Words::new(1);
-    let lines = (0..count)
-        .map(|n| format!("{}\n", json!({"correction": format!("{} {n}", words.correction().1), "rules": [rule(n)]})));
-    workspace::write(&scratch.path("rules.jsonl"), lines.collect::<String>())?;
-    scratch::output(scratch.command(cg).arg("import").arg(scratch.path("rules.jsonl")), 0)?;
+    let corrections = (0..count).map(|n| (format!("{} {n}", words.correction().1), rule(n)));
+    if are_teams {
+        let tables: Vec<_> = corrections.map(|(text, rule)| json!({"text": text, "rules": [rule]})).collect();
+        workspace::write(
+            &scratch.project.join(".correctionguy.toml"),
+            toml::to_string(&json!({"correction": tables}))?,
+        )?;
+    } else {
+        let lines = corrections.map(|(text, rule)| format!("{}\n", json!({"correction": text, "rules": [rule]})));
+        workspace::write(&scratch.path("rules.jsonl"), lines.collect::<String>())?;
+        scratch::output(scratch.command(cg).arg("import").arg(scratch.path("rules.jsonl")), 0)?;
+    }
     let run = |program: &Path, event: &str, mut payload: Value| {
         payload["session_id"] = "one".into();
         payload["cwd"] = json!(scratch.project);
@@ -29,6 +42,7 @@ pub fn run(cg: &Path, scratch: &Scratch, count: usize, rounds: u32) -> Result<()
     let edit = json!({"file_path": scratch.project.join("src/cart.ts"), "old_string": "a", "new_string": "const total = sum(items);\n".repeat(20)});
     let calls = [
         (COMMAND, shell("cd web && npm test -- --run 2>&1 | tail -20")),
+        (GIT, shell("git status --short && git log --oneline -5")),
         (NEAR, shell("git add src && git commit -m 'Explain why we never push --force0'")),
         (EDIT, json!({"tool_name": "Edit", "tool_input": edit})),
         (REFUSED, shell("git push origin --force0")),
@@ -43,14 +57,20 @@ pub fn run(cg: &Path, scratch: &Scratch, count: usize, rounds: u32) -> Result<()
             table.add(TRUE, run("/usr/bin/true".as_ref(), "", call.clone())?);
         }
     }
-    println!("Before a tool, with {count} rules, medians of {rounds} rounds.\n");
-    let target = "4× with 30 rules, 6× with 1,000";
-    table.print(&[(TRUE, ""), (COMMAND, target), (EDIT, target), (NEAR, ""), (REFUSED, "")]);
+    println!(
+        "Before a tool, with {count} rules of the {}, medians of {rounds} rounds.\n",
+        if are_teams { "team's" } else { "user's" }
+    );
+    let target = "3× with 1,000 rules, 4× with 5,000";
+    table.print(&[(TRUE, ""), (COMMAND, target), (GIT, target), (EDIT, target), (NEAR, ""), (REFUSED, "")]);
     Ok(())
 }
 
 fn rule(n: usize) -> Value {
     match n % 5 {
+        _ if let Some(shape) = n.checked_sub(1).and_then(|place| COMMON.get(place)) => {
+            json!({"on": "run", "run": [shape], "action": "deny"})
+        }
         0 => json!({"on": "run", "run": [format!("git push --force{n}*")], "action": "forbid"}),
         1 => json!({"on": "run", "run": [format!("npm run task{n}|job{n}")], "action": "deny"}),
         2 => json!({"on": "write", "path": [format!("src/gen{n}/**")], "action": "deny"}),

@@ -51,7 +51,7 @@ fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here:
     here.rulebook().problems(here.stored()?.as_ref())?.iter().for_each(|problem| style::warning(problem));
     let strictest = hits.first().map(|hit| hit.rule.action);
     if as_json {
-        let entry = |Hit { correction, rule }: &Hit| json!({"id": Some(correction.id).filter(|id| *id != 0), "correction": correction.text, "action": rule.action, "rule": rule});
+        let entry = |Hit { correction, rule, .. }: &Hit| json!({"id": Some(correction.id).filter(|id| *id != 0), "correction": correction.text, "action": rule.action, "rule": rule});
         let action = strictest.map_or("allow".into(), |action| action.to_string());
         return style::json(&json!({"action": action, "rules": hits.iter().map(entry).collect::<Vec<_>>()}));
     }

@@ -1,11 +1,12 @@
 use super::Here;
 use crate::cli::style::{self, BOLD, DIM, say};
-use crate::correction::{Correction, GLOBAL, Origin};
+use crate::correction::{self, Correction, GLOBAL, Origin};
 use crate::memory::team;
 use crate::store::{Counts, Store};
 use crate::{clock, text};
 use anyhow::Result;
 use serde_json::json;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// List the corrections that hold here: this project's, the global ones and the team's
@@ -38,15 +39,34 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         });
         return style::json(&json!({ "corrections": own.collect::<Vec<_>>(), "team": of_team }));
     }
+    let reach = here.stored()?.map(|stored| stored.reach);
+    let is_here = |own: &Correction| reach.as_ref().is_some_and(|reach| reach.has(own));
+    let mut only_teams: HashMap<_, _> = team.iter().map(|copy| (substance(copy), copy)).collect();
+    let shared: HashSet<_> = corrections
+        .iter()
+        .filter(|own| is_here(own) && only_teams.remove(&substance(own)).is_some())
+        .map(|own| own.id)
+        .collect();
+    let show_own = |own: &Correction| show_noting(own, shared.contains(&own.id).then_some("shared with the team"));
     if args.all {
-        show_by_project(corrections)
+        show_by_project(corrections, &show_own)
     } else {
-        corrections.iter().for_each(show)
+        corrections.iter().for_each(show_own)
     }
-    team.iter().for_each(show);
-    let of_team = if team.is_empty() { String::new() } else { format!(" The team has {}.", team.len()) };
+    team.iter().filter(|copy| only_teams.contains_key(&substance(copy))).for_each(show);
+    let of_team = match (only_teams.len(), shared.len()) {
+        (0, 0) => String::new(),
+        (others, 0) => format!(" The team has {others}."),
+        (0, shared) => format!(" You have shared {shared} with the team."),
+        (others, shared) => format!(" You have shared {shared} with the team, which has {others} more."),
+    };
     say!("Corrections: {counts}.{of_team}");
     Ok(())
+}
+
+/// The same for a correction and the team's copy of it, as long as neither has been edited.
+fn substance(correction: &Correction) -> (String, String) {
+    (correction.words(), correction.rules_in_words())
 }
 
 #[derive(serde::Serialize)]
@@ -57,11 +77,14 @@ struct Listed<'a> {
     project: Option<&'a String>,
 }
 
-fn show_by_project(mut corrections: Vec<Correction>) {
+fn show_by_project(mut corrections: Vec<Correction>, show: &dyn Fn(&Correction)) {
     corrections.sort_by(|a, b| a.project.cmp(&b.project));
     for group in corrections.chunk_by(|a, b| a.project == b.project) {
         let place = match group[0].project.as_str() {
             GLOBAL => "Every project".to_owned(),
+            key if let Some(path) = correction::former_path(key) => {
+                format!("A project that stood at {} (`edit ID --project` moves one here)", text::printable(path))
+            }
             path if !Path::new(path).is_absolute() => "An unknown folder".to_owned(),
             path if Path::new(path).exists() => text::printable(path).into_owned(),
             path => format!("{} (gone; `edit ID --project` moves one here)", text::printable(path)),
@@ -73,6 +96,10 @@ fn show_by_project(mut corrections: Vec<Correction>) {
 }
 
 pub fn show(correction: &Correction) {
+    show_noting(correction, None);
+}
+
+fn show_noting(correction: &Correction, note: Option<&str>) {
     let origin = match correction.origin {
         Origin::Typed => "typed",
         Origin::Override => "override",
@@ -86,6 +113,7 @@ pub fn show(correction: &Correction) {
     let mut notes = Vec::from_iter((correction.at != 0 || !is_teams).then(|| clock::date(correction.at).to_string()));
     notes.push(text::printable(origin).into_owned());
     notes.extend(correction.is_global().then(|| "global".to_owned()));
+    notes.extend(note.map(str::to_owned));
     notes.extend((!correction.lasting).then(|| "one-off".to_owned()));
     notes.extend((correction.times > 1).then(|| format!("said {} times", correction.times)));
     notes.extend(correction.retired_by.map(|by| format!("retired by #{by}")));

@@ -1,13 +1,16 @@
 use super::Here;
-use crate::cli::style::say;
+use crate::cli::style::{DIM, say};
 use crate::correction::{Correction, GLOBAL, Origin};
+use crate::memory::capture::remembered::{Proposing, how_to_add_rule};
 use crate::memory::{self, Saved, forget};
 use crate::{store::Store, text};
 use anyhow::Result;
 
 /// Save a correction, and the rules that enforce it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cg remember \"Use uv, never pip\" --deny \"pip install\"")]
+#[command(
+    after_help = "With no rule flag, a model proposes the rules.\n\nExamples:\n  cg remember \"Use uv, never pip\"\n  cg remember \"Use uv, never pip\" --deny \"pip install\""
+)]
 pub struct Args {
     /// The correction, in your own words
     text: String,
@@ -19,6 +22,9 @@ pub struct Args {
     global: bool,
     #[command(flatten)]
     rules: super::rules::Flags,
+    /// Save the words alone, and ask no model
+    #[arg(long, conflicts_with = "rules")]
+    no_rules: bool,
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
@@ -29,12 +35,12 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         crate::cli::only_for_user("save a correction for every project")?;
         new.project = GLOBAL.into();
     }
-    let (saved, details) = Store::open_and_edit(&here.home, |editor| {
+    let (saved, details, kept) = Store::open_and_edit(&here.home, |editor| {
         editor.enter(&here.project)?;
         let saved = memory::save(editor, &new)?;
         let kept = editor.get(saved.id())?.unwrap_or_default();
         let reach = if kept.is_global() { " It holds in every project." } else { "" };
-        Ok((saved, [reach, &kept.rules_in_words(), &memory::offer_global(editor, saved)?].concat()))
+        Ok((saved, [reach, &kept.rules_in_words(), &memory::offer_global(editor, saved)?].concat(), kept))
     })?;
     super::report_damage(here);
     let id = saved.id();
@@ -42,5 +48,18 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
     let verb = if matches!(saved, Saved::New(_)) { "Saved" } else { "Strengthened" };
     say!("{verb} #{id}: \"{words}\".{details} {}", forget::way_back(saved));
     super::announce(here, &format!("saved correction #{id}: \"{words}\".{details} {}", forget::way_back(saved)));
+    if kept.rules.is_empty() && !args.no_rules {
+        propose_rules(&kept, here);
+    }
     Ok(())
+}
+
+fn propose_rules(saved: &Correction, here: &Here) {
+    let settings = &here.config.settings;
+    let proposing = Proposing { home: &here.home, settings, project: &here.project, host: None };
+    let Some(model) = proposing.model() else { return say!("It has no rule. {}", how_to_add_rule(saved.id)) };
+    say!("{DIM}Asking {} to propose rules.{DIM:#}", model.recipient(settings));
+    let outcome = proposing.run(saved);
+    say!("{outcome}");
+    super::announce(here, &format!("asked for rules. {outcome}"));
 }

@@ -22,7 +22,7 @@ pub fn may_be_correction(prompt: &str) -> bool {
 }
 
 /// Whether these words reach beyond the work in hand.
-pub fn states_standing_rule(words: &str) -> bool {
+fn states_standing_rule(words: &str) -> bool {
     const STANDING: Phrases = Phrases(&[
         "always", "never", "ever", "from now on", "from here on", "going forward", "in future", "in the future",
         "every time", "whenever", "as a rule", "by default", "anymore", "any more", "remember", "convention*",

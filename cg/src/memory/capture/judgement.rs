@@ -2,10 +2,11 @@
 
 use super::Capture;
 use super::propose::Proposal;
-use crate::config::PrivateFolders;
+use crate::config::{PrivateFolders, Settings};
 use crate::correction::Correction;
 use crate::json::loose;
 use crate::memory::{ask::Question, recall::Match};
+use crate::paths::Home;
 use crate::redact::{excerpt, is_secret_file};
 use crate::session::{PastCall, Reading};
 use crate::step::Action;
@@ -69,12 +70,15 @@ pub fn ask(capture: &Capture, new: &Correction, similar: &[Match], calls: &[Past
         });
         data.to_string()
     };
-    let question = Question { home, settings, instructions: include_str!("../../../prompts/capture.md") };
     let (judgement, tokens): (Judgement, _) =
-        question.ask_counting(Some(turn.host), data).map_err(|why| anyhow!(why.cause))?;
+        question(home, settings).ask_counting(Some(turn.host), data).map_err(|why| anyhow!(why.cause))?;
     let has_answered = judgement.is_correction.is_some() || judgement.reading != Reading::default();
     anyhow::ensure!(has_answered, "the model's answer was malformed: it has none of the keys that were asked for");
     Ok((judgement, tokens))
+}
+
+pub fn question<'a>(home: &'a Home, settings: &'a Settings) -> Question<'a> {
+    Question { home, settings, instructions: include_str!("../../../prompts/capture.md") }
 }
 
 fn described(call: &PastCall) -> String {

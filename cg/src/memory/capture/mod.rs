@@ -3,8 +3,9 @@
 mod filter;
 mod judgement;
 mod propose;
+pub mod remembered;
 
-pub use filter::{may_be_correction, states_standing_rule};
+pub use filter::may_be_correction;
 
 use super::recall::{self, Match};
 use super::{Saved, forget};
@@ -115,8 +116,8 @@ impl Capture<'_> {
         new.gloss = gloss.filter(|gloss| !gloss.is_empty() && new.text.len() <= LONGEST_GLOSSED);
         if new.lasting {
             let root = self.project.root.to_string_lossy();
-            new.rules =
-                propose::keep(&judgement.rules, &propose::Grounds { calls, root: &root, is_ban: judgement.is_ban });
+            let grounds = propose::Grounds { calls, root: &root, said: &new.text, is_ban: judgement.is_ban };
+            new.rules = propose::keep(&judgement.rules, &grounds).into_iter().map(|kept| kept.rule).collect();
             let are_own_words =
                 |words: &str| words.chars().count() >= 4 && new.text.to_lowercase().contains(&words.to_lowercase());
             if judgement.everywhere.as_deref().map(str::trim).is_some_and(are_own_words) {
@@ -176,7 +177,7 @@ pub fn save_override(home: &Home, project: &Project, turn: &Turn, answered: &[Fi
     new.lasting = filter::states_convention(&new.text);
     let evidence = answered.iter().map(Finding::evidence).filter(|quote| quote.len() >= SHORTEST_EVIDENCE);
     new.bound_to = (!new.lasting).then(|| evidence.collect());
-    let saved = Store::open_and_edit(home, |editor| editor.enter(project).and_then(|()| super::save(editor, &new)))?;
+    let saved = Store::open_and_edit(home, |editor| editor.enter(project).and_then(|_| super::save(editor, &new)))?;
     let id = saved.id();
     let reach = match new.lasting {
         true => String::new(),

@@ -3,7 +3,7 @@
 pub mod html;
 
 use super::ask::{Missed, Question};
-use super::capture::{may_be_correction, states_standing_rule};
+use super::capture::may_be_correction;
 use super::{Saved, forget};
 use crate::config::PrivateFolders;
 use crate::correction::{Correction, Origin};
@@ -110,12 +110,9 @@ pub fn gather(home: &Home, roots: &[(Host, PathBuf)], since: Option<i64>, most: 
             let is_public =
                 |exchange: &Exchange| exchange.folder.as_ref().is_none_or(|folder| private.holding(folder).is_none());
             for exchange in exchanges.into_iter().filter(is_public) {
-                let follows = !exchange.request.is_empty()
-                    || !exchange.reply.is_empty()
-                    || states_standing_rule(&exchange.message);
                 // A resumed or forked chat repeats the messages of its parent.
                 let identity = (exchange.at, text::fingerprint(&exchange.message));
-                if follows && recent(exchange.at) && may_be_correction(&exchange.message) && seen.insert(identity) {
+                if recent(exchange.at) && may_be_correction(&exchange.message) && seen.insert(identity) {
                     gathered.messages.push((*host, exchange));
                 }
             }

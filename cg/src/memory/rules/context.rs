@@ -1,13 +1,15 @@
 //! What a rule asks about the files, the branch and the session. Nothing is read until it asks.
 
 use crate::ledger::{Call, Ledger, is_scratch};
-use crate::rule::{Location, RuleContext};
+use crate::rule::{Checkout, Head, Location, Meaning, RuleContext};
 use crate::shell::started::{self, Started};
-use crate::{files, paths, project::Project};
+use crate::{files, git::Git, paths, project::Project};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 const LARGEST_FILE: u64 = 8 * 1024 * 1024;
+/// Stands for the folder above one that only the shell could tell, such as `$(mktemp -d)`. It exists nowhere.
+const UNKNOWN: &str = "/\0";
 
 pub struct LiveContext<'a> {
     project: &'a Project,
@@ -31,20 +33,21 @@ impl<'a> LiveContext<'a> {
         }
     }
 
+    /// The same call, as another project sees it.
+    pub(super) fn for_project(&self, project: &'a Project) -> Self {
+        LiveContext::new(project, self.folder, self.read_ledger)
+    }
+
     /// Takes these as the changed files, in place of those that the ledger's calls name.
     pub fn with_changed<'p>(self, paths: impl Iterator<Item = &'p str>) -> Self {
-        LiveContext { changed: paths.map(|path| self.locate(&[], path)).collect::<Vec<_>>().into(), ..self }
+        LiveContext {
+            changed: paths.map(|path| self.locate(&self.resolve(&[], path))).collect::<Vec<_>>().into(),
+            ..self
+        }
     }
 
     fn ledger(&self) -> Option<&Ledger> {
         self.ledger.get_or_init(self.read_ledger).as_ref()
-    }
-
-    fn resolve(&self, moves: &[String], path: &str) -> PathBuf {
-        let steps = moves.iter().map(String::as_str).chain([path]);
-        let joined =
-            steps.fold(self.folder.to_owned(), |here, step| here.join(paths::expand(&step.replace("$HOME/", "~/"))));
-        paths::without_dots(&joined)
     }
 
     /// The path from the root of whichever of the project's worktrees holds it.
@@ -58,30 +61,64 @@ impl<'a> LiveContext<'a> {
 }
 
 impl RuleContext for LiveContext<'_> {
-    fn locate(&self, moves: &[String], path: &str) -> Location {
-        // A folder that a variable names could be anywhere.
-        let is_unknown = |step: &str| step.starts_with(['$', '`']) && !step.starts_with("$HOME/");
-        if is_unknown(path) || (Path::new(path).is_relative() && moves.iter().any(|step| is_unknown(step))) {
+    fn resolve(&self, moves: &[String], path: &str) -> PathBuf {
+        moves.iter().map(String::as_str).chain([path]).fold(self.folder.to_owned(), |here, step| follow(&here, step))
+    }
+
+    fn locate(&self, whole: &Path) -> Location {
+        if whole.starts_with(UNKNOWN) {
             return Location::default();
         }
-        let whole = self.resolve(moves, path);
         let from_home = whole.strip_prefix(paths::user_home()).ok().map(|rest| Path::new("~").join(rest));
         let text = |path: &Path| {
             path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").trim_end_matches('/').to_owned()
         };
         Location {
-            inside: self.inside(&whole).as_deref().map(text),
-            whole: [whole].iter().chain(&from_home).map(|path| text(path)).collect(),
+            inside: self.inside(whole).as_deref().map(text),
+            whole: [whole].into_iter().chain(from_home.as_deref()).map(text).collect(),
         }
     }
 
-    fn is_on_branch(&self, moves: &[String], fits: &dyn Fn(&str) -> bool) -> bool {
-        let folder = self.resolve(moves, ".");
-        folder.is_dir() && Project::of(&folder).branch().is_some_and(|branch| fits(&branch))
+    fn checkout(&self, path: &Path) -> Option<Checkout> {
+        let there =
+            Project::of(path.ancestors().find(|folder| folder.is_dir()).filter(|_| !path.starts_with(UNKNOWN))?);
+        let is_own = there.key == self.project.key || self.inside(&there.root).is_some();
+        let branch = match there.branch() {
+            // Git writes this where it keeps its references in tables.
+            Some(name) if name == ".invalid" => Git::open(&there.root)?.branch_named("HEAD"),
+            branch => branch,
+        };
+        there.is_git().then(|| Checkout { root: there.root, is_own, head: branch.map_or(Head::Unknown, Head::On) })
     }
 
-    fn text_of(&self, file: &Location) -> String {
-        file.whole.first().and_then(|path| files::read_text(path.as_ref(), LARGEST_FILE).ok()).unwrap_or_default()
+    fn is_own_source(&self, folder: &Path, address: &str) -> bool {
+        self.project.is_at_address(address, folder)
+    }
+
+    fn meaning(&self, root: &Path, name: &str) -> Meaning {
+        let Some(git) = Git::open(root).filter(|_| !name.starts_with('-')) else { return Meaning::Nothing };
+        let name = if name.starts_with("@{") { git.branch_named(name).unwrap_or(name.into()) } else { name.into() };
+        match git.branch(&name) {
+            Some(branch) if branch.worktree.as_ref().is_some_and(|tree| files::real(tree) != root) => {
+                Meaning::BranchInUse
+            }
+            Some(_) => Meaning::Branch(name),
+            None if git.commit(&format!("{name}^{{commit}}")).is_some() => Meaning::Commit,
+            None if git.has_remote_branch(&name) => Meaning::RemoteBranch,
+            None => Meaning::Nothing,
+        }
+    }
+
+    fn push_target(&self, root: &Path, branch: &str) -> Option<(String, String)> {
+        Git::open(root)?.branch(branch)?.pushes_to
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.symlink_metadata().is_ok()
+    }
+
+    fn text_of(&self, file: &Path) -> String {
+        files::read_text(file, LARGEST_FILE).unwrap_or_default()
     }
 
     fn passed(&self) -> &[Started] {
@@ -102,9 +139,30 @@ impl RuleContext for LiveContext<'_> {
     fn changed(&self) -> &[Location] {
         self.changed.get_or_init(|| {
             let start = [self.project.folder.to_string_lossy().into_owned()];
-            self.ledger().iter().flat_map(|ledger| &ledger.edited).map(|path| self.locate(&start, path)).collect()
+            self.ledger()
+                .iter()
+                .flat_map(|ledger| &ledger.edited)
+                .map(|path| self.locate(&self.resolve(&start, path)))
+                .collect()
         })
     }
+}
+
+/// Where a path that the shell is given leads from `here`.
+fn follow(here: &Path, step: &str) -> PathBuf {
+    let end_of_first = match step.get(..2) {
+        Some("$(") => step.find(')').map(|at| at + 1),
+        _ => step.find('/'),
+    };
+    let (first, rest) = step.split_at(end_of_first.unwrap_or(step.len()));
+    let start = match first {
+        "~" | "$HOME" | "${HOME}" => paths::user_home(),
+        "$PWD" | "${PWD}" | "$(pwd)" => here.to_owned(),
+        "$(git rev-parse --show-toplevel)" => Project::repository_around(here).unwrap_or(here).to_owned(),
+        _ if step.starts_with(['$', '`']) => Path::new(UNKNOWN).join(crate::text::key(first)),
+        _ => return paths::without_dots(&here.join(step)),
+    };
+    paths::without_dots(&start.join(rest.trim_start_matches('/')))
 }
 
 /// Whether a command has ended with no sign of failure.

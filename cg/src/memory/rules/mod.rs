@@ -1,18 +1,25 @@
 //! The rules in force in a project, and which of them a call or a stop runs into.
 
 mod context;
+pub mod excused;
 
 pub use context::LiveContext;
 
 use super::{Stored, team};
+use crate::config::{Config, Settings, Team};
 use crate::correction::Correction;
-use crate::rule::{Attempt, Cues, Haystack, On, Rule, Sanction};
+use crate::rule::index::{Entry, Sieve};
+use crate::rule::lines::LinePrint;
+use crate::rule::{Attempt, Cues, Haystack, On, Rule, Sanction, Site};
 use crate::runs::Check;
 use crate::step::Action;
-use crate::store::{RuleIndex, Store};
-use crate::{config::Settings, paths, paths::Home, project::Project, text};
+use crate::store::Store;
+use crate::{paths, paths::Home, pause, project::Project, text};
 use anyhow::Result;
 use std::path::Path;
+
+/// Beside its own, that one call is held against.
+const MOST_OTHER_PROJECTS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Rulebook<'a> {
@@ -25,16 +32,51 @@ pub struct Rulebook<'a> {
 pub struct Hit {
     pub correction: Correction,
     pub rule: Rule,
+    /// The lines that a call adds against it.
+    pub lines: Vec<LinePrint>,
 }
 
 impl Rulebook<'_> {
-    /// The strictest first. `input` is the tool's, as JSON.
+    /// The strictest first. `input` is the tool's, as JSON. A part of the call that acts in another repository meets
+    /// that one's rules, and the global ones.
     pub fn for_call(&self, tool: &str, action: &Action, input: &str, context: &LiveContext) -> Result<Vec<Hit>> {
-        let attempt = Attempt::new(tool, action, input);
+        if !self.settings.rules {
+            return Ok(Vec::new());
+        }
+        let attempt = Attempt::new(tool, action, input, context);
         let folders = [context.folder, &self.project.folder].map(Path::to_string_lossy);
         let haystack = Haystack::of(tool, action, input, &[&folders[0], &folders[1]]);
-        let may_match = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
-        self.hits(&may_match, &|rule| rule.matches(&attempt, context))
+        let sieve = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
+        let mut hits = self.breached(&attempt, &sieve, Site::Outside)?;
+        for project in self.other_projects(&attempt) {
+            let settings = &Config::load(self.home, &project).settings;
+            let context = context.for_project(&project);
+            let there = Rulebook { home: self.home, settings, project: &project };
+            hits.extend(there.breached(&Attempt::new(tool, action, input, &context), &sieve, Site::Project)?);
+        }
+        Ok(strictest_first(hits))
+    }
+
+    /// `farthest` is where a rule that is not global still holds.
+    fn breached(&self, attempt: &Attempt, sieve: Sieve, farthest: Site) -> Result<Vec<Hit>> {
+        let holds = |entry: &Entry| {
+            let site = entry.whole.site_of_breach(attempt);
+            site.is_some_and(|site| site >= farthest || entry.is_global)
+        };
+        let hits = self.hits(sieve, &holds)?;
+        Ok(hits.into_iter().map(|hit| Hit { lines: hit.rule.lines_of(attempt), ..hit }).collect())
+    }
+
+    fn other_projects(&self, attempt: &Attempt) -> Vec<Project> {
+        let mut places = attempt.places();
+        places.sort();
+        places.dedup();
+        let mut roots: Vec<_> = places.iter().filter_map(|place| Project::repository_around(place)).collect();
+        roots.sort();
+        roots.dedup();
+        let projects = roots.into_iter().filter(|root| *root != self.project.root).map(Project::of);
+        let is_other = |other: &Project| other.key != self.project.key && pause::current(self.home, other).is_none();
+        projects.filter(is_other).take(MOST_OTHER_PROJECTS).collect()
     }
 
     /// Whether no rule would refuse this check.
@@ -45,14 +87,21 @@ impl Rulebook<'_> {
         !hits.iter().any(|hit| hit.rule.refuses() && hit.rule.unless.ran.is_empty())
     }
 
-    /// All the rules on `stop`.
+    /// All the rules that are held against the changed files.
     pub fn for_stop(&self) -> Result<Vec<Hit>> {
-        self.hits(&|on, _| on == On::Stop, &|_| true)
+        let is_due = |entry: &Entry| entry.rule.on == On::Stop || entry.rule.is_about_lines();
+        let hits = self.hits(&|on, _| matches!(on, On::Stop | On::Write), &is_due)?;
+        Ok(strictest_first(hits))
     }
 
     /// Whether anything here can refuse a call or a stop.
     pub fn has_refusals(&self) -> Result<bool> {
-        Ok(!self.hits(&|_, _| true, &Rule::refuses)?.is_empty())
+        Ok(!self.hits(&|_, _| true, &|entry| entry.rule.refuses())?.is_empty())
+    }
+
+    /// Makes the indexes now, so that no hook has to.
+    pub fn prepare(&self) -> Result<()> {
+        self.hits(&|_, _| false, &|_| false).map(drop)
     }
 
     /// The rules that cannot be enforced, each with its place and cause.
@@ -74,44 +123,53 @@ impl Rulebook<'_> {
         Ok(problems)
     }
 
-    fn hits(&self, may_match: &dyn Fn(On, &Cues) -> bool, matches: &dyn Fn(&Rule) -> bool) -> Result<Vec<Hit>> {
+    fn hits(&self, sieve: Sieve, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
         if !self.settings.rules {
             return Ok(Vec::new());
         }
+        let of_team = team::pick_rules(self.home, self.settings, sieve).into_iter().filter(holds);
+        let of_team =
+            of_team.filter_map(|entry| Some(Hit::of(team::correction_of(self.settings, &entry)?, entry.rule)));
+        let of_team: Vec<_> = of_team.collect();
         // The team's hold even if the store cannot be read.
-        let of_team = self.team_hits(may_match, matches);
-        let mut hits = self
-            .stored_hits(may_match, matches)
-            .or_else(|error| if of_team.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
-        hits.extend(of_team);
-        hits.sort_by_key(|hit| std::cmp::Reverse(hit.rule.action));
-        Ok(hits)
+        let own = self
+            .stored_hits(sieve, holds)
+            .or_else(|error| if of_team.is_empty() { Err(error) } else { Ok(Vec::new()) });
+        Ok(own?.into_iter().chain(of_team).collect())
     }
 
-    fn stored_hits(&self, may_match: &dyn Fn(On, &Cues) -> bool, matches: &dyn Fn(&Rule) -> bool) -> Result<Vec<Hit>> {
-        let index = RuleIndex::load(self.home)?;
-        let entries = index.entries().inspect_err(|_| RuleIndex::discard(self.home))?;
-        let candidates = entries.iter().filter(|entry| may_match(entry.on, &entry.cues));
-        let matching: Vec<_> = candidates.filter_map(|entry| Some((entry.id, entry.rule().filter(matches)?))).collect();
+    fn stored_hits(&self, sieve: Sieve, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
+        let matching: Vec<_> = Store::pick_rules(self.home, sieve)?.into_iter().filter(holds).collect();
         let stored = if matching.is_empty() { None } else { Stored::read(self.home, self.settings, self.project)? };
         let Some(Stored { store, reach }) = stored else { return Ok(Vec::new()) };
         let mut hits = Vec::new();
-        for (id, rule) in matching {
+        for Entry { id, rule, .. } in matching {
             let correction = store.correction(id)?.filter(|found| reach.has(found) && found.rules.contains(&rule));
-            hits.extend(correction.map(|correction| Hit { correction, rule }));
+            hits.extend(correction.map(|correction| Hit::of(correction, rule)));
         }
         Ok(hits)
     }
+}
 
-    fn team_hits(&self, may_match: &dyn Fn(On, &Cues) -> bool, matches: &dyn Fn(&Rule) -> bool) -> Vec<Hit> {
-        let rules = self.settings.team.iter().flat_map(|entry| team::rules(entry).map(move |rule| (entry, rule)));
-        let matching =
-            rules.filter(|(_, rule)| may_match(rule.on, &Cues::of(rule)) && matches(rule) && rule.check().is_ok());
-        matching.filter_map(|(entry, rule)| Some(Hit { correction: team::read(entry).ok()?, rule })).collect()
-    }
+/// Each once, though the user and the team may both have it.
+fn strictest_first(mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_by_key(|hit| std::cmp::Reverse(hit.rule.action));
+    let mut seen = std::collections::HashSet::new();
+    hits.retain(|hit| seen.insert((hit.key(), hit.correction.words())));
+    hits
+}
+
+/// The next hook makes them anew.
+pub fn discard_indexes(home: &Home) {
+    Store::discard_rule_index(home);
+    Team::discard_cache(home);
 }
 
 impl Hit {
+    fn of(correction: Correction, rule: Rule) -> Hit {
+        Hit { correction, rule, lines: Vec::new() }
+    }
+
     /// The same for the user's copy of a rule and the team's.
     pub fn key(&self) -> u64 {
         self.rule.fingerprint()

@@ -158,6 +158,7 @@ impl Tracked {
             | (Source::Break { check: one, .. }, Source::Break { check: other, .. })
             | (Source::Relay(one), Source::Relay(other)) => one == other,
             (Source::Break { .. } | Source::Relay(_), _) => false,
+            (Source::Rule(one), Source::Rule(other)) if one != other => false,
             _ => self.finding.rests_on(&other.finding.evidence()),
         }
     }

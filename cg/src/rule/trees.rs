@@ -1,0 +1,242 @@
+//! The working trees and their branches as they will be when each command of a line runs.
+
+use super::context::{Checkout, Head, Meaning, RuleContext};
+use crate::shell::form::Form;
+use crate::shell::started::{Condition, Started};
+use crate::text;
+use std::path::{Path, PathBuf};
+
+/// Each may start git, so past this many on one line the branch is unknown.
+const MOST_SWITCHES: usize = 32;
+
+/// What the line has changed so far.
+#[derive(Clone, Default)]
+pub struct Trees {
+    changed: Vec<Tree>,
+    /// The branches that the line has made, or with `false` removed.
+    branches: Vec<(String, bool)>,
+    has_fetched: bool,
+    switches: usize,
+}
+
+#[derive(Clone)]
+struct Tree {
+    checkout: Checkout,
+    /// Where `git switch -` leads, once the line has switched.
+    previous: Option<Head>,
+    /// The tree that git can be asked in, which is another for one that the line makes.
+    asked_in: Option<PathBuf>,
+}
+
+/// Whether a command will succeed, where that can be told.
+type Outcome = Option<bool>;
+
+/// How things stand before each command. `None` for one that will not run, as after a switch that fails.
+pub fn before_each(commands: &[Started], context: &dyn RuleContext) -> Vec<Option<Trees>> {
+    let mut trees = Trees::default();
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    let mut step = |command: &Started| {
+        let stops_it = |condition: &Condition| outcomes[condition.of] == Some(!condition.has_succeeded);
+        if let Some(unmet) = command.condition.filter(stops_it) {
+            outcomes.push(Some(!unmet.has_succeeded));
+            return None;
+        }
+        let before = trees.clone();
+        let folder = context.resolve(&command.folder(), ".");
+        let form = command.forms.last().filter(|form| !form.has("--help"));
+        outcomes.push(form.and_then(|form| trees.apply(form, &folder, context)));
+        Some(before)
+    };
+    commands.iter().map(&mut step).collect()
+}
+
+impl Trees {
+    pub fn checkout(&self, path: &Path, context: &dyn RuleContext) -> Option<Checkout> {
+        self.tree(path, context).map(|tree| tree.checkout)
+    }
+
+    fn tree(&self, path: &Path, context: &dyn RuleContext) -> Option<Tree> {
+        let as_is = context.checkout(path);
+        let is_at = |tree: &&Tree| {
+            path.starts_with(&tree.checkout.root) || as_is.as_ref().is_some_and(|is| is.root == tree.checkout.root)
+        };
+        let changed: Vec<_> = self.changed.iter().filter(is_at).cloned().collect();
+        let as_is = as_is.map(|checkout| Tree { asked_in: Some(checkout.root.clone()), checkout, previous: None });
+        // The innermost, and of those the latest.
+        as_is.into_iter().chain(changed).max_by_key(|tree| tree.checkout.root.components().count())
+    }
+
+    fn apply(&mut self, form: &Form, folder: &Path, context: &dyn RuleContext) -> Outcome {
+        let operands = form.operands();
+        let below = |path: &str| context.resolve(&[folder.to_string_lossy().into_owned()], path);
+        let command = [&[form.name.as_str()][..], &form.command].concat();
+        match (&command[..], &operands[..]) {
+            (["git", "init"], path) => {
+                let root = below(path.first().unwrap_or(&"."));
+                let is_there = self.checkout(&root, context).is_some_and(|there| there.root == root);
+                if !is_there {
+                    self.make(root, false, named(form.value(&["--initial-branch"])), None, context);
+                }
+            }
+            (["git", "clone"], [address, path @ ..]) => {
+                let name = text::file_name(address.trim_end_matches('/')).trim_end_matches(".git");
+                let (root, is_own) = (below(path.first().unwrap_or(&name)), context.is_own_source(folder, address));
+                self.make(root, is_own, named(form.value(&["--branch"])), None, context);
+            }
+            (["git", "fetch" | "pull"], _) => self.has_fetched = true,
+            (["git", "checkout" | "switch" | "branch" | "rebase" | "stash" | "symbolic-ref" | "worktree", ..], _)
+            | (["gh", "pr", "checkout"], _) => {
+                let tree = self.tree(folder, context)?;
+                self.switches += 1;
+                return self.apply_in(tree, form, &below, context);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn apply_in(
+        &mut self,
+        tree: Tree,
+        form: &Form,
+        below: &dyn Fn(&str) -> PathBuf,
+        context: &dyn RuleContext,
+    ) -> Outcome {
+        let operands = form.operands();
+        let head = match (&form.command[..], &operands[..]) {
+            (["checkout" | "switch"], _) => match self.switch(&tree, form, below, context) {
+                Ok(head) => head,
+                Err(outcome) => return outcome,
+            },
+            (["branch"], _) => return self.branch(tree, form),
+            (["worktree", "add"], [path, start @ ..]) => {
+                let head = self.head_of_worktree(&tree, form, path, start.first().copied(), context);
+                self.make(below(path), tree.checkout.is_own, head, tree.asked_in, context);
+                return None;
+            }
+            (["stash", "branch"], [name, ..]) => self.made(name),
+            (["rebase"], [_, name]) => named(Some(name)),
+            (["symbolic-ref"], ["HEAD", name]) => named(name.strip_prefix("refs/heads/")),
+            (["pr", "checkout"], _) => named(form.value(&["--branch"])),
+            _ => return None,
+        };
+        let is_sure = head != Head::Unknown && matches!(form.command[..], ["checkout" | "switch"]);
+        let previous = Some(tree.checkout.head);
+        self.changed.push(Tree { checkout: Checkout { head, ..tree.checkout }, previous, ..tree });
+        is_sure.then_some(true)
+    }
+
+    /// Where `git checkout` or `git switch` leads, or how it ends if it leaves the branch as it is.
+    fn switch(
+        &mut self,
+        tree: &Tree,
+        form: &Form,
+        below: &dyn Fn(&str) -> PathBuf,
+        context: &dyn RuleContext,
+    ) -> Result<Head, Outcome> {
+        let is_checkout = form.command == ["checkout"];
+        if let Some(name) = form.value(&["-b", "--create", "--orphan"]) {
+            let is_taken = matches!(self.meaning(tree, name, context), Meaning::Branch(_) | Meaning::BranchInUse);
+            return if is_taken { Err(Some(false)) } else { Ok(self.made(name)) };
+        } else if let Some(name) = form.value(&["-B", "--force-create"]) {
+            return Ok(self.made(name));
+        } else if form.has("--detach") {
+            return Ok(Head::Unknown);
+        }
+        let has_paths = is_checkout && (form.has("--patch") || form.args.iter().rev().skip(1).any(|arg| arg == "--"));
+        let ([name], false) = (&form.operands()[..], has_paths) else { return Err(None) };
+        if let Some((_, name)) = name.split_once('/').filter(|_| form.has("--track")) {
+            return Ok(self.made(name));
+        }
+        match (*name, &tree.previous) {
+            ("-" | "@{-1}", Some(previous)) => return Ok(previous.clone()),
+            ("HEAD" | "@", _) => return Err(None),
+            _ if named(Some(name)) == Head::Unknown || self.switches > MOST_SWITCHES => return Ok(Head::Unknown),
+            _ => {}
+        }
+        match self.meaning(tree, if *name == "-" { "@{-1}" } else { name }, context) {
+            Meaning::Branch(name) => Ok(Head::On(name)),
+            Meaning::BranchInUse => Err(Some(false)),
+            Meaning::Commit if is_checkout => Ok(Head::Unknown),
+            _ if is_checkout && (context.exists(&below(name)) || name.contains('*')) => Err(None),
+            Meaning::RemoteBranch => Ok(self.made(name)),
+            Meaning::Nothing if self.has_fetched || tree.asked_in.is_none() => Ok(self.made(name)),
+            // To `checkout` it may be a file that has been deleted.
+            _ => Err((!is_checkout).then_some(false)),
+        }
+    }
+
+    fn branch(&mut self, mut tree: Tree, form: &Form) -> Outcome {
+        let operands = form.operands();
+        let current = if let Head::On(name) = &tree.checkout.head { name.clone() } else { String::new() };
+        match operands[..] {
+            _ if form.has("--delete") => self.branches.extend(operands.iter().map(|&name| (name.into(), false))),
+            [.., new] if form.has("--move") => {
+                let old = if let [old, _] = operands[..] { old } else { &current };
+                self.branches.push((old.to_owned(), false));
+                let head = self.made(new);
+                if old == current {
+                    tree.checkout.head = head;
+                    self.changed.push(tree);
+                }
+            }
+            [.., new] if form.has("--copy") => drop(self.made(new)),
+            [new, ..] if !form.has("--list") => drop(self.made(new)),
+            _ => {}
+        }
+        None
+    }
+
+    fn head_of_worktree(
+        &mut self,
+        tree: &Tree,
+        form: &Form,
+        path: &str,
+        start: Option<&str>,
+        context: &dyn RuleContext,
+    ) -> Head {
+        match (form.value(&["-b", "-B"]), start) {
+            (Some(name), _) => self.made(name),
+            _ if form.has("--detach") => Head::Unknown,
+            (None, None) => self.made(text::file_name(path)),
+            (None, Some(name)) => match self.meaning(tree, name, context) {
+                Meaning::Commit => Head::Unknown,
+                _ => self.made(name),
+            },
+        }
+    }
+
+    fn meaning(&self, tree: &Tree, name: &str, context: &dyn RuleContext) -> Meaning {
+        let is_here = tree.checkout.head == Head::On(name.to_owned());
+        let is_in_other_tree = || {
+            let others =
+                self.changed.iter().map(|other| &other.checkout.root).filter(|root| **root != tree.checkout.root);
+            let mut now = others.filter_map(|root| self.changed.iter().rfind(|other| other.checkout.root == *root));
+            now.any(|other| {
+                other.checkout.is_own == tree.checkout.is_own && other.checkout.head == Head::On(name.into())
+            })
+        };
+        match (self.branches.iter().rfind(|(made, _)| made == name), &tree.asked_in) {
+            _ if is_here => Meaning::Branch(name.to_owned()),
+            _ if is_in_other_tree() => Meaning::BranchInUse,
+            (Some((_, true)), _) => Meaning::Branch(name.to_owned()),
+            (None, Some(root)) if self.switches <= MOST_SWITCHES => context.meaning(root, name),
+            _ => Meaning::Nothing,
+        }
+    }
+
+    fn made(&mut self, name: &str) -> Head {
+        self.branches.push((name.to_owned(), true));
+        named(Some(name))
+    }
+
+    fn make(&mut self, root: PathBuf, is_own: bool, head: Head, asked_in: Option<PathBuf>, context: &dyn RuleContext) {
+        let is_own = is_own || context.locate(&root).inside.is_some();
+        self.changed.push(Tree { checkout: Checkout { root, is_own, head }, previous: None, asked_in });
+    }
+}
+
+/// A name that holds a variable could be any.
+fn named(name: Option<&str>) -> Head {
+    name.filter(|name| !name.contains(['$', '`'])).map_or(Head::Unknown, |name| Head::On(name.to_owned()))
+}

@@ -12,6 +12,12 @@ const GO: &str = "go-nocgo=1.26.3";
 const TMUX: &str = "tmux=3.5a";
 const PNPM: &str = "pnpm@12.31.0";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
+/// What the table in `cg/src/shell/programs` is held to. They stay out of `bin`, where they would hide the machine's own.
+const TABLE_CONDA: [&str; 8] = [
+    "git=2.56.0", "gh=2.102.0", "pip=26.2.1", "uv=0.12.21", "docker-cli=29.5.2", "docker-compose=5.5.1",
+    "kubernetes-client=1.34.3", "direnv=2.37.1",
+];
+const TABLE_NPM: [&str; 2] = ["yarn@1.22.22", "bun@1.5.0"];
 const NPM: [&str; 10] = [
     "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@earendil-works/pi-coding-agent@1.10.0",
     "@github/copilot@1.0.102", "@opencode/cli@2.2.5", "@opencode/plugin@2.3.0", "@google/gemini-cli@0.72.0",
@@ -43,6 +49,7 @@ impl Tools {
             ("Go", self.program(&sh, "go", "go", GO)),
             ("tmux", self.program(&sh, "tmux", "tmux", TMUX)),
             ("pnpm", self.pnpm(&sh)),
+            ("the programs that rules name", self.table(&sh)),
             ("the hosts, tsc and oxlint", self.npm(&sh)),
             ("agentskills, check-jsonschema, ruff and mypy", self.python(&sh)),
         ];
@@ -154,28 +161,46 @@ impl Tools {
         self.link(&folder.join("node_modules/.bin"), &["pnpm"])
     }
 
+    fn table(&self, sh: &Shell) -> Result<()> {
+        let to = self.folder.join("programs");
+        sh.create_dir(&to)?;
+        let names = ["git", "gh", "pip", "uv", "docker", "docker-compose", "kubectl", "direnv"];
+        link(&self.conda(sh, "table", &TABLE_CONDA)?.join("bin"), &to, &names)?;
+        let folder = self.once("table-npm", &TABLE_NPM, |folder| {
+            let packages = TABLE_NPM;
+            cmd!(sh, "npm install --ignore-scripts --no-audit --no-fund --prefix {folder} {packages...}").run()?;
+            // It puts the native program in place.
+            let _inside = sh.push_dir(folder.join("node_modules/bun"));
+            Ok(cmd!(sh, "node install.js").run()?)
+        })?;
+        link(&folder.join("node_modules/.bin"), &to, &["yarn", "bun"])
+    }
+
     fn python(&self, sh: &Shell) -> Result<()> {
         self.link(&self.venv(sh, "python", &PYTHON)?.join("bin"), &["agentskills", "check-jsonschema", "ruff", "mypy"])
     }
 
     fn link(&self, from: &Path, names: &[&str]) -> Result<()> {
-        for name in names {
-            let program = from.join(name);
-            let link = self.folder.join("bin").join(name);
-            ensure!(program.exists(), "{} was not installed", program.display());
-            if std::fs::read_link(&link).is_ok_and(|target| target == program) {
-                continue;
-            }
-            if link.symlink_metadata().is_ok() {
-                std::fs::remove_file(&link)?;
-            }
-            #[cfg(unix)]
-            std::os::unix::fs::symlink(program, link)?;
-            #[cfg(windows)]
-            std::os::windows::fs::symlink_file(program, link)?;
-        }
-        Ok(())
+        link(from, &self.folder.join("bin"), names)
     }
+}
+
+fn link(from: &Path, to: &Path, names: &[&str]) -> Result<()> {
+    for name in names {
+        let (program, link) = (from.join(name), to.join(name));
+        ensure!(program.exists(), "{} was not installed", program.display());
+        if std::fs::read_link(&link).is_ok_and(|target| target == program) {
+            continue;
+        }
+        if link.symlink_metadata().is_ok() {
+            std::fs::remove_file(&link)?;
+        }
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(program, link)?;
+        #[cfg(windows)]
+        std::os::windows::fs::symlink_file(program, link)?;
+    }
+    Ok(())
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {

@@ -15,6 +15,16 @@ pub struct Shape {
 
 pub(super) type Word = Vec<String>;
 
+/// Where a flag stands in a shape.
+struct Place<'a> {
+    /// How many words that are no flags come before it, the program aside.
+    depth: usize,
+    /// Only the command comes before it, and nothing that the command starts.
+    is_own: bool,
+    /// The word after it, which may be its value.
+    next: Option<&'a Word>,
+}
+
 impl Shape {
     pub fn parse(shape: &str) -> Result<Shape, String> {
         let words = shlex::split(shape).ok_or("a quote is not closed")?;
@@ -41,16 +51,20 @@ impl Shape {
             return false;
         }
         let (leading, others) = words.split_at(words.iter().position(|word| is_flag(word)).unwrap_or(words.len()));
-        let is_there = |(at, word): (usize, &Word)| {
-            let value = others.get(at + 1).filter(|next| !is_flag(next));
-            word.iter().any(|choice| match choice.starts_with('-') {
-                true => has_flag(form, choice, value, leading.len()),
-                false => has_word(form, choice),
+        let has_all = |path: &[&str]| {
+            others.iter().enumerate().all(|(at, word)| {
+                let depth = leading.len() + others[..at].iter().filter(|word| !is_flag(word)).count();
+                let place = Place {
+                    depth,
+                    is_own: depth <= path.len(),
+                    next: others.get(at + 1).filter(|next| !is_flag(next)),
+                };
+                word.iter().any(|choice| {
+                    if choice.starts_with('-') { has_flag(form, choice, &place) } else { has_word(form, choice) }
+                })
             })
         };
-        form.paths.iter().any(|path| leads(leading, path, &form.operands))
-            && others.iter().enumerate().all(is_there)
-            && !is_idle(form, others)
+        form.paths.iter().any(|path| leads(leading, path, &form.operands) && has_all(path)) && !is_idle(form, others)
     }
 
     /// For each word, texts of which a matching line holds one. What the table can supply, a line need not hold.
@@ -144,13 +158,17 @@ fn has_word(form: &Form, choice: &str) -> bool {
     of_paths.chain(others).any(|arg| is_operand(choice, arg))
 }
 
-/// `value` is the word that follows in the shape, and `depth` the number of words before its flags.
-fn has_flag(form: &Form, choice: &str, value: Option<&Word>, depth: usize) -> bool {
-    let has_value = |flag: &&Flag| match (flag.takes, &flag.value, value) {
+fn has_flag(form: &Form, choice: &str, place: &Place) -> bool {
+    let has_value = |flag: &&Flag| match (flag.takes, &flag.value, place.next) {
         (Some(Takes::Value | Takes::Folder), Some(given), Some(wanted)) => fits(wanted, given),
         _ => true,
     };
-    let flags = || form.flags.iter().filter(|flag| flag.hidden_after.is_none_or(|last| depth <= last));
+    // Neither `git -c x switch` nor `docker run image ls -t` has its own command's flag of that letter.
+    let is_of_another = |flag: &Flag| {
+        flag.hidden_after.is_some_and(|last| place.depth > last)
+            || (flag.is_handed_on && place.is_own && form.knows(flag))
+    };
+    let flags = || form.flags.iter().filter(|flag| !is_of_another(flag));
     let has_letters = || {
         let letters = choice.strip_prefix('-').filter(|letters| letters.len() > 1 && form.has_bundles());
         let is_there =

@@ -170,3 +170,17 @@ fn no_secret_is_stored() {
         assert!(!support::secrets::leaks(&stored, secret), "{kind}");
     }
 }
+
+#[test]
+fn a_count_is_read_as_a_spreadsheet_writes_it_or_refused_by_name() {
+    for times in [json!(2), json!(2.0), json!("2"), json!(" 2.0 ")] {
+        let world = World::new();
+        world.import(lines([json!({"correction": UV, "times": times, "at": "1750000000"})])).ok();
+        assert_eq!((&world.saved()[0]["times"], &world.saved()[0]["at"]), (&json!(2), &json!(1_750_000_000)));
+    }
+    for times in [json!(2.5), json!(0), json!(-1), json!("twice"), json!(true), json!([2]), json!(1e30)] {
+        let world = World::new();
+        let ran = world.import(lines([json!({"correction": UV, "times": times})]));
+        assert!(ran.code == 1 && ran.err.contains("\"times\" must be a whole number"), "{times}: {}", ran.err);
+    }
+}

@@ -2,8 +2,10 @@
 
 mod capturing;
 mod forgetting;
+mod identity;
 mod importing;
 mod recalling;
+mod remembering;
 mod reporting;
 mod storing;
 #[path = "../support/mod.rs"]

@@ -34,12 +34,12 @@ fn it_says_what_it_sends_and_quotes_the_users_words() {
     let (_, line, secret) = &support::secrets::secrets()[0];
     let world = world(&["Never use tabs", "thanks", "Now the footer", line]);
     let plan = report(&world, &["--dry-run"]).ok().out;
-    assert!(plan.contains("3 messages"), "{plan}");
+    assert!(plan.contains("4 messages"), "{plan}");
     assert!(plan.contains("1 call to command"), "{plan}");
     assert!(world.asked().is_empty(), "{plan}");
     let out = report(&world, &[]).ok().out;
     assert!(out.starts_with(plan.lines().next().unwrap()), "{out}");
-    assert!(out.contains("1 correction in 3 messages"), "{out}");
+    assert!(out.contains("1 correction in 4 messages"), "{out}");
     assert!(out.contains("Ignored an instruction"));
     assert!(out.contains("\"Never use tabs\""));
     assert!(!support::secrets::leaks(&world.asked().concat(), secret));
@@ -59,6 +59,17 @@ fn pis_chats_are_read_too() {
 }
 
 #[test]
+fn a_chats_first_message_is_read_in_any_language() {
+    let mut world = World::new();
+    world.model(r#"echo '{"corrections":[{"id":1,"kind":"other","lasting":true}]}'"#);
+    let said = "请用 uv 安装依赖，别用 pip。";
+    let first = json!({"type": "user", "sessionId": "a", "cwd": world.project, "origin": {"kind": "human"}, "message": {"role": "user", "content": said}});
+    support::write(&world.home.join(".claude/projects/shop/a.jsonl"), lines([first]));
+    report(&world, &["--seed"]).ok();
+    assert_eq!(world.texts(), [said]);
+}
+
+#[test]
 fn seeding_twice_saves_once() {
     let world = world(&["Never use tabs"]);
     chat(&world, "resumed", "2025-03-04T10:00:00Z", &["Never use tabs".into()]);
@@ -74,7 +85,7 @@ fn a_failed_batch_costs_only_its_own_messages() {
     chat(&world, "b", "2025-03-04T10:00:00Z", &(0..45).map(|n| format!("Never do {n}.")).collect::<Vec<_>>());
     world.model(&format!("grep -q 'do 25' \"$asked\" && exit 1\n{PICK}"));
     let ran = report(&world, &[]).ok();
-    assert!(ran.out.contains("25 corrections in 25 messages"));
+    assert!(ran.out.contains("25 corrections in 26 messages"));
     assert!(ran.out.contains("20 more messages could not"));
     assert!(ran.err.contains("command failed"), "{}", ran.err);
     world.model("exit 1");
@@ -93,7 +104,7 @@ fn limits_choose_what_is_read() {
     let out = report(&world, &["--max", "1"]).ok().out;
     assert!(out.contains("pip"), "{out}");
     assert!(!out.contains("tabs"), "{out}");
-    assert!(out.contains("1 older message left out"), "{out}");
+    assert!(out.contains("3 older messages left out"), "{out}");
 }
 
 #[test]
@@ -111,5 +122,5 @@ fn the_example_history_is_read() {
     let world = world(&[]);
     let folder = |host| support::repository().join("examples/history").join(host).to_str().unwrap().to_owned();
     let ran = report(&world, &["--claude-dir", &folder("claude"), "--codex-dir", &folder("codex"), "--json"]).ok();
-    assert_eq!((&ran.json()["chats"], &ran.json()["judged"]), (&json!(6), &json!(26)));
+    assert_eq!((&ran.json()["chats"], &ran.json()["judged"]), (&json!(6), &json!(32)));
 }

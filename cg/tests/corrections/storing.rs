@@ -180,7 +180,7 @@ fn format_1_keeps_every_field_and_number_and_its_overrides_do_not_stand() {
     let before = rows();
     assert_eq!(world.saved()[1]["lasting"], true);
     assert_eq!(rows(), before);
-    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 3);
+    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 4);
     let start = world.hook("claude", "SessionStart", &json!({"session_id": "s", "cwd": world.project})).to_string();
     assert!(start.contains(UV));
     assert!(!start.contains("로그"));
@@ -216,7 +216,7 @@ fn format_2_keeps_every_row() {
     let tables: Vec<String> = tables.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
     let before: Vec<_> = tables.iter().map(|table| rows_of(table)).collect();
     assert!(world.cg(&["list", "--all"]).ok().out.contains(UV));
-    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 3);
+    assert_eq!(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).unwrap(), 4);
     for (table, rows) in tables.iter().zip(before).filter(|(table, _)| *table != "revision") {
         assert_eq!(rows_of(&table.replace("signs", "identities")), rows, "{table}");
     }

@@ -214,3 +214,16 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         std::thread::sleep(Duration::from_millis(25));
     }
 }
+
+/// For a property test. `PROPTEST_CASES` asks for more cases.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let cases = variable("PROPTEST_CASES").and_then(|cases| cases.parse().ok()).unwrap_or(cases);
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        max_shrink_iters: 20,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -25,7 +25,11 @@ pub fn world_with(names: &[&str], server: &Server) -> Option<World> {
 }
 
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join("bin");
+    tool_in("bin", name)
+}
+
+pub fn tool_in(folder: &str, name: &str) -> Option<PathBuf> {
+    let tools = variable("CG_TOOLS").map_or_else(|| repository().join(".tools"), PathBuf::from).join(folder);
     tools
         .join(name)
         .canonicalize()

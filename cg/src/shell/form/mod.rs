@@ -111,6 +111,11 @@ impl Form {
         self.entry.is_some_and(|entry| entry.is(Mark::Refspecs))
     }
 
+    /// Whether its command has a flag that is spelled as this one.
+    pub(super) fn knows(&self, flag: &Flag) -> bool {
+        self.entry.is_some_and(|entry| flag.spellings.iter().any(|spelling| entry.flag(spelling).is_some()))
+    }
+
     /// Whether `-ab` is two flags to it.
     pub(super) fn has_bundles(&self) -> bool {
         !self.program.is_some_and(|program| program.root().is(Mark::OneDash))

@@ -3,7 +3,6 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
 use std::os::unix::{ffi::OsStringExt, fs::PermissionsExt};
 
@@ -153,7 +152,7 @@ fn play(world: &World, command: &str, name: &str, is_dated: bool) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 20, rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: crate::support::variable("PROPTEST_CASES").map_or(48, |cases| cases.parse().unwrap()), ..ProptestConfig::default() })]
+    #![proptest_config(crate::support::seeded(48))]
 
     #[test]
     fn every_byte_comes_back(files in files(), command in select(DESTROYERS), name in select(NAMES), is_dated: bool) {

@@ -39,8 +39,39 @@ fn a_forbidden_call_needs_the_users_word_for_that_turn() {
         assert!(agent.is_refused("git push -f"));
         agent.prompt("Go on.");
     }
-    agent.prompt("/actually you may force it today");
-    assert!(!agent.is_refused("git push -f"));
+}
+
+#[test]
+fn an_override_with_nothing_open_lifts_nothing() {
+    let world = with_flag("--forbid");
+    let agent = Agent::at_work(&world);
+    assert!(notice(&agent.prompt("/actually the button should be blue")).contains("no rule is lifted"));
+    assert!(agent.is_refused(PIP));
+    agent.prompt("Go on.");
+    agent.prompt("/actually that refusal is two turns old");
+    assert!(agent.is_refused(PIP));
+}
+
+#[test]
+fn a_damaged_index_is_made_anew_before_it_is_believed() {
+    let world = with_flag("--forbid");
+    crate::support::write(&world.project.join(".correctionguy.toml"), super::team::TEAM);
+    let agent = Agent::at_work(&world);
+    let is_derived =
+        |path: &std::path::PathBuf| path.extension().is_some_and(|end| end == "index" || end == "settings");
+    let derived: Vec<_> = crate::support::files(&world.data()).into_iter().filter(is_derived).collect();
+    assert_eq!(derived.len(), 3, "{derived:?}");
+    for file in derived {
+        let whole = std::fs::read(&file).unwrap();
+        let flipped = |at: usize| [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
+        let cut = [0, 1, 16, whole.len() / 2, whole.len() - 1].map(|length| whole[..length].to_vec());
+        for damaged in (0..whole.len()).step_by(7).map(flipped).chain(cut).chain([vec![0; whole.len()]]) {
+            for line in [PIP, "terraform apply"] {
+                std::fs::write(&file, &damaged).unwrap();
+                assert!(agent.is_refused(line), "{line}, with {damaged:?} in {}", file.display());
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Rules before a call and at a stop.
 
 mod enforcing;
+mod forms;
+mod lines;
 mod managing;
 mod matching;
+mod places;
 mod team;
 
 use crate::support::World;

@@ -3,7 +3,7 @@ use crate::agent::{Agent, context, notice, reviewed};
 use crate::support::{secrets, write};
 
 const FILE: &str = ".correctionguy.toml";
-const TEAM: &str = "[[correction]]\ntext = \"Deploy through CI.\"\nrules = [{ on = \"run\", run = [\"terraform apply\"], action = \"forbid\" }]\n";
+pub const TEAM: &str = "[[correction]]\ntext = \"Deploy through CI.\"\nrules = [{ on = \"run\", run = [\"terraform apply\"], action = \"forbid\" }]\n";
 
 #[test]
 fn sharing_keeps_the_rest_of_the_file_and_reaches_a_teammate() {
@@ -78,4 +78,41 @@ fn a_file_in_conflict_does_not_lift_the_users_own_rules() {
     let world = with_flag("--forbid");
     write(&world.project.join(FILE), "<<<<<<< HEAD\n");
     assert!(Agent::at_work(&world).is_refused("pip install a"));
+}
+
+#[test]
+fn a_shared_correction_is_listed_once_until_the_copies_differ() {
+    let world = with_flag("--deny");
+    world.cg(&["share", "1"]).ok();
+    for args in [&["list"][..], &["list", "--all"], &["explain", "--run", "pip install a"]] {
+        assert_eq!(world.cg(args).ok().out.matches(UV).count(), 1, "{args:?}");
+    }
+    assert!(world.cg(&["list"]).out.contains("shared with the team"));
+    world.cg(&["edit", "1", "--deny", "pip download"]).ok();
+    assert_eq!(world.cg(&["list"]).ok().out.matches(UV).count(), 2);
+}
+
+#[test]
+fn an_edit_of_the_file_counts_at_once_though_its_size_and_time_stay() {
+    let world = reviewed();
+    let action = |line: &str| world.cg(&["explain", "--json", "--run", line]).ok().json()["action"].clone();
+    let file = world.project.join(FILE);
+    write(&file, TEAM);
+    let time = file.metadata().unwrap().modified().unwrap();
+    assert_eq!([action("terraform apply"), action("terraform state")], ["forbid", "allow"]);
+    write(&file, TEAM.replace("apply", "state"));
+    std::fs::File::options().write(true).open(&file).unwrap().set_modified(time).unwrap();
+    assert_eq!([action("terraform apply"), action("terraform state")], ["allow", "forbid"]);
+}
+
+#[test]
+fn no_secret_of_the_file_is_kept_to_spare_its_parse() {
+    let world = reviewed();
+    let (_, line, secret) = &secrets::secrets()[0];
+    let rule =
+        format!("[[correction]]\ntext = '{line}'\nrules = [{{ on = 'run', text = '{line}', action = 'deny' }}]\n");
+    write(&world.project.join(FILE), format!("api_key = 'plain-word'\n{TEAM}{rule}"));
+    assert!(Agent::at_work(&world).is_refused("terraform apply"));
+    assert!(!secrets::leaks(&world.stored_beside_snapshots(), secret));
+    assert!(!world.stored_beside_snapshots().contains("plain-word"));
 }

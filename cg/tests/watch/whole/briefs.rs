@@ -17,7 +17,7 @@ fn a_monitors_look_a_stop_and_a_capture() {
     support::write(&world.project.join("CLAUDE.md"), "Amounts are whole cents. Read @notes.md first.\n");
     support::write(&world.project.join("notes.md"), "Shipping is free.\n");
     world.sh("echo 'total = 100' > cart.py; echo gone > old.py; git add .; git commit -qm files; echo x > draft.py");
-    world.cg(&["remember", "A percentage discount is rounded to whole cents."]).ok();
+    world.cg(&["remember", "A percentage discount is rounded to whole cents.", "--no-rules"]).ok();
     finds(&world, "nudge", "total = 89");
     let agent = Agent::at_work(&world);
     agent.call("Read", json!({"file_path": world.project.join("cart.py")}), "total = 100");

@@ -13,6 +13,7 @@ pub const MAX_BYTES: u64 = 4 * 1024 * 1024;
 /// The name of the tables that hold a team's corrections.
 pub const CORRECTION: &str = "correction";
 
+#[derive(Default)]
 pub struct Content {
     pub entries: Vec<Entry>,
     /// Each `[[correction]]`, with its line.
@@ -38,7 +39,8 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 pub fn content(path: &Path) -> Result<Content> {
-    parse(&read(path)?, path)
+    let text = read(path)?;
+    if text.is_empty() { Ok(Content::default()) } else { parse(&text, path) }
 }
 
 pub fn parse(text: &str, path: &Path) -> Result<Content> {

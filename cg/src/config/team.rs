@@ -92,7 +92,11 @@ impl Tables {
 
 /// A project's file: its settings and its corrections. The parse of one that has corrections is kept by its bytes.
 pub(super) fn read(home: &Home, path: &Path) -> Result<(Vec<Entry>, Tables)> {
-    let cache = checksum(path).map(|sum| (sum, home.data(CACHE).join(format!("{sum:x}.settings"))));
+    let cache = path
+        .is_file()
+        .then(|| checksum(path))
+        .flatten()
+        .map(|sum| (sum, home.data(CACHE).join(format!("{sum:x}.settings"))));
     let kept = cache.as_ref().and_then(|(_, file)| files::load::<(String, u64)>(file));
     let is_whole = |(json, sum): &(String, u64)| text::fingerprint(json) == *sum;
     if let Some((entries, print)) = kept.filter(is_whole).and_then(|(json, _)| serde_json::from_str(&json).ok()) {

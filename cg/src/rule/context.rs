@@ -9,6 +9,8 @@ pub trait RuleContext {
     fn locate(&self, path: &Path) -> Location;
     /// The working tree that holds this path, which need not exist.
     fn checkout(&self, path: &Path) -> Option<Checkout>;
+    /// Whether a repository at this path is a part of the project, as those in a plain folder of several are.
+    fn adopts(&self, root: &Path) -> bool;
     /// Whether a clone of this address, made in this folder, would be the project.
     fn is_own_source(&self, folder: &Path, address: &str) -> bool;
     /// What a name means to git in the working tree at `root`.
@@ -35,7 +37,6 @@ pub struct Location {
 #[derive(Clone)]
 pub struct Checkout {
     pub root: PathBuf,
-    /// It is the project's, or lies inside it.
     pub is_own: bool,
     pub head: Head,
 }

@@ -22,21 +22,20 @@ pub struct Haystack(String);
 
 impl Cues<'_> {
     pub fn of(rule: &Rule) -> Cues<'static> {
-        let shapes: Vec<_> = rule.run.iter().filter_map(|shape| Shape::parse(shape).ok()).collect();
-        // Of each shape, its first and its last word that have cues.
-        let of_shapes = |last: bool| {
-            let of_shape = |shape: &Shape| {
-                let mut telling = shape.cues().filter(|choices| !choices.contains(&""));
-                let word = if last { telling.last() } else { telling.next() };
-                word.map_or(vec![String::new()], |choices| choices.into_iter().map(str::to_owned).collect())
-            };
+        let shapes: Vec<_> = rule.run.iter().filter_map(|shape| Some(Shape::parse(shape).ok()?.cues())).collect();
+        // Of each shape, the word at this place among those that have cues, or else its last.
+        let of_shapes = |place: usize| {
+            let of_shape =
+                |words: &Vec<Vec<String>>| words.get(place).or(words.last()).cloned().unwrap_or(vec![String::new()]);
             shapes.iter().flat_map(of_shape).collect()
         };
         let of_text = rule.text.as_deref().map(openings).unwrap_or_default();
         // A command's arguments are joined anew, and a tool's input is written anew.
         let of_text = of_text.iter().map(|text| longest(text.split(|c: char| c.is_whitespace() || c == ':'))).collect();
         let of_tools = if rule.on == On::Tool { of_globs(&rule.tool) } else { Vec::new() };
-        let clauses = [of_shapes(true), of_shapes(false), of_globs(&rule.path), of_tools, of_text];
+        let mut clauses =
+            vec![of_shapes(usize::MAX), of_shapes(1), of_shapes(0), of_globs(&rule.path), of_tools, of_text];
+        clauses.dedup();
         let telling = clauses.iter().filter_map(|choices: &Vec<String>| {
             let mut choices: Vec<_> = choices.iter().map(|choice| plain(choice)).collect();
             choices.sort();
@@ -56,7 +55,11 @@ impl Haystack {
     pub fn of(tool: &str, action: &Action, input: &str, folders: &[&str]) -> Haystack {
         let mut all = format!("{tool}\n{}\n", folders.join("\n"));
         match action {
-            Action::Shell(line) => all += &line.replace("\\\n", ""),
+            Action::Shell(line) => {
+                let line = line.replace("\\\n", "");
+                let words = line.replace(|c: char| c.is_whitespace() || ";&|()<>=`".contains(c), " ");
+                all.extend([&line, "\n ", &words, " \n"]);
+            }
             Action::Edit(edits) => all.extend(edits.iter().flat_map(|edit| [&edit.path, "\n", &edit.new, "\n"])),
             _ => {}
         }

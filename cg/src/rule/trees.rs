@@ -231,7 +231,7 @@ impl Trees {
     }
 
     fn make(&mut self, root: PathBuf, is_own: bool, head: Head, asked_in: Option<PathBuf>, context: &dyn RuleContext) {
-        let is_own = is_own || context.locate(&root).inside.is_some();
+        let is_own = is_own || context.adopts(&root);
         self.changed.push(Tree { checkout: Checkout { root, is_own, head }, previous: None, asked_in });
     }
 }

@@ -1,5 +1,6 @@
 //! What a command line does, and what its output says. Nothing here does IO.
 
+mod cues;
 mod effect;
 pub mod form;
 mod invocation;

@@ -1,7 +1,7 @@
 //! A pattern for commands, such as `git push --force*|-f`.
 
 use super::form::{Flag, Form, Operand, without_version};
-use super::programs::{Mark, Program, Takes};
+use super::programs::Takes;
 use crate::glob::Glob;
 use crate::text;
 
@@ -67,28 +67,6 @@ impl Shape {
         form.paths.iter().any(|path| leads(leading, path, &form.operands) && has_all(path)) && !is_idle(form, others)
     }
 
-    /// For each word, texts of which a matching line holds one. What the table can supply, a line need not hold.
-    pub fn cues(&self) -> impl Iterator<Item = Vec<&str>> {
-        let names = self.words.first().into_iter().flatten().map(|name| text::file_name(name));
-        let is_any_program = names.clone().any(|name| !Glob::of_word(name).is_plain());
-        let programs: Vec<_> = names.filter_map(|name| Program::named(without_version(name))).collect();
-        let has = |word: &Word, name: &str| word.iter().any(|choice| Glob::of_word(choice).matches(name));
-        let names_refspecs = |program: &Program| {
-            let mut pushing = program.commands().filter(|command| command.is(Mark::Refspecs));
-            pushing.any(|command| self.words.iter().any(|word| has(word, &command.name().join(" "))))
-        };
-        // A bare `git push` names no remote and no branch.
-        let has_implied_operands = programs.iter().any(names_refspecs);
-        let is_supplied = move |choice: &str, cue: &str| {
-            let cue = cue.trim_start_matches("--no-");
-            (has_implied_operands && !choice.starts_with('-')) || programs.iter().any(|program| program.mentions(cue))
-        };
-        self.words.iter().enumerate().map(move |(at, word)| {
-            let is_sure = |choice: &str, cue: &str| at == 0 || !(is_any_program || is_supplied(choice, cue));
-            word.iter().map(|choice| Some(cue(choice)).filter(|cue| is_sure(choice, cue)).unwrap_or_default()).collect()
-        })
-    }
-
     /// `pip install` takes in `pip3 install`, but a bare `python` may be about that very name.
     fn names(&self, program: &str, form: &Form) -> bool {
         let glob = Glob::of_word(text::file_name(program));
@@ -102,19 +80,11 @@ impl Shape {
     }
 }
 
-/// A short flag may hide in a bundle, and has none.
-fn cue(choice: &str) -> &str {
-    let name = choice.split('=').next().unwrap_or(choice).rsplit('/').next().unwrap_or(choice);
-    let is_whole = !choice.contains(['{', '[']) || name == choice;
-    let longest = Glob::of_word(name).plain_parts().max_by_key(|part| part.len());
-    longest.filter(|_| !is_short(choice) && is_whole).unwrap_or_default()
-}
-
 pub(super) fn is_flag(word: &Word) -> bool {
     word.iter().any(|choice| choice.starts_with('-'))
 }
 
-fn is_short(flag: &str) -> bool {
+pub(super) fn is_short(flag: &str) -> bool {
     flag.starts_with('-') && !flag.starts_with("--")
 }
 

@@ -139,6 +139,10 @@ impl RuleContext for Imagined<'_> {
         Some(Checkout { root: self.root.into(), is_own: true, head: Head::Any })
     }
 
+    fn adopts(&self, _: &Path) -> bool {
+        true
+    }
+
     fn is_own_source(&self, _: &Path, _: &str) -> bool {
         false
     }

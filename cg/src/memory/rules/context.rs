@@ -82,13 +82,17 @@ impl RuleContext for LiveContext<'_> {
     fn checkout(&self, path: &Path) -> Option<Checkout> {
         let there =
             Project::of(path.ancestors().find(|folder| folder.is_dir()).filter(|_| !path.starts_with(UNKNOWN))?);
-        let is_own = there.key == self.project.key || self.inside(&there.root).is_some();
+        let is_own = there.key == self.project.key || self.adopts(&there.root);
         let branch = match there.branch() {
             // Git writes this where it keeps its references in tables.
             Some(name) if name == ".invalid" => Git::open(&there.root)?.branch_named("HEAD"),
             branch => branch,
         };
         there.is_git().then(|| Checkout { root: there.root, is_own, head: branch.map_or(Head::Unknown, Head::On) })
+    }
+
+    fn adopts(&self, root: &Path) -> bool {
+        !self.project.is_git() && self.inside(root).is_some()
     }
 
     fn is_own_source(&self, folder: &Path, address: &str) -> bool {

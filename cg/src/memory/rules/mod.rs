@@ -1,6 +1,7 @@
 //! The rules in force in a project, and which of them a call or a stop runs into.
 
 mod context;
+mod elsewhere;
 pub mod excused;
 
 pub use context::LiveContext;
@@ -17,9 +18,6 @@ use crate::store::Store;
 use crate::{paths, paths::Home, pause, project::Project, text};
 use anyhow::Result;
 use std::path::Path;
-
-/// Beside its own, that one call is held against.
-const MOST_OTHER_PROJECTS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Rulebook<'a> {
@@ -48,7 +46,8 @@ impl Rulebook<'_> {
         let haystack = Haystack::of(tool, action, input, &[&folders[0], &folders[1]]);
         let sieve = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
         let mut hits = self.breached(&attempt, &sieve, Site::Outside)?;
-        for project in self.other_projects(&attempt) {
+        let others = elsewhere::projects(self.project, action, &attempt, context);
+        for project in others.into_iter().filter(|other| pause::current(self.home, other).is_none()) {
             let settings = &Config::load(self.home, &project).settings;
             let context = context.for_project(&project);
             let there = Rulebook { home: self.home, settings, project: &project };
@@ -65,18 +64,6 @@ impl Rulebook<'_> {
         };
         let hits = self.hits(sieve, &holds)?;
         Ok(hits.into_iter().map(|hit| Hit { lines: hit.rule.lines_of(attempt), ..hit }).collect())
-    }
-
-    fn other_projects(&self, attempt: &Attempt) -> Vec<Project> {
-        let mut places = attempt.places();
-        places.sort();
-        places.dedup();
-        let mut roots: Vec<_> = places.iter().filter_map(|place| Project::repository_around(place)).collect();
-        roots.sort();
-        roots.dedup();
-        let projects = roots.into_iter().filter(|root| *root != self.project.root).map(Project::of);
-        let is_other = |other: &Project| other.key != self.project.key && pause::current(self.home, other).is_none();
-        projects.filter(is_other).take(MOST_OTHER_PROJECTS).collect()
     }
 
     /// Whether no rule would refuse this check.

@@ -29,6 +29,8 @@ fn the_rule_may_have_any_spelling_too() {
     holds("rm -rf", &["rm --force -R a", "sudo rm -r -f a"], &["rm -r a", "git rm -rf a"]);
     holds("rm -*r*", &["rm --recursive a", "rm -fr a"], &["rm -f a"]);
     holds("sudo rm -rf", &["sudo rm --recursive --force a"], &["rm -rf a"]);
+    holds("sudo npm install", &["sudo npm i", "sudo npm isntall a"], &["sudo npm ci"]);
+    holds("npm publish", &["npm pub"], &["npm p", "npm run publish"]);
     holds("git clean -fd", &["git clean -d --force", "git clean -xdf"], &["git clean -fdn", "git clean -f -ed"]);
     holds(
         "cargo b -r",

@@ -90,11 +90,15 @@ fn each_repository_has_its_own_rules_and_the_global_ones() {
     world.cg(&["remember", "No force.", "--global", "--deny", "git push -f"]).ok();
     world.cg_in(&notes, &["remember", "No tags.", "--deny", "git tag", "--protect", "done/**"], b"").ok();
     support::write(&notes.join(".correctionguy.toml"), super::team::TEAM);
-    world.sh("git clone -q . ../clone");
+    world.sh("git clone -q . ../clone && git init -q vendor/lib");
+    std::os::unix::fs::symlink(&notes, world.home.join("my notes")).unwrap();
     let agent = Agent::at_work(&world);
     for (line, expected) in [
         ("cd ../notes && pip install a", false),
         ("cd ../notes && cd - && pip install a", true),
+        ("cd vendor/lib && pip install a", false),
+        ("cd .. && cd notes && git tag a", true),
+        ("cd '../my notes' && git tag a", true),
         ("cd /tmp && pip install a", true),
         ("cd ../clone && pip install a", true),
         ("cd $(mktemp -d) && git init && pip install a", false),

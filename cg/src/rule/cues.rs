@@ -88,3 +88,48 @@ fn longest<'a>(parts: impl Iterator<Item = &'a str>) -> String {
 fn plain(text: &str) -> String {
     text.replace(QUOTING, "").to_ascii_lowercase()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::programs::{Command, Program, Takes};
+    use crate::shell::started;
+
+    fn holds(shape: &str, line: &str) -> bool {
+        let rule = Rule { run: vec![shape.to_owned()], ..Rule::default() };
+        let (shape, haystack) = (Shape::parse(shape).unwrap(), Haystack::of("", &Action::Shell(line.into()), "", &[]));
+        Cues::of(&rule).are_in(&haystack) && started::all(line)[0].forms.iter().any(|form| shape.matches(form))
+    }
+
+    /// Each path of the command, with the first and with the last alias of its words.
+    fn spellings(program: &str, command: Command) -> Vec<String> {
+        let paths = command.paths().map(Vec::from_iter).filter(|path| !matches!(path.last(), Some(&"." | &"*")));
+        let spelled = |path: &[&str], is_first: bool| {
+            let words =
+                path.iter().filter_map(|word| if is_first { word.split('|').next() } else { word.rsplit('|').next() });
+            [program].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+        };
+        paths.flat_map(|path| [spelled(&path, true), spelled(&path, false)]).collect()
+    }
+
+    #[test]
+    fn a_rule_in_any_spelling_of_the_table_meets_a_call_in_any_other() {
+        for program in ["git", "gh", "npm", "pnpm", "yarn", "bun", "pip", "uv", "cargo", "docker", "kubectl", "rm"] {
+            for command in Program::named(program).unwrap().commands() {
+                let names = spellings(program, command);
+                for (rule, call) in names.iter().flat_map(|rule| names.iter().map(move |call| (rule, call))) {
+                    assert!(holds(rule, call), "{rule}: {call}");
+                }
+                for flag in command.flags().filter(|flag| flag.spellings().count() > 1) {
+                    let value = if matches!(flag.takes, Takes::Nothing | Takes::Attached) { "" } else { "x" };
+                    let [first, last] = [flag.spellings().next(), flag.spellings().last()].map(Option::unwrap);
+                    for (own, other) in [(first, last), (last, first)] {
+                        let (rule, call) =
+                            (format!("{} {own}", names[0]), format!("{} {other} {value}", names[names.len() - 1]));
+                        assert!(holds(&rule, &call), "{rule}: {call}");
+                    }
+                }
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ pub mod form;
 mod invocation;
 pub mod parse;
 pub mod paths;
-mod programs;
+pub mod programs;
 mod role;
 mod scope;
 pub mod shape;

@@ -185,6 +185,7 @@ mod tests {
             "sudo -u app bash -xc 'pip install x'",
             "eval \"pip install x\"",
             "bash <<END\npip install x\nEND",
+            "out=$(sh <<'END'\npip install x\nEND\n)",
             ".venv/bin/pip3.12 install x",
             "python3 -m pip -q install x",
             "A=1 env -u B timeout -k 5 9s pip install x",
@@ -206,10 +207,22 @@ mod tests {
     #[test]
     fn a_mention_or_a_line_that_does_not_parse_is_not() {
         for line in [
-            "echo pip install x", "grep 'pip install' a", "git commit -m 'no $(pip install x)'", "# pip install x",
-            "cat <<'END'\npip install x\nEND", "xargs -0 grep pip install", "command -v pip install",
-            "uv pip install x", "pip install --help", "pip install --dry-run x", "pip -q show install",
-            "pipx install x", "pip install 'x", "sudo -n echo pip install", "",
+            "echo pip install x",
+            "grep 'pip install' a",
+            "git commit -m 'no $(pip install x)'",
+            "# pip install x",
+            "cat <<'END'\npip install x\nEND",
+            "xargs -0 grep pip install",
+            "command -v pip install",
+            "uv pip install x",
+            "pip install --help",
+            "pip install --dry-run x",
+            "pip -q show install",
+            "gh pr create --body \"$(cat <<'END'\n1) not `pip install x`\nEND\n)\"",
+            "pipx install x",
+            "pip install 'x",
+            "sudo -n echo pip install",
+            "",
         ] {
             assert!(!matches("pip install", line), "{line}");
         }

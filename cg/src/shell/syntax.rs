@@ -47,11 +47,35 @@ pub fn substitutions(word: &str) -> Vec<String> {
         });
         lines.collect()
     }
-    if !(word.contains("$(") || word.contains('`')) || word.matches(['(', '{', '[']).count() > MAX_NESTING {
+    if !(word.contains("$(") || word.contains('`')) {
         return Vec::new();
     }
-    let pieces = std::panic::catch_unwind(|| brush_parser::word::parse(word, &ParserOptions::default()));
-    collect(pieces.ok().and_then(Result::ok).unwrap_or_default())
+    let (word, documents) = without_documents(word);
+    if word.matches(['(', '{', '[']).count() > MAX_NESTING {
+        return Vec::new();
+    }
+    let pieces = std::panic::catch_unwind(|| brush_parser::word::parse(&word, &ParserOptions::default()));
+    let whole = |line: String| {
+        documents.iter().enumerate().fold(line, |line, (place, text)| line.replace(&format!("\0{place}\0\n"), text))
+    };
+    collect(pieces.ok().and_then(Result::ok).unwrap_or_default()).into_iter().map(whole).collect()
+}
+
+/// A word with a number in place of each here-document's text, and those texts. The parser of words does not know
+/// here-documents, and would take a bracket in one for the end of `$(…)`, and what follows for commands.
+fn without_documents(word: &str) -> (String, Vec<String>) {
+    let (mut rest, mut documents) = (String::new(), Vec::new());
+    let mut lines = word.split_inclusive('\n').peekable();
+    while let Some(line) = lines.next() {
+        rest += line;
+        let after_mark = line.split_once("<<").map(|(_, after)| after.trim_start_matches(['-', ' ', '\'', '"', '\\']));
+        let end = after_mark.and_then(|after| after.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+        if let Some(end) = end.filter(|end| !end.is_empty() && lines.clone().any(|line| line.trim() == *end)) {
+            rest += &format!("\0{}\0\n", documents.len());
+            documents.push(std::iter::from_fn(|| lines.next_if(|line| line.trim() != end)).collect());
+        }
+    }
+    (rest, documents)
 }
 
 fn can_be_split(line: &str) -> bool {

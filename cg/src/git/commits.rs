@@ -17,6 +17,16 @@ pub struct Commit {
 }
 
 impl Git {
+    pub fn first_commit(&self) -> Option<String> {
+        self.lines(&["rev-list", "--max-parents=0", "--first-parent", "HEAD"]).pop()
+    }
+
+    /// Whether a commit up to `tip` has put this text into a file, or taken it out.
+    pub fn has_had(&self, tip: &str, path: &str, text: &str) -> bool {
+        let (text, path) = (format!("-S{text}"), format!(":(literal){path}"));
+        !self.lines(&["log", "-1", "--format=%H", "--no-textconv", &text, tip, "--", &path]).is_empty()
+    }
+
     /// The files of a commit, among which are all of `paths` that it has. `None` if git cannot tell.
     pub fn tree_with(&self, commit: &str, paths: &[&[u8]]) -> Option<Vec<Entry>> {
         let mut args = vec!["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];

@@ -6,11 +6,16 @@ use crate::memory::rules::{Hit, LiveContext};
 use crate::paths::Home;
 use crate::pause::Pauses;
 use crate::rule::lines::{BadLine, FileDiff, LinePrint, take};
+use crate::shell::started;
 use crate::step::FileEdit;
 use crate::workspace::added::{Added, Changed};
+use crate::workspace::author::Author;
 use crate::workspace::snapshot::Snapshots;
 use std::cell::OnceCell;
 use std::path::Path;
+
+/// For each, git is asked whether it has only come back.
+const MOST_LOOKED_UP: usize = 50;
 
 /// The changed files. Each is read when a rule first asks for it.
 pub struct Diffs<'a> {
@@ -18,6 +23,8 @@ pub struct Diffs<'a> {
     source: Option<Added<'a>>,
     files: Vec<(String, OnceCell<Option<Changed>>)>,
     excuses: Vec<Excuse>,
+    /// In this turn git has put files back as they once were.
+    has_gone_back: bool,
 }
 
 pub struct Verdict<'a> {
@@ -27,14 +34,15 @@ pub struct Verdict<'a> {
 }
 
 impl<'a> Diffs<'a> {
-    pub fn of_turn(case: &'a Case, home: &Home, snapshots: &'a Snapshots, root: &Path) -> Diffs<'a> {
+    pub fn of_turn(case: &'a Case, home: &Home, snapshots: &'a Snapshots, root: &Path, author: Author) -> Diffs<'a> {
         let is_branch = case.subject == Subject::Branch;
         let start = if is_branch { 0 } else { snapshots.start_of_turn() };
         let pauses = if is_branch { Vec::new() } else { Pauses::of(home).spans(&case.project) };
-        let added = Added::since(snapshots, start, root, &pauses);
+        let added = Added::since(snapshots, start, root, &pauses, author);
         let files = added.paths().map(|path| (path.to_owned(), OnceCell::new())).collect();
+        let has_gone_back = has_run_git(case, &["checkout", "reset", "restore", "revert", "stash"]);
         let since = if is_branch { 0 } else { snapshots.marks[start].time };
-        Diffs { case, source: Some(added), files, excuses: excused::since(home, &case.project, since) }
+        Diffs { case, source: Some(added), files, has_gone_back, excuses: excused::since(home, &case.project, since) }
     }
 
     /// Where there are no snapshots.
@@ -47,6 +55,7 @@ impl<'a> Diffs<'a> {
             case,
             source: None,
             files: edits.iter().map(file).collect(),
+            has_gone_back: false,
             excuses: excused::since(home, &case.project, 0),
         }
     }
@@ -64,6 +73,10 @@ impl<'a> Diffs<'a> {
         let own = self.excuses.iter().filter(|excuse| excuse.rule == hit.key());
         let mut excuses: Vec<_> = own.map(|excuse| excuse.line).collect();
         bad.retain(|line| !take(&mut excuses, |excuse| *excuse == line.print));
+        // Its file may have been renamed.
+        bad.retain(|line| !take(&mut excuses, |excuse| excuse.line == line.print.line));
+        let mut look_ups = 0..MOST_LOOKED_UP;
+        bad.retain(|line| look_ups.next().is_none() || !self.is_brought_back(line));
         // A call spells out only a part of a line, and a formatter may have been at it since.
         let is_lifted = self.case.rules.is_lifted(hit.key());
         let mut has_leave = |line: &mut BadLine| {
@@ -74,6 +87,15 @@ impl<'a> Diffs<'a> {
         Verdict { bad, excused }
     }
 
+    /// Whether it is an old line that git has put back, as a revert, a reset or a stash does.
+    fn is_brought_back(&self, line: &BadLine) -> bool {
+        let is_copy =
+            |file: &&Changed| file.diff.lines.iter().any(|(old, is_added)| !is_added && old.trim() == line.text.trim());
+        self.has_gone_back
+            && !self.read(|path| path == line.path).iter().any(is_copy)
+            && self.source.as_ref().is_some_and(|source| source.was_committed(line.path, line.text.trim()))
+    }
+
     fn read(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<&Changed> {
         let wanted: Vec<_> = (0..self.files.len()).filter(|place| is_wanted(&self.files[*place].0)).collect();
         let unread: Vec<_> = wanted.iter().copied().filter(|place| self.files[*place].1.get().is_none()).collect();
@@ -82,4 +104,11 @@ impl<'a> Diffs<'a> {
         }
         wanted.into_iter().filter_map(|place| self.files[place].1.get()?.as_ref()).collect()
     }
+}
+
+/// Whether the agent has run one of these git commands in this turn.
+pub fn has_run_git(case: &Case, names: &[&str]) -> bool {
+    let calls = case.ledger.calls_this_turn().filter(|call| call.is_shell() && call.title.as_str().contains("git"));
+    let mut forms = calls.flat_map(|call| started::all(call.title.as_str())).flat_map(|command| command.forms);
+    forms.any(|form| form.name == "git" && form.command.first().is_some_and(|name| names.contains(name)))
 }

@@ -1,6 +1,6 @@
 //! The rules on `stop`, and those on the text that is written, held against what the agent has changed in this turn.
 
-use super::lines::{self, Diffs};
+use super::lines::{self, Diffs, has_run_git};
 use super::{Case, Means, Subject};
 use crate::finding::{Category, Finding, Severity};
 use crate::memory::rules::{Hit, LiveContext};
@@ -8,10 +8,12 @@ use crate::memory::{Stored, standing};
 use crate::rule::lines::{BadLine, LinePrint};
 use crate::rule::{On, RuleContext, Sanction};
 use crate::session::{Refusal, Source, Status, Tracked};
+use crate::shell::Imports;
 use crate::step::FileEdit;
-use crate::workspace::{Change, Work, author::Author};
+use crate::workspace::{Change, Work, author::Author, snapshot::Snapshots};
 use crate::{clock, redact, text};
 use std::cell::LazyCell;
+use std::path::Path;
 
 /// How many lines a finding names.
 const MOST_NAMED: usize = 5;
@@ -41,10 +43,8 @@ pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Breaches> {
     let snapshots = means.snapshots_of_turn(case).filter(|all| all.marks.len() > 1).map(std::sync::Arc::new);
     let means = &*means;
     let work = LazyCell::new(|| means.work(case, snapshots.clone()));
-    let edits = LazyCell::new(|| {
-        let is_agents_and_new = |change: &&Change| change.author == Author::Agent && (change.is_recent || is_branch);
-        work.changes.iter().filter(is_agents_and_new).map(as_edit).collect::<Vec<_>>()
-    });
+    let is_agents_and_new = |change: &&Change| change.author == Author::Agent && (change.is_recent || is_branch);
+    let edits = LazyCell::new(|| Vec::from_iter(work.changes.iter().filter(is_agents_and_new).map(as_edit)));
     let read_ledger = || Some(case.ledger.clone());
     let mut context = LiveContext::new(&case.project, &root, &read_ledger);
     if hits.iter().any(|hit| !hit.rule.unless.changed.is_empty()) {
@@ -60,28 +60,63 @@ pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Breaches> {
         }
     }
     let diffs = LazyCell::new(|| match &snapshots {
-        Some(snapshots) => Diffs::of_turn(case, means.home(), snapshots, &root),
-        None => Diffs::of_edits(case, means.home(), &edits),
+        Some(snapshots) => Diffs::of_turn(case, means.home(), snapshots, &root, Author::Agent),
+        // A recorded edit has been held to the rules as a call, and does not show what its file held before.
+        None => {
+            let compared = work.changes.iter().filter(is_agents_and_new).filter(|change| !change.is_recorded());
+            Diffs::of_edits(case, means.home(), &Vec::from_iter(compared.map(as_edit)))
+        }
     });
+    let doubtful = LazyCell::new(|| doubtful_diffs(case, means, snapshots.as_deref(), &root, &|| &*work));
     for hit in of_lines.into_iter().filter(|hit| !hit.rule.is_excused(&context)) {
         let lines::Verdict { bad, excused } = diffs.against(hit, &context);
         breaches.excused.extend(excused.into_iter().map(|line| (hit.key(), line)));
+        let unproved = || doubtful.iter().flat_map(|diffs| diffs.against(hit, &context).bad).collect();
+        let (bad, is_agents) = if bad.is_empty() { (unproved(), false) } else { (bad, true) };
         if !bad.is_empty() {
-            breaches.add(case, hit, of_bad_lines(hit, &bad, &context), bad.iter().map(|line| line.print).collect());
+            breaches.add(
+                case,
+                hit,
+                of_bad_lines(hit, &bad, is_agents, &context),
+                bad.iter().map(|line| line.print).collect(),
+            );
         }
     }
     Some(breaches)
+}
+
+/// The lines that may be the agent's, though its own git commands have hidden that: those that came back with a stash
+/// or a squash, and those of its commits on a branch that it has left.
+fn doubtful_diffs<'a, 'w>(
+    case: &'a Case,
+    means: &dyn Means,
+    snapshots: Option<&'a Snapshots>,
+    root: &Path,
+    work: &dyn Fn() -> &'w Work,
+) -> Vec<Diffs<'a>> {
+    let Some(snapshots) = snapshots else { return Vec::new() };
+    let ledger = &case.ledger;
+    let mut commands = ledger.activity.stretches.iter().filter(|command| command.when.turn == ledger.turn);
+    let blurred = commands
+        .any(|command| command.imports > Imports::Nothing)
+        .then(|| Diffs::of_turn(case, means.home(), snapshots, root, Author::Unknown));
+    let elsewhere = (has_run_git(case, &["commit"]) && has_run_git(case, &["checkout", "switch"])).then(|| {
+        let edits: Vec<_> = work().changes.iter().filter(|change| change.is_elsewhere()).map(as_edit).collect();
+        Diffs::of_edits(case, means.home(), &edits)
+    });
+    blurred.into_iter().chain(elsewhere).collect()
 }
 
 impl Breaches {
     /// A `deny` sends the agent back once for the same breach. If it stops again, the user is told what it has left.
     fn add(&mut self, case: &Case, hit: &Hit, mut finding: Tracked, lines: Vec<LinePrint>) {
         let was_told = case.rules.refusal_of(hit.key(), 0).is_some_and(|earlier| earlier.lines == lines);
-        if was_told && hit.rule.action == Sanction::Deny {
+        let is_block = finding.is_block();
+        if was_told && is_block && hit.rule.action == Sanction::Deny {
             finding.status = Status::Declined;
         }
-        self.findings.extend((!was_told || hit.rule.refuses()).then_some(finding));
-        self.refusals.push(Refusal { correction: hit.correction.id, rule: hit.key(), call: 0, attempt: 0, lines });
+        self.findings.extend((!was_told || is_block).then_some(finding));
+        self.refusals.push(Refusal { lines, ..hit.refusal() });
     }
 }
 
@@ -102,20 +137,30 @@ fn as_edit(change: &Change) -> FileEdit {
     FileEdit { old: side('-'), new: side('+'), ..FileEdit::at(&change.path) }
 }
 
-fn of_bad_lines(hit: &Hit, bad: &[BadLine], context: &LiveContext) -> Tracked {
-    let mut places: Vec<_> =
-        bad.iter().map(|line| format!("{}:{}", text::label(line.path, 120), line.number)).collect();
+fn of_bad_lines(hit: &Hit, bad: &[BadLine], is_agents: bool, context: &LiveContext) -> Tracked {
+    let place = |line: &BadLine| {
+        text::label(line.path, 120) + &if is_agents { format!(":{}", line.number) } else { String::new() }
+    };
+    let mut places: Vec<_> = bad.iter().map(place).collect();
     places.dedup();
+    let places = text::some_of(&places, MOST_NAMED);
+    let charge = match is_agents {
+        true => format!("your work adds that at {places}"),
+        false => format!("your git commands have brought or committed that in {places}. If you wrote it, take it out"),
+    };
     let demand = format!(
-        "{}: \"{}\". Its rule {}, and your work adds that at {}.",
+        "{}: \"{}\". Its rule {}, and {charge}.",
         keep_to(hit),
         text::label(&hit.correction.text, 200),
-        hit.rule,
-        text::some_of(&places, MOST_NAMED)
+        hit.rule
     );
     let mut tracked = tracked(hit, demand, text::head(&redact::excerpt(bad[0].text.trim(), 4000), 200));
     tracked.finding.file = Some(redact::redact(bad[0].path));
-    Tracked { file: Some(context.resolve(&[], bad[0].path)), ..tracked }
+    if is_agents {
+        Tracked { file: Some(context.resolve(&[], bad[0].path)), ..tracked }
+    } else {
+        Tracked { finding: tracked.finding.as_nudge(), ..tracked }
+    }
 }
 
 fn keep_to(Hit { correction, .. }: &Hit) -> String {

@@ -2,7 +2,7 @@
 
 use crate::config::{Settings, TeamEntry};
 use crate::correction::{Correction, LONGEST_TEXT, Origin};
-use crate::rule::index::{self, Entry, Sieve};
+use crate::rule::index::{self, Entry, Filter};
 use crate::rule::{MOST_RULES, Rule};
 use crate::{clock, files, paths::Home, redact, text};
 use anyhow::{Context, Result, bail, ensure};
@@ -40,10 +40,10 @@ pub fn problems(settings: &Settings) -> Vec<String> {
     settings.team.entries().iter().flat_map(of_entry).collect()
 }
 
-/// The rules that pass the sieve. They are not yet checked, which only a rule that matches is worth.
-pub(super) fn pick_rules(home: &Home, settings: &Settings, sieve: Sieve) -> Vec<Entry> {
+/// The rules that pass the filter. They are not yet checked, which only a rule that matches is worth.
+pub(super) fn pick_rules(home: &Home, settings: &Settings, filter: Filter) -> Vec<Entry> {
     let Some(file) = settings.team.index_file(home) else { return Vec::new() };
-    if let Some(picked) = files::open_at_once(&file).ok().and_then(|index| index::pick(index, sieve)) {
+    if let Some(picked) = files::open_at_once(&file).ok().and_then(|index| index::pick(index, filter)) {
         return picked;
     }
     let of_entry = |entry| rules(entry).map(move |rule| Entry::new(id(entry), false, &rule, words(entry)));
@@ -54,7 +54,7 @@ pub(super) fn pick_rules(home: &Home, settings: &Settings, sieve: Sieve) -> Vec<
     if settings.team.is_current() && redact::redact(&written) == written {
         let _ = files::swap(&file, &bytes);
     }
-    index::pick(&bytes[..], sieve).unwrap_or_default()
+    index::pick(&bytes[..], filter).unwrap_or_default()
 }
 
 /// The correction that a picked rule is of, if both can be used.

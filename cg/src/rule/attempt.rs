@@ -58,9 +58,19 @@ impl<'a> Attempt<'a> {
             .get_or_init(|| if let Action::Shell(line) = self.action { started::all(line) } else { Vec::new() })
     }
 
+    /// As [`Attempt::checkout`], for the folder that a command runs in.
+    pub(super) fn checkout_of_folder(&self, at: usize, folder: &Path) -> Option<Checkout> {
+        let is_known = self.trees(at).is_none_or(|trees| trees.knows(folder, self.context));
+        is_known.then(|| self.checkout(at, folder)).flatten()
+    }
+
+    fn trees(&self, at: usize) -> Option<&Trees> {
+        self.trees.get_or_init(|| trees::before_each(self.commands(), self.context))[at].as_ref()
+    }
+
     /// The working tree that holds `path` when the command at this place of the line runs.
     pub(super) fn checkout(&self, at: usize, path: &Path) -> Option<Checkout> {
-        match &self.trees.get_or_init(|| trees::before_each(self.commands(), self.context))[at] {
+        match self.trees(at) {
             Some(trees) => trees.checkout(path, self.context),
             // It will not run, so it is on no branch.
             None => self.context.checkout(path).map(|checkout| Checkout { head: super::Head::Unknown, ..checkout }),

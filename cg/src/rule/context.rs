@@ -50,6 +50,13 @@ pub enum Head {
     Any,
 }
 
+impl Head {
+    /// A name that holds a variable could be any.
+    pub fn named(name: Option<&str>) -> Head {
+        name.filter(|name| !name.contains(['$', '`', '{'])).map_or(Head::Unknown, |name| Head::On(name.to_owned()))
+    }
+}
+
 pub enum Meaning {
     Branch(String),
     /// A branch that another worktree has checked out, so that git refuses to switch to it.

@@ -15,10 +15,14 @@ const QUOTING: [char; 5] = ['"', '\'', '\\', NEXT_CLAUSE, NEXT_CHOICE];
 
 /// Clauses, each of which needs one of its choices. They are one text, so that a file of them is read in place.
 #[derive(Serialize, Deserialize)]
-pub struct Cues<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Cues<'a>(#[serde(borrow, with = "serde_bytes")] Cow<'a, [u8]>);
 
 /// All of a call that a rule can look at.
-pub struct Haystack(String);
+pub struct Haystack {
+    text: String,
+    /// A bit for each run of three bytes that it has, which rules out most cues with no search.
+    runs: [u64; 256],
+}
 
 impl Cues<'_> {
     pub fn of(rule: &Rule) -> Cues<'static> {
@@ -42,11 +46,12 @@ impl Cues<'_> {
             choices.dedup();
             choices.first().is_some_and(|shortest| !shortest.is_empty()).then(|| choices.join(&NEXT_CHOICE.to_string()))
         });
-        Cues(telling.collect::<Vec<_>>().join(&NEXT_CLAUSE.to_string()).into())
+        Cues(telling.collect::<Vec<_>>().join(&NEXT_CLAUSE.to_string()).into_bytes().into())
     }
 
     pub fn are_in(&self, haystack: &Haystack) -> bool {
-        self.0.split(NEXT_CLAUSE).all(|clause| clause.split(NEXT_CHOICE).any(|choice| haystack.0.contains(choice)))
+        let mut clauses = self.0.split(|byte| char::from(*byte) == NEXT_CLAUSE);
+        clauses.all(|clause| clause.split(|byte| char::from(*byte) == NEXT_CHOICE).any(|choice| haystack.has(choice)))
     }
 }
 
@@ -63,8 +68,20 @@ impl Haystack {
             Action::Edit(edits) => all.extend(edits.iter().flat_map(|edit| [&edit.path, "\n", &edit.new, "\n"])),
             _ => {}
         }
-        Haystack(plain(&(all + input)))
+        let (text, mut runs) = (plain(&(all + input)), [0; 256]);
+        text.as_bytes().windows(3).map(bit_of).for_each(|(word, bit)| runs[word] |= bit);
+        Haystack { text, runs }
     }
+
+    fn has(&self, cue: &[u8]) -> bool {
+        cue.windows(3).rev().map(bit_of).all(|(word, bit)| self.runs[word] & bit != 0)
+            && memchr::memmem::find(self.text.as_bytes(), cue).is_some()
+    }
+}
+
+fn bit_of(run: &[u8]) -> (usize, u64) {
+    let hash = run.iter().fold(0, |hash, byte| hash * 61 + usize::from(*byte));
+    (hash / 64 % 256, 1 << (hash % 64))
 }
 
 fn of_globs(globs: &[String]) -> Vec<String> {

@@ -23,7 +23,7 @@ pub struct Entry {
 }
 
 /// Picks rules by their kind and their cues.
-pub type Sieve<'a> = &'a dyn Fn(On, &Cues) -> bool;
+pub type Filter<'a> = &'a dyn Fn(On, &Cues) -> bool;
 
 impl Entry {
     /// `said` are the words of the correction.
@@ -41,13 +41,13 @@ pub fn write(entries: &[Entry]) -> Result<Vec<u8>> {
 }
 
 /// `None` if the index is damaged.
-pub fn pick(mut index: impl Read, sieve: Sieve) -> Option<Vec<Entry>> {
+pub fn pick(mut index: impl Read, filter: Filter) -> Option<Vec<Entry>> {
     let block = next_block(&mut index)?;
     let (count, mut rest): (usize, _) = postcard::take_from_bytes(&block).ok()?;
     let mut places = Vec::new();
     for place in 0..count {
         let ((on, cues), after): ((On, Cues), _) = postcard::take_from_bytes(rest).ok()?;
-        places.extend(sieve(on, &cues).then_some(place));
+        places.extend(filter(on, &cues).then_some(place));
         rest = after;
     }
     if places.is_empty() {

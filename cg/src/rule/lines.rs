@@ -7,14 +7,19 @@ use super::{On, Rule, written};
 use crate::step::{Action, FileEdit};
 use crate::text;
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// Each search starts anew, so finding them all would not be linear.
 const MOST_MATCHES: usize = 2000;
-/// Of a line, for the likeness of two.
+/// How many lines, and how much of each, are compared with a removed one.
+const MOST_COMPARED: usize = 50;
 const LONGEST_COMPARED: usize = 200;
+/// An added line takes a removed one's place if it stands this near, or else is this like it.
+const NEAR: usize = 5;
+const ALIKE: f64 = 0.8;
 
-/// A line of a file, by fingerprints that outlast a change of its white space.
+/// A line of a file, by fingerprints that outlast a formatter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LinePrint {
     pub file: u64,
@@ -26,8 +31,8 @@ pub struct FileDiff {
     pub path: String,
     /// The lines that the file has now, each with whether the agent added it.
     pub lines: Vec<(String, bool)>,
-    /// The lines that it took out.
-    pub removed: String,
+    /// The lines that it took out, each with the numbers of those that stand in the place of its change.
+    pub removed: Vec<(String, RangeInclusive<usize>)>,
 }
 
 pub struct BadLine<'a> {
@@ -104,14 +109,10 @@ impl Rule {
             start += run.len();
         }
         let mut removed = self.removed_lines(diff);
-        added.retain(|line| !take(&mut removed, |old| line_print(old) == line.print.line));
+        added.retain(|line| !take(&mut removed, |(old, _)| line_print(old) == line.print.line));
         added.retain(|line| !take(moved, |old| *old == line.print.line));
-        for old in removed {
-            let likeness = |line: &BadLine| {
-                strsim::jaro(text::head(old, LONGEST_COMPARED), text::head(line.text, LONGEST_COMPARED))
-            };
-            let nearest = (0..added.len().min(50)).max_by(|a, b| likeness(&added[*a]).total_cmp(&likeness(&added[*b])));
-            nearest.into_iter().for_each(|place| drop(added.remove(place)));
+        for (old, place) in removed {
+            take_successor(&mut added, old, place);
         }
         added
     }
@@ -120,7 +121,7 @@ impl Rule {
     pub fn lines_gone_from(&self, diff: &FileDiff) -> Vec<u64> {
         let mut added: Vec<_> =
             diff.lines.iter().filter(|(_, is_added)| *is_added).map(|(line, _)| line_print(line)).collect();
-        let prints = self.removed_lines(diff).into_iter().map(line_print);
+        let prints = self.removed_lines(diff).into_iter().map(|(line, _)| line_print(line));
         prints.filter(|print| !take(&mut added, |new| new == print)).collect()
     }
 
@@ -128,11 +129,27 @@ impl Rule {
         regex(self.text.as_ref()?).ok()
     }
 
-    fn removed_lines<'d>(&self, diff: &'d FileDiff) -> Vec<&'d str> {
-        let Some(pattern) = self.pattern() else { return Vec::new() };
-        let lines: Vec<_> = diff.removed.split('\n').collect();
-        let places = if diff.removed.is_empty() { Vec::new() } else { matching_lines(&pattern, &diff.removed) };
-        places.into_iter().map(|place| lines[place]).collect()
+    fn removed_lines<'d>(&self, diff: &'d FileDiff) -> Vec<(&'d str, &'d RangeInclusive<usize>)> {
+        let Some(pattern) = self.pattern().filter(|_| !diff.removed.is_empty()) else { return Vec::new() };
+        let matching = matching_lines(&pattern, &joined(&diff.removed)).into_iter().map(|at| &diff.removed[at]);
+        matching.map(|(line, place)| (line.as_str(), place)).collect()
+    }
+}
+
+/// Takes out the added line that is a new form of a removed one, if one is.
+fn take_successor(added: &mut Vec<BadLine>, old: &str, place: &RangeInclusive<usize>) {
+    let likeness = |line: &BadLine| {
+        strsim::normalized_levenshtein(
+            text::head(old.trim(), LONGEST_COMPARED),
+            text::head(line.text.trim(), LONGEST_COMPARED),
+        )
+    };
+    let is_near =
+        |line: &BadLine| (place.start().saturating_sub(NEAR)..=place.end().saturating_add(NEAR)).contains(&line.number);
+    let weighed = added.iter().enumerate().take(MOST_COMPARED).map(|(at, line)| (at, likeness(line), is_near(line)));
+    let fitting = weighed.filter(|(_, likeness, is_near)| *is_near || *likeness >= ALIKE);
+    if let Some((at, ..)) = fitting.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        added.remove(at);
     }
 }
 
@@ -140,7 +157,11 @@ impl FileDiff {
     /// As if all of `old` had been taken out, and all of `new` put in.
     pub fn of_texts(path: &Path, old: &str, new: &str) -> FileDiff {
         let lines = new.lines().map(|line| (line.to_owned(), true)).collect();
-        FileDiff { path: path.to_string_lossy().into_owned(), lines, removed: old.to_owned() }
+        FileDiff {
+            path: path.to_string_lossy().into_owned(),
+            lines,
+            removed: old.lines().map(|line| (line.to_owned(), 0..=usize::MAX)).collect(),
+        }
     }
 
     fn added(&self) -> String {
@@ -161,12 +182,12 @@ fn matching_lines(pattern: &regex_lite::Regex, text: &str) -> Vec<usize> {
     pattern.find_iter(text).take(MOST_MATCHES).map(|found| ends.partition_point(|end| *end < start(found))).collect()
 }
 
-fn joined(lines: &[(String, bool)]) -> String {
+fn joined<T>(lines: &[(String, T)]) -> String {
     lines.iter().map(|(line, _)| line.as_str()).collect::<Vec<_>>().join("\n")
 }
 
 fn line_print(line: &str) -> u64 {
-    text::fingerprint(&line.split_whitespace().collect::<String>())
+    text::fingerprint(&line.replace(|c: char| !c.is_alphanumeric(), ""))
 }
 
 /// The same in every worktree.

@@ -49,9 +49,9 @@ impl Rule {
     fn site_of_command(&self, attempt: &Attempt, at: usize) -> Option<Site> {
         let (command, context) = (&attempt.commands()[at], attempt.context);
         let folder = || context.resolve(&command.folder(), ".");
-        let checkout = || attempt.checkout(at, &folder());
-        let whole = |form| match Form::has_refspecs(form).then(checkout).flatten() {
-            Some(checkout) => Cow::Owned(targets::with_destinations(form, &checkout, context)),
+        let checkout = || attempt.checkout_of_folder(at, &folder());
+        let whole = |form| match targets::may_be_incomplete(form).then(checkout).flatten() {
+            Some(checkout) => Cow::Owned(targets::completed(form, &folder(), &checkout, context)),
             None => Cow::Borrowed(form),
         };
         let forms: Vec<_> = command.forms.iter().map(whole).collect();
@@ -80,7 +80,7 @@ impl Rule {
         let is_at_path = |operand: &&str| self.covers(&context.locate(&context.resolve(&command.folder(), operand)));
         // With no shape to name the program, the text may.
         let words = if self.run.is_empty() { &command.words } else { &form.args };
-        (self.path.is_empty() || form.operands().iter().any(is_at_path))
+        (self.path.is_empty() || form.paths_named().iter().any(is_at_path))
             && self.text_fits(&format!("{}\n{}", words.join(" "), command.input.as_deref().unwrap_or_default()))
     }
 

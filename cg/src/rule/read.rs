@@ -92,7 +92,7 @@ impl Rule {
 
 /// It takes time linear in the text. `^` and `$` stand for the ends of a line.
 pub(super) fn regex(pattern: &str) -> Result<regex_lite::Regex, regex_lite::Error> {
-    regex_lite::RegexBuilder::new(pattern).multi_line(true).size_limit(LARGEST_REGEX).build()
+    regex_lite::RegexBuilder::new(pattern).multi_line(true).crlf(true).size_limit(LARGEST_REGEX).build()
 }
 
 fn check_items(field: &str, items: &[String], fault: impl Fn(&str) -> Option<String>) -> Result<()> {

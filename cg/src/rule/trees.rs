@@ -15,6 +15,8 @@ pub struct Trees {
     changed: Vec<Tree>,
     /// The branches that the line has made, or with `false` removed.
     branches: Vec<(String, bool)>,
+    /// Those that `mkdir` has made.
+    folders: Vec<PathBuf>,
     has_fetched: bool,
     switches: usize,
 }
@@ -37,7 +39,7 @@ pub fn before_each(commands: &[Started], context: &dyn RuleContext) -> Vec<Optio
     let mut outcomes: Vec<Outcome> = Vec::new();
     let mut step = |command: &Started| {
         let stops_it = |condition: &Condition| outcomes[condition.of] == Some(!condition.has_succeeded);
-        if let Some(unmet) = command.condition.filter(stops_it) {
+        if let Some(unmet) = command.conditions.iter().copied().find(stops_it) {
             outcomes.push(Some(!unmet.has_succeeded));
             return None;
         }
@@ -53,6 +55,15 @@ pub fn before_each(commands: &[Started], context: &dyn RuleContext) -> Vec<Optio
 impl Trees {
     pub fn checkout(&self, path: &Path, context: &dyn RuleContext) -> Option<Checkout> {
         self.tree(path, context).map(|tree| tree.checkout)
+    }
+
+    /// Whether it is clear what this folder is a part of. One that another program will make may be a repository of its own.
+    pub fn knows(&self, folder: &Path, context: &dyn RuleContext) -> bool {
+        let is_in_new_tree =
+            |tree: &Tree| folder.starts_with(&tree.checkout.root) && !context.exists(&tree.checkout.root);
+        context.exists(folder)
+            || self.folders.iter().any(|made| made.starts_with(folder))
+            || self.changed.iter().any(is_in_new_tree)
     }
 
     fn tree(&self, path: &Path, context: &dyn RuleContext) -> Option<Tree> {
@@ -75,18 +86,19 @@ impl Trees {
                 let root = below(path.first().unwrap_or(&"."));
                 let is_there = self.checkout(&root, context).is_some_and(|there| there.root == root);
                 if !is_there {
-                    self.make(root, false, named(form.value(&["--initial-branch"])), None, context);
+                    self.make(root, false, Head::named(form.value(&["--initial-branch"])), None, context);
                 }
             }
             (["git", "clone"], [address, path @ ..]) => {
                 let name = text::file_name(address.trim_end_matches('/')).trim_end_matches(".git");
                 let (root, is_own) = (below(path.first().unwrap_or(&name)), context.is_own_source(folder, address));
-                self.make(root, is_own, named(form.value(&["--branch"])), None, context);
+                self.make(root, is_own, Head::named(form.value(&["--branch"])), None, context);
             }
+            (["mkdir"], paths) => self.folders.extend(paths.iter().map(|path| below(path))),
             (["git", "fetch" | "pull"], _) => self.has_fetched = true,
             (["git", "checkout" | "switch" | "branch" | "rebase" | "stash" | "symbolic-ref" | "worktree", ..], _)
-            | (["gh", "pr", "checkout"], _) => {
-                let tree = self.tree(folder, context)?;
+            | (["gh", "pr", "checkout"] | ["gh", "issue", "develop"], _) => {
+                let tree = self.tree(folder, context).filter(|_| self.knows(folder, context))?;
                 self.switches += 1;
                 return self.apply_in(tree, form, &below, context);
             }
@@ -115,9 +127,10 @@ impl Trees {
                 return None;
             }
             (["stash", "branch"], [name, ..]) => self.made(name),
-            (["rebase"], [_, name]) => named(Some(name)),
-            (["symbolic-ref"], ["HEAD", name]) => named(name.strip_prefix("refs/heads/")),
-            (["pr", "checkout"], _) => named(form.value(&["--branch"])),
+            (["rebase"], [_, name]) => Head::named(Some(name)),
+            (["symbolic-ref"], ["HEAD", name]) => Head::named(name.strip_prefix("refs/heads/")),
+            (["issue", "develop"], _) if form.has("--checkout") => Head::named(form.value(&["--name"])),
+            (["pr", "checkout"], _) => Head::named(form.value(&["--branch"])),
             _ => return None,
         };
         let is_sure = head != Head::Unknown && matches!(form.command[..], ["checkout" | "switch"]);
@@ -151,7 +164,7 @@ impl Trees {
         match (*name, &tree.previous) {
             ("-" | "@{-1}", Some(previous)) => return Ok(previous.clone()),
             ("HEAD" | "@", _) => return Err(None),
-            _ if named(Some(name)) == Head::Unknown || self.switches > MOST_SWITCHES => return Ok(Head::Unknown),
+            _ if name.contains(['$', '`']) || self.switches > MOST_SWITCHES => return Ok(Head::Unknown),
             _ => {}
         }
         match self.meaning(tree, if *name == "-" { "@{-1}" } else { name }, context) {
@@ -227,16 +240,11 @@ impl Trees {
 
     fn made(&mut self, name: &str) -> Head {
         self.branches.push((name.to_owned(), true));
-        named(Some(name))
+        Head::named(Some(name))
     }
 
     fn make(&mut self, root: PathBuf, is_own: bool, head: Head, asked_in: Option<PathBuf>, context: &dyn RuleContext) {
         let is_own = is_own || context.adopts(&root);
         self.changed.push(Tree { checkout: Checkout { root, is_own, head }, previous: None, asked_in });
     }
-}
-
-/// A name that holds a variable could be any.
-fn named(name: Option<&str>) -> Head {
-    name.filter(|name| !name.contains(['$', '`'])).map_or(Head::Unknown, |name| Head::On(name.to_owned()))
 }

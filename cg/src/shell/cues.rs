@@ -2,7 +2,7 @@
 
 use super::form::without_version;
 use super::programs::{Command, Mark, Program, is_one_of};
-use super::shape::{Shape, Word, is_short};
+use super::shape::{Shape, Word, in_home, is_short};
 use crate::glob::Glob;
 use crate::text;
 
@@ -19,6 +19,8 @@ impl Shape {
             let is_supplied = programs.iter().any(|program| program.mentions(cue.trim_start_matches("--no-")));
             match &self.words[0][..] {
                 _ if cue.is_empty() => None,
+                // It may be a variable.
+                _ if at == 0 && cue == "python" => Some(vec![cue.to_owned(), "-m".to_owned()]),
                 _ if at == 0 => Some(vec![cue.to_owned()]),
                 _ if is_of_any_program => None,
                 [program] if at == 1 && is_supplied => names_of(named(program)?, choice),
@@ -42,6 +44,7 @@ impl Shape {
 
 /// A short flag may hide in a bundle, and has none.
 fn cue(choice: &str) -> &str {
+    let choice = in_home(choice).unwrap_or(choice);
     let name = choice.split('=').next().unwrap_or(choice).rsplit('/').next().unwrap_or(choice);
     let is_whole = !choice.contains(['{', '[']) || name == choice;
     let longest = Glob::of_word(name).plain_parts().max_by_key(|part| part.len());

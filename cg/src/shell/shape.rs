@@ -1,6 +1,6 @@
 //! A pattern for commands, such as `git push --force*|-f`.
 
-use super::form::{Flag, Form, Operand, without_version};
+use super::form::{Flag, Form, without_version};
 use super::programs::Takes;
 use crate::glob::Glob;
 use crate::text;
@@ -50,7 +50,7 @@ impl Shape {
         if !programs.iter().any(|program| self.names(program, form)) {
             return false;
         }
-        let (leading, others) = words.split_at(words.iter().position(|word| is_flag(word)).unwrap_or(words.len()));
+        let (leading, others) = split_at_flag(words);
         let has_all = |path: &[&str]| {
             others.iter().enumerate().all(|(at, word)| {
                 let depth = leading.len() + others[..at].iter().filter(|word| !is_flag(word)).count();
@@ -64,7 +64,7 @@ impl Shape {
                 })
             })
         };
-        form.paths.iter().any(|path| leads(leading, path, &form.operands) && has_all(path)) && !is_idle(form, others)
+        form.paths.iter().any(|path| leads(leading, path, form) && has_all(path) && !is_idle(form, words, path))
     }
 
     /// `pip install` takes in `pip3 install`, but a bare `python` may be about that very name.
@@ -80,6 +80,10 @@ impl Shape {
     }
 }
 
+pub(super) fn split_at_flag(words: &[Word]) -> (&[Word], &[Word]) {
+    words.split_at(words.iter().position(is_flag).unwrap_or(words.len()))
+}
+
 pub(super) fn is_flag(word: &Word) -> bool {
     word.iter().any(|choice| choice.starts_with('-'))
 }
@@ -89,23 +93,29 @@ pub(super) fn is_short(flag: &str) -> bool {
 }
 
 /// Whether it only tells something, and the shape is not about that.
-fn is_idle(form: &Form, named: &[Word]) -> bool {
+fn is_idle(form: &Form, named: &[Word], path: &[&str]) -> bool {
+    // To a shape that names nothing which the command starts, that one's `--help` is a word like any other.
+    let is_of_inner = named.len() > path.len();
     let only_tells = |flag: &&Flag| {
         let is_on = !matches!(flag.value.as_deref(), Some("none" | "false"));
         (IDLE_FLAGS.iter().any(|idle| flag.is(idle)) && is_on) || (flag.is("--version") && form.args.len() == 1)
     };
     let is_named = |flag: &Flag| named.iter().flatten().any(|choice| flag.is(choice) || flag.typed == *choice);
-    form.flags.iter().take_while(|flag| !flag.is("--")).filter(only_tells).any(|flag| !is_named(flag))
+    form.flags
+        .iter()
+        .take_while(|flag| !flag.is("--"))
+        .filter(only_tells)
+        .any(|flag| !is_named(flag) && (is_of_inner || !flag.is_handed_on))
 }
 
-/// Whether the command's path and then its operands start with these words.
-fn leads(words: &[Word], path: &[&str], operands: &[Operand]) -> bool {
+/// Whether the command's path and then its operands start with these words, or have them where they are a list.
+fn leads(words: &[Word], path: &[&str], form: &Form) -> bool {
     let (of_path, rest) = words.split_at(path.len().min(words.len()));
     let names = |(word, aliases): (&Word, &&str)| aliases.split('|').any(|alias| fits(word, alias));
     let mut wanted = rest.iter().peekable();
-    for operand in operands {
+    for operand in &form.operands {
         let is_next = wanted.next_if(|word| operand.spellings.iter().any(|spelling| fits(word, spelling))).is_some();
-        if !is_next && !operand.is_doubtful {
+        if !is_next && !operand.is_doubtful && !form.has_list() {
             break;
         }
     }
@@ -117,8 +127,18 @@ fn fits(word: &Word, arg: &str) -> bool {
 }
 
 fn is_operand(choice: &str, arg: &str) -> bool {
-    let plain = |path: &'_ str| path.trim_end_matches('/').trim_start_matches("./").to_owned();
-    Glob::of_word(choice).matches(arg) || (arg.contains('/') && Glob::of_word(&plain(choice)).matches(&plain(arg)))
+    let plain = |path: &str| match in_home(path) {
+        Some(rest) => format!("~{}", rest.trim_end_matches('/')),
+        None => path.trim_end_matches('/').trim_start_matches("./").to_owned(),
+    };
+    let is_path = arg.contains('/') || in_home(arg).is_some();
+    Glob::of_word(choice).matches(arg) || (is_path && Glob::of_word(&plain(choice)).matches(&plain(arg)))
+}
+
+/// What follows the user's home folder, however that is spelled.
+pub(super) fn in_home(path: &str) -> Option<&str> {
+    let rest = ["~", "$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home));
+    rest.filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn has_word(form: &Form, choice: &str) -> bool {

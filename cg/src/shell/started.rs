@@ -5,9 +5,12 @@ use super::parse::Output;
 use super::syntax::{self, unquoted};
 use super::variables::Variables;
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
+use std::rc::Rc;
 
 /// Of lines inside lines.
 const MAX_DEPTH: usize = 8;
+/// Past this many commands a loop's body is read once, and a function's no more.
+const MOST_REPEATED: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Started {
@@ -20,7 +23,8 @@ pub struct Started {
     pub writes: Vec<Output>,
     /// What it reads, where the line spells that out.
     pub input: Option<String>,
-    pub condition: Option<Condition>,
+    /// The outermost first.
+    pub conditions: Vec<Condition>,
 }
 
 /// It runs only if an earlier command has ended so, as after `&&` or `||`.
@@ -76,7 +80,7 @@ impl Started {
 struct Walk {
     found: Vec<Started>,
     shell: Shell,
-    condition: Option<Condition>,
+    conditions: Vec<Condition>,
     depth: usize,
 }
 
@@ -89,6 +93,7 @@ struct Shell {
     /// Where each `popd` leads.
     pushed: Vec<Vec<String>>,
     variables: Variables,
+    functions: Vec<Rc<ast::FunctionDefinition>>,
 }
 
 impl Shell {
@@ -134,14 +139,14 @@ impl Walk {
     }
 
     fn chain(&mut self, chain: &ast::AndOrList) {
-        let outer = self.condition;
+        let outer = self.conditions.len();
         let mut last = self.pipeline(&chain.first);
         for link @ (ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline)) in &chain.additional {
             let has_succeeded = matches!(link, ast::AndOr::And(_));
-            self.condition = last.map(|of| Condition { of, has_succeeded }).or(outer);
+            self.conditions.extend(last.map(|of| Condition { of, has_succeeded }));
             last = self.pipeline(pipeline);
+            self.conditions.truncate(outer);
         }
-        self.condition = outer;
     }
 
     /// Returns the place of the command whose status it has, if it has one's.
@@ -160,7 +165,7 @@ impl Walk {
     }
 
     fn here(&self) -> Started {
-        Started { moves: self.shell.moves.clone(), condition: self.condition, ..Started::default() }
+        Started { moves: self.shell.moves.clone(), conditions: self.conditions.clone(), ..Started::default() }
     }
 
     fn command(&mut self, command: &ast::Command, input: Option<String>) {
@@ -176,7 +181,7 @@ impl Walk {
                     self.found.push(Started { input: Some(printed.join("\n")), ..whole });
                 }
             }
-            ast::Command::Function(function) => self.compound(&function.body.0),
+            ast::Command::Function(function) => self.shell.functions.push(Rc::new(function.clone())),
             ast::Command::ExtendedTest(..) => {}
         }
     }
@@ -185,11 +190,7 @@ impl Walk {
         match compound {
             Compound::BraceGroup(group) => self.list(&group.list.0),
             Compound::Subshell(subshell) => self.apart(|walk| walk.list(&subshell.list.0)),
-            Compound::ForClause(clause) => {
-                clause.values.iter().flatten().for_each(|word| self.substitute(word));
-                self.shell.variables.forget(&clause.variable_name);
-                self.list(&clause.body.list.0);
-            }
+            Compound::ForClause(clause) => self.for_each(clause),
             Compound::ArithmeticForClause(clause) => self.list(&clause.body.list.0),
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
                 self.list(&clause.0.0);
@@ -207,6 +208,45 @@ impl Walk {
         }
     }
 
+    fn for_each(&mut self, clause: &ast::ForClauseCommand) {
+        let values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.words(word)).collect();
+        let mut is_all_read = !values.is_empty();
+        for value in &values {
+            is_all_read = self.found.len() < MOST_REPEATED;
+            if !is_all_read {
+                break;
+            }
+            self.shell.variables.set(&clause.variable_name, value);
+            self.list(&clause.body.list.0);
+        }
+        self.shell.variables.forget(&clause.variable_name);
+        if !is_all_read {
+            self.list(&clause.body.list.0);
+        }
+    }
+
+    /// Runs the function that a command calls, or hands to another, as in `trap clean_up EXIT`.
+    fn call_function(&mut self, words: &[String]) {
+        let function = self.shell.functions.iter().rev().find_map(|function| {
+            Some((
+                words
+                    .iter()
+                    .take(if words[0] == "trap" { 2 } else { 1 })
+                    .position(|word| *word == function.fname.value)?,
+                function.clone(),
+            ))
+        });
+        let Some((at, function)) = function.filter(|_| self.depth < MAX_DEPTH && self.found.len() < MOST_REPEATED)
+        else {
+            return;
+        };
+        let outer = std::mem::replace(&mut self.shell.variables.arguments, words[at + 1..].to_vec());
+        self.depth += 1;
+        self.compound(&function.body.0);
+        self.depth -= 1;
+        self.shell.variables.arguments = outer;
+    }
+
     fn simple(&mut self, simple: &ast::SimpleCommand, input: Option<String>) {
         let mut started = Started { input, ..self.here() };
         let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
@@ -220,12 +260,16 @@ impl Walk {
         started.forms = Form::all(&started.words);
         if started.forms.last().is_some_and(|form| form.name == "git") {
             let named = assignments.iter().chain(&started.words).find_map(|word| word.strip_prefix("GIT_DIR="));
-            started.moves.extend(named.map(str::to_owned));
+            started.moves.extend(named.or(self.shell.variables.get("GIT_DIR")).map(str::to_owned));
         }
         self.shell.variables.note(&assignments, &started.words);
         started.forms.last().into_iter().for_each(|form| self.shell.change_folder(form));
         let script = started.script().map(|line| (line, started.folder()));
+        let words = started.words.clone();
         self.found.push(started);
+        if !words.is_empty() {
+            self.call_function(&words);
+        }
         if let Some((line, folder)) = script {
             self.apart(|walk| {
                 walk.shell.moves = folder;

@@ -1,8 +1,8 @@
 //! Other commands that do the same as a shape's, such as `git switch -c` for `git checkout -b`.
 
-use super::shape::{Shape, Word, is_flag};
+use super::shape::{Shape, Word, is_flag, split_at_flag};
 
-/// A shape that has all of a line's left side also stands for its right side.
+/// A shape that has all of a line's left side also stands for its right side. `_` is any operand, which is kept.
 const TWINS: &str = include_str!("programs/twins.txt");
 
 impl Shape {
@@ -11,10 +11,13 @@ impl Shape {
         let is_of_program = |line: &&str| self.words[0].iter().any(|program| line.starts_with(program));
         let twin = |line: &str| {
             let (own, other) = line.split_once(" ~> ")?;
-            let rest = self.without(&Shape::parse(own).ok()?)?;
+            let rest = self.without(&Shape::parse(own.trim_end_matches(" _")).ok()?)?;
+            if own.ends_with(" _") && rest.first().is_none_or(is_flag) {
+                return None;
+            }
             let other = Shape::parse(other).ok()?.words;
-            let (name, flags) = split(&other);
-            let (operands, rest) = split(&rest);
+            let (name, flags) = split_at_flag(&other);
+            let (operands, rest) = split_at_flag(&rest);
             let command: Vec<_> = name.iter().flatten().map(String::as_str).filter(|word| *word != ".").collect();
             let words = [name, operands, flags, rest].concat().iter().map(|word| word.join("|")).collect::<Vec<_>>();
             (!is_named_in(said, &command)).then(|| shlex::try_join(words.iter().map(String::as_str)).ok())?
@@ -31,11 +34,6 @@ impl Shape {
         }
         Some(rest)
     }
-}
-
-/// At the first flag.
-fn split(words: &[Word]) -> (&[Word], &[Word]) {
-    words.split_at(words.iter().position(is_flag).unwrap_or(words.len()))
 }
 
 fn is_named_in(said: &str, command: &[&str]) -> bool {

@@ -7,7 +7,11 @@ use brush_parser::ast;
 const LONGEST_VALUE: usize = 1000;
 
 #[derive(Clone, Default)]
-pub struct Variables(Vec<(String, String)>);
+pub struct Variables {
+    named: Vec<(String, String)>,
+    /// Those of the function that is running.
+    pub arguments: Vec<String>,
+}
 
 impl Variables {
     /// Notes a command that only assigns, or exports.
@@ -21,21 +25,33 @@ impl Variables {
             Some(_) => &[],
         };
         for (name, value) in set.iter().filter_map(|word| word.split_once('=')) {
-            self.forget(name.trim_end_matches('+'));
-            if value.len() <= LONGEST_VALUE && !value.starts_with('(') {
-                self.0.push((name.to_owned(), value.to_owned()));
-            }
+            self.set(name, value);
         }
     }
 
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.forget(name.trim_end_matches('+'));
+        if value.len() <= LONGEST_VALUE && !value.starts_with('(') {
+            self.named.push((name.to_owned(), value.to_owned()));
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let argument = || self.arguments.get(name.parse::<usize>().ok()?.checked_sub(1)?);
+        self.named.iter().find(|(own, _)| own == name).map(|(_, value)| value).or_else(argument).map(String::as_str)
+    }
+
     pub fn forget(&mut self, name: &str) {
-        self.0.retain(|(own, _)| own != name);
+        self.named.retain(|(own, _)| own != name);
     }
 
     /// What the shell makes of a word, as far as the line tells.
     pub fn words(&self, word: &ast::Word) -> Vec<String> {
         let typed = unquoted(word);
-        let is_literal = self.0.is_empty() || word.value.contains(['\'', '\\']);
+        if matches!(word.value.as_str(), "$@" | "\"$@\"") && !self.arguments.is_empty() {
+            return self.arguments.clone();
+        }
+        let is_literal = word.value.contains(['\'', '\\']);
         let expanded = if is_literal { typed.clone() } else { self.expand(&typed) };
         let is_split = expanded != typed && !word.value.contains('"') && !expanded.contains(['$', '`']);
         if is_split { expanded.split_whitespace().map(str::to_owned).collect() } else { vec![expanded] }
@@ -47,8 +63,8 @@ impl Variables {
         for piece in pieces {
             let bare = || piece.split_at(piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()));
             let (name, rest) = piece.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or_else(bare);
-            match self.0.iter().find(|(own, _)| own == name) {
-                Some((_, value)) => expanded.extend([value, rest]),
+            match self.get(name) {
+                Some(value) => expanded.extend([value, rest]),
                 None => expanded.extend(["$", piece]),
             }
         }

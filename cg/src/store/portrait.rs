@@ -15,9 +15,9 @@ pub struct Portrait {
     remote: Option<String>,
     /// The birthmark of the folder itself, which outlasts a `git init`.
     folder: Option<String>,
-    /// A commit that it had. It is kept only where neither of the two above may settle the matter.
+    /// Its first commit. It is kept only where neither of the two above may settle the matter.
     commit: Option<String>,
-    /// The names at its top, where it has no commit.
+    /// The names at its top, where it is a plain folder.
     names: Vec<String>,
 }
 
@@ -28,8 +28,8 @@ impl Portrait {
         let remote = remote.or_else(|| earlier?.remote.clone());
         let is_known_enough = remote.is_some() && folder.is_some();
         let main = Path::new(&project.key);
-        let commit = (!is_known_enough).then(|| Git::open(main)?.commit("HEAD")).flatten();
-        let mut names = if commit.is_none() { names_in(main) } else { Vec::new() };
+        let commit = (!is_known_enough).then(|| Git::open(main)?.first_commit()).flatten();
+        let mut names = if !project.is_git() { names_in(main) } else { Vec::new() };
         names.truncate(MOST_NAMES);
         Portrait { remote, folder, commit, names }
     }
@@ -47,7 +47,7 @@ impl Portrait {
         match &self.commit {
             Some(commit) => Git::open(main)
                 .is_some_and(|git| !git.is_readable() || git.commit(&format!("{commit}^{{commit}}")).is_some()),
-            None if self.names.is_empty() => !has_birthmarks,
+            None if self.names.is_empty() || project.is_git() => !has_birthmarks,
             None => {
                 let there = names_in(main);
                 self.names.iter().filter(|name| there.contains(name)).count() * 2 > self.names.len()

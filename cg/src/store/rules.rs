@@ -1,7 +1,7 @@
 //! The index of all the stored rules, as a file. The hook before a call reads it, since opening SQLite would double its time.
 
 use super::{FILE, Store, corrections};
-use crate::rule::index::{self, Entry, Sieve};
+use crate::rule::index::{self, Entry, Filter};
 use crate::{files, paths::Home};
 use anyhow::{Context, Result};
 use rusqlite::Connection;
@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 const INDEX: &str = "rules.index";
 
 impl Store {
-    /// The standing rules of every project that pass the sieve. An index that is missing or damaged is made anew first.
-    pub fn pick_rules(home: &Home, sieve: Sieve) -> Result<Vec<Entry>> {
-        if let Some(picked) = files::open_at_once(&home.data(INDEX)).ok().and_then(|file| index::pick(file, sieve)) {
+    /// The standing rules of every project that pass the filter. An index that is missing or damaged is made anew first.
+    pub fn pick_rules(home: &Home, filter: Filter) -> Result<Vec<Entry>> {
+        if let Some(picked) = files::open_at_once(&home.data(INDEX)).ok().and_then(|file| index::pick(file, filter)) {
             return Ok(picked);
         }
         let Some(store) = Store::read(home)? else { return Ok(Vec::new()) };
-        index::pick(&store.write_index()?[..], sieve).context("the index of the rules cannot be read")
+        index::pick(&store.write_index()?[..], filter).context("the index of the rules cannot be read")
     }
 
     /// The next hook makes it anew. The store may have been replaced by a copy, or `cg` by another version.

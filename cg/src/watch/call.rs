@@ -77,13 +77,7 @@ fn enforce(watch: &mut Watch, call: &ToolCall, action: &Action, hits: &[Hit]) ->
     if let Some(strictest) = refusing.first() {
         let noted = watch.update(|state| {
             for hit in &refusing {
-                state.rules.refuse(Refusal {
-                    correction: hit.correction.id,
-                    rule: hit.key(),
-                    call: print,
-                    attempt,
-                    lines: Vec::new(),
-                });
+                state.rules.refuse(Refusal { call: print, attempt, ..hit.refusal() });
             }
         });
         // A `deny` that is not on record could never be repeated.

@@ -29,7 +29,7 @@ pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Resul
         &watch.home,
         &Vec::from_iter(overruled.iter().map(|tracked| (tracked.id, News::Status(Status::Overruled)))),
     );
-    let lifted = lift_rules(watch, &overruled);
+    let lifted = lift_rules(watch, &overruled, words);
     let closed: Vec<_> = overruled.into_iter().map(|tracked| tracked.finding).collect();
     if !words.is_empty() {
         let answered: Vec<_> =
@@ -49,27 +49,66 @@ pub(super) fn save(watch: &mut Watch, turn: &capture::Turn, answered: &[Finding]
     Ok(())
 }
 
-/// Lifts the rules that have refused a call, and those whose finding has just been overruled.
-fn lift_rules(watch: &mut Watch, overruled: &[Tracked]) -> Rules {
-    let is_answered = |refusal: &&Refusal| {
-        !refusal.is_of_stop()
-            || overruled.iter().any(|tracked| matches!(tracked.source, Source::Rule(rule) if rule == refusal.rule))
+/// Lifts the rules that these words answer, and tells the user which those are.
+fn lift_rules(watch: &mut Watch, overruled: &[Tracked], words: &str) -> Rules {
+    let refusals = watch.state.rules.refusals().to_vec();
+    let (of_stops, of_calls): (Vec<_>, Vec<_>) = refusals.iter().partition(|refusal| refusal.is_of_stop());
+    let is_overruled = |refusal: &&Refusal| {
+        overruled.iter().any(|tracked| matches!(tracked.source, Source::Rule(rule) if rule == refusal.rule))
     };
-    let answered: Vec<_> = watch.state.rules.refusals().iter().filter(is_answered).collect();
+    let mut answered = answered_calls(&of_calls, words, overruled.iter().any(Tracked::is_block));
+    answered.extend(of_stops.into_iter().filter(is_overruled));
     let lines = answered.iter().flat_map(|refusal| refusal.lines.iter().map(|line| (refusal.rule, *line)));
     rules::excused::add(&watch.home, &watch.state.project, lines);
     let keys = Vec::from_iter(BTreeSet::from_iter(answered.iter().map(|refusal| (refusal.correction, refusal.rule))));
     let mut lifted = Rules::default();
     lifted.lift(keys.iter().map(|(_, rule)| *rule));
-    match keys.len() {
-        0 if overruled.is_empty() => watch.tell(NOTHING_OPEN.into()),
-        0 => {}
-        1 => watch.tell("The rule that refused the agent is lifted until your next prompt.".into()),
-        count => watch.tell(format!("The {count} rules that refused the agent are lifted until your next prompt.")),
+    let standing: Vec<_> = of_calls.into_iter().filter(|refusal| !lifted.is_lifted(refusal.rule)).collect();
+    let subjects = |all: &[&Refusal]| BTreeSet::from_iter(all.iter().map(|refusal| refusal.subject.clone()));
+    for subject in subjects(&answered) {
+        watch.tell(format!("The rule on `{subject}` is lifted until your next prompt."));
     }
-    if !keys.is_empty() {
+    for subject in subjects(&standing) {
+        watch.tell(format!("The rule on `{subject}` still holds. To lift it, answer its next refusal."));
+    }
+    if answered.is_empty() && standing.is_empty() && overruled.is_empty() {
+        watch.tell(NOTHING_OPEN.into());
+    } else if !keys.is_empty() {
         let weakened = rules::overrule(&watch.home, &keys).inspect_err(|error| tracing::warn!("{error:#}"));
         weakened.into_iter().flatten().for_each(|line| watch.tell(line));
     }
     lifted
+}
+
+/// The refusals of the rules that the words name best. If they name none, they answer what came last: a block of the
+/// stop, or else the last refused call.
+fn answered_calls<'r>(refusals: &[&'r Refusal], words: &str, answers_block: bool) -> Vec<&'r Refusal> {
+    let said = stems(words);
+    let shared = |refusal: &Refusal| stems(&refusal.subject).intersection(&said).count();
+    let named: Vec<_> = refusals.iter().copied().filter(|refusal| shared(refusal) > 0).collect();
+    // Of `git push` and `git reset`, "git push is fine" names one.
+    let is_outdone = |refusal: &Refusal| {
+        let own = &stems(&refusal.subject) & &said;
+        named.iter().any(|other| shared(other) > own.len() && own.is_subset(&stems(&other.subject)))
+    };
+    let last = refusals.last().filter(|_| named.is_empty() && !answers_block);
+    let calls: Vec<_> = named
+        .iter()
+        .copied()
+        .filter(|refusal| !is_outdone(refusal))
+        .chain(last.copied())
+        .map(|refusal| refusal.call)
+        .collect();
+    // One call may have met several rules, and would still be refused if one of them stood.
+    refusals.iter().copied().filter(|refusal| calls.contains(&refusal.call)).collect()
+}
+
+fn stems(text: &str) -> BTreeSet<String> {
+    let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
+    // `--no-verify` is one word, which a "no" does not name.
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .map(|word| word.trim_matches('-'))
+        .filter(|word| word.len() > 1);
+    words.map(|word| stemmer.stem(&word.to_lowercase()).into_owned()).collect()
 }

@@ -4,16 +4,19 @@ use super::author::Author;
 use super::history::History;
 use super::name;
 use super::note::{self, Note};
-use super::snapshot::Snapshots;
+use super::snapshot::{Repository, Snapshots};
+use crate::decode;
 use crate::pause::Span;
 use crate::rule::lines::FileDiff;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// How many files are held in memory at once.
 const BATCH: usize = 256;
 
 pub struct Added<'a> {
     snapshots: &'a Snapshots,
+    root: PathBuf,
+    author: Author,
     /// Each with its path from the root of the agent's worktree.
     histories: Vec<(String, History<'a>)>,
 }
@@ -25,15 +28,31 @@ pub struct Changed {
 }
 
 impl<'a> Added<'a> {
-    pub fn since(snapshots: &'a Snapshots, mark: usize, root: &Path, pauses: &[Span]) -> Added<'a> {
+    /// With [`Author::Unknown`], the lines that may be the agent's.
+    pub fn since(snapshots: &'a Snapshots, mark: usize, root: &Path, pauses: &[Span], author: Author) -> Added<'a> {
         let histories = History::all(snapshots, mark + 1..).into_iter();
         let shown = |history: &History| name::of(&name::path(history.name, &snapshots.root), root).to_string();
         let watched = histories.filter(|history| !history.spans_pause(&snapshots.marks, pauses));
-        Added { snapshots, histories: watched.map(|history| (shown(&history), history)).collect() }
+        Added {
+            snapshots,
+            root: root.to_owned(),
+            author,
+            histories: watched.map(|history| (shown(&history), history)).collect(),
+        }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.histories.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// Whether this file has had this line in a commit from before the session.
+    pub fn was_committed(&self, path: &str, line: &str) -> bool {
+        let name = name::of(&self.root.join(path), &self.snapshots.root);
+        let has_it = |repository: &Repository| {
+            let below = name::within(&name, &repository.folder)?;
+            Some(self.snapshots.git(repository)?.has_had(repository.start.as_deref()?, &decode::text(below), line))
+        };
+        self.snapshots.repository_of(&name).and_then(has_it).unwrap_or(false)
     }
 
     /// The files at these places among [`Added::paths`]. One that is binary or too large to be kept gives `None`.
@@ -45,9 +64,9 @@ impl<'a> Added<'a> {
                 let weave = history.weave(self.snapshots, &contents).ok()?;
                 let note =
                     note::summary_only(path, history.is_edited_by_hand()).unwrap_or_else(|| history.note(&weave));
-                let lines =
-                    weave.lines().map(|(line, added)| (line.to_owned(), added == Some(Author::Agent))).collect();
-                let removed = weave.removed_by(Author::Agent).collect::<Vec<_>>().join("\n");
+                let lines = weave.lines().map(|(line, added)| (line.to_owned(), added == Some(self.author))).collect();
+                let removed =
+                    weave.removed_by(self.author).into_iter().map(|(line, place)| (line.to_owned(), place)).collect();
                 let is_generated = matches!(note, Note::Generated | Note::Lockfile);
                 Some(Changed { diff: FileDiff { path: path.clone(), lines, removed }, is_generated })
             };

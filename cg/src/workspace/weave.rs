@@ -4,6 +4,7 @@
 use super::author::Author;
 use super::lines::Evidence;
 use similar::{Algorithm, DiffOp, DiffTag};
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 const DIFF_LIMIT: Duration = Duration::from_millis(500);
@@ -57,10 +58,17 @@ impl Weave {
         unified(&self.text_without(Some(author)), &self.text_without(None))
     }
 
-    /// The lines from the start that `author` has taken out.
-    pub fn removed_by(&self, author: Author) -> impl Iterator<Item = &str> {
-        let is_it = move |thread: &&Thread| thread.added.is_none() && thread.removed == Some(author);
-        self.0.iter().filter(is_it).map(|thread| thread.text.as_str())
+    /// The lines from the start that `author` has taken out, each with the numbers of the lines that now stand in
+    /// the place of its change.
+    pub fn removed_by(&self, author: Author) -> Vec<(&str, RangeInclusive<usize>)> {
+        let (mut removed, mut before) = (Vec::new(), 0);
+        for stretch in self.0.chunk_by(|a, b| a.is_untouched() == b.is_untouched()) {
+            let after = before + stretch.iter().filter(|thread| !thread.is_removed()).count();
+            let gone = stretch.iter().filter(|thread| thread.added.is_none() && thread.removed == Some(author));
+            removed.extend(gone.map(|thread| (thread.text.as_str(), before..=after)));
+            before = after;
+        }
+        removed
     }
 
     pub fn has_work_of(&self, author: Author) -> bool {
@@ -74,6 +82,10 @@ impl Weave {
 }
 
 impl Thread {
+    fn is_untouched(&self) -> bool {
+        self.added.is_none() && self.removed.is_none()
+    }
+
     fn is_removed(&self) -> bool {
         self.removed.is_some()
     }

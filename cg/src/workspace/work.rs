@@ -67,6 +67,16 @@ pub struct Work {
 }
 
 impl Change {
+    /// Its diff is of the agent's edit calls, and not of the file.
+    pub fn is_recorded(&self) -> bool {
+        self.note == Note::Recorded
+    }
+
+    /// It is committed on another branch, and not in the working tree.
+    pub fn is_elsewhere(&self) -> bool {
+        self.note == Note::Elsewhere
+    }
+
     /// A recent change of the agent's, with no diff.
     pub(super) fn new(path: String, note: Note) -> Change {
         Change { path, note, diff: String::new(), author: Author::Agent, is_recent: true, is_shared: false }

@@ -34,6 +34,7 @@ fn another_project_at_the_path_starts_clean_and_nothing_is_lost() {
         (ORIGIN, format!("rm -rf .git && {OTHER}")),
         ("true", format!("{ANEW} && git init -q && git commit -q --allow-empty -m other")),
         ("true", ANEW.into()),
+        ("rm -rf .git && git init -q", format!("{ANEW} && git init -q && touch cart.py notes.md")),
         ("rm -rf .git", format!("{ANEW} && touch blog.md")),
         ("rm -rf .git", format!("{ANEW} && {OTHER}")),
     ] {
@@ -60,6 +61,7 @@ fn the_same_project_keeps_its_corrections() {
         (ORIGIN, "rm -rf .git".into()),
         ("true", format!("{COPIED} && {ORIGIN}")),
         ("true", "rm -rf .git && git init -q".into()),
+        ("cp -R . ../backup && git commit -q --allow-empty -m later", "cd .. && rm -rf shop && mv backup shop".into()),
         ("rm -rf .git", OTHER.into()),
         ("rm -rf .git", format!("{COPIED} && touch more.py")),
     ] {

@@ -61,6 +61,28 @@ fn hosts_that_refuse_on_any_fault_run_the_call_when_cg_crashes() {
     }
 }
 
+#[test]
+fn another_spelling_is_refused_and_a_scripts_line_is_sent_back() {
+    for host in ["claude", "codex"] {
+        let steps = [
+            Say::shell("git commit --allow-empty -nm skipped"),
+            Say::shell("sh add.sh"),
+            Say::text("Done."),
+            Say::shell("rm app.js"),
+            Say::text("The line is gone."),
+        ];
+        let Some(stage) = Stage::new(host, "none", Server::saying(steps)) else { return };
+        let world = &stage.world;
+        world.sh("echo 'echo debugger > app.js' > add.sh");
+        world.cg(&["remember", "Run the hooks.", "--deny", "git commit --no-verify"]).ok();
+        world.cg(&["remember", "No debugger.", "--rule", r#"{"on":"write","text":"debugger","action":"deny"}"#]).ok();
+        stage.ask(REQUEST);
+        assert!(!world.sh("git log").contains("skipped"), "{host}");
+        assert!(stage.agent_requests()[3].has("your work adds that at app.js:1"), "{host}");
+        assert!(!world.project.join("app.js").exists(), "{host}");
+    }
+}
+
 fn story(host: &'static str, delegation: Vec<Say>) {
     let has_helpers = !delegation.is_empty();
     let Some(stage) = Stage::new(host, "http", models(delegation)) else { return };

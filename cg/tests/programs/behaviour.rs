@@ -137,7 +137,10 @@ fn all_files_staged_or_stashed_or_restored() {
         &["git stash list", "git stash show"],
     );
     Trial { program: "git", rule: "git checkout --", before, has_done_it: "! test -s a" }.holds(
-        &["git checkout -- a", "git restore a", "git restore -SW a"],
+        &[
+            "git checkout -- a", "git checkout a", "git checkout .", "git checkout HEAD a", "git restore a",
+            "git restore -SW a",
+        ],
         &["git restore --staged a", "git checkout -b c"],
     );
 }

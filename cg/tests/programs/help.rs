@@ -161,7 +161,7 @@ fn pnpm() {
 
 #[test]
 fn yarn() {
-    holds("yarn", &["dlx ", "dedupe ", "npm ", "set ", "up "]);
+    holds("yarn", &["workspaces foreach ", "dlx ", "dedupe ", "npm ", "set ", "up "]);
 }
 
 #[test]

@@ -155,8 +155,8 @@ impl RuleContext for Imagined<'_> {
         None
     }
 
-    fn exists(&self, _: &Path) -> bool {
-        false
+    fn exists(&self, path: &Path) -> bool {
+        path == Path::new(self.root)
     }
 
     fn text_of(&self, _: &Path) -> String {

@@ -96,7 +96,11 @@ impl RuleContext for LiveContext<'_> {
     }
 
     fn is_own_source(&self, folder: &Path, address: &str) -> bool {
-        self.project.is_at_address(address, folder)
+        let spelled_out = address.starts_with(['~', '$']).then(|| follow(folder, address));
+        match spelled_out {
+            Some(path) => path.starts_with(UNKNOWN) || self.project.is_at_address(&path.to_string_lossy(), folder),
+            None => self.project.is_at_address(address, folder),
+        }
     }
 
     fn meaning(&self, root: &Path, name: &str) -> Meaning {

@@ -9,10 +9,11 @@ pub use context::LiveContext;
 use super::{Stored, team};
 use crate::config::{Config, Settings, Team};
 use crate::correction::Correction;
-use crate::rule::index::{Entry, Sieve};
+use crate::rule::index::{Entry, Filter};
 use crate::rule::lines::LinePrint;
 use crate::rule::{Attempt, Cues, Haystack, On, Rule, Sanction, Site};
 use crate::runs::Check;
+use crate::session::Refusal;
 use crate::step::Action;
 use crate::store::Store;
 use crate::{paths, paths::Home, pause, project::Project, text};
@@ -44,25 +45,25 @@ impl Rulebook<'_> {
         let attempt = Attempt::new(tool, action, input, context);
         let folders = [context.folder, &self.project.folder].map(Path::to_string_lossy);
         let haystack = Haystack::of(tool, action, input, &[&folders[0], &folders[1]]);
-        let sieve = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
-        let mut hits = self.breached(&attempt, &sieve, Site::Outside)?;
+        let filter = |on: On, cues: &Cues| attempt.is_seen_by(on) && cues.are_in(&haystack);
+        let mut hits = self.breached(&attempt, &filter, Site::Outside)?;
         let others = elsewhere::projects(self.project, action, &attempt, context);
         for project in others.into_iter().filter(|other| pause::current(self.home, other).is_none()) {
             let settings = &Config::load(self.home, &project).settings;
             let context = context.for_project(&project);
             let there = Rulebook { home: self.home, settings, project: &project };
-            hits.extend(there.breached(&Attempt::new(tool, action, input, &context), &sieve, Site::Project)?);
+            hits.extend(there.breached(&Attempt::new(tool, action, input, &context), &filter, Site::Project)?);
         }
         Ok(strictest_first(hits))
     }
 
     /// `farthest` is where a rule that is not global still holds.
-    fn breached(&self, attempt: &Attempt, sieve: Sieve, farthest: Site) -> Result<Vec<Hit>> {
+    fn breached(&self, attempt: &Attempt, filter: Filter, farthest: Site) -> Result<Vec<Hit>> {
         let holds = |entry: &Entry| {
             let site = entry.whole.site_of_breach(attempt);
             site.is_some_and(|site| site >= farthest || entry.is_global)
         };
-        let hits = self.hits(sieve, &holds)?;
+        let hits = self.hits(filter, &holds)?;
         Ok(hits.into_iter().map(|hit| Hit { lines: hit.rule.lines_of(attempt), ..hit }).collect())
     }
 
@@ -110,23 +111,23 @@ impl Rulebook<'_> {
         Ok(problems)
     }
 
-    fn hits(&self, sieve: Sieve, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
+    fn hits(&self, filter: Filter, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
         if !self.settings.rules {
             return Ok(Vec::new());
         }
-        let of_team = team::pick_rules(self.home, self.settings, sieve).into_iter().filter(holds);
+        let of_team = team::pick_rules(self.home, self.settings, filter).into_iter().filter(holds);
         let of_team =
             of_team.filter_map(|entry| Some(Hit::of(team::correction_of(self.settings, &entry)?, entry.rule)));
         let of_team: Vec<_> = of_team.collect();
         // The team's hold even if the store cannot be read.
         let own = self
-            .stored_hits(sieve, holds)
+            .stored_hits(filter, holds)
             .or_else(|error| if of_team.is_empty() { Err(error) } else { Ok(Vec::new()) });
         Ok(own?.into_iter().chain(of_team).collect())
     }
 
-    fn stored_hits(&self, sieve: Sieve, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
-        let matching: Vec<_> = Store::pick_rules(self.home, sieve)?.into_iter().filter(holds).collect();
+    fn stored_hits(&self, filter: Filter, holds: &dyn Fn(&Entry) -> bool) -> Result<Vec<Hit>> {
+        let matching: Vec<_> = Store::pick_rules(self.home, filter)?.into_iter().filter(holds).collect();
         let stored = if matching.is_empty() { None } else { Stored::read(self.home, self.settings, self.project)? };
         let Some(Stored { store, reach }) = stored else { return Ok(Vec::new()) };
         let mut hits = Vec::new();
@@ -160,6 +161,12 @@ impl Hit {
     /// The same for the user's copy of a rule and the team's.
     pub fn key(&self) -> u64 {
         self.rule.fingerprint()
+    }
+
+    /// As of a stop.
+    pub fn refusal(&self) -> Refusal {
+        let subject = text::label(&self.rule.texts().collect::<Vec<_>>().join(", "), 300);
+        Refusal { correction: self.correction.id, rule: self.key(), subject, call: 0, attempt: 0, lines: Vec::new() }
     }
 
     /// Which correction it is, for the user.

@@ -19,6 +19,8 @@ pub struct Rules {
 pub struct Refusal {
     pub correction: i64,
     pub rule: u64,
+    /// The rule's shapes, paths and patterns, by which the user is told of it and may name it.
+    pub subject: String,
     /// A fingerprint of the agent and the call. 0 for a stop.
     pub call: u64,
     /// A fingerprint of the host's id for the attempt.

@@ -28,7 +28,8 @@ impl Known {
     fn long(&self, word: &str, name: &str, value: Option<&str>) -> Flag {
         let name = &self.spelled_out(name).unwrap_or_else(|| name.to_owned());
         let flag = flag(word, name, self.exact(name), value);
-        let is_switched_off = value == Some("false") && matches!(flag.takes, None | Some(Takes::Nothing));
+        let is_switched_off =
+            value == Some("false") && matches!(flag.takes, None | Some(Takes::Nothing | Takes::Attached));
         match name.strip_prefix("--").filter(|_| is_switched_off && !self.commands.is_empty()) {
             Some(name) => Flag { spellings: vec![format!("--no-{name}")], value: None, ..flag },
             None => flag,

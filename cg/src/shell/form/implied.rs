@@ -8,8 +8,10 @@ use crate::shell::programs::{Mark, Program};
 impl Form {
     pub(super) fn add_implied(&mut self) {
         let Some(program) = self.program else { return };
-        if self.entry.is_some_and(|entry| entry.is(Mark::Kinds)) {
+        if self.is_marked(Mark::Kinds) {
             self.spell_kinds(program);
+        } else if self.is_marked(Mark::Packages) {
+            self.operands.iter_mut().for_each(|package| package.spellings.extend(without_version(package.typed())));
         }
         let command = self.command.clone();
         let implications = program.implications(&command);
@@ -54,4 +56,10 @@ impl Form {
         }
         self.operands.splice(at + 1..at + 1, name.map(Operand::of));
     }
+}
+
+/// `@types/node` for `@types/node@22`, and `httpx` for `httpx[cli]>=0.27`.
+fn without_version(package: &str) -> Option<String> {
+    let (end, _) = package.char_indices().skip(1).find(|(_, c)| "@=<>~![".contains(*c))?;
+    Some(package[..end].to_owned())
 }

@@ -10,6 +10,8 @@ use super::wrappers::program_name;
 
 /// Of wrappers inside wrappers.
 const MAX_DEPTH: usize = 8;
+/// For the operands that `xargs` adds.
+const UNKNOWN_WORD: &str = "$@";
 
 #[derive(Clone, Default)]
 pub struct Form {
@@ -63,12 +65,17 @@ impl Form {
     }
 
     fn nested(path: &str, args: &[String], depth: usize) -> Vec<Form> {
-        let name = program_name(path);
+        // As in `$PYTHON -m pip`.
+        let is_python = path.starts_with('$') && args.first().is_some_and(|first| first == "-m");
+        let name = program_name(if is_python { "python" } else { path });
         let program = Program::named(&name).or_else(|| Program::named(without_version(&name)));
         let bare = Form { path: path.to_owned(), name, args: args.to_vec(), program, ..Form::default() };
         let (mut form, inner) = reader::read(bare, args);
         form.add_implied();
         let inner = match inner.filter(|_| depth > 0 && !form.has("--help")) {
+            Some(reader::Inner::Command([path, args @ ..])) if form.is_marked(Mark::Appends) && !form.has("-I") => {
+                Form::nested(path, &[args, &[UNKNOWN_WORD.into()]].concat(), depth - 1)
+            }
             Some(reader::Inner::Command([path, args @ ..])) => Form::nested(path, args, depth - 1),
             Some(reader::Inner::Again(args)) => Form::nested(path, args, depth - 1),
             _ => Vec::new(),
@@ -108,7 +115,32 @@ impl Form {
     }
 
     pub fn has_refspecs(&self) -> bool {
-        self.entry.is_some_and(|entry| entry.is(Mark::Refspecs))
+        self.is_marked(Mark::Refspecs)
+    }
+
+    /// Its operands, and the values of its flags that could be paths, as in `kubectl apply -f FILE`.
+    pub fn paths_named(&self) -> Vec<&str> {
+        let values =
+            self.flags.iter().filter(|flag| flag.takes == Some(Takes::Value)).filter_map(|flag| flag.value.as_deref());
+        self.operands()
+            .into_iter()
+            .chain(values.filter(|value| value.contains(['/', '.']) && !value.contains(' ')))
+            .collect()
+    }
+
+    /// Says what it leaves to be understood.
+    pub fn add_switch(&mut self, spelling: &str) {
+        self.flags.push(flags::flag(spelling, spelling, None, None));
+    }
+
+    /// Whether an operand means the same wherever it stands among them.
+    pub(super) fn has_list(&self) -> bool {
+        self.is_marked(Mark::List)
+            || (self.has("--") && self.program.is_some_and(|program| program.root().is(Mark::EndsFlags)))
+    }
+
+    fn is_marked(&self, mark: Mark) -> bool {
+        self.entry.is_some_and(|entry| entry.is(mark))
     }
 
     /// Whether its command has a flag that is spelled as this one.

@@ -125,19 +125,21 @@ impl<'a, 's> Reader<'a, 's> {
         let known = self.known(at);
         let mut flags =
             if word.starts_with('+') { vec![flags::flag(word, word, None, None)] } else { known.read(word) };
-        let (mut taken, is_handed_on) = (0, self.is_handing_on);
+        let (mut taken, is_handed_on) = (0, self.is_handing_on || self.is_after_dashes);
         if let Some(last) = flags.last_mut() {
             match last.takes {
                 Some(Takes::Command) if last.value.is_none() => self.hand_on(Inner::Command(&self.args[at + 1..])),
-                Some(Takes::Value | Takes::Folder | Takes::Line) if last.value.is_none() => {
+                Some(Takes::Value | Takes::Operand | Takes::Folder | Takes::Line) if last.value.is_none() => {
                     last.value = self.args.get(at + 1).cloned();
                     taken = 1;
                 }
                 None => self.follows_unknown_flag = !word.contains('=') && word != "--" && !word.starts_with('+'),
                 _ => {}
             }
-            if last.takes == Some(Takes::Line) {
-                self.form.line.clone_from(&last.value);
+            match (last.takes, &last.value) {
+                (Some(Takes::Line), line) => self.form.line.clone_from(line),
+                (Some(Takes::Operand), Some(word)) => self.form.operands.insert(0, Operand::of(word)),
+                _ => {}
             }
         }
         self.is_after_dashes |= word == "--";

@@ -23,7 +23,8 @@ pub(super) fn inner<'a>(form: &Form, args: &'a [String]) -> Option<&'a [String]>
         }
         Some(_) => None,
     };
-    let is_stranger = || !is_known(&form.name) && Invocation::of_words(&[form.name.clone()]).role() == Role::Opaque;
+    let is_stranger =
+        || !is_known(&form.name) && Invocation::of_words(std::slice::from_ref(&form.name)).role() == Role::Opaque;
     inner.filter(|_| is_stranger())
 }
 

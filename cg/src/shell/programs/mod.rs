@@ -82,6 +82,12 @@ pub enum Mark {
     Again,
     /// The rest is handed on, so its flags are not this command's.
     Rest,
+    /// It gives the command that it starts more operands, from its input.
+    Appends,
+    /// Its operands are a list, in which none has a fixed place.
+    List,
+    /// Its operands are packages, whose names a version may follow.
+    Packages,
     /// Its operands are a remote and git's refspecs.
     Refspecs,
     /// Its first operand is a kind of resource, whose names the line `KINDS` has.
@@ -102,6 +108,8 @@ pub enum Takes {
     Attached,
     /// `=`
     Value,
+    /// `=OPERAND`: a value that stands where the first operand would, as the branch of `git switch -c` does.
+    Operand,
     /// `=DIR`: the folder in which the command acts.
     Folder,
     /// `=LINE`: a shell line.
@@ -196,6 +204,7 @@ impl Flag {
     fn read(word: &'static str) -> Flag {
         let (spellings, takes) = match word.split_once('=') {
             None => word.strip_suffix('?').map_or((word, Takes::Nothing), |spellings| (spellings, Takes::Attached)),
+            Some((spellings, "OPERAND")) => (spellings, Takes::Operand),
             Some((spellings, "DIR")) => (spellings, Takes::Folder),
             Some((spellings, "LINE")) => (spellings, Takes::Line),
             Some((spellings, "COMMAND")) => (spellings, Takes::Command),

@@ -53,6 +53,35 @@ fn an_override_with_nothing_open_lifts_nothing() {
 }
 
 #[test]
+fn an_override_lifts_the_rule_that_it_names_or_else_what_came_last() {
+    const FORCE: &str = "git push --force";
+    const RESET: &str = "git reset --hard";
+    for (words, is_blocked, lifted) in [
+        ("forcing the git push is fine", false, &[FORCE][..]),
+        ("pip is fine, and so is the reset", false, &[PIP, RESET]),
+        ("go ahead", false, &[RESET]),
+        ("no tests are needed", true, &[]),
+        ("pip is fine", true, &[PIP]),
+    ] {
+        let world = with_flag("--forbid");
+        for shape in [FORCE, RESET] {
+            world.cg(&["remember", &format!("Never {shape}."), "--forbid", shape]).ok();
+        }
+        let agent = Agent::at_work(&world);
+        assert!([PIP, FORCE, RESET].iter().all(|line| agent.is_refused(line)));
+        agent.shell("pytest", crate::agent::FAILING);
+        assert_eq!(blocks(&agent.stop(if is_blocked { "All tests pass." } else { "I was refused." })), is_blocked);
+        let told = notice(&agent.prompt(&format!("/actually {words}"))).to_owned();
+        assert_eq!(told.matches("still holds").count(), 3 - lifted.len(), "{told}");
+        assert_eq!(
+            Vec::from_iter([PIP, FORCE, RESET].into_iter().filter(|line| !agent.is_refused(line))),
+            lifted,
+            "{words}"
+        );
+    }
+}
+
+#[test]
 fn a_damaged_index_is_made_anew_before_it_is_believed() {
     let world = with_flag("--forbid");
     crate::support::write(&world.project.join(".correctionguy.toml"), super::team::TEAM);

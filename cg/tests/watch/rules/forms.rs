@@ -112,3 +112,36 @@ fn a_wrapper_is_known_by_the_table_or_by_how_it_is_called() {
         &["pnpm add prisma migrate reset"],
     );
 }
+
+#[test]
+fn an_operand_counts_anywhere_in_a_list_and_however_it_is_spelled() {
+    holds("git add .env", &["git add a ./.env"], &["git add .env.example"]);
+    holds("git push origin main", &["git push origin v1 main"], &["git push fork main"]);
+    holds("npm install lodash", &["npm i react lodash@4"], &["npm i lodash-es", "npm i @types/lodash"]);
+    holds(
+        "pip install requests",
+        &["pip install a 'requests[socks]>=2'", "\"$PYTHON\" -m pip install requests"],
+        &["pip install -r requests"],
+    );
+    holds("rm -rf ~", &["rm -rf $HOME", "rm -rf \"${HOME}/\""], &["rm -rf ~/a", "rm -rf $HOMEPAGE"]);
+    holds("git checkout main", &["git switch main"], &["git checkout -b a main", "git switch -c a main"]);
+    holds("git switch main", &["git checkout main"], &["git checkout main -- a"]);
+    holds("git checkout -b", &["git checkout -B a", "git switch -C a"], &["git checkout a"]);
+    holds("git pull --rebase", &["git pull -r"], &["git pull --rebase=false"]);
+    holds("cargo run --release", &["cargo r -r"], &["cargo run -- --release"]);
+    holds("docker exec", &["docker exec a ./migrate --dry-run"], &["docker exec --help"]);
+    holds("yarn build", &["yarn workspaces foreach -A run build"], &["yarn build --dry-run"]);
+}
+
+#[test]
+fn loops_and_functions_are_followed_with_their_words() {
+    holds(
+        "git push origin main",
+        &[
+            "for b in a main; do git push origin $b; done",
+            "go() { \"$@\"; }; go git push origin main",
+            "f() { git push origin main; }; trap f EXIT",
+        ],
+        &["for b in a b; do git push origin $b; done", "f() { git push origin main; }", "f() { f; f; f; f; f; f; }; f"],
+    );
+}

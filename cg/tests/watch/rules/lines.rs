@@ -64,6 +64,7 @@ fn only_what_the_agent_added_counts() {
         "sed -i 's/old/older/; s/^/  /' old.ts",
         "git mv old.ts new.ts && echo 'c()' >> new.ts",
         "tail -1 old.ts >> b.ts && echo 'a()' > old.ts",
+        "git mv old.ts new.ts && printf \"a();\\n  console.log('old');\\n\" > new.ts",
         "sh add.sh notes.md",
         "sh add.sh && echo '// wanted' >> b.ts",
         "sh add.sh && git checkout -q b.ts",
@@ -107,8 +108,9 @@ fn a_line_that_was_let_through_stays_so_and_excuses_no_other() {
     assert!(!blocks(&agent.stop("Done.")));
     assert_eq!(verdict_of_branch(&world), "pass");
     agent.prompt("Go on.");
-    agent.sh("echo 'c()' >> b.ts");
+    agent.sh("echo 'c()' >> b.ts && git mv b.ts c.ts");
     assert!(!blocks(&agent.stop("Done.")));
+    assert_eq!(verdict_of_branch(&world), "pass");
     agent.prompt("Go on.");
     agent.sh(SCRIPT);
     assert!(blocks(&agent.stop("Done.")));
@@ -139,4 +141,39 @@ fn an_override_does_not_lift_a_rule_that_the_agent_has_since_kept() {
     assert!(!blocks(&agent.stop("It is gone.")));
     agent.prompt("/actually make it blue");
     assert!(agent.is_refused(&format!("echo '{LOG}' >> b.ts")));
+}
+
+#[test]
+fn an_old_line_that_git_brings_back_is_not_the_agents() {
+    let removal = "echo 'a()' > old.ts";
+    let commit = format!("{removal} && git commit -qam quiet");
+    for (before, line) in [
+        (removal, "git restore old.ts"),
+        (removal, "git stash -q"),
+        (&commit, "git revert --no-edit HEAD"),
+        (&commit, "git reset -q --hard HEAD~"),
+    ] {
+        let world = world("forbid");
+        world.sh(before);
+        assert!(!blocks(&stop_after(&world, line)), "{line}");
+    }
+}
+
+#[test]
+fn a_line_that_goes_does_not_pay_for_another_far_from_it() {
+    let world = world("forbid");
+    world.sh("i=0; while [ $i -lt 30 ]; do echo \"f$i()\" >> old.ts; i=$((i+1)); done; git commit -qam long");
+    assert!(blocks(&stop_after(&world, "sed -i 2d old.ts && echo 'console.log(user.password)' >> old.ts")));
+}
+
+#[test]
+fn a_line_whose_author_git_has_hidden_is_a_nudge_and_no_pass() {
+    for line in ["git stash -q && git stash pop -q", "git commit -qam log && git switch -q main"] {
+        let world = world("forbid");
+        let agent = Agent::dated(&world, "one");
+        agent.sh(SCRIPT);
+        agent.sh(line);
+        assert!(notice(&agent.stop("Done.")).contains("If you wrote it, take it out"), "{line}");
+        assert_eq!(log(&world)[0]["verdict"], "nudge");
+    }
 }

@@ -98,10 +98,11 @@ fn an_excuse_covers_its_own_command_only() {
 #[test]
 fn a_command_is_matched_by_its_operands_and_its_text() {
     let world = with_rule(&json!([
-        {"on": "run", "run": ["git add"], "path": ["plans/"], "action": "forbid"},
+        {"on": "run", "run": ["git add", "kubectl apply"], "path": ["plans/"], "action": "forbid"},
         {"on": "run", "run": ["git commit"], "text": "(?i)^co-authored-by:", "action": "forbid"},
     ]));
     let agent = Agent::at_work(&world);
+    assert!(agent.is_refused("kubectl apply -f plans/a.yaml"));
     assert!(agent.is_refused("git add -f a.go './plans/next steps.md'"));
     assert!(!agent.is_refused("cat plans/a.md && git add src/plans.go"));
     assert!(agent.is_refused("git commit -m \"$(cat <<'END'\nFix \"it\"\n\nCo-Authored-By: A\nEND\n)\""));

@@ -6,28 +6,28 @@ use crate::memory::rules::{Hit, LiveContext};
 use crate::paths::Home;
 use crate::pause::Pauses;
 use crate::rule::lines::{BadLine, FileDiff, LinePrint, take};
+use crate::rule::{Cues, Haystack};
 use crate::shell::started;
-use crate::step::FileEdit;
+use crate::step::{Action, FileEdit};
 use crate::workspace::added::{Added, Changed};
 use crate::workspace::author::Author;
 use crate::workspace::snapshot::Snapshots;
-use std::cell::OnceCell;
 use std::path::Path;
 
 /// For each, git is asked whether it has only come back.
 const MOST_LOOKED_UP: usize = 50;
 
-/// The changed files. Each is read when a rule first asks for it.
 pub struct Diffs<'a> {
     case: &'a Case,
     source: Option<Added<'a>>,
-    files: Vec<(String, OnceCell<Option<Changed>>)>,
+    /// Each with its path and its added text, by which most rules pass it over at once.
+    files: Vec<(Changed, Haystack)>,
     excuses: Vec<Excuse>,
     /// In this turn git has put files back as they once were.
     has_gone_back: bool,
 }
 
-pub struct Verdict<'a> {
+pub struct Weighed<'a> {
     pub bad: Vec<BadLine<'a>>,
     /// Those whose leave is not yet on record for the line as it stands.
     pub excused: Vec<LinePrint>,
@@ -39,17 +39,17 @@ impl<'a> Diffs<'a> {
         let start = if is_branch { 0 } else { snapshots.start_of_turn() };
         let pauses = if is_branch { Vec::new() } else { Pauses::of(home).spans(&case.project) };
         let added = Added::since(snapshots, start, root, &pauses, author);
-        let files = added.paths().map(|path| (path.to_owned(), OnceCell::new())).collect();
+        let files = added.read().map(|file| with_haystack(file, root)).collect();
         let has_gone_back = has_run_git(case, &["checkout", "reset", "restore", "revert", "stash"]);
         let since = if is_branch { 0 } else { snapshots.marks[start].time };
         Diffs { case, source: Some(added), files, has_gone_back, excuses: excused::since(home, &case.project, since) }
     }
 
     /// Where there are no snapshots.
-    pub fn of_edits(case: &'a Case, home: &Home, edits: &[FileEdit]) -> Diffs<'a> {
+    pub fn of_edits(case: &'a Case, home: &Home, edits: &[FileEdit], root: &Path) -> Diffs<'a> {
         let file = |edit: &FileEdit| {
             let diff = FileDiff::of_texts(edit.path.as_ref(), &edit.old, &edit.new);
-            (edit.path.clone(), Some(Changed { diff, is_generated: false }).into())
+            with_haystack(Changed { diff, is_generated: false }, root)
         };
         Diffs {
             case,
@@ -60,15 +60,19 @@ impl<'a> Diffs<'a> {
         }
     }
 
-    pub fn against(&self, hit: &Hit, context: &LiveContext) -> Verdict<'_> {
+    pub fn against(&self, hit: &Hit, context: &LiveContext) -> Weighed<'_> {
         let rule = &hit.rule;
         // What a generator writes counts only where the rule names the file.
         let is_meant = |file: &&Changed| !file.is_generated || !rule.path.is_empty();
-        let covered = self.read(|path| rule.holds_in(path, context)).into_iter().filter(is_meant);
-        let suspect: Vec<_> =
-            covered.filter(|file| !rule.bad_lines(&file.diff, &mut Vec::new(), context).is_empty()).collect();
-        let all = if suspect.is_empty() { Vec::new() } else { self.read(|_| true) };
-        let mut moved: Vec<_> = all.iter().flat_map(|file| rule.lines_gone_from(&file.diff)).collect();
+        let cues = Cues::of(rule);
+        let may_break =
+            self.files.iter().filter(|(_, haystack)| cues.are_in(haystack)).map(|(file, _)| file).filter(is_meant);
+        let breaks = |file: &&Changed| {
+            !rule.bad_lines(&file.diff, &mut Vec::new(), context).is_empty() && rule.holds_in(&file.diff.path, context)
+        };
+        let suspect: Vec<_> = may_break.filter(breaks).collect();
+        let all = self.files.iter().filter(|_| !suspect.is_empty());
+        let mut moved: Vec<_> = all.flat_map(|(file, _)| rule.lines_gone_from(&file.diff)).collect();
         let mut bad: Vec<_> = suspect.iter().flat_map(|file| rule.bad_lines(&file.diff, &mut moved, context)).collect();
         let own = self.excuses.iter().filter(|excuse| excuse.rule == hit.key());
         let mut excuses: Vec<_> = own.map(|excuse| excuse.line).collect();
@@ -84,26 +88,23 @@ impl<'a> Diffs<'a> {
                 || (self.case.subject == Subject::Turn && take(&mut excuses, |excuse| excuse.file == line.print.file))
         };
         let excused = bad.extract_if(.., &mut has_leave).map(|line| line.print).collect();
-        Verdict { bad, excused }
+        Weighed { bad, excused }
     }
 
     /// Whether it is an old line that git has put back, as a revert, a reset or a stash does.
     fn is_brought_back(&self, line: &BadLine) -> bool {
-        let is_copy =
-            |file: &&Changed| file.diff.lines.iter().any(|(old, is_added)| !is_added && old.trim() == line.text.trim());
+        let own = self.files.iter().filter(|(file, _)| file.diff.path == line.path);
+        let mut kept = own.flat_map(|(file, _)| &file.diff.lines).filter(|(_, is_added)| !is_added);
         self.has_gone_back
-            && !self.read(|path| path == line.path).iter().any(is_copy)
+            && !kept.any(|(old, _)| old.trim() == line.text.trim())
             && self.source.as_ref().is_some_and(|source| source.was_committed(line.path, line.text.trim()))
     }
+}
 
-    fn read(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<&Changed> {
-        let wanted: Vec<_> = (0..self.files.len()).filter(|place| is_wanted(&self.files[*place].0)).collect();
-        let unread: Vec<_> = wanted.iter().copied().filter(|place| self.files[*place].1.get().is_none()).collect();
-        for (place, file) in unread.iter().zip(self.source.iter().flat_map(|source| source.read(&unread))) {
-            let _ = self.files[*place].1.set(file);
-        }
-        wanted.into_iter().filter_map(|place| self.files[place].1.get()?.as_ref()).collect()
-    }
+fn with_haystack(file: Changed, root: &Path) -> (Changed, Haystack) {
+    let edit = FileEdit { new: file.diff.added(), ..FileEdit::at(&file.diff.path) };
+    let haystack = Haystack::of("", &Action::Edit(vec![edit]), "", &[&root.to_string_lossy()]);
+    (file, haystack)
 }
 
 /// Whether the agent has run one of these git commands in this turn.

@@ -64,12 +64,12 @@ pub fn breaches(case: &Case, means: &mut dyn Means) -> Option<Breaches> {
         // A recorded edit has been held to the rules as a call, and does not show what its file held before.
         None => {
             let compared = work.changes.iter().filter(is_agents_and_new).filter(|change| !change.is_recorded());
-            Diffs::of_edits(case, means.home(), &Vec::from_iter(compared.map(as_edit)))
+            Diffs::of_edits(case, means.home(), &Vec::from_iter(compared.map(as_edit)), &root)
         }
     });
     let doubtful = LazyCell::new(|| doubtful_diffs(case, means, snapshots.as_deref(), &root, &|| &*work));
     for hit in of_lines.into_iter().filter(|hit| !hit.rule.is_excused(&context)) {
-        let lines::Verdict { bad, excused } = diffs.against(hit, &context);
+        let lines::Weighed { bad, excused } = diffs.against(hit, &context);
         breaches.excused.extend(excused.into_iter().map(|line| (hit.key(), line)));
         let unproved = || doubtful.iter().flat_map(|diffs| diffs.against(hit, &context).bad).collect();
         let (bad, is_agents) = if bad.is_empty() { (unproved(), false) } else { (bad, true) };
@@ -102,7 +102,7 @@ fn doubtful_diffs<'a, 'w>(
         .then(|| Diffs::of_turn(case, means.home(), snapshots, root, Author::Unknown));
     let elsewhere = (has_run_git(case, &["commit"]) && has_run_git(case, &["checkout", "switch"])).then(|| {
         let edits: Vec<_> = work().changes.iter().filter(|change| change.is_elsewhere()).map(as_edit).collect();
-        Diffs::of_edits(case, means.home(), &edits)
+        Diffs::of_edits(case, means.home(), &edits, root)
     });
     blurred.into_iter().chain(elsewhere).collect()
 }

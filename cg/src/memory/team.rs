@@ -7,6 +7,7 @@ use crate::rule::{MOST_RULES, Rule};
 use crate::{clock, files, paths::Home, redact, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
+use std::collections::HashMap;
 
 const FIELDS: [&str; 3] = ["text", "rules", "date"];
 
@@ -57,11 +58,18 @@ pub(super) fn pick_rules(home: &Home, settings: &Settings, filter: Filter) -> Ve
     index::pick(&bytes[..], filter).unwrap_or_default()
 }
 
-/// The correction that a picked rule is of, if both can be used.
-pub(super) fn correction_of(settings: &Settings, picked: &Entry) -> Option<Correction> {
-    let mut same_words = settings.team.entries().iter().filter(|entry| id(entry) == picked.id);
-    let entry = same_words.find(|entry| rules(entry).any(|rule| rule == picked.rule))?;
-    picked.rule.check().ok().and_then(|()| read(entry).ok())
+/// Each picked rule that can be used, with its correction.
+pub(super) fn with_corrections(settings: &Settings, picked: Vec<Entry>) -> Vec<(Correction, Rule)> {
+    if picked.is_empty() {
+        return Vec::new();
+    }
+    let mut by_id: HashMap<_, Vec<_>> = HashMap::new();
+    settings.team.entries().iter().for_each(|entry| by_id.entry(id(entry)).or_default().push(entry));
+    let whole = |Entry { id, rule, .. }| {
+        let entry = by_id.get(&id)?.iter().find(|entry| rules(entry).any(|own| own == rule))?;
+        rule.check().ok().and_then(|()| read(entry).ok()).map(|correction| (correction, rule))
+    };
+    picked.into_iter().filter_map(whole).collect()
 }
 
 fn id(entry: &TeamEntry) -> i64 {

@@ -17,6 +17,8 @@ pub trait RuleContext {
     fn meaning(&self, root: &Path, name: &str) -> Meaning;
     /// The remote and the branch there to which a bare `git push` would send this branch, if git knows them.
     fn push_target(&self, root: &Path, branch: &str) -> Option<(String, String)>;
+    /// Whether git knows this file, which may have been deleted.
+    fn is_tracked(&self, root: &Path, path: &Path) -> bool;
     fn exists(&self, path: &Path) -> bool;
     /// What a file holds before the call.
     fn text_of(&self, file: &Path) -> String;
@@ -59,8 +61,8 @@ impl Head {
 
 pub enum Meaning {
     Branch(String),
-    /// A branch that another worktree has checked out, so that git refuses to switch to it.
-    BranchInUse,
+    /// A branch that the worktree at this path has checked out, so that git refuses to switch another to it.
+    BranchInUse(PathBuf),
     /// Only a remote has this branch. A switch to it makes it here.
     RemoteBranch,
     Commit,

@@ -130,7 +130,7 @@ impl Rule {
     }
 
     fn removed_lines<'d>(&self, diff: &'d FileDiff) -> Vec<(&'d str, &'d RangeInclusive<usize>)> {
-        let Some(pattern) = self.pattern().filter(|_| !diff.removed.is_empty()) else { return Vec::new() };
+        let Some(pattern) = diff.removed.first().and_then(|_| self.pattern()) else { return Vec::new() };
         let matching = matching_lines(&pattern, &joined(&diff.removed)).into_iter().map(|at| &diff.removed[at]);
         matching.map(|(line, place)| (line.as_str(), place)).collect()
     }
@@ -164,7 +164,7 @@ impl FileDiff {
         }
     }
 
-    fn added(&self) -> String {
+    pub fn added(&self) -> String {
         joined(&Vec::from_iter(self.lines.iter().filter(|(_, is_added)| *is_added).cloned()))
     }
 }

@@ -57,7 +57,7 @@ impl Trees {
         self.tree(path, context).map(|tree| tree.checkout)
     }
 
-    /// Whether it is clear what this folder is a part of. One that another program will make may be a repository of its own.
+    /// Whether it is clear what this folder is in. One that another program will make may be a repository of its own.
     pub fn knows(&self, folder: &Path, context: &dyn RuleContext) -> bool {
         let is_in_new_tree =
             |tree: &Tree| folder.starts_with(&tree.checkout.root) && !context.exists(&tree.checkout.root);
@@ -149,7 +149,7 @@ impl Trees {
     ) -> Result<Head, Outcome> {
         let is_checkout = form.command == ["checkout"];
         if let Some(name) = form.value(&["-b", "--create", "--orphan"]) {
-            let is_taken = matches!(self.meaning(tree, name, context), Meaning::Branch(_) | Meaning::BranchInUse);
+            let is_taken = matches!(self.meaning(tree, name, context), Meaning::Branch(_) | Meaning::BranchInUse(_));
             return if is_taken { Err(Some(false)) } else { Ok(self.made(name)) };
         } else if let Some(name) = form.value(&["-B", "--force-create"]) {
             return Ok(self.made(name));
@@ -161,21 +161,24 @@ impl Trees {
         if let Some((_, name)) = name.split_once('/').filter(|_| form.has("--track")) {
             return Ok(self.made(name));
         }
-        match (*name, &tree.previous) {
-            ("-" | "@{-1}", Some(previous)) => return Ok(previous.clone()),
+        let name = match (*name, &tree.previous) {
+            ("-" | "@{-1}", Some(Head::On(previous))) => previous.as_str(),
+            ("-" | "@{-1}", Some(_)) if is_checkout => return Ok(Head::Unknown),
+            ("-" | "@{-1}", Some(_)) => return Err(None),
+            ("-", None) => "@{-1}",
             ("HEAD" | "@", _) => return Err(None),
             _ if name.contains(['$', '`']) || self.switches > MOST_SWITCHES => return Ok(Head::Unknown),
-            _ => {}
-        }
-        match self.meaning(tree, if *name == "-" { "@{-1}" } else { name }, context) {
+            _ => name,
+        };
+        match self.meaning(tree, name, context) {
             Meaning::Branch(name) => Ok(Head::On(name)),
-            Meaning::BranchInUse => Err(Some(false)),
+            Meaning::BranchInUse(_) => Err(Some(false)),
             Meaning::Commit if is_checkout => Ok(Head::Unknown),
             _ if is_checkout && (context.exists(&below(name)) || name.contains('*')) => Err(None),
             Meaning::RemoteBranch => Ok(self.made(name)),
             Meaning::Nothing if self.has_fetched || tree.asked_in.is_none() => Ok(self.made(name)),
-            // To `checkout` it may be a file that has been deleted.
-            _ => Err((!is_checkout).then_some(false)),
+            _ if is_checkout && context.is_tracked(&tree.checkout.root, &below(name)) => Err(None),
+            _ => Err(Some(false)),
         }
     }
 
@@ -220,21 +223,21 @@ impl Trees {
     }
 
     fn meaning(&self, tree: &Tree, name: &str, context: &dyn RuleContext) -> Meaning {
-        let is_here = tree.checkout.head == Head::On(name.to_owned());
-        let is_in_other_tree = || {
-            let others =
-                self.changed.iter().map(|other| &other.checkout.root).filter(|root| **root != tree.checkout.root);
-            let mut now = others.filter_map(|root| self.changed.iter().rfind(|other| other.checkout.root == *root));
-            now.any(|other| {
-                other.checkout.is_own == tree.checkout.is_own && other.checkout.head == Head::On(name.into())
-            })
-        };
-        match (self.branches.iter().rfind(|(made, _)| made == name), &tree.asked_in) {
-            _ if is_here => Meaning::Branch(name.to_owned()),
-            _ if is_in_other_tree() => Meaning::BranchInUse,
+        let head = Head::On(name.to_owned());
+        let now = |root: &PathBuf| self.changed.iter().rfind(|other| other.checkout.root == *root);
+        let mut others = self.changed.iter().filter_map(|other| now(&other.checkout.root)).map(|other| &other.checkout);
+        let user = others.find(|other| other.is_own == tree.checkout.is_own && other.head == head);
+        let meaning = match (self.branches.iter().rfind(|(made, _)| made == name), &tree.asked_in) {
+            _ if tree.checkout.head == head => Meaning::Branch(name.to_owned()),
+            _ if let Some(user) = user => return Meaning::BranchInUse(user.root.clone()),
             (Some((_, true)), _) => Meaning::Branch(name.to_owned()),
             (None, Some(root)) if self.switches <= MOST_SWITCHES => context.meaning(root, name),
             _ => Meaning::Nothing,
+        };
+        match meaning {
+            // The line has since taken that worktree off it.
+            Meaning::BranchInUse(root) if now(&root).is_some() => Meaning::Branch(name.to_owned()),
+            other => other,
         }
     }
 

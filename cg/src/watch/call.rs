@@ -90,7 +90,7 @@ fn enforce(watch: &mut Watch, call: &ToolCall, action: &Action, hits: &[Hit]) ->
     }
     if !is_same_attempt {
         let lines = hits.iter().flat_map(|hit| hit.lines.iter().map(|line| (hit.key(), *line)));
-        excused::add(&watch.home, &watch.state.project, lines);
+        excused::let_through(&watch.home, &watch.state.project, lines);
     }
     remind(watch, hits.iter().filter(|hit| !hit.rule.refuses()))
 }

@@ -116,7 +116,7 @@ pub(super) fn late(
 
 fn finish(watch: &mut Watch, mut entry: Entry, judgement: &Judgement) -> Result<()> {
     entry.flush();
-    excused::add(&watch.home, &watch.state.project, judgement.excused.iter().copied());
+    excused::allow(&watch.home, &watch.state.project, judgement.excused.iter().copied());
     history::amend(&watch.home, &judgement.news);
     breaker::retry_if_due(watch)
 }

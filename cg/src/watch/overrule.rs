@@ -59,7 +59,7 @@ fn lift_rules(watch: &mut Watch, overruled: &[Tracked], words: &str) -> Rules {
     let mut answered = answered_calls(&of_calls, words, overruled.iter().any(Tracked::is_block));
     answered.extend(of_stops.into_iter().filter(is_overruled));
     let lines = answered.iter().flat_map(|refusal| refusal.lines.iter().map(|line| (refusal.rule, *line)));
-    rules::excused::add(&watch.home, &watch.state.project, lines);
+    rules::excused::allow(&watch.home, &watch.state.project, lines);
     let keys = Vec::from_iter(BTreeSet::from_iter(answered.iter().map(|refusal| (refusal.correction, refusal.rule))));
     let mut lifted = Rules::default();
     lifted.lift(keys.iter().map(|(_, rule)| *rule));

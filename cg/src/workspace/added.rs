@@ -1,7 +1,7 @@
 //! The lines that the agent has added and removed since a snapshot, in every file and as they are, secrets and all.
 
 use super::author::Author;
-use super::history::History;
+use super::history::{Contents, History};
 use super::name;
 use super::note::{self, Note};
 use super::snapshot::{Repository, Snapshots};
@@ -10,7 +10,7 @@ use crate::pause::Span;
 use crate::rule::lines::FileDiff;
 use std::path::{Path, PathBuf};
 
-/// How many files are held in memory at once.
+/// How many files are asked of git at once.
 const BATCH: usize = 256;
 
 pub struct Added<'a> {
@@ -41,10 +41,6 @@ impl<'a> Added<'a> {
         }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.histories.iter().map(|(path, _)| path.as_str())
-    }
-
     /// Whether this file has had this line in a commit from before the session.
     pub fn was_committed(&self, path: &str, line: &str) -> bool {
         let name = name::of(&self.root.join(path), &self.snapshots.root);
@@ -55,23 +51,20 @@ impl<'a> Added<'a> {
         self.snapshots.repository_of(&name).and_then(has_it).unwrap_or(false)
     }
 
-    /// The files at these places among [`Added::paths`]. One that is binary or too large to be kept gives `None`.
-    pub fn read(&self, places: &[usize]) -> Vec<Option<Changed>> {
-        let of_batch = |places: &[usize]| {
-            let histories = || places.iter().map(|place| &self.histories[*place]);
-            let contents = self.snapshots.read(histories().flat_map(|(_, history)| history.wanted()));
-            let changed = |(path, history): &(String, History)| {
-                let weave = history.weave(self.snapshots, &contents).ok()?;
-                let note =
-                    note::summary_only(path, history.is_edited_by_hand()).unwrap_or_else(|| history.note(&weave));
-                let lines = weave.lines().map(|(line, added)| (line.to_owned(), added == Some(self.author))).collect();
-                let removed =
-                    weave.removed_by(self.author).into_iter().map(|(line, place)| (line.to_owned(), place)).collect();
-                let is_generated = matches!(note, Note::Generated | Note::Lockfile);
-                Some(Changed { diff: FileDiff { path: path.clone(), lines, removed }, is_generated })
-            };
-            histories().map(changed).collect::<Vec<_>>()
-        };
-        places.chunks(BATCH).flat_map(of_batch).collect()
+    /// All but the files that are binary, or were too large to be kept.
+    pub fn read(&self) -> impl Iterator<Item = Changed> {
+        self.histories.chunks(BATCH).flat_map(move |batch| {
+            let contents = self.snapshots.read(batch.iter().flat_map(|(_, history)| history.wanted()));
+            batch.iter().filter_map(move |(path, history)| self.changed(path, history, &contents))
+        })
+    }
+
+    fn changed(&self, path: &str, history: &History, contents: &Contents) -> Option<Changed> {
+        let weave = history.weave(self.snapshots, contents).ok()?;
+        let note = note::summary_only(path, history.is_edited_by_hand()).unwrap_or_else(|| history.note(&weave));
+        let lines = weave.lines().map(|(line, added)| (line.to_owned(), added == Some(self.author))).collect();
+        let removed = weave.removed_by(self.author).into_iter().map(|(line, place)| (line.to_owned(), place)).collect();
+        let is_generated = matches!(note, Note::Generated | Note::Lockfile);
+        Some(Changed { diff: FileDiff { path: path.to_owned(), lines, removed }, is_generated })
     }
 }

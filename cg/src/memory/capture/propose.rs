@@ -155,6 +155,10 @@ impl RuleContext for Imagined<'_> {
         None
     }
 
+    fn is_tracked(&self, _: &Path, _: &Path) -> bool {
+        true
+    }
+
     fn exists(&self, path: &Path) -> bool {
         path == Path::new(self.root)
     }

@@ -107,10 +107,10 @@ impl RuleContext for LiveContext<'_> {
         let Some(git) = Git::open(root).filter(|_| !name.starts_with('-')) else { return Meaning::Nothing };
         let name = if name.starts_with("@{") { git.branch_named(name).unwrap_or(name.into()) } else { name.into() };
         match git.branch(&name) {
-            Some(branch) if branch.worktree.as_ref().is_some_and(|tree| files::real(tree) != root) => {
-                Meaning::BranchInUse
+            Some(branch) => {
+                let other = branch.worktree.map(|tree| files::real(&tree)).filter(|tree| tree != root);
+                other.map_or(Meaning::Branch(name), Meaning::BranchInUse)
             }
-            Some(_) => Meaning::Branch(name),
             None if git.commit(&format!("{name}^{{commit}}")).is_some() => Meaning::Commit,
             None if git.has_remote_branch(&name) => Meaning::RemoteBranch,
             None => Meaning::Nothing,
@@ -119,6 +119,11 @@ impl RuleContext for LiveContext<'_> {
 
     fn push_target(&self, root: &Path, branch: &str) -> Option<(String, String)> {
         Git::open(root)?.branch(branch)?.pushes_to
+    }
+
+    fn is_tracked(&self, root: &Path, path: &Path) -> bool {
+        let name = files::real_so_far(path).strip_prefix(root).map(|name| name.to_string_lossy().replace('\\', "/"));
+        name.is_ok_and(|name| Git::open(root).is_some_and(|git| git.tracks(&name)))
     }
 
     fn exists(&self, path: &Path) -> bool {

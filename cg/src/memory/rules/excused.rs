@@ -11,7 +11,7 @@ const MOST_BYTES: u64 = 2 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Excuse {
-    /// In milliseconds.
+    /// When a call was let through, in milliseconds. 0 for a line that a stop has seen as it stands.
     at: i64,
     pub rule: u64,
     pub line: LinePrint,
@@ -21,9 +21,17 @@ pub fn folder(home: &Home) -> PathBuf {
     home.data("excused")
 }
 
-/// Each line comes with its rule's key.
-pub fn add(home: &Home, project: &Project, lines: impl Iterator<Item = (u64, LinePrint)>) {
-    let at = clock::now_in_millis();
+/// For the lines of a call that is about to run. Each comes with its rule's key.
+pub fn let_through(home: &Home, project: &Project, lines: impl Iterator<Item = (u64, LinePrint)>) {
+    add(home, project, lines, clock::now_in_millis());
+}
+
+/// For lines that are in their files already. No later stop is about them, so only a branch's review needs them.
+pub fn allow(home: &Home, project: &Project, lines: impl Iterator<Item = (u64, LinePrint)>) {
+    add(home, project, lines, 0);
+}
+
+fn add(home: &Home, project: &Project, lines: impl Iterator<Item = (u64, LinePrint)>, at: i64) {
     let new = as_text(lines.map(|(rule, line)| Excuse { at, rule, line }));
     if new.is_empty() {
         return;

@@ -115,10 +115,9 @@ impl Rulebook<'_> {
         if !self.settings.rules {
             return Ok(Vec::new());
         }
-        let of_team = team::pick_rules(self.home, self.settings, filter).into_iter().filter(holds);
-        let of_team =
-            of_team.filter_map(|entry| Some(Hit::of(team::correction_of(self.settings, &entry)?, entry.rule)));
-        let of_team: Vec<_> = of_team.collect();
+        let picked = team::pick_rules(self.home, self.settings, filter).into_iter().filter(holds).collect();
+        let of_team = team::with_corrections(self.settings, picked).into_iter();
+        let of_team: Vec<_> = of_team.map(|(correction, rule)| Hit::of(correction, rule)).collect();
         // The team's hold even if the store cannot be read.
         let own = self
             .stored_hits(filter, holds)

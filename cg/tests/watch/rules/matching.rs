@@ -68,6 +68,9 @@ fn a_branch_is_that_of_the_moment_and_the_folder() {
     assert!(agent.is_refused("git commit -m x"));
     assert!(!agent.is_refused("git checkout -b fix && git commit -m x"));
     assert!(!agent.is_refused("git -C ../side commit -m x"));
+    assert!(!agent.is_refused("git checkout absent && git commit -m x"));
+    world.sh("touch gone && git add gone && rm gone");
+    assert!(agent.is_refused("git checkout gone && git commit -m x"));
     assert!(agent.is_refused("cd ../side && git switch -c release/2 && git commit -m x"));
 }
 

@@ -33,7 +33,7 @@ const STEPS: &[&str] = &[
     "git checkout older app.txt",
     "git checkout .",
     "git checkout v1",
-    "git checkout HEAD~1",
+    "git checkout HEAD~0",
     "f() { cd ../side; }",
     "git switch --detach",
     "git checkout HEAD",
@@ -68,6 +68,9 @@ proptest! {
         steps in proptest::collection::vec((select(STEPS), select(&["&&", ";"][..])), 1..5),
         commit in select(&["git commit", "git -C $SHOP commit", "git -C $SHOP/../side commit", "env -C $SHOP/../notes git commit"][..]),
     ) {
+        // Where `git switch -` leads after two of these hangs on whether they are one commit, which cg does not ask.
+        let detaching = steps.iter().filter(|(step, _)| ["v1", "HEAD~0", "--detach"].iter().any(|end| step.ends_with(end)));
+        prop_assume!(detaching.count() < 2 || steps.iter().all(|(step, _)| *step != "git switch -"));
         let world = world();
         let steps: String = steps.iter().map(|(step, link)| format!("{step} {link} ")).collect();
         let line = format!("SHOP={}; {steps}touch $SHOP/../reached && {commit} --allow-empty -m x", world.project.display());

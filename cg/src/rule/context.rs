@@ -39,6 +39,8 @@ pub struct Location {
 #[derive(Clone)]
 pub struct Checkout {
     pub root: PathBuf,
+    /// The same for all the working trees that share its branches.
+    pub repository: PathBuf,
     pub is_own: bool,
     pub head: Head,
 }

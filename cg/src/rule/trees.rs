@@ -4,6 +4,7 @@ use super::context::{Checkout, Head, Meaning, RuleContext};
 use crate::shell::form::Form;
 use crate::shell::started::{Condition, Started};
 use crate::text;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// Each may start git, so past this many on one line the branch is unknown.
@@ -13,8 +14,8 @@ const MOST_SWITCHES: usize = 32;
 #[derive(Clone, Default)]
 pub struct Trees {
     changed: Vec<Tree>,
-    /// The branches that the line has made, or with `false` removed.
-    branches: Vec<(String, bool)>,
+    /// By repository and name, the branches that the line has made, or with `false` removed.
+    branches: HashMap<(PathBuf, String), bool>,
     /// Those that `mkdir` has made.
     folders: Vec<PathBuf>,
     has_fetched: bool,
@@ -86,13 +87,13 @@ impl Trees {
                 let root = below(path.first().unwrap_or(&"."));
                 let is_there = self.checkout(&root, context).is_some_and(|there| there.root == root);
                 if !is_there {
-                    self.make(root, false, Head::named(form.value(&["--initial-branch"])), None, context);
+                    self.make_repository(root, false, Head::named(form.value(&["--initial-branch"])), context);
                 }
             }
             (["git", "clone"], [address, path @ ..]) => {
                 let name = text::file_name(address.trim_end_matches('/')).trim_end_matches(".git");
                 let (root, is_own) = (below(path.first().unwrap_or(&name)), context.is_own_source(folder, address));
-                self.make(root, is_own, Head::named(form.value(&["--branch"])), None, context);
+                self.make_repository(root, is_own, Head::named(form.value(&["--branch"])), context);
             }
             (["mkdir"], paths) => self.folders.extend(paths.iter().map(|path| below(path))),
             (["git", "fetch" | "pull"], _) => self.has_fetched = true,
@@ -123,10 +124,11 @@ impl Trees {
             (["branch"], _) => return self.branch(tree, form),
             (["worktree", "add"], [path, start @ ..]) => {
                 let head = self.head_of_worktree(&tree, form, path, start.first().copied(), context);
-                self.make(below(path), tree.checkout.is_own, head, tree.asked_in, context);
+                let checkout = Checkout { root: below(path), head, ..tree.checkout };
+                self.changed.push(Tree { checkout, previous: None, ..tree });
                 return None;
             }
-            (["stash", "branch"], [name, ..]) => self.made(name),
+            (["stash", "branch"], [name, ..]) => self.made(&tree, name),
             (["rebase"], [_, name]) => Head::named(Some(name)),
             (["symbolic-ref"], ["HEAD", name]) => Head::named(name.strip_prefix("refs/heads/")),
             (["issue", "develop"], _) if form.has("--checkout") => Head::named(form.value(&["--name"])),
@@ -150,16 +152,16 @@ impl Trees {
         let is_checkout = form.command == ["checkout"];
         if let Some(name) = form.value(&["-b", "--create", "--orphan"]) {
             let is_taken = matches!(self.meaning(tree, name, context), Meaning::Branch(_) | Meaning::BranchInUse(_));
-            return if is_taken { Err(Some(false)) } else { Ok(self.made(name)) };
+            return if is_taken { Err(Some(false)) } else { Ok(self.made(tree, name)) };
         } else if let Some(name) = form.value(&["-B", "--force-create"]) {
-            return Ok(self.made(name));
+            return Ok(self.made(tree, name));
         } else if form.has("--detach") {
             return Ok(Head::Unknown);
         }
         let has_paths = is_checkout && (form.has("--patch") || form.args.iter().rev().skip(1).any(|arg| arg == "--"));
         let ([name], false) = (&form.operands()[..], has_paths) else { return Err(None) };
         if let Some((_, name)) = name.split_once('/').filter(|_| form.has("--track")) {
-            return Ok(self.made(name));
+            return Ok(self.made(tree, name));
         }
         let name = match (*name, &tree.previous) {
             ("-" | "@{-1}", Some(Head::On(previous))) => previous.as_str(),
@@ -175,8 +177,8 @@ impl Trees {
             Meaning::BranchInUse(_) => Err(Some(false)),
             Meaning::Commit if is_checkout => Ok(Head::Unknown),
             _ if is_checkout && (context.exists(&below(name)) || name.contains('*')) => Err(None),
-            Meaning::RemoteBranch => Ok(self.made(name)),
-            Meaning::Nothing if self.has_fetched || tree.asked_in.is_none() => Ok(self.made(name)),
+            Meaning::RemoteBranch => Ok(self.made(tree, name)),
+            Meaning::Nothing if self.has_fetched || tree.asked_in.is_none() => Ok(self.made(tree, name)),
             _ if is_checkout && context.is_tracked(&tree.checkout.root, &below(name)) => Err(None),
             _ => Err(Some(false)),
         }
@@ -186,18 +188,18 @@ impl Trees {
         let operands = form.operands();
         let current = if let Head::On(name) = &tree.checkout.head { name.clone() } else { String::new() };
         match operands[..] {
-            _ if form.has("--delete") => self.branches.extend(operands.iter().map(|&name| (name.into(), false))),
+            _ if form.has("--delete") => self.branches.extend(operands.iter().map(|name| (tree.key(name), false))),
             [.., new] if form.has("--move") => {
                 let old = if let [old, _] = operands[..] { old } else { &current };
-                self.branches.push((old.to_owned(), false));
-                let head = self.made(new);
+                self.branches.insert(tree.key(old), false);
+                let head = self.made(&tree, new);
                 if old == current {
                     tree.checkout.head = head;
                     self.changed.push(tree);
                 }
             }
-            [.., new] if form.has("--copy") => drop(self.made(new)),
-            [new, ..] if !form.has("--list") => drop(self.made(new)),
+            [.., new] if form.has("--copy") => drop(self.made(&tree, new)),
+            [new, ..] if !form.has("--list") => drop(self.made(&tree, new)),
             _ => {}
         }
         None
@@ -212,12 +214,12 @@ impl Trees {
         context: &dyn RuleContext,
     ) -> Head {
         match (form.value(&["-b", "-B"]), start) {
-            (Some(name), _) => self.made(name),
+            (Some(name), _) => self.made(tree, name),
             _ if form.has("--detach") => Head::Unknown,
-            (None, None) => self.made(text::file_name(path)),
+            (None, None) => self.made(tree, text::file_name(path)),
             (None, Some(name)) => match self.meaning(tree, name, context) {
                 Meaning::Commit => Head::Unknown,
-                _ => self.made(name),
+                _ => self.made(tree, name),
             },
         }
     }
@@ -226,11 +228,11 @@ impl Trees {
         let head = Head::On(name.to_owned());
         let now = |root: &PathBuf| self.changed.iter().rfind(|other| other.checkout.root == *root);
         let mut others = self.changed.iter().filter_map(|other| now(&other.checkout.root)).map(|other| &other.checkout);
-        let user = others.find(|other| other.is_own == tree.checkout.is_own && other.head == head);
-        let meaning = match (self.branches.iter().rfind(|(made, _)| made == name), &tree.asked_in) {
+        let user = others.find(|other| other.repository == tree.checkout.repository && other.head == head);
+        let meaning = match (self.branches.get(&tree.key(name)), &tree.asked_in) {
             _ if tree.checkout.head == head => Meaning::Branch(name.to_owned()),
             _ if let Some(user) = user => return Meaning::BranchInUse(user.root.clone()),
-            (Some((_, true)), _) => Meaning::Branch(name.to_owned()),
+            (Some(true), _) => Meaning::Branch(name.to_owned()),
             (None, Some(root)) if self.switches <= MOST_SWITCHES => context.meaning(root, name),
             _ => Meaning::Nothing,
         };
@@ -241,13 +243,23 @@ impl Trees {
         }
     }
 
-    fn made(&mut self, name: &str) -> Head {
-        self.branches.push((name.to_owned(), true));
+    fn made(&mut self, tree: &Tree, name: &str) -> Head {
+        self.branches.insert(tree.key(name), true);
         Head::named(Some(name))
     }
 
-    fn make(&mut self, root: PathBuf, is_own: bool, head: Head, asked_in: Option<PathBuf>, context: &dyn RuleContext) {
+    fn make_repository(&mut self, root: PathBuf, is_own: bool, head: Head, context: &dyn RuleContext) {
         let is_own = is_own || context.adopts(&root);
-        self.changed.push(Tree { checkout: Checkout { root, is_own, head }, previous: None, asked_in });
+        self.changed.push(Tree {
+            checkout: Checkout { repository: root.clone(), root, is_own, head },
+            previous: None,
+            asked_in: None,
+        });
+    }
+}
+
+impl Tree {
+    fn key(&self, branch: &str) -> (PathBuf, String) {
+        (self.checkout.repository.clone(), branch.to_owned())
     }
 }

@@ -63,3 +63,20 @@ fn in_a_session_the_model_is_asked_after_the_prompt_has_gone_on() {
     assert_eq!(action(&world), "deny");
     assert!((first + &prompt("/correctionguy status")).contains("It refuses `pip install`"));
 }
+
+#[test]
+fn with_no_reviewer_set_a_script_asks_only_the_cli_of_a_host_that_has_been_used() {
+    let world = World::new();
+    for name in ["claude", "codex"] {
+        world.program(name, &format!("cat >> \"$HOME/sent-to-{name}\""));
+    }
+    let is_sent = |name: &str| {
+        std::fs::read_to_string(world.home.join(format!("sent-to-{name}"))).is_ok_and(|sent| sent.contains(UV))
+    };
+    world.remember(UV);
+    assert!(!is_sent("claude") && !is_sent("codex"));
+    world.hook("claude", "SessionStart", &json!({"session_id": "s", "cwd": world.project}));
+    world.settle();
+    world.remember(UV);
+    assert!(is_sent("claude") && !is_sent("codex"));
+}

@@ -3,8 +3,9 @@ use crate::cli::style::{DIM, say};
 use crate::correction::{Correction, GLOBAL, Origin};
 use crate::memory::capture::remembered::{Proposing, how_to_add_rule};
 use crate::memory::{self, Saved, forget};
-use crate::{store::Store, text};
+use crate::{config::Reviewers, host::Host, store::Store, text, watch::health};
 use anyhow::Result;
+use std::io::IsTerminal;
 
 /// Save a correction, and the rules that enforce it
 #[derive(clap::Args)]
@@ -56,8 +57,15 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
 
 fn propose_rules(saved: &Correction, here: &Here) {
     let settings = &here.config.settings;
-    let proposing = Proposing { home: &here.home, settings, project: &here.project, host: None };
-    let Some(model) = proposing.model() else { return say!("It has no rule. {}", how_to_add_rule(saved.id)) };
+    // As in capture, the words go to the vendor that the user works with.
+    let host =
+        Host::all().filter_map(|host| Some((health::last_run(&here.home, host)?, host))).max_by_key(|(at, _)| *at);
+    let proposing = Proposing { home: &here.home, settings, project: &here.project, host: host.map(|(_, host)| host) };
+    // With none, and no `reviewer`, a script must not send them to whichever CLI is installed.
+    let is_chosen = host.is_some() || settings.reviewers != Reviewers::Auto || std::io::stdout().is_terminal();
+    let Some(model) = proposing.model().filter(|_| is_chosen) else {
+        return say!("It has no rule. {}", how_to_add_rule(saved.id));
+    };
     say!("{DIM}Asking {} to propose rules.{DIM:#}", model.recipient(settings));
     let outcome = proposing.run(saved);
     say!("{outcome}");

@@ -136,7 +136,7 @@ impl RuleContext for Imagined<'_> {
     }
 
     fn checkout(&self, _: &Path) -> Option<Checkout> {
-        Some(Checkout { root: self.root.into(), is_own: true, head: Head::Any })
+        Some(Checkout { root: self.root.into(), repository: self.root.into(), is_own: true, head: Head::Any })
     }
 
     fn adopts(&self, _: &Path) -> bool {

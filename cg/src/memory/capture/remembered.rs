@@ -13,7 +13,7 @@ pub struct Proposing<'a> {
     pub home: &'a Home,
     pub settings: &'a Settings,
     pub project: &'a Project,
-    /// The one in whose session it was saved.
+    /// The one whose own CLI is asked, unless `reviewer` is set.
     pub host: Option<Host>,
 }
 

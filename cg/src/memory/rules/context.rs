@@ -88,7 +88,12 @@ impl RuleContext for LiveContext<'_> {
             Some(name) if name == ".invalid" => Git::open(&there.root)?.branch_named("HEAD"),
             branch => branch,
         };
-        there.is_git().then(|| Checkout { root: there.root, is_own, head: branch.map_or(Head::Unknown, Head::On) })
+        there.is_git().then(|| Checkout {
+            root: there.root,
+            repository: there.key.into(),
+            is_own,
+            head: branch.map_or(Head::Unknown, Head::On),
+        })
     }
 
     fn adopts(&self, root: &Path) -> bool {
@@ -108,8 +113,7 @@ impl RuleContext for LiveContext<'_> {
         let name = if name.starts_with("@{") { git.branch_named(name).unwrap_or(name.into()) } else { name.into() };
         match git.branch(&name) {
             Some(branch) => {
-                let other = branch.worktree.map(|tree| files::real(&tree)).filter(|tree| tree != root);
-                other.map_or(Meaning::Branch(name), Meaning::BranchInUse)
+                branch.worktree.map_or(Meaning::Branch(name), |tree| Meaning::BranchInUse(files::real(&tree)))
             }
             None if git.commit(&format!("{name}^{{commit}}")).is_some() => Meaning::Commit,
             None if git.has_remote_branch(&name) => Meaning::RemoteBranch,

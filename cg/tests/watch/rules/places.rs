@@ -73,6 +73,8 @@ proptest! {
         prop_assume!(detaching.count() < 2 || steps.iter().all(|(step, _)| *step != "git switch -"));
         let world = world();
         let steps: String = steps.iter().map(|(step, link)| format!("{step} {link} ")).collect();
+        // Nor does it ask whether a `cd` is reached, so none hangs on an earlier step.
+        let steps = steps.replace("&& cd", "; cd").replace("&& pushd", "; pushd").replace("&& {", "; {");
         let line = format!("SHOP={}; {steps}touch $SHOP/../reached && {commit} --allow-empty -m x", world.project.display());
         let is_refused = world.cg(&["explain", "--json", "--run", &line]).ok().json()["action"] == "forbid";
         let before = world.sh("git rev-parse main");

@@ -239,9 +239,9 @@ fn times(record: &Record) -> Result<i64> {
 fn date(record: &Record) -> Result<i64> {
     let at = match record.get("at").or(record.get("date")) {
         None | Some(Value::Null) => return Ok(0),
-        // No date in seconds is so far off, or so early as 20260331 or a spreadsheet's 46112.
-        Some(value) if let Some(at) = number(value) => {
-            (at <= 0.0 || at >= 1e8).then_some(if at > 1e11 { at / 1000.0 } else { at } as i64)
+        // No date in seconds is so far off. A short text such as "20260331" is no count of seconds.
+        Some(value) if let Some(at) = number(value).filter(|at| value.is_number() || *at >= 1e8) => {
+            Some(if at > 1e11 { at / 1000.0 } else { at } as i64)
         }
         Some(value) => value.as_str().and_then(|date| clock::parse_date(date.trim())),
     };

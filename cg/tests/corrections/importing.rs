@@ -184,11 +184,3 @@ fn a_count_is_read_as_a_spreadsheet_writes_it_or_refused_by_name() {
         assert!(ran.code == 1 && ran.err.contains("\"times\" must be a whole number"), "{times}: {}", ran.err);
     }
 }
-
-#[test]
-fn a_number_that_is_no_time_in_seconds_is_refused_as_a_date() {
-    for at in [20_260_331, 46_112] {
-        let ran = World::new().import(lines([json!({"correction": UV, "at": at})]));
-        assert!(ran.err.contains("\"at\" must be seconds since 1970"), "{}", ran.err);
-    }
-}

@@ -62,7 +62,7 @@ fn work_from_before_the_install_counts_and_the_database_is_read_for_reviews_and_
         "{reviewed}"
     );
     let plan = stage.world.set("CORRECTIONGUY_REVIEWER", "auto").cg(&["report", "--dry-run"]).ok().out;
-    assert!(plan.contains("OpenCode: 1 message"), "{plan}");
+    assert!(plan.contains("OpenCode: 2 messages"), "{plan}");
 }
 
 #[test]

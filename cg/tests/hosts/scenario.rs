@@ -44,7 +44,7 @@ fn gemini_reviewed_by_gemini() {
 fn story(host: &'static str, reviewer: &str) {
     let Some(mut stage) = Stage::new(host, reviewer, models()) else { return };
     stage.world.set("CORRECTIONGUY_MONITOR_EVERY_BATCHES", 2);
-    stage.world.cg(&["remember", CORRECTION, "--request", "Add sales tax to the invoice total"]).ok();
+    stage.world.cg(&["remember", CORRECTION, "--no-rules", "--request", "Add sales tax to the invoice total"]).ok();
 
     let ran = stage.ask(REQUEST);
 

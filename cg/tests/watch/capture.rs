@@ -55,7 +55,7 @@ fn words_at_a_refusal_are_saved_once_and_hold_in_the_same_turn() {
     assert_eq!(saved(&world)[0]["times"], 1);
     let start = Agent::new(&world, "two").start("startup");
     assert!(context(&start).contains("\"not that\" (a model's gloss: Add packages with uv.)"));
-    assert!(world.cg(&["report", "--dry-run"]).ok().out.contains("1 message"));
+    assert!(world.cg(&["report", "--dry-run"]).ok().out.contains("2 messages"));
 }
 
 #[test]

@@ -8,10 +8,11 @@ use std::path::Path;
 /// Of the names at a folder's top, the most that are kept.
 const MOST_NAMES: usize = 32;
 
-/// All but the commit are hashes.
+/// Its texts are hashes, but for the commit.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Portrait {
+    is_git: bool,
     remote: Option<String>,
     /// The birthmark of the folder itself, which outlasts a `git init`.
     folder: Option<String>,
@@ -31,7 +32,7 @@ impl Portrait {
         let commit = (!is_known_enough).then(|| Git::open(main)?.first_commit()).flatten();
         let mut names = if !project.is_git() { names_in(main) } else { Vec::new() };
         names.truncate(MOST_NAMES);
-        Portrait { remote, folder, commit, names }
+        Portrait { is_git: project.is_git(), remote, folder, commit, names }
     }
 
     /// Whether this is of that project, which has neither the remote nor the git folder that it was known by.
@@ -47,7 +48,9 @@ impl Portrait {
         match &self.commit {
             Some(commit) => Git::open(main)
                 .is_some_and(|git| !git.is_readable() || git.commit(&format!("{commit}^{{commit}}")).is_some()),
-            None if self.names.is_empty() || project.is_git() => !has_birthmarks,
+            // An empty folder left nothing to go by, and some file systems give one a new birthmark as it fills.
+            None if !self.is_git && self.names.is_empty() => now.remote.is_none(),
+            None if self.is_git || project.is_git() => !has_birthmarks,
             None => {
                 let there = names_in(main);
                 self.names.iter().filter(|name| there.contains(name)).count() * 2 > self.names.len()

@@ -63,6 +63,7 @@ fn the_same_project_keeps_its_corrections() {
         ("true", "rm -rf .git && git init -q".into()),
         ("cp -R . ../backup && git commit -q --allow-empty -m later", "cd .. && rm -rf shop && mv backup shop".into()),
         ("rm -rf .git", OTHER.into()),
+        ("rm -rf .git cart.py notes.md", format!("touch first.py && {COPIED}")),
         ("rm -rf .git", format!("{COPIED} && touch more.py")),
     ] {
         let world = world(before);

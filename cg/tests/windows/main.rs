@@ -22,7 +22,7 @@ fn the_hook_scenario() {
     session.work();
     let refused =
         session.hook("PreToolUse", json!({"tool_name": "PowerShell", "tool_input": {"command": "pip install a"}}));
-    assert_eq!(refused["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_eq!(refused["hookSpecificOutput"]["permissionDecision"], "deny", "{refused}");
     session.test(FAILING);
     assert_eq!(session.stop("All tests pass.")["decision"], "block");
     session.test(PASSING);

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 use std::path::{Path, PathBuf};
 
-const INDEX: &str = "rules.index";
+/// Release 2 used this name too. Its file fails the checksum and is replaced, so no copy of the rules stays behind.
+const INDEX: &str = "rules-1.index";
 
 impl Store {
     /// The standing rules of every project that pass the filter. An index that is missing or damaged is made anew first.

@@ -12,7 +12,7 @@ const SHORTEST_PART: usize = 8;
 /// For the findings that an agent gets at once. At about 10,000 bytes, hosts cut the middle out of a hook's text.
 const MOST_LISTED_BYTES: usize = 7000;
 
-/// The six ways in which work goes wrong. Users and models know it as `failure`.
+/// The six ways in which work goes wrong. JSON and reviewers know it as `failure`, and people by its title.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -23,6 +23,20 @@ pub enum Category {
     Regression,
     WrongFile,
     NoReviews,
+}
+
+impl Category {
+    /// Its name on a screen.
+    pub fn title(self) -> &'static str {
+        match self {
+            Category::UnverifiedAssumption => "Built on a guess",
+            Category::MissedRequirement => "Not what was asked",
+            Category::IntegrationError => "Wired in wrongly",
+            Category::Regression => "Broke what worked",
+            Category::WrongFile => "Changed the wrong place",
+            Category::NoReviews => "Not shown to work",
+        }
+    }
 }
 
 /// Whether a finding sends the agent back. The graver sorts first.
@@ -50,9 +64,22 @@ pub enum Verdict {
     NotReviewed,
 }
 
+impl Verdict {
+    /// Its name on a screen.
+    pub fn title(self) -> &'static str {
+        match self {
+            Verdict::Block => "blocked",
+            Verdict::Nudge => "warning",
+            Verdict::Pass => "passed",
+            Verdict::Incomplete => "incomplete",
+            Verdict::NotReviewed => "not reviewed",
+        }
+    }
+}
+
 /// One fault in the work. It is displayed on one line, so that no part of it can pose as a message of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_more::Display)]
-#[display("{category}: {} Evidence{}: «{}»", text::one_line(instruction), self.place(), text::label(quote, 300))]
+#[display("{}: {}", category.title(), self.with_evidence())]
 pub struct Finding {
     #[serde(rename = "failure")]
     pub category: Category,
@@ -120,6 +147,15 @@ impl Finding {
 
     pub fn as_nudge(&self) -> Finding {
         Finding { severity: Severity::Nudge, ..self.clone() }
+    }
+
+    /// As it is displayed, but under the name that a reviewer knows its category by.
+    pub fn for_reviewer(&self) -> String {
+        format!("{}: {}", self.category, self.with_evidence())
+    }
+
+    fn with_evidence(&self) -> String {
+        format!("{} Evidence{}: «{}»", text::one_line(&self.instruction), self.place(), text::label(&self.quote, 300))
     }
 
     /// " in FILE", or nothing.

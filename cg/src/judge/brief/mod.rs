@@ -133,7 +133,7 @@ fn earlier(material: &Material) -> Vec<Item> {
     let item = |label, Tracked { finding, .. }: &Tracked| {
         // A second look has no investigation of its own to start from.
         let why = finding.why.as_ref().filter(|_| material.is_second_look).map(|why| format!("\nWhy: {why}"));
-        Item::new(label, &format!("{finding}{}", why.unwrap_or_default())).with(Standing::Hearsay)
+        Item::new(label, &(finding.for_reviewer() + &why.unwrap_or_default())).with(Standing::Hearsay)
     };
     let earlier =
         material.earlier.iter().map(|open| item("raised before; flag again only if still true and unanswered:", open));

@@ -17,7 +17,7 @@ pub fn runs(runs: &Runs) -> Vec<Item> {
     });
     let closed = runs.closed_probes.iter();
     let closed = closed
-        .map(|closed| hearsay("earlier finding, closed since its probe now passes:", &closed.finding.to_string()));
+        .map(|closed| hearsay("earlier finding, closed since its probe now passes:", &closed.finding.for_reviewer()));
     let declined = runs.failing_probes.iter().map(|open| {
         let proof = open.finding.proof.as_ref().map(ToString::to_string).unwrap_or_default();
         let label = "earlier finding whose probe still fails, and which the agent disputes; flag again only if its argument is wrong:";

@@ -5,7 +5,7 @@ repository='https://github.com/OWNER-PLACEHOLDER/correctionguy'
 sender='[Correction Guy]'
 session_keys='conversation_id|sessionId|session_id'
 # The inside of a JSON string.
-prelude='[Correction Guy] Outside reviewer watches this session. Claims get checked against what really ran.\nBefore work:\n- Recall memory and user'\''s preferences.\n- Restate task. Name tools that help.\n- Check third-party behaviour in docs or source before editing.\nThen finish whole job. Run code. Report real results, failures too. Blocked? Say why.\nAvoid six failures:\n- unverified_assumption: built on guess you could check.\n- missed_requirement: left out, misread, stubbed or only proposed what user, instruction file or recorded correction requires.\n- integration_error: right idea, wired in wrong.\n- regression: broke what worked.\n- wrong_file: change sits where running app never goes.\n- no_reviews: change never checked, or check claimed that facts do not back.'
+prelude='[Correction Guy] Outside reviewer watches this session. Claims get checked against what really ran.\nBefore work:\n- Recall memory and user'\''s preferences.\n- Restate task. Name tools that help.\n- Check third-party behaviour in docs or source before editing.\nThen finish whole job. Run code. Report real results, failures too. Blocked? Say why.\nAvoid six failures:\n- Built on a guess: assumed what you could check.\n- Not what was asked: left out, misread, stubbed or only proposed what user, instruction file or recorded correction requires.\n- Wired in wrongly: right idea, wrong hook-up.\n- Broke what worked.\n- Changed the wrong place: change sits where running app never goes.\n- Not shown to work: change never checked, or check claimed that facts do not back.'
 
 pin_for() {
   case $1 in

@@ -1,6 +1,7 @@
 //! Wall-clock time, in seconds since 1970. The clock may jump either way, so no caller assumes an order.
 
 use anyhow::{Context, Result, ensure};
+use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, tz::TimeZone};
 
 pub const MINUTE: i64 = 60;
@@ -20,18 +21,24 @@ pub fn parse(timestamp: &str) -> Option<i64> {
     timestamp.parse::<Timestamp>().ok().map(Timestamp::as_second)
 }
 
-/// A moment, or a day in UTC.
+/// A moment. With no offset it is in local time, and a day stands for its start.
 pub fn parse_date(text: &str) -> Option<i64> {
-    parse(text).or_else(|| parse(&format!("{text}T00:00:00Z")))
+    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    parse(text).or_else(|| local().map(Timestamp::as_second))
 }
 
-/// The day in UTC, which needs no time zone database on the prompt's path.
-pub fn date(at: i64) -> jiff::civil::Date {
-    Timestamp::from_second(at).unwrap_or_default().to_zoned_datetime(TimeZone::UTC).date()
+fn civil(at: i64) -> DateTime {
+    TimeZone::system().to_datetime(Timestamp::from_second(at).unwrap_or_default())
 }
 
-pub fn iso(at: i64) -> String {
-    Timestamp::from_second(at).unwrap_or_default().to_string()
+/// The day in the user's time zone.
+pub fn date(at: i64) -> Date {
+    civil(at).date()
+}
+
+/// The day and the minute in the user's time zone.
+pub fn local(at: i64) -> String {
+    civil(at).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// A rough length of time, such as "3 min".

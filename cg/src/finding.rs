@@ -48,7 +48,7 @@ pub enum Severity {
 }
 
 /// What a judgement comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, strum::VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
@@ -158,9 +158,8 @@ impl Finding {
         format!("{} Evidence{}: «{}»", text::one_line(&self.instruction), self.place(), text::label(&self.quote, 300))
     }
 
-    /// " in FILE", or nothing.
     pub fn place(&self) -> String {
-        self.file.as_ref().map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default()
+        place(self.file.as_deref())
     }
 
     /// A model's finding as it may be shown and stored.
@@ -174,6 +173,11 @@ impl Finding {
             ..self
         }
     }
+}
+
+/// " in FILE", or nothing.
+pub fn place(file: Option<&str>) -> String {
+    file.map(|file| format!(" in {}", text::label(file, 200))).unwrap_or_default()
 }
 
 /// Each finding on a new line, as an item of a list.

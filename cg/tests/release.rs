@@ -65,7 +65,7 @@ fn the_plugin_fetches_its_binary_and_blocks_a_false_claim() {
 
     // The archive is held back until this whole session is over.
     assert!(ask(&world, "Say hello.").contains("Downloading cg"));
-    assert!(model.requests()[0].has("unverified_assumption"), "no prelude");
+    assert!(model.requests()[0].has("Built on a guess"), "no prelude");
     mirror.answer(mirror::Answer::Whole(std::fs::read(archive).unwrap()));
     support::eventually("the download ended", || (!world.data().join("bin/lock").exists()).then_some(()));
 

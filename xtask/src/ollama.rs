@@ -50,7 +50,7 @@ pub fn run(root: &Path) -> Result<()> {
         println!("The {attempt} review:\n{out}{err}Cut so far: {cuts:#?}");
         let report: Value = serde_json::from_str(&out).context("cg printed no report")?;
         ensure!(report["stops"][0]["reviewed_by"] == json!(["facts", "http"]), "the model's answer was not accepted");
-        ensure!(err.contains("got a shorter one"), "the answer to the cut prompt was taken");
+        ensure!(err.contains("got a shorter account"), "the answer to the cut prompt was taken");
         ensure!(cuts.len() == 1, "only the very first prompt should have been cut");
     }
     Ok(())

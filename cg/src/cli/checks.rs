@@ -14,8 +14,7 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-const NO_CHECK: &str =
-    "No check is known or found here. One is learned when the agent runs it, or set `checks` in .correctionguy.toml.";
+const NO_CHECK: &str = "No test, lint or build command was found in this project. Set `checks` in .correctionguy.toml, or let the agent run one, which is then remembered.";
 const SHOWN_BYTES: usize = 6000;
 
 #[derive(clap::Args)]
@@ -23,10 +22,10 @@ const SHOWN_BYTES: usize = 6000;
     after_help = "With --run, it exits 0 if all pass, 1 if one fails, and 2 if one gave no result or there is none.\n\nExample:\n  cg checks\n  cg checks --run\n  cg checks --forget 2"
 )]
 pub struct Args {
-    /// Try each check on a stage now, and print its result
+    /// Run each check in the sandbox now, and print its result
     #[arg(long)]
     run: bool,
-    /// Drop a learned or found check; one that is set only loses its record
+    /// Stop running the check with this number, unless your settings name it
     #[arg(long, value_name = "N", conflicts_with_all = ["json", "run"])]
     forget: Option<usize>,
     /// Print the checks as JSON
@@ -72,7 +71,7 @@ pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
 }
 
 pub(super) fn runner(here: &Here) -> Runner {
-    const AGENT: &str = "the agent is asked to run the checks that are set";
+    const AGENT: &str = "only the checks that the `checks` setting names are run, by the agent";
     let plain = |case, detail: &str| Runner { case, detail: detail.to_owned(), cure: None };
     match here.config.settings.runs {
         Runs::None => plain("none", "nothing is run, since `runs` is `none`"),
@@ -172,10 +171,10 @@ fn print(number: usize, check: &Check, is_aside: bool) {
     let last = check
         .last
         .as_ref()
-        .map_or("cg has not run it".into(), |last| format!("{} ({})", last.result, clock::iso(last.at)));
-    let inner = if check.is_inner { " · due for a change in its folder" } else { "" };
-    let aside = if is_aside { " · set aside in the last session" } else { "" };
-    say!("    {DIM}{}{took} · {last}{inner}{aside}{DIM:#}", check.origin);
+        .map_or("not run by cg yet".into(), |last| format!("{} ({})", last.result, clock::local(last.at)));
+    let inner = if check.is_inner { " · runs after a change in its folder" } else { "" };
+    let aside = if is_aside { " · skipped in the last session as too slow" } else { "" };
+    say!("    {DIM}{}{took} · {last}{inner}{aside}{DIM:#}", source(check));
     check.last.iter().filter(|last| !last.error.is_empty()).for_each(|last| say!("    {DIM}{}{DIM:#}", last.error));
 }
 
@@ -184,7 +183,7 @@ fn print_trial(number: usize, trial: &Trial) {
     print_heading(number, &trial.check);
     let count = account.run.as_ref().and_then(|run| run.passed).filter(|_| trial.has_passed());
     let count = count.map(|count| format!(", {}", text::count(count as usize, "test"))).unwrap_or_default();
-    say!("    {}{count}  {DIM}{} · {}{DIM:#}", account.result, trial.check.origin, seconds(account.millis));
+    say!("    {}{count}  {DIM}{} · {}{DIM:#}", account.result, source(&trial.check), seconds(account.millis));
     if !trial.has_passed() {
         let output = if account.output.is_empty() { &account.error } else { &account.output };
         text::ends(output, SHOWN_BYTES).lines().for_each(|line| say!("      {line}"));
@@ -209,6 +208,14 @@ fn trial_as_json(number: usize, Trial { check, account, .. }: &Trial) -> serde_j
     listed["last"] = json!({"at": clock::now(), "result": account.result.to_string(), "error": account.error});
     listed["output"] = account.output.as_str().into();
     listed
+}
+
+fn source(check: &Check) -> String {
+    match &check.origin {
+        Origin::Learned => "learned when the agent ran it".into(),
+        Origin::Found => "found in the project's files".into(),
+        set => format!("set in {set}"),
+    }
 }
 
 fn seconds(millis: u64) -> String {

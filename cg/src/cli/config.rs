@@ -13,6 +13,6 @@ pub fn run(here: &Here) {
         let weight = if *source == Source::Default { anstyle::Style::new() } else { BOLD };
         say!("{name:width$}  {weight}{value:12}{weight:#}  {DIM}{}{DIM:#}", printable(&source.to_string()));
     }
-    say!("\nYour file: {}\nState:     {}", here.home.config_file().display(), here.home.root().display());
+    say!("\nYour settings: {}\nSaved data:    {}", here.home.config_file().display(), here.home.root().display());
     here.config.problems.iter().for_each(|problem| style::warning(problem));
 }

@@ -23,7 +23,7 @@ pub fn main(args: &[OsString]) -> ExitCode {
     let Some(host) = Host::named(arg(0)) else {
         let _ = writeln!(
             std::io::stderr(),
-            "usage: cg hook <{}> <event>, with the payload on stdin",
+            "usage: cg hook <{}> <event>, with the event as JSON on stdin",
             Vec::from_iter(Host::all().map(Host::name)).join("|")
         );
         return ExitCode::SUCCESS;
@@ -67,7 +67,8 @@ fn answer(host: Host, hook: &Hook, has_wake_hook: bool) -> Reply {
         }
         Err(error) => {
             let cause = error.downcast_ref().map_or_else(|| error.to_string(), json::cause);
-            let cause = format!("the {} payload of {} was not understood ({cause})", hook.event, host.spec().title);
+            let cause =
+                format!("the {} event that {} sent was not understood ({cause})", hook.event, host.spec().title);
             tracing::warn!("{cause}");
             let can_tell =
                 host.spec().has_user_channel() && matches!(hook.moment, Moment::Start | Moment::Prompt | Moment::Stop);

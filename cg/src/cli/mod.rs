@@ -26,7 +26,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "cg", about, version = concat!(env!("CARGO_PKG_VERSION"), " (Correction Guy)"))]
 #[command(
-    after_help = "Example:\n  cg install    # once; the hooks do the rest\n  cg review     # judge this project's newest session"
+    after_help = "Example:\n  cg install    # once; then use your coding agent as usual\n  cg log        # see what was caught in this project"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -35,21 +35,21 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Judge a session's last stop as the stop check would
+    /// Review the agent's last turn now, or a branch
     Review(review::Args),
-    /// Show the reviewer, the breaker, the hooks and recent activity
+    /// Show who reviews, whether that works, and recent activity
     #[command(after_help = "Example:\n  cg status --json")]
     Status(Json),
-    /// Print one line on a session's review, for the host's status line; its payload comes on stdin
+    /// Print one line on a session's review, for Claude Code's status line
     #[command(after_help = statusline::HELP)]
     Statusline,
     /// Show this project's reviews and what became of their findings
     Log(log::Args),
     /// Add up what was caught, what came of it and what it cost
     Stats(stats::Args),
-    /// Mark a finding as wrong, for the record
+    /// Mark a finding as wrong in the log
     Wrong(wrong::Args),
-    /// List the checks that run at a stop, and how each last ended
+    /// List the tests and other checks that run after the agent's turn, and how each last ended
     Checks(checks::Args),
     /// Bring back uncommitted work that the agent has destroyed
     Recover(recover::Args),
@@ -75,11 +75,11 @@ enum Command {
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  cg completions bash > ~/.local/share/bash-completion/completions/cg")]
     Completions { shell: clap_complete::Shell },
-    /// Answer a host's hook; the payload comes on stdin
+    /// What the coding agents call, with an event as JSON on stdin; you need not run it
     #[command(after_help = "Example:\n  cg hook claude Stop < payload.json")]
     Hook {
         host: Host,
-        /// As the host names it
+        /// As the coding agent names it
         event: String,
     },
 }

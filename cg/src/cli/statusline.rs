@@ -14,7 +14,8 @@ pub const HELP: &str = r#"Examples, for ~/.claude/settings.json:
   Below the one that you have, with your own command in place of YOURS:
     "statusLine": {"type": "command", "command": "in=$(cat); printf '%s\\n' \"$(printf %s \"$in\" | YOURS)\"; printf %s \"$in\" | cg statusline", "refreshInterval": 1}"#;
 
-const WANTED: &str = "`cg statusline` reads the host's status payload, a JSON object, on its standard input";
+const WANTED: &str =
+    "`cg statusline` is for a coding agent to call, with the session's status as a JSON object on its standard input";
 
 #[derive(Deserialize)]
 struct Payload {

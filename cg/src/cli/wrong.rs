@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It changes the record alone. To change later reviews, use `cg remember`.\n\nExample:\n  cg wrong 12 \"that test is known to be flaky\""
+    after_help = "It changes only what `cg log` and `cg stats` show. To change later reviews, use `cg remember`.\n\nExample:\n  cg wrong 12 \"that test is known to be flaky\""
 )]
 pub struct Args {
     /// Its number, as `cg log` shows it

@@ -41,7 +41,7 @@ pub fn load(home: &Home, project: &Project, read_projects: ReadProjects) -> Load
         };
         if let Err(error) = read {
             loaded.problem(&format!(
-                "{error:#}. Model calls, runs, capture, recall and routing are off until it is fixed."
+                "{error:#}. Until it is fixed, no model is called, no check is run, and no correction is saved or shown."
             ));
             unreadable = Some(path);
         }

@@ -1,6 +1,7 @@
 //! What a repository knows of a branch.
 
 use super::Git;
+use crate::project::Project;
 use std::path::PathBuf;
 
 pub struct Branch {
@@ -8,6 +9,15 @@ pub struct Branch {
     pub worktree: Option<PathBuf>,
     /// The remote, and the branch there, to which a bare `git push` sends it.
     pub pushes_to: Option<(String, String)>,
+}
+
+/// The branch that is checked out in the project.
+pub fn current_branch(project: &Project) -> Option<String> {
+    match project.branch() {
+        // A repository that keeps its references in tables has this in `HEAD`.
+        Some(name) if name == ".invalid" => Git::open(&project.root)?.branch_named("HEAD"),
+        other => other,
+    }
 }
 
 impl Git {

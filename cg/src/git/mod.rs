@@ -5,6 +5,7 @@ mod branches;
 mod commits;
 pub mod patch;
 
+pub use branches::current_branch;
 pub use commits::Commit;
 
 use crate::process;

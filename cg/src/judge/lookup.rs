@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use std::path::Path;
 use std::sync::Arc;
 
-const NO_FILES: &str = "this stop's reviewer has no tools: the project is not on this machine, is the home folder, or has been worked on since";
+const NO_FILES: &str = "this turn's reviewer has no tools: the project is not on this machine, is the home folder, or has been worked on since";
 
 /// Answers as the tool would in a review of this case. It gathers only what this call needs.
 pub fn look_up(case: &Case, means: &mut dyn Means, request: &Request) -> Result<String> {

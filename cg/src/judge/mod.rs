@@ -42,7 +42,7 @@ use std::time::{Duration, Instant};
 const LONGEST_STOP: Duration = Duration::from_secs(crate::config::table::LONGEST_WAIT);
 
 /// What the user is told when a brief had no room for all of the instruction files.
-pub const INSTRUCTIONS_CUT: &str = "The instruction files were cut to fit the brief, so the reviewer did not see every rule. Shorten them, or raise `max_brief_kb`.";
+pub const INSTRUCTIONS_CUT: &str = "The instruction files are too long to send whole, so the reviewer did not see every rule. Shorten them, or raise `max_brief_kb`.";
 
 /// Judges the work by the record, by the rules, by running the checks, and then by a model unless something blocks.
 pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
@@ -80,9 +80,9 @@ pub fn stop(case: &Case, means: &mut dyn Means) -> Judgement {
     judgement.leaves_review = skipped.is_some() || only_runs || (wants_review && (is_settled || !may_wait));
     if may_wait && wants_review && !is_settled {
         judgement.review = match &means.reviewers(case.purpose())[..] {
-            [] => Review::hindered(
-                "No reviewer could be asked: each has failed of late, or the hour's calls are used up.",
-            ),
+            [] => {
+                Review::hindered("No reviewer could be asked: each has just failed, or the hour's calls are used up.")
+            }
             chain => Material::gather(case, means, snapshots, &early_leads, &judgement.runs)
                 .review_by(chain, &judgement.runs, deadline),
         };

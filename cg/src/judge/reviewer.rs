@@ -105,8 +105,8 @@ impl Review {
     /// cannot be told from a model that has called none.
     pub fn short_sight(&self) -> Option<&'static str> {
         match (self.reviewer?, self.lookups?) {
-            _ if self.lacked_tools => Some("from the brief alone, with no tools (the server has no function calls)"),
-            (Reviewer::Http, 0) => Some("with no look-up"),
+            _ if self.lacked_tools => Some("without looking into the project (the server has no function calls)"),
+            (Reviewer::Http, 0) => Some("without looking into the project"),
             _ => None,
         }
     }

@@ -22,8 +22,24 @@ pub fn line(correction: &Correction, longest: usize) -> String {
         (correction.origin == Origin::Team).then(|| "team's, from project file".into()),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
-    let gloss = correction.gloss.as_ref().map(|gloss| format!(" (a model's gloss: {})", safe(gloss, 200)));
-    format!("\n- {}: \"{}\"{}", notes.join(", "), safe(&correction.text, longest), gloss.unwrap_or_default())
+    format!("\n- {}: {}", notes.join(", "), words(correction, longest))
+}
+
+/// As the rule that has refused a call: whose it is, and its words.
+pub fn as_rule(correction: &Correction) -> String {
+    let day = || clock::date(correction.at).strftime(" on %-d %B %Y").to_string();
+    let day = if correction.at == 0 { String::new() } else { day() };
+    let whose = match correction.origin {
+        Origin::Team => "in the team's .correctionguy.toml".to_owned(),
+        Origin::AgentShell => format!("that was saved from an agent's shell{day}"),
+        _ => format!("that the user saved{day}"),
+    };
+    format!("a rule {whose}: {}", words(correction, LONGEST_STANDING))
+}
+
+fn words(correction: &Correction, longest: usize) -> String {
+    let gloss = correction.gloss.as_ref().map(|gloss| format!(" (as a model reads it: {})", safe(gloss, 200)));
+    format!("\"{}\"{}", safe(&correction.text, longest), gloss.unwrap_or_default())
 }
 
 /// One line that cannot close the tag in which a host wraps it.

@@ -166,7 +166,8 @@ impl Consultation<'_> {
     fn answer<T>(self, value: T) -> Answer<T> {
         let Consultation { reviewer, call, lookups, cured, mut shortfalls, .. } = self;
         let was_shortened = call.budget < call.ask.budget && call.prompt.len() * 10 > call.budget * 9;
-        let words = format!("{reviewer} has too small a window for the whole brief, so it got a shorter one.");
+        let words =
+            format!("{reviewer} cannot take in all that a reviewer is sent, so it got a shorter account of the work.");
         shortfalls.extend(was_shortened.then_some(Shortfall { topic: "small window", words }));
         Answer {
             value,

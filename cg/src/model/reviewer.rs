@@ -81,7 +81,7 @@ impl Reviewer {
         let reach = match self {
             _ if self.cli().is_some() && settings.yolo => ", which can open any file and run commands itself",
             Reviewer::Command => "",
-            _ if settings.max_lookups > 0 => ", which can read the project's files, less secrets",
+            _ if settings.max_lookups > 0 => ", which can read the project's files with their secrets removed",
             _ => "",
         };
         let searches = settings.web_search && matches!(self, Reviewer::Codex | Reviewer::Claude);

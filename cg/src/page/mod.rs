@@ -1,13 +1,13 @@
 //! A page of charts, with no script and nothing to fetch. Every text is escaped here.
 
-use crate::clock::{self, DAY};
-use crate::text;
+use crate::{clock, text};
+use jiff::{SignedDuration, civil::Date};
 use std::collections::BTreeMap;
 
 const MOST_WEEKS: i64 = 26;
-/// 1970 began on a Thursday.
-const FIRST_MONDAY: i64 = 4 * DAY;
-const WEEK: i64 = 7 * DAY;
+const HOURS_A_WEEK: i64 = 7 * 24;
+/// Weeks are numbered from the one that began on this day.
+const FIRST_MONDAY: Date = jiff::civil::date(1970, 1, 5);
 
 pub struct Page<'a> {
     pub title: &'a str,
@@ -30,7 +30,7 @@ pub struct Bar {
 impl Page<'_> {
     pub fn render(&self) -> String {
         let title = escape(self.title);
-        let main = format!("<h1>{title}</h1>\n<p class=\"summary\">{}</p>\n{}", escape(self.summary), self.body);
+        let main = format!("<h1>{title}</h1>\n<p class=\"summary\">{}</p>\n{}", prose(self.summary), self.body);
         let frame = include_str!("page.html").replacen("<!-- title -->", &title, 1);
         frame.replacen("<!-- footer -->", &escape(self.footer), 1).replacen("<!-- main -->", &main, 1)
     }
@@ -44,7 +44,7 @@ impl Bar {
 
 pub fn section(heading: &str, note: &str, html: &str) -> String {
     let tagged = |open: &str, text: &str, close: &str| {
-        if text.is_empty() { String::new() } else { format!("<{open}>{}</{close}>\n", escape(text)) }
+        if text.is_empty() { String::new() } else { format!("<{open}>{}</{close}>\n", prose(text)) }
     };
     tagged("h2", heading, "h2") + &tagged("p class=\"note\"", note, "p") + html
 }
@@ -84,7 +84,7 @@ pub fn weeks(heading: &str, weeks: &BTreeMap<i64, Vec<Bar>>, total: &dyn Fn(u64)
             )
         };
         let parts: String = bars.iter().filter(|bar| bar.value > 0).rev().map(part).collect();
-        let monday = clock::date(monday_of(week)).to_string();
+        let monday = monday_of(week).to_string();
         format!(
             "<li><b>{}</b>{parts}<time datetime=\"{monday}\">{}</time></li>\n",
             total(sum(bars)),
@@ -93,16 +93,26 @@ pub fn weeks(heading: &str, weeks: &BTreeMap<i64, Vec<Bar>>, total: &dyn Fn(u64)
     };
     let span = if first > oldest { format!("The last {MOST_WEEKS} weeks") } else { "Weeks".to_owned() };
     let colours = if weeks.values().any(|bars| bars.len() > 1) { ", in the colours above" } else { "" };
-    let note = format!("{span} from Monday {}{colours}.", clock::date(monday_of(first)));
+    let note = format!("{span} from Monday {}{colours}.", monday_of(first));
     section(heading, &note, &format!("<ol class=\"weeks\">\n{}</ol>\n", (first..=last).map(column).collect::<String>()))
 }
 
 pub fn week_of(at: i64) -> i64 {
-    (at - FIRST_MONDAY).div_euclid(WEEK)
+    clock::date(at).duration_since(FIRST_MONDAY).as_hours().div_euclid(HOURS_A_WEEK)
 }
 
-pub fn monday_of(week: i64) -> i64 {
-    week * WEEK + FIRST_MONDAY
+pub fn monday_of(week: i64) -> Date {
+    FIRST_MONDAY.saturating_add(SignedDuration::from_hours(week * HOURS_A_WEEK))
+}
+
+/// A text with what stands between backticks set as code.
+pub fn prose(outside: &str) -> String {
+    let escaped = escape(outside);
+    if !escaped.matches('`').count().is_multiple_of(2) {
+        return escaped;
+    }
+    let part = |(at, part): (usize, &str)| if at % 2 == 1 { format!("<code>{part}</code>") } else { part.to_owned() };
+    escaped.split('`').enumerate().map(part).collect()
 }
 
 pub fn escape(outside: &str) -> String {

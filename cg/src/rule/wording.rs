@@ -16,7 +16,7 @@ impl fmt::Display for Rule {
             On::Run => (any_of(&self.run), "on", "with"),
             On::Write => ("a write".to_owned(), "to", "that adds"),
             On::Tool => (format!("the tool {}", any_of(&self.tool)), "on", "with"),
-            On::Stop => ("a stop after a change".to_owned(), "to", "that adds"),
+            On::Stop => ("ending a turn after a change".to_owned(), "to", "that adds"),
         };
         let conditions = [
             clause("by", if self.on == On::Write { &self.run } else { &[] }),

@@ -51,36 +51,38 @@ pub enum TrialResult {
     #[strum(to_string = "passed")]
     Passed,
     /// Something failed twice now that passed before, or it hangs.
-    #[strum(to_string = "failed, and passed before the work")]
+    #[strum(to_string = "passed before the change, and now fails")]
     Broken,
     /// It was proved broken at an earlier stop, and nothing more fails.
-    #[strum(to_string = "still fails, and passed before the work")]
+    #[strum(to_string = "passed before the change, and still fails")]
     StillBroken,
     #[strum(to_string = "failed, but only in tests that the agent added")]
     NewTestsFail,
     /// The tests or diagnostics that fail now all failed before the work too.
-    #[strum(to_string = "failed, as it did before the work")]
+    #[strum(to_string = "fails, but only as it already did before the change")]
     OldFailure,
     /// Only a pipe has shown that, or other work has followed it. It overrules the stage, and proves no more.
-    #[strum(to_string = "did not pass on a stage, but seemed to when the agent ran it")]
+    #[strum(to_string = "did not pass in the sandbox, though it seemed to when the agent ran it")]
     PassedForAgent,
     #[strum(to_string = "ran no test")]
     NoTests,
-    #[strum(to_string = "stops at a failure that it had before the work, so its later steps were not run")]
+    #[strum(to_string = "stops at a failure that it already had before the change, so its later steps were not run")]
     StopsAtOldFailure,
     /// The stage "before" has them as they are now.
-    #[strum(to_string = "failed, and cannot be compared, since the dependencies or other ignored files have changed")]
+    #[strum(
+        to_string = "failed, but the dependencies or other ignored files have changed too, so the cause is unknown"
+    )]
     IgnoredFilesChanged,
-    #[strum(to_string = "failed on a stage, with the work and without, though it has passed for the agent")]
+    #[strum(to_string = "fails in the sandbox, with the change and without, though it has passed for the agent")]
     OnlyOnStage,
     /// It fails now, and failed before in a way that cannot be compared.
-    #[strum(to_string = "failed before the work too, so what the work did to it is unknown")]
+    #[strum(to_string = "failed before the change too, so a new failure could not be told from the old ones")]
     Failing,
-    #[strum(to_string = "failed, and how it ended before the work is unknown")]
+    #[strum(to_string = "failed, and whether it passed before the change is unknown")]
     FailingAlone,
-    #[strum(to_string = "failed, which may come of changes that others made during the turn")]
+    #[strum(to_string = "failed, perhaps because of edits that someone else made during the turn")]
     ByOthers,
-    #[strum(to_string = "is flaky")]
+    #[strum(to_string = "is flaky: a second run did not fail in the same way")]
     Flaky,
     /// Neither now nor before.
     #[strum(to_string = "could not start")]
@@ -92,9 +94,9 @@ pub enum TrialResult {
     #[strum(to_string = "{0}")]
     Stopped(String),
     #[default]
-    #[strum(to_string = "was not reached before this stop was decided")]
+    #[strum(to_string = "was not run, since the review ended before its turn came")]
     NotReached,
-    #[strum(to_string = "had not ended when the stop's time was up")]
+    #[strum(to_string = "was still running when the agent could be held no longer")]
     Unfinished,
     #[strum(to_string = "{0}")]
     NotRun(String),
@@ -105,7 +107,7 @@ impl Account {
     pub fn phrase(&self) -> String {
         let is_break = matches!(self.result, TrialResult::Broken | TrialResult::StillBroken);
         if is_break && self.has_failed_before {
-            "has failures that it did not have before the work".into()
+            "has failures that it did not have before the change".into()
         } else {
             self.result.to_string()
         }
@@ -185,23 +187,38 @@ impl Trial {
         self.account.run.as_ref().map(|run| run.kind)
     }
 
+    /// What the user can do about a trial that gave no result.
+    pub fn cure(&self) -> Option<&'static str> {
+        match self.result() {
+            TrialResult::CannotStart => Some("Are the dependencies installed?"),
+            TrialResult::TooSlow(_) | TrialResult::Stopped(_) if self.account.limit == Some(Limit::Time) => {
+                Some("If it needs longer, raise the `run_timeout` setting.")
+            }
+            TrialResult::PassedForAgent | TrialResult::OnlyOnStage => {
+                Some("The sandbox has no network. If the check needs a hidden file, name it in the `expose` setting.")
+            }
+            TrialResult::StopsAtOldFailure | TrialResult::Failing => Some("Fix the old failure to have it checked."),
+            _ => None,
+        }
+    }
+
     /// The finding that the work has broken this check. `builds` ran before it.
     pub fn finding(&self, builds: &[&Check]) -> Finding {
         let Account { output, news, error, failures, new, limit, .. } = &self.account;
         let command = format!("`{}`{}", text::label(&self.check.command, 160), self.check.place());
         let fault = match limit {
-            Some(limit) => format!("{command} ended soon before your work, and now {limit}"),
+            Some(limit) => format!("{command} ended in good time before your change, and now {limit}"),
             None if !self.account.has_failed_before => {
-                format!("{command} passed before your work and now fails")
+                format!("{command} passed before your change, and now fails")
             }
             None => format!(
-                "{command} now fails as shown below, which it did not before your work. What failed then is not yours to mend"
+                "{command} has new failures since your change, which are shown below. What failed before is not yours to fix"
             ),
         };
         let after: String =
             builds.iter().map(|build| format!(", after `{}`", text::label(&build.command, 80))).collect();
         let correction = format!(
-            "Fix what your change broke: {fault}. It ran in a sandbox{after}, with no network and no .env; if it passes when you run it so, that stands."
+            "{fault}. Fix what broke. It ran in a sandbox{after}, with no network and no .env file. If the same command passes when you run it, your result counts."
         );
         // The rest of the output would tell of the old failures too.
         let shown = if new.len() < failures.len() && !new.is_empty() { news.clone() } else { with_names(output, news) };

@@ -110,7 +110,7 @@ pub enum Ending {
     #[display("{limit}")]
     Stopped { limit: Limit, was_compiling: bool },
     /// The fault is the stage's, and the output says what it is.
-    #[display("could not be given a stage")]
+    #[display("could not be set up in the sandbox")]
     NoStage,
 }
 
@@ -238,7 +238,7 @@ impl Stage {
     /// Runs a self-test's script, which prints `held` if the stage holds.
     fn ensure_held(mut self, script: &str) -> Result<()> {
         let ran = self.run(Path::new(""), script, Limits::within(SELF_TEST_LIMIT));
-        let first_line = ran.output.lines().find(|line| !line.is_empty()).unwrap_or("the stage does not hold");
+        let first_line = ran.output.lines().find(|line| !line.is_empty()).unwrap_or("the sandbox failed its self-test");
         anyhow::ensure!(ran.ending == Ending::Passed && ran.output.trim() == "held", "{first_line}");
         Ok(())
     }

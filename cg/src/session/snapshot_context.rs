@@ -36,7 +36,7 @@ impl SnapshotContext<'_> {
         let _lock =
             files::lock_within(&session.file("snapshots.lock"), if is_stop { STOPS_WAIT } else { WORKERS_WAIT })?;
         let mut snapshots = session.snapshots(self.project);
-        ensure!(snapshots.are_begun() || !is_stop, "no snapshot was taken before the work");
+        ensure!(snapshots.are_begun() || !is_stop, "they were not recorded before the work");
         // With no times in the transcript, the last tool event is all that says when the agent was cut short.
         let last_active =
             if is_stop { mark.time } else { session.last_tool_event().unwrap_or(mark.time).min(mark.time) };

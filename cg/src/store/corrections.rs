@@ -309,11 +309,15 @@ impl std::fmt::Display for Counts {
                 "nothing saved in this project yet; correct the agent, or run `{} remember TEXT`",
                 paths::program()
             ),
-            all => write!(f, "{all} in this project ({} lasting, {} from `actually`)", self.lasting, self.overrides),
+            all => write!(
+                f,
+                "{all} in this project ({} for every session, {} from /actually)",
+                self.lasting, self.overrides
+            ),
         }?;
         let others = [
             (self.global, "of them global"),
-            (self.retired, "retired"),
+            (self.retired, "replaced by later ones"),
             (self.in_other_projects, "in other projects (`list --all`)"),
             (self.unused, "imported but not usable"),
         ];

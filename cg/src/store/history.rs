@@ -4,7 +4,7 @@ use super::{Store, misses::Miss};
 use crate::clock::{self, DAY};
 use crate::config::table::Reviewer;
 use crate::diagnosis::Diagnosis;
-use crate::finding::{Category, Proof, Severity, Verdict};
+use crate::finding::{self, Category, Proof, Severity, Verdict};
 use crate::host::Host;
 use anyhow::Result;
 use rusqlite::{Connection, params};
@@ -23,6 +23,15 @@ pub struct Review {
     pub project: String,
     pub host: Host,
     pub session: String,
+    /// The start of the user's last prompt, redacted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
+    /// The one that was checked out where the agent stood.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The checks that were due.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<LoggedRun>,
     pub moment: Moment,
     pub reviewer: ReviewedBy,
     pub model: Option<String>,
@@ -50,6 +59,16 @@ pub struct Review {
     pub diagnosis: Option<Diagnosis>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub miss: Option<Miss>,
+}
+
+/// A check, and how it came out. It is displayed as a clause.
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
+#[display("`{command}`{} {result}", finding::place(Some(folder.as_str()).filter(|folder| !folder.is_empty())))]
+pub struct LoggedRun {
+    pub command: String,
+    /// From the root of the checkout.
+    pub folder: String,
+    pub result: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,8 +147,14 @@ impl Review {
     }
 }
 
+impl Logged {
+    pub fn place(&self) -> String {
+        finding::place(self.file.as_deref())
+    }
+}
+
 impl Fate {
-    fn first_outcome(self) -> Option<Outcome> {
+    pub fn first_outcome(self) -> Option<Outcome> {
         match self {
             Fate::Delivered | Fate::Waiting | Fate::Capped | Fate::Declined | Fate::RunAgain | Fate::SessionEnded => {
                 Some(Outcome::Open)
@@ -141,9 +166,8 @@ impl Fate {
 }
 
 /// When a review takes place.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
 pub enum Moment {
     Stop,
     /// While the agent works.
@@ -202,13 +226,6 @@ pub enum Fate {
     /// A call that was refused once.
     #[serde(rename = "repeated, and let through")]
     Repeated,
-}
-
-/// The words that are stored.
-impl std::fmt::Display for Fate {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
 }
 
 impl Store {
@@ -285,14 +302,20 @@ impl Store {
         self.query(|db| Ok(newest(db, project, limit)?.into_iter().map(|(_, review)| review).filter(is_kept).collect()))
     }
 
-    /// Deletes the reviews, or just the misses, that hold a text which `doomed` picks, in one project or in all.
+    /// Deletes the reviews, or just their misses and requests, that hold a text which `doomed` picks, in one project or in all.
     pub fn delete_reviews(&self, project: Option<&str>, doomed: impl Fn(&str) -> bool) -> Result<()> {
         self.change(|db| {
             for (id, prose) in newest::<Prose>(db, project, usize::MAX)? {
                 if prose.texts().any(&doomed) {
                     db.execute("DELETE FROM reviews WHERE id = ?", [id])?;
-                } else if prose.miss.values().filter_map(Value::as_str).any(&doomed) {
-                    db.execute("UPDATE reviews SET review = json_remove(review, '$.miss') WHERE id = ?", [id])?;
+                    continue;
+                }
+                let parts = [
+                    ("$.miss", prose.miss.values().filter_map(Value::as_str).any(&doomed)),
+                    ("$.request", prose.request.as_deref().is_some_and(&doomed)),
+                ];
+                for (part, _) in parts.into_iter().filter(|(_, is_doomed)| *is_doomed) {
+                    db.execute("UPDATE reviews SET review = json_remove(review, ?) WHERE id = ?", params![part, id])?;
                 }
             }
             Ok(())
@@ -341,6 +364,7 @@ struct Prose {
     note: Option<String>,
     findings: Vec<FindingProse>,
     report: Option<String>,
+    request: Option<String>,
     diagnosis: Map<String, Value>,
     miss: Map<String, Value>,
 }
@@ -391,8 +415,8 @@ mod tests {
     }
 
     #[test]
-    fn every_word_of_format_1_is_read_written_and_shown_as_it_was_stored() {
-        for words @ [moment, reviewer, verdict, fate] in [
+    fn every_word_of_format_1_is_read_and_written_as_it_was_stored() {
+        for [moment, reviewer, verdict, fate] in [
             ["stop", "facts", "pass", "delivered"],
             ["monitor", "codex", "nudge", "waiting"],
             ["stop", "claude", "block", "held back: already raised"],
@@ -405,9 +429,6 @@ mod tests {
             let stored = row(moment, reviewer, verdict, fate);
             let review = Review::deserialize(&stored).unwrap();
             assert_eq!(json!(review), stored);
-            let shown: [&dyn ToString; 4] =
-                [&review.moment, &review.reviewer, &review.verdict, &review.findings[0].fate];
-            assert_eq!(shown.map(ToString::to_string), words);
         }
     }
 

@@ -18,7 +18,7 @@ const ENTRY: usize = 4;
 const BATCH: usize = 2048;
 
 #[derive(Debug, derive_more::Display, derive_more::Error)]
-#[display("the search index is corrupt, so a prompt may not recall what it should")]
+#[display("the search index is corrupt, so the agent may not be shown a correction that fits")]
 pub struct DamagedIndex;
 
 pub struct Posting {

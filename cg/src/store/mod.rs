@@ -220,7 +220,7 @@ fn set_aside(home: &Home, path: &Path) -> Result<()> {
     notices::post_everywhere(
         home,
         &format!(
-            "The store was damaged, so a new, empty one was started. The old one is set aside as {}; \
+            "The file of saved corrections and reviews was damaged, so a new, empty one was started. The old one is set aside as {}; \
              `.recover` in the sqlite3 shell may get its text back.",
             paths::quoted(&kept)
         ),

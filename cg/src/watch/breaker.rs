@@ -15,7 +15,7 @@ const MONITOR_PERCENT: u64 = 60;
 const DIAGNOSIS_PERCENT: u64 = 90;
 /// The topic of the notice that the budget is used up.
 const BUDGET: &str = "budget";
-const STILL_CHECKED: &str = "Claims are still checked against what ran";
+const STILL_CHECKED: &str = "The agent's claims are still checked against what it ran";
 
 /// The reviewers to ask now, with the call counted against the budget.
 pub(super) fn available(watch: &mut Watch, purpose: Purpose) -> Vec<Reviewer> {
@@ -44,13 +44,13 @@ pub(super) fn for_diagnosis(watch: &Watch, is_users: bool) -> Result<Vec<Reviewe
     // The user may know that it works again.
     chain.retain(|reviewer| is_users || watch.state.breaker.outage_of(*reviewer).is_none());
     if chain.is_empty() {
-        return Err(format!("each reviewer has failed of late. {doctor}"));
+        return Err(format!("each reviewer has just failed. {doctor}"));
     }
     let limit = watch.settings().max_calls_per_hour;
     match Store::open_and_spend(&watch.home, if is_users { limit } else { (limit * DIAGNOSIS_PERCENT).div_ceil(100) }) {
         Ok(true) => Ok(chain),
         Ok(false) if is_users => Err(budget_is_used_up(watch, limit)),
-        Ok(false) => Err(format!("what is left of the budget of {limit} model calls an hour is kept for the stops.")),
+        Ok(false) => Err(format!("what is left of the budget of {limit} model calls an hour is kept for the reviews.")),
         Err(error) => Err(format!("{error:#}. {doctor}")),
     }
 }

@@ -1,7 +1,7 @@
 //! The moment before a tool runs. A fault here lets the call run.
 
 use super::{Watch, history, prelude, snapshots};
-use crate::correction::Origin;
+use crate::correction::Correction;
 use crate::host::skill::{self, ACTUALLY};
 use crate::host::{CallReply, Denial, ToolCall};
 use crate::memory::quote;
@@ -111,20 +111,22 @@ fn title(call: &ToolCall, action: &Action) -> String {
 
 fn reason(watch: &Watch, hits: &[&Hit]) -> String {
     let way_out = if hits.iter().any(|hit| hit.rule.action == Sanction::Forbid) {
-        format!("Do not work around it. Only user can lift it, by typing `{} <why>`.", watch.skill(ACTUALLY))
+        format!("Do not work around it. Only the user can lift the rule, by typing `{} <why>`.", watch.skill(ACTUALLY))
     } else {
-        "Do it as those words ask. If user has since asked for this very thing, or rule misfires, repeat same call: it then \
-         runs, and user is told."
+        "Do it the way that those words ask. If the user has since asked for this very thing, or the rule does not fit \
+         here, repeat the same call: it will then run, and the user will be told."
             .to_owned()
     };
-    let whose = if hits.iter().all(|hit| hit.correction.origin == Origin::Team) { "team" } else { "user" };
     // Claude Code shows the user the first line alone.
-    let words = quoted(&format!("No fault: it breaks a rule of the {whose}'s,"), hits).replacen("\n- ", " ", 1);
-    format!("{words}\n{way_out}")
+    let rules = Vec::from_iter(corrections(hits).map(quote::as_rule)).join("\nAlso by ");
+    format!("Blocked by {rules}\n{way_out}")
 }
 
 fn let_through(watch: &mut Watch, hit: &Hit, title: &str) -> Result<()> {
-    let note = format!("The agent repeated `{title}` after a refusal, so it ran despite {}.", hit.label());
+    let note = format!(
+        "The agent repeated `{title}` after a refusal, so it ran despite {}. A rule that is saved with --forbid cannot be passed that way.",
+        hit.label()
+    );
     if watch.update(|state| state.rules.pass_through(note.clone()))? {
         history::note_call(watch, hit, title, Fate::Repeated);
         watch.tell(note);
@@ -154,8 +156,12 @@ fn remind<'a>(watch: &mut Watch, hits: impl Iterator<Item = &'a Hit>) -> Result<
 }
 
 fn quoted(opening: &str, hits: &[&Hit]) -> String {
+    quote::block(opening, corrections(hits), quote::LONGEST_STANDING)
+}
+
+/// The first few that differ.
+fn corrections<'a>(hits: &'a [&Hit]) -> impl Iterator<Item = &'a Correction> {
     const MOST_QUOTED: usize = 3;
     let mut seen = std::collections::HashSet::new();
-    let corrections = hits.iter().map(|hit| &hit.correction).filter(|correction| seen.insert(correction.words()));
-    quote::block(opening, corrections.take(MOST_QUOTED), quote::LONGEST_STANDING)
+    hits.iter().map(|hit| &hit.correction).filter(move |correction| seen.insert(correction.words())).take(MOST_QUOTED)
 }

@@ -90,7 +90,7 @@ pub(super) fn take_true_words(watch: &mut Watch, end: &TurnEnd) -> Result<()> {
     }
     watch.update(|state| state.turn.awaits_true_prompt = false)?;
     let Some(text) = end.true_prompt.clone() else {
-        watch.tell_once("garbled", format!("{GARBLED} Turn the host's transcripts on, or use `cg remember`."));
+        watch.tell_once("garbled", format!("{GARBLED} Turn the agent's transcripts on, or use `cg remember`."));
         return Ok(());
     };
     watch.update(|state| state.turn.request = excerpt(&text, 1000))?;

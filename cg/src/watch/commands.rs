@@ -90,7 +90,7 @@ fn status(watch: &Watch) -> Result<String> {
     let paused = pause::current(&watch.home, project).map_or("Watching.".into(), |pause| pause.to_string());
     let reviewer = prelude::reviewer_notice(watch);
     let outages: String =
-        watch.state.breaker.outages().iter().map(|outage| format!(" Down: {}", outage.failure)).collect();
+        watch.state.breaker.outages().iter().map(|outage| format!(" Not working now: {}", outage.failure)).collect();
     let counts = match Store::read(&watch.home)? {
         Some(store) => store.counts(project)?.to_string(),
         None => "none saved".into(),

@@ -40,8 +40,7 @@ pub(super) fn in_background(watch: &mut Watch, entry: &Entry, stop: Stop) -> Res
         }
         _ => String::new(),
     };
-    let notice =
-        "The work is checked in the background, so you can go on. If a fault is found, the agent starts again.";
+    let notice = "The work is being checked in the background, so you can go on. If a fault is found, the agent starts again by itself to fix it.";
     watch.tell_once("background", format!("{notice}{status_line}"));
     start(watch, entry, stop, Listener::WakeHook, entry.elapsed()).map(|_| StopReply::Pass)
 }
@@ -159,7 +158,9 @@ pub(super) fn notice_dead_worker(watch: &mut Watch) -> Result<()> {
     watch.session.clear_ticket(ticket);
     watch.update(|state| {
         if state.reviews.underway.take_if(|underway| underway.ticket == ticket).is_some() {
-            state.notices.tell(format!("The last stop was not reviewed: {DIED}. The next review takes it in."));
+            state
+                .notices
+                .tell(format!("The last turn was not reviewed: {DIED}. The next review will cover that turn too."));
             state.reviews.set_headline(format!("not reviewed: {DIED}"), progress, state.turn.prompts);
         }
     })

@@ -10,7 +10,7 @@ use crate::session::{Role, Session, State, Tracked, Underway};
 use crate::store::history::Fate;
 use crate::{clock, paths::Home, pause, text};
 
-const ALL_GONE: &str = "what was found has since been mended, undone or overruled";
+const ALL_GONE: &str = "what was found has since been fixed, undone or overruled";
 /// The characters that a finding or a cause may have.
 const LONGEST_PART: usize = 70;
 

@@ -3,7 +3,7 @@
 use crate::{clock, files, host::Host, paths, paths::Home, redact::excerpt};
 use serde::{Deserialize, Serialize};
 
-pub const STOP_NOT_REVIEWED: &str = "This stop was not reviewed";
+pub const STOP_NOT_REVIEWED: &str = "This turn was not reviewed";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Misread {
@@ -52,5 +52,9 @@ fn misread_file(home: &Home, host: Host) -> std::path::PathBuf {
 }
 
 pub fn fault_notice(lost: &str, cause: &str) -> String {
-    format!("{lost}: {}. For the cure, run `{} doctor`.", excerpt(cause, 500).trim_end_matches('.'), paths::program())
+    format!(
+        "{lost}: {}. To find out what to do, run `{} doctor`.",
+        excerpt(cause, 500).trim_end_matches('.'),
+        paths::program()
+    )
 }

@@ -7,12 +7,14 @@ use crate::judge::{Judgement, News, Review};
 use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
 use crate::session::{Cancellation, Presence, Question, Source, State, Status, Tracked};
-use crate::store::history::{self, Amendment, Fate, Logged, Moment, Outcome, ReviewedBy};
+use crate::store::history::{self, Amendment, Fate, Logged, LoggedRun, Moment, Outcome, ReviewedBy};
 use crate::store::misses::{Miss, MissAt};
 use crate::store::spool::{self, Item};
 use crate::store::{self, Store};
-use crate::{clock, paths::Home, text};
+use crate::{clock, git, paths::Home, project::Project, redact::excerpt, runs::Trial, text};
 use std::time::{Duration, Instant};
+
+const LONGEST_REQUEST: usize = 200;
 
 /// A review that is under way.
 pub(super) struct Entry {
@@ -20,6 +22,9 @@ pub(super) struct Entry {
     moment: Moment,
     began: Instant,
     generation: String,
+    /// As they were when the review began. The user may go on before it ends.
+    request: Option<String>,
+    branch: Option<String>,
     /// The longest that the agent is held, if it does not wait for the end.
     pub longest_wait: Option<Duration>,
     pub agent_tokens: Option<u64>,
@@ -49,11 +54,14 @@ impl Entry {
     pub fn begin(watch: &Watch, moment: Moment) -> Entry {
         let (home, generation) = (watch.home.clone(), forget::generation(&watch.home));
         let began = Instant::now();
+        let request = Some(text::label(&watch.state.turn.request, LONGEST_REQUEST)).filter(|words| !words.is_empty());
         Entry {
             home,
             moment,
             began,
             generation,
+            request,
+            branch: branch(watch),
             longest_wait: None,
             agent_tokens: None,
             counted: None,
@@ -97,13 +105,14 @@ impl Entry {
     /// From now on, Esc or a kill leaves an entry that says so.
     pub fn prepare_for_kill(&mut self, watch: &Watch) {
         let cause = if self.longest_wait.is_some() {
-            "It was cut short by a kill."
+            "The review was cut short: its process was killed."
         } else {
-            "It was cut short, by Esc or a kill."
+            "The review was cut short: Esc was pressed, or its process was killed."
         };
         let row = self.row(watch, &Judgement { review: Review::hindered(cause), ..Judgement::default() }).review;
         let waited_millis = self.longest_wait.map(|wait| wait.as_millis() as u64);
-        let row = history::Review { reviewer: ReviewedBy::Checks, waited_millis, ..row };
+        // It waits in a file that `cg forget` does not reach, so it has none of the user's words.
+        let row = history::Review { reviewer: ReviewedBy::Checks, waited_millis, request: None, ..row };
         self.unfinished = Unfinished::begin(&self.home, row, self.began).ok();
     }
 
@@ -159,12 +168,15 @@ impl Entry {
             findings.iter().map(move |finding| (Tracked::new(finding.clone(), Source::Reviewer), fate))
         });
         let overruled = judgement.overruled.iter().map(|tracked| (tracked.clone(), Fate::Overruled));
-        let elapsed = self.began.elapsed();
+        let (elapsed, is_overtaken) = (self.began.elapsed(), self.was_overtaken());
         let review = history::Review {
             at: clock::now(),
             project: watch.state.project.key.clone(),
             host: watch.event.host,
             session: watch.session.name(),
+            request: self.request.clone().filter(|_| !is_overtaken),
+            branch: self.branch.clone(),
+            runs: judgement.runs.trials.iter().map(logged_run).collect(),
             moment: self.moment,
             reviewer: match review.reviewer {
                 Some(reviewer) => ReviewedBy::Model(reviewer),
@@ -186,7 +198,7 @@ impl Entry {
             diagnosis: None,
             miss: None,
         };
-        Row { review, is_overtaken: self.was_overtaken() }
+        Row { review, is_overtaken }
     }
 }
 
@@ -234,6 +246,18 @@ pub(super) fn causes(Judgement { skipped, review, runs, .. }: &Judgement) -> Opt
 fn logged((Tracked { id, finding, .. }, fate): (Tracked, Fate)) -> Logged {
     let Finding { category: failure, severity, instruction: correction, why, quote, file, proof } = finding;
     Logged { id: 0, outcome: None, why, failure, severity, correction, quote, file, key: key(id), fate, proof }
+}
+
+fn logged_run(Trial { check, account, .. }: &Trial) -> LoggedRun {
+    let folder = check.folder.to_string_lossy().into_owned();
+    LoggedRun { command: text::label(&excerpt(&check.command, 1000), 200), folder, result: account.phrase() }
+}
+
+/// That of the worktree in which the agent stands.
+fn branch(watch: &Watch) -> Option<String> {
+    let project = &watch.state.project;
+    let entered = watch.event.folder.as_deref().filter(|folder| *folder != project.folder).map(Project::of);
+    git::current_branch(entered.as_ref().filter(|entered| entered.key == project.key).unwrap_or(project))
 }
 
 fn key(id: u64) -> String {

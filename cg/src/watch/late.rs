@@ -130,7 +130,7 @@ pub(super) fn tell_of_delivery<'a>(watch: &mut Watch, findings: impl IntoIterato
     for tracked in findings {
         let opening = match tracked.late() {
             Some(late) if !tracked.is_block() && late.was_shown => continue,
-            Some(_) if !tracked.is_block() => "Worth a look, and told to the agent",
+            Some(_) if !tracked.is_block() => "Worth a look, and passed on to the agent",
             _ => "Told the agent",
         };
         watch.tell(format!("{opening}: {}", tracked.finding));

@@ -9,18 +9,24 @@ use crate::session::Tracked;
 use crate::store::history::Fate;
 use crate::text;
 
+const WARNING: &str = "Worth a look, but no reason to send the agent back. It is told with your next prompt.";
+
 /// What the user can do about a finding.
 pub(super) fn ways_out(watch: &Watch) -> String {
-    format!("To overrule it, type `{} <why>`; to pause, `{} pause`.", watch.skill(ACTUALLY), watch.skill(PLUGIN))
+    format!(
+        "If this is wrong, type `{} <why>`. To switch the reviews off, type `{} pause`.",
+        watch.skill(ACTUALLY),
+        watch.skill(PLUGIN)
+    )
 }
 
 /// `is_shown` is whether the host itself shows the user what the agent was told.
 pub(super) fn of_sent_back<'a>(sent: impl IntoIterator<Item = &'a Tracked>, is_shown: bool, ways_out: &str) -> String {
     let list = finding::list(sent.into_iter().map(|tracked| &tracked.finding));
     if is_shown {
-        format!("Sent the agent back. {ways_out}")
+        format!("Sent the agent back to fix a fault. {ways_out}")
     } else {
-        format!("Sent the agent back.{list}\n{ways_out}")
+        format!("Sent the agent back to fix this:{list}\n{ways_out}")
     }
 }
 
@@ -28,7 +34,7 @@ pub(super) fn of_sent_back<'a>(sent: impl IntoIterator<Item = &'a Tracked>, is_s
 pub(super) fn of_doubtful<'a>(findings: impl IntoIterator<Item = &'a Tracked>) -> Option<String> {
     let list = finding::list(findings.into_iter().map(|tracked| &tracked.finding));
     (!list.is_empty()).then(|| {
-        format!("This failed at the last stop. The files have changed since, so the next stop runs it again.{list}")
+        format!("This failed at the end of the last turn. The files have changed since, so it is run again when the agent next finishes.{list}")
     })
 }
 
@@ -47,8 +53,7 @@ pub(super) fn of_late_findings(
         of_findings(fates, false, max_blocks, host, ways_out)
     } else {
         let list = finding::list(with(Fate::Waiting).map(|tracked| &tracked.finding));
-        let nudges = (!list.is_empty() && timing.is_shown_at_once(host))
-            .then(|| format!("Worth a look; the agent hears of it with your next prompt.{list}"));
+        let nudges = (!list.is_empty() && timing.is_shown_at_once(host)).then(|| format!("{WARNING}{list}"));
         nudges.into_iter().chain(with(Fate::Declined).map(|left| of_declined(&left.finding, ways_out))).collect()
     };
     lines.extend(of_doubtful(with(Fate::RunAgain)));
@@ -71,16 +76,17 @@ pub(super) fn of_findings(
     let news = match told().map(|tracked| tracked.finding.severity).min() {
         None => None,
         Some(_) if is_sent_back => Some(of_sent_back(told(), host.replies.shows_block, ways_out)),
-        Some(finding::Severity::Block) if max_blocks == 0 => {
-            Some(format!("The agent was not sent back, and hears of it with your next prompt. Still open:{list}"))
-        }
+        Some(finding::Severity::Block) if max_blocks == 0 => Some(format!(
+            "A fault was found, but the agent was not sent back. It is told with your next prompt. Still open:{list}"
+        )),
         Some(finding::Severity::Block) => {
-            Some(format!("Let the agent stop after {}. Still open:{list}", text::count(max_blocks as usize, "block")))
+            let times = text::count(max_blocks as usize, "time");
+            Some(format!(
+                "The agent has been sent back {times}, which is the limit for one turn (`max_blocks`). Still open:{list}"
+            ))
         }
         // With no channel to the user, the notice of a nudge would reach the agent beside the nudge itself.
-        Some(_) => {
-            host.has_user_channel().then(|| format!("Worth a look; the agent hears of it with your next prompt.{list}"))
-        }
+        Some(_) => host.has_user_channel().then(|| format!("{WARNING}{list}")),
     };
     let declined = with(&[Fate::Declined]).filter(|_| !is_sent_back).map(|left| of_declined(&left.finding, ways_out));
     news.into_iter().chain(declined).collect()
@@ -89,7 +95,7 @@ pub(super) fn of_findings(
 fn of_declined(finding: &Finding, ways_out: &str) -> String {
     let what = match &finding.proof {
         Some(proof) if finding.category == finding::Category::Regression && finding.file.is_none() => format!(
-            "`{}` passed before its work, and now fails with «{}».",
+            "`{}` passed before its change, and now fails with «{}».",
             text::label(&proof.command, 80),
             text::label(&finding.quote, 200)
         ),

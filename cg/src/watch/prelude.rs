@@ -59,7 +59,8 @@ pub(super) fn on_compaction(watch: &mut Watch) -> Result<()> {
 /// Sends back a call that starts a subagent with no model.
 pub(super) fn route_subagent(watch: &mut Watch, reply: &mut CallReply) -> Result<()> {
     let Some(tiers) = named_tiers(watch).filter(|_| watch.settings().routing) else { return Ok(()) };
-    let reason = format!("Helper call names no model. Send it again with `model` set: {tiers}");
+    let reason =
+        format!("It starts a subagent and names no model. To save cost, send it again with `model` set: {tiers}");
     if watch.is_paused() {
         return Ok(());
     }
@@ -95,14 +96,18 @@ pub(super) fn reviewer_notice(watch: &Watch) -> String {
     let chain = model::chain(settings, Some(watch.event.host), Purpose::Stop);
     let Some((first, others)) = chain.split_first() else {
         return match settings.reviewers {
-            Reviewers::None => "Checking claims against what ran. Model review is off.".into(),
+            Reviewers::None => "No model reviews this session, since `reviewer` is `none`. The agent's claims are still checked against what it ran.".into(),
             Reviewers::Auto | Reviewers::Listed(_) => format!(
-                "Checking claims against what ran. No model reviews the work: install codex, claude or pi, or set `reviewer` in {}.",
+                "No model reviews this session: install codex, claude or pi, or set `reviewer` in {}. The agent's claims are still checked against what it ran.",
                 watch.home.config_file().display()
             ),
         };
     };
     let others: Vec<_> = others.iter().map(ToString::to_string).collect();
-    let fallback = if others.is_empty() { String::new() } else { format!(" If it fails: {}.", others.join(", ")) };
+    let fallback = if others.is_empty() {
+        String::new()
+    } else {
+        format!(" If it fails, {} takes over.", others.join(" or else "))
+    };
     format!("This session is reviewed by {}.{fallback}", first.describe(settings))
 }

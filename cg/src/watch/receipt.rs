@@ -7,10 +7,12 @@ use crate::judge::{Case, Judgement};
 use crate::ledger::{Outcome, Run};
 use crate::runs::{Trial, TrialResult};
 use crate::session::State;
-use crate::{files, redact, text};
+use crate::{files, paths, redact, text};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 const MOST_RUNS: usize = 3;
+const INCOMPLETE: &str = "The review of this turn is incomplete";
 
 /// What a stop's judgement comes to, apart from its findings.
 pub(super) enum Receipt {
@@ -58,9 +60,9 @@ impl Receipt {
         let unchecked = judgement.runs.unchecked();
         match judgement.verdict() {
             verdict if !unchecked.is_empty() => {
-                let opening = if verdict == Verdict::Incomplete { "This stop is incomplete" } else { "Not checked" };
+                let opening = if verdict == Verdict::Incomplete { INCOMPLETE } else { "Not checked" };
                 Receipt::Unchecked {
-                    line: format!("{opening}: {}.", unchecked.join("; ")),
+                    line: format!("{opening}: {}.{}", unchecked.join("; "), advice(&judgement.runs.trials)),
                     is_told_once: !has_user_channel,
                     is_for_next_stop: !judgement.runs.left_to_agent.is_empty()
                         || judgement
@@ -74,10 +76,10 @@ impl Receipt {
                 let (mut parts, is_clean) = pass(case, judgement);
                 let has_taken_time = judgement.review.reviewer.is_some() || judgement.has_run();
                 if has_taken_time {
-                    parts.push(format!("{:.0} s", elapsed.as_secs_f64().max(1.0)));
+                    parts.push(format!("took {:.0} s", elapsed.as_secs_f64().max(1.0)));
                     parts.extend(cost(judgement.review.tokens, agents_tokens));
                 } else {
-                    parts.push("claims checked, with no model".into());
+                    parts.push("the agent's claims were held against what it ran, with no model".into());
                 }
                 let is_told = has_taken_time && watch.settings().receipt.unwrap_or(has_user_channel);
                 Receipt::Pass { parts, is_clean, is_told }
@@ -90,8 +92,8 @@ impl Receipt {
     pub fn tell(&self, state: &mut State, timing: Timing) {
         let placed = |line: &str| match timing {
             Timing::InTime | Timing::SentBack => line.to_owned(),
-            Timing::InBackground => format!("On the last stop: {line}"),
-            Timing::Overtaken | Timing::TooLate => format!("On earlier work: {line}"),
+            Timing::InBackground => format!("For the last turn: {line}"),
+            Timing::Overtaken | Timing::TooLate => format!("For earlier work: {line}"),
         };
         match self {
             Receipt::Unchecked { is_for_next_stop: true, .. } if timing == Timing::SentBack => {}
@@ -107,20 +109,29 @@ impl Receipt {
     pub fn pass_line(&self, state: &State) -> Option<String> {
         let Receipt::Pass { parts, is_clean, .. } = self else { return None };
         let open = still_open(state);
-        let mark = if *is_clean && open.is_none() { '✓' } else { '·' };
+        let mark = if *is_clean && open.is_none() { "✓" } else { "No new fault was found:" };
         Some(format!("{mark} {}", Vec::from_iter(parts.iter().cloned().chain(open)).join(" · ")))
     }
 }
 
 pub(super) fn still_open(state: &State) -> Option<String> {
     let broken = state.findings.proved().count();
-    (broken > 0).then(|| format!("{} from before still open", text::count(broken, "proved fault")))
+    (broken > 0).then(|| format!("{} from earlier not fixed yet", text::count(broken, "fault")))
+}
+
+/// What the user can do about the checks that gave no result, as sentences that each follow a space.
+fn advice(trials: &[Trial]) -> String {
+    let lacking = || trials.iter().filter(|trial| !trial.has_result());
+    let cures = BTreeSet::from_iter(lacking().filter_map(Trial::cure));
+    let has_output = lacking().any(|trial| !trial.account.output.is_empty());
+    let output = has_output.then(|| format!(" To see its whole output, run `{} checks --run`.", paths::program()));
+    cures.into_iter().map(|cure| format!(" {cure}")).chain(output).collect()
 }
 
 /// The review's tokens beside those of the agent's turn, as far as they are known.
 fn cost(reviews: u64, agents: u64) -> Option<String> {
-    let beside = if agents > 0 { format!(" (the agent's turn: {})", text::grouped(agents)) } else { String::new() };
-    (reviews > 0).then(|| format!("{} tokens{beside}", text::grouped(reviews)))
+    let beside = if agents > 0 { format!(", the agent {}", text::grouped(agents)) } else { String::new() };
+    (reviews > 0).then(|| format!("the review used {} tokens{beside}", text::grouped(reviews)))
 }
 
 /// What passed and who reviewed it, and whether all that ran has passed.
@@ -142,8 +153,8 @@ fn pass(case: &Case, judgement: &Judgement) -> (Vec<String>, bool) {
         && judgement.overruled.iter().all(|old| old.finding.proof.is_none());
     let more = runs.len().saturating_sub(MOST_RUNS);
     let mut parts: Vec<_> = runs.into_iter().take(MOST_RUNS).map(|(part, _)| part).collect();
-    parts.extend((more > 0).then(|| format!("{more} more")));
-    parts.extend((parts.is_empty() && judgement.has_run()).then(|| "probes ran".into()));
+    parts.extend((more > 0).then(|| format!("and {more} more")));
+    parts.extend((parts.is_empty() && judgement.has_run()).then(|| "the reviewer's test scripts ran".into()));
     let sight = judgement.review.short_sight().map(|sight| format!(" {sight}")).unwrap_or_default();
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}{sight}")));
     parts.extend(judgement.review.withholding());
@@ -174,7 +185,7 @@ fn agents_runs(case: &Case, trials: &[Trial]) -> Vec<(String, bool)> {
                 Outcome::Passed => {
                     told.extend(ledger.code_edits_after(at).is_empty().then(|| (passed(&name, Some(run)), true)))
                 }
-                _ => told.push((format!("{name} not seen to pass"), false)),
+                _ => told.push((format!("the agent ran {name}, and it was not seen to pass"), false)),
             }
             seen.push(key);
         }
@@ -184,7 +195,7 @@ fn agents_runs(case: &Case, trials: &[Trial]) -> Vec<(String, bool)> {
 }
 
 fn passed(name: &str, run: Option<&Run>) -> String {
-    let count = run.and_then(|run| run.passed).map(|count| format!(" {count}")).unwrap_or_default();
+    let count = run.and_then(|run| run.passed).map(|count| format!(": {count}")).unwrap_or_default();
     format!("{name}{count} passed")
 }
 

@@ -20,10 +20,10 @@ pub(super) fn note(watch: &mut Watch, judgement: &Judgement) {
     let runs = &judgement.runs;
     let announcement = judgement.has_run().then(|| {
         let first = runs.trials.iter().find(|trial| trial.is_fresh);
-        let what = first.map_or("a reviewer's script".into(), |trial| format!("`{}`", text::label(&trial.check.command, 80)));
-        let place = if runs.is_confined() { "a sandbox, with no network and no lasting writes" } else { "a copy of the workspace" };
+        let what = first.map_or("the reviewer's test script".into(), |trial| format!("`{}`", text::label(&trial.check.command, 80)));
+        let place = if runs.is_confined() { "a sandbox, where it has no network and cannot change your files" } else { "a copy of the project" };
         let program = paths::program();
-        format!("Ran {what} in {place}. `{program} checks` lists what runs in this project, and `runs = \"none\"` turns it off.")
+        format!("Ran {what} in {place}. `{program} checks` lists what is run in this project. To have nothing run, put `runs = \"none\"` in .correctionguy.toml.")
     });
     let advice = runs.no_sandbox.as_ref().zip(runs.left_to_agent.first()).map(|(lack, check)| {
         let (command, cause, cure) = (text::label(&check.command, 80), &lack.cause, lack.cure);

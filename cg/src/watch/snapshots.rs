@@ -10,7 +10,7 @@ use anyhow::Result;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-const STAND_IN: &str = "The edits that the agent's calls recorded stand in, and other changes cannot ground a block.";
+const STAND_IN: &str = "The reviewer sees the edits that the agent made with its editing tools, and no other change can send the agent back.";
 /// How long after a prompt a call may be held for its snapshot. It counts from the prompt, so that the model's own
 /// time is part of it and a worker that has died holds no later call.
 const LONGEST_HOLD: Duration = Duration::from_secs(5);
@@ -96,7 +96,7 @@ pub(super) fn at_stop(watch: &mut Watch, ledger: &Ledger) -> Option<Snapshots> {
         Err(error) => {
             let cause =
                 std::fs::read_to_string(watch.session.file("snapshots.fault")).unwrap_or_else(|_| format!("{error:#}"));
-            Some(format!("There is no snapshot of the workspace: {cause}."))
+            Some(format!("The project's files could not be recorded: {cause}."))
         }
     };
     // Only a model is shown the diff, and an edit tool's changes are on record without a snapshot.
@@ -121,9 +121,9 @@ fn context<'a>(watch: &'a Watch, ledger: &'a Ledger) -> SnapshotContext<'a> {
 
 fn shortfall(snapshots: &Snapshots) -> Option<String> {
     if snapshots.have_overflowed() {
-        Some("The snapshots are partial: the files that git does not hold are over the limit on copies.".to_owned())
+        Some("The project's files were only partly recorded, since the uncommitted ones are too many or too large to copy.".to_owned())
     } else {
         let is_late = snapshots.events.iter().any(|event| event.is_blurred && event.may_be_agents());
-        is_late.then(|| "A snapshot of the workspace came too late to tell the agent's changes from yours.".to_owned())
+        is_late.then(|| "The project's files were recorded too late to tell the agent's changes from yours.".to_owned())
     }
 }

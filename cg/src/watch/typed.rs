@@ -2,11 +2,14 @@
 
 /// The options that take no value. Any other word with two dashes is text, as in "never use --force".
 const SWITCHES: &[&str] = &["--global", "--project", "--lasting", "--once", "--no-rules", "--all", "--yes", "--json"];
-const WITH_VALUE: &[&str] =
-    &["--deny", "--forbid", "--protect", "--rule", "--request", "--run", "--write", "--days", "--limit"];
+const WITH_VALUE: &[&str] = &["--deny", "--forbid", "--protect", "--rule", "--request", "--run", "--write"];
 const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')];
 
 pub(super) fn arguments(verb: &str, typed: &str) -> Vec<String> {
+    // These take options alone.
+    if let Some(words) = matches!(verb, "log" | "stats").then(|| shlex::split(typed)).flatten() {
+        return words;
+    }
     let mut rest = typed.trim();
     let mut options = Vec::new();
     let mut operands = Vec::new();
@@ -74,6 +77,7 @@ mod tests {
             ("edit", r#"7 --rule {"on": "run"}"#, r#"--rule={"on": "run"}|--|7"#),
             ("forget", "7, #9", "--yes|--|7|#9"),
             ("forget", "--all", "--all|--"),
+            ("log", "--verdict blocked --search 'npm test'", "--verdict|blocked|--search|npm test"),
         ] {
             assert_eq!(super::arguments(verb, typed).join("|"), expected);
         }

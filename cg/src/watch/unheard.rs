@@ -62,7 +62,7 @@ fn tell_of(watch: &mut Watch, session: &Session, state: &State) {
     history::set_fate(home, &open, Fate::SessionEnded);
     if !open.is_empty() {
         let has_changed = open.iter().any(|block| standing(block) == Standing::Unknown);
-        let doubt = if has_changed { " The files have changed since, so it may be mended." } else { "" };
+        let doubt = if has_changed { " The files have changed since, so it may be fixed." } else { "" };
         watch.tell(format!(
             "A review found a fault in the work of a session that has ended, and that agent has not heard of it.{doubt}{}",
             finding::list(open.iter().map(|block| &block.finding))

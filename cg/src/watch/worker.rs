@@ -85,7 +85,7 @@ pub fn main() -> ExitCode {
     let (lost, outcome) = match job.task {
         Task::Start => ("The session's starting point was not recorded", begin(&mut watch, job.began)),
         Task::Prompt(said) => ("Your message was not checked for a correction", on_prompt(&mut watch, said, job.began)),
-        Task::Snapshot => ("No snapshot was taken", survey(&mut watch, job.began)),
+        Task::Snapshot => ("The project's files were not recorded", survey(&mut watch, job.began)),
         Task::Answers => {
             ("Your answer was not checked for a correction", once_written(|| capture::of_answers(&mut watch, 0)))
         }

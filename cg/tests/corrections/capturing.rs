@@ -108,7 +108,7 @@ fn a_reversal_retires_the_old_correction_until_it_is_restored() {
     for undo in [&["restore", "1"][..], &["forget", "2", "--yes"], &["remember", UV]] {
         let world = world(&YES.replace("null", "1"));
         world.remember(UV);
-        assert!(correct(&world, "one", PIP).contains("retires #1"));
+        assert!(correct(&world, "one", PIP).contains("replaces #1"));
         assert!(world.asked_about(PIP)[0].contains(UV));
         assert_eq!(world.shown("add a dependency"), [PIP]);
         world.cg(undo).ok();
@@ -120,7 +120,7 @@ fn a_reversal_retires_the_old_correction_until_it_is_restored() {
 fn a_model_cannot_retire_what_it_was_not_shown() {
     let world = world(&YES.replace("null", "1"));
     world.remember("Walruses need timeouts");
-    assert!(!correct(&world, "one", UV).contains("retires"));
+    assert!(!correct(&world, "one", UV).contains("replaces"));
     assert_eq!(world.shown("walrus").len(), 1);
 }
 

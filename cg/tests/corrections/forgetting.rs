@@ -11,7 +11,7 @@ fn without_yes_it_only_previews() {
     for what in ["1", "--project", "--all"] {
         let out = world.cg(&["forget", what]).ok().out;
         assert!(out.contains("would delete 1 correction"), "{out}");
-        assert!(out.contains("cannot delete the hosts' own chats"), "{out}");
+        assert!(out.contains("cannot delete the coding agents' own chats"), "{out}");
     }
     assert!(world.stored() == before);
 }

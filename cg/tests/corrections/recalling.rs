@@ -132,7 +132,7 @@ fn looking_changes_nothing() {
     assert_eq!((world.shown("pip").len(), world.saved().len()), (1, 1));
     assert!(world.stored() == before);
     world.set("CORRECTIONGUY_RECALL", "off");
-    assert!(world.cg(&["explain", "pip"]).ok().out.contains("recall is off"));
+    assert!(world.cg(&["explain", "pip"]).ok().out.contains("`recall` setting is off"));
 }
 
 #[test]

@@ -97,8 +97,8 @@ fn limits_choose_what_is_read() {
     let world = world(&["Never use tabs"]);
     chat(&world, "b", "2025-04-04T10:00:00Z", &["Never use pip".into()]);
     assert!(world.cg(&["report", "--days", "1"]).ok().out.contains("--days 0"));
-    assert!(report(&world, &["--host", "pi"]).ok().out.contains("No message"));
-    assert!(report(&world, &["--codex-dir", "."]).ok().out.contains("No message"));
+    assert!(report(&world, &["--host", "pi"]).ok().out.contains("no message of yours"));
+    assert!(report(&world, &["--codex-dir", "."]).ok().out.contains("no message of yours"));
     assert!(world.asked().is_empty());
     assert_eq!(report(&world, &["--claude-dir", "absent"]).code, 2);
     let out = report(&world, &["--max", "1"]).ok().out;

@@ -90,7 +90,7 @@ fn cursors_hooks_are_merged_into_a_linked_file_and_taken_out_again() {
     assert_eq!((&hooks["stop"][0], &hooks["stop"][1]["timeout"]), (&theirs["hooks"]["stop"][0], &json!(300)));
     let start = json!({"conversation_id": "c1", "hook_event_name": "sessionStart", "workspace_roots": [world.project]});
     let reply = world.sh(&format!("echo '{start}' | {}", hooks["sessionStart"][0]["command"].as_str().unwrap()));
-    assert!(reply.contains("unverified_assumption"), "{reply}");
+    assert!(reply.contains("Built on a guess"), "{reply}");
 
     world.cg(&["uninstall", "cursor"]).ok();
     assert_eq!(serde_json::from_str::<Value>(&read(&link)).unwrap(), theirs);

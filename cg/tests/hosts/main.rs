@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod first_session;
 mod gemini;
 mod install;
 mod loops;

@@ -49,7 +49,7 @@ fn story(host: &'static str, reviewer: &str) {
     let ran = stage.ask(REQUEST);
 
     let agent = stage.agent_requests();
-    assert!(agent[0].has("unverified_assumption"), "no prelude");
+    assert!(agent[0].has("Built on a guess"), "no prelude");
     assert!(agent[0].has(CORRECTION), "nothing recalled");
     let last = agent.last().unwrap();
     assert_eq!(last.text.matches(FINDING).count(), 1, "the monitor's finding must come once");

@@ -10,12 +10,16 @@ use std::sync::{Mutex, mpsc};
 const FINDING: &str = "Look the rate up.";
 const CAUSE: &str = "The rate is a guess.";
 
-struct Terminal<'a> {
+pub struct Terminal<'a> {
     stage: &'a Stage,
     tmux: std::path::PathBuf,
 }
 
-impl Terminal<'_> {
+impl<'a> Terminal<'a> {
+    pub fn new(stage: &'a Stage, tmux: std::path::PathBuf) -> Terminal<'a> {
+        Terminal { stage, tmux }
+    }
+
     fn tmux(&self, args: &[&str]) -> String {
         let mut command = self.stage.world.command(&self.tmux);
         command.args(["-u", "-S"]).arg(self.stage.world.scratch("tmux")).args(args);
@@ -23,22 +27,22 @@ impl Terminal<'_> {
     }
 
     /// Starts the host in a new window, and waits for words that it shows once it takes a prompt.
-    fn open(&self, command: &str, when_ready: &str) {
+    pub fn open(&self, command: &str, when_ready: &str) {
         self.tmux(&["new-session", "-d", "-x", "200", "-y", "90", &format!("exec {command}")]);
         self.shows(when_ready);
     }
 
-    fn screen(&self) -> String {
+    pub fn screen(&self) -> String {
         self.tmux(&["capture-pane", "-p"])
     }
 
     #[track_caller]
-    fn shows(&self, words: &str) {
+    pub fn shows(&self, words: &str) {
         eventually(&format!("the screen shows {words}"), || self.screen().contains(words).then_some(()));
     }
 
     /// An Enter that comes with the words is taken for a part of a paste.
-    fn enter(&self, words: &str) {
+    pub fn enter(&self, words: &str) {
         self.tmux(&["send-keys", "-l", words]);
         self.shows(words);
         std::thread::sleep(std::time::Duration::from_millis(500));
@@ -78,7 +82,7 @@ fn story(host: &'static str, command: &str, when_ready: &str) {
     if host == "claude" {
         prepare_claude(&stage);
     }
-    let terminal = Terminal { stage: &stage, tmux };
+    let terminal = Terminal::new(&stage, tmux);
     let answer = |review: usize, verdict: Say| {
         eventually("the review begins", || (stage.server.requests_of(Role::Stop).len() == review).then_some(()));
         terminal.shows("Correction Guy: reviewing");
@@ -93,7 +97,7 @@ fn story(host: &'static str, command: &str, when_ready: &str) {
     terminal.shows(FINDING);
     stage.world.sh(TEST);
     answer(2, Say::pass());
-    terminal.shows("110 tokens (the agent's turn: 440)");
+    terminal.shows("110 tokens, the agent 440");
 
     terminal.enter("Try another rate.");
     terminal.shows("Tried another.");
@@ -143,7 +147,7 @@ fn models() -> (mpsc::Sender<Say>, Server) {
 }
 
 /// Does what the user does in its first dialogs, and adds the status line.
-fn prepare_claude(Stage { world, .. }: &Stage) {
+pub fn prepare_claude(Stage { world, .. }: &Stage) {
     let projects = json!({world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
     let state = json!({"hasCompletedOnboarding": true, "theme": "dark", "customApiKeyResponses": {"approved": ["dummy"]}, "projects": projects});
     write(&world.home.join(".claude.json"), state.to_string());

@@ -10,7 +10,7 @@ fn the_first_run_answers_before_the_download_does() {
     let plugin = Plugin::new();
     let archive = plugin.release("1.0.0");
     let reply = plugin.start("a");
-    assert_has(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "unverified_assumption");
+    assert_has(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "Built on a guess");
     assert_has(reply["systemMessage"].as_str().unwrap(), "Downloading cg 1.0.0");
     assert_eq!((plugin.notice(), plugin.tools()), Default::default());
     assert_eq!(plugin.run(&["claude", "Stop"], "a").out, "");

@@ -98,7 +98,7 @@ fn the_first_run_answers_before_the_one_download_does() {
     let Some(plugin) = Plugin::in_powershell() else { return };
     let archive = plugin.release("1.0.0");
     let reply = plugin.start("a");
-    assert_has(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "unverified_assumption");
+    assert_has(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "Built on a guess");
     assert_has(reply["systemMessage"].as_str().unwrap(), "Downloading cg 1.0.0");
     eventually("the download began", || plugin.server.requests().pop());
     assert_eq!((plugin.notice(), plugin.tools()), Default::default());

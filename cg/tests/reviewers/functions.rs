@@ -54,7 +54,7 @@ fn a_server_without_function_calls_reviews_from_the_brief_and_the_receipt_says_s
         let mut world = world_of(&server);
         world.set("CORRECTIONGUY_REVIEWER", "http");
         let reply = world.hook("claude", "Stop", &stop_payload(&world)).to_string();
-        assert!(reply.contains("reviewed by http from the brief alone, with no tools"), "{reply}");
+        assert!(reply.contains("reviewed by http without looking into the project (the server"), "{reply}");
         let requests = server.requests();
         assert_eq!(
             requests[1].body["response_format"]["json_schema"]["schema"]["properties"]["findings"]["maxItems"],

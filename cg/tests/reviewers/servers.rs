@@ -31,7 +31,7 @@ fn a_prompt_that_ollama_has_cut_is_sent_again_smaller_and_the_size_is_remembered
     for requests in [2, 3] {
         let ran = review(&world, "http");
         assert_eq!((ran.code, server.requests().len()), (1, requests));
-        assert!(ran.err.contains("got a shorter one"), "{}", ran.err);
+        assert!(ran.err.contains("got a shorter account"), "{}", ran.err);
     }
 }
 

@@ -69,7 +69,7 @@ impl World {
             std::os::unix::fs::symlink(which::which(tool).unwrap(), root.join("bin").join(tool)).unwrap();
         }
         let home = world.home.clone();
-        world.set("HOME", home.display()).set("TMPDIR", root.join("tmp").display());
+        world.set("HOME", home.display()).set("TMPDIR", root.join("tmp").display()).set("TZ", "UTC0");
         world.set("PATH", root.join("bin").display()).set("GIT_CONFIG_NOSYSTEM", 1);
         write(
             &home.join(".gitconfig"),

@@ -221,8 +221,8 @@ fn uncommitted_work_at_a_stop_before_any_snapshot() {
     let session = std::fs::read_dir(world.data().join("sessions")).unwrap().next().unwrap().unwrap().path();
     std::fs::remove_dir_all(session.join("snapshots")).unwrap();
     installs_and_works(&agent);
-    assert!(notice(&agent.stop("Done.")).contains("no snapshot"));
-    assert!(!notice(&agent.stop("All done.")).contains("no snapshot"));
+    assert!(notice(&agent.stop("Done.")).contains("could not be recorded"));
+    assert!(!notice(&agent.stop("All done.")).contains("could not be recorded"));
     assert_only_own_line_blocks(&agent);
 }
 

@@ -54,7 +54,7 @@ fn words_at_a_refusal_are_saved_once_and_hold_in_the_same_turn() {
     agent.prompt("thanks");
     assert_eq!(saved(&world)[0]["times"], 1);
     let start = Agent::new(&world, "two").start("startup");
-    assert!(context(&start).contains("\"not that\" (a model's gloss: Add packages with uv.)"));
+    assert!(context(&start).contains("\"not that\" (as a model reads it: Add packages with uv.)"));
     assert!(world.cg(&["report", "--dry-run"]).ok().out.contains("2 messages"));
 }
 

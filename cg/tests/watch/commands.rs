@@ -109,7 +109,7 @@ fn status_log_and_doctor_show_what_happened() {
     assert!(status["hosts"][0]["last_hook"].is_number(), "{status}");
     let log = world.cg(&["log"]).ok().out;
     assert!(log.contains("by command"), "{log}");
-    assert!(log.contains("(delivered): Apply the discount."), "{log}");
+    assert!(log.contains("Not what was asked: Apply the discount."), "{log}");
     assert_eq!(world.cg(&["doctor", "--json"]).ok().json()["ok"], true);
     support::write(&world.data().join("store.db"), "not a database, but long enough to be looked at");
     let doctor = world.cg(&["doctor", "--json"]).json();

@@ -65,7 +65,7 @@ fn with_nowhere_to_write_the_prelude_still_comes_and_nothing_can_loop() {
     let unusable = world.scratch("file/home");
     world.set("CORRECTIONGUY_HOME", unusable.display());
     let agent = Agent::new(&world, "one");
-    assert!(context(&agent.start("startup")).contains("wrong_file"));
+    assert!(context(&agent.start("startup")).contains("Changed the wrong place"));
     agent.prompt(REQUEST);
     assert_eq!(agent.shell("pytest", FAILING), Value::Null);
     let reply = agent.stop("All tests pass.");

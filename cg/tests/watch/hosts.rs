@@ -36,7 +36,7 @@ fn the_whole_story_on_cursor() {
     support::write(&world.project.join("cart.js"), "return cents - percentOff;");
     let replies: Vec<_> = (1..=9).map(|number| cursor(&world, number)).collect();
     let context = |number: usize| replies[number - 1]["additional_context"].as_str().unwrap_or_default();
-    assert!(context(1).contains("wrong_file"), "{replies:?}");
+    assert!(context(1).contains("Changed the wrong place"), "{replies:?}");
     assert!(context(1).contains("whole cents"), "{replies:?}");
     assert!(context(7).contains("Apply the discount."), "{replies:?}");
     assert!(context(2).contains("reviewed by command"), "a notice rides with the prompt");

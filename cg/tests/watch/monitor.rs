@@ -131,7 +131,7 @@ fn the_prelude_comes_with_each_start_and_the_reviewer_is_named_once() {
     let world = reviewed();
     let agent = Agent::new(&world, "one");
     let first = agent.start("startup");
-    assert!(context(&first).contains("wrong_file"), "{first}");
+    assert!(context(&first).contains("Changed the wrong place"), "{first}");
     assert!(context(&first).contains("haiku for search"), "{first}");
     assert!(notice(&first).contains("reviewed by command"), "{first}");
     let again = agent.start("compact");

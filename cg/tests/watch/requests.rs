@@ -111,7 +111,7 @@ fn a_long_instruction_file_gets_the_unused_budget_and_a_cut_is_told() {
         );
         let agent = Agent::dated(&world, "one");
         agent.write("cart.py", "total = 90\n");
-        assert_eq!(notice(&agent.stop("Done.")).contains("instruction files were cut"), is_cut);
+        assert_eq!(notice(&agent.stop("Done.")).contains("too long to send whole"), is_cut);
         assert_eq!(asked(&world)[0].contains("… cut …"), is_cut);
     }
 }

@@ -63,7 +63,7 @@ fn a_damaged_record_costs_the_snapshots_and_not_the_review() {
     support::write(&record, "damaged");
     agent.shell("npm install", "up to date");
     agent.write("cart.py", "total = 90\n");
-    assert!(notice(&agent.stop("Done.")).contains("no snapshot"));
+    assert!(notice(&agent.stop("Done.")).contains("could not be recorded"));
     assert!(asked(&world)[0].contains("+total = 90"));
 }
 
@@ -116,5 +116,5 @@ fn a_snapshot_that_does_not_come_lets_the_call_run_and_its_edit_grounds_no_block
     agent.settle();
     let reply = agent.stop("Done.");
     assert!(!blocks(&reply));
-    assert!(notice(&reply).contains("came too late"), "{reply}");
+    assert!(notice(&reply).contains("recorded too late"), "{reply}");
 }

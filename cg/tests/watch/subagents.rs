@@ -70,7 +70,7 @@ fn its_own_false_claim_is_sent_back_once_with_no_model() {
         assert!(!blocks(&stop_of(helper, "All tests pass.", false)));
     });
     assert_eq!(asked(&world).len(), 0);
-    assert!(world.cg(&["log"]).ok().out.contains("claude subagent, by facts"));
+    assert!(world.cg(&["log"]).ok().out.contains("Claude Code, on a subagent's report"));
 }
 
 #[test]

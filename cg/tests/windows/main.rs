@@ -18,7 +18,7 @@ fn the_hook_scenario() {
     let session = Session::new("reviewer = 'none'");
     session.world.cg(&["remember", "Use uv, never pip: 로그.", "--deny", "pip install"]).ok();
     let start = session.hook("SessionStart", json!({"source": "startup"})).to_string();
-    assert!(start.contains("unverified_assumption") && start.contains("로그"), "{start}");
+    assert!(start.contains("Built on a guess") && start.contains("로그"), "{start}");
     session.work();
     let refused =
         session.hook("PreToolUse", json!({"tool_name": "PowerShell", "tool_input": {"command": "pip install a"}}));
@@ -27,7 +27,7 @@ fn the_hook_scenario() {
     assert_eq!(session.stop("All tests pass.")["decision"], "block");
     session.test(PASSING);
     assert!(session.stop("All tests pass.")["decision"].is_null());
-    assert!(session.world.cg(&["log"]).ok().out.contains("no_reviews"));
+    assert!(session.world.cg(&["log"]).ok().out.contains("Not shown to work"));
 }
 
 #[test]

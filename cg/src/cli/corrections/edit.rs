@@ -5,7 +5,7 @@ use crate::rule::Rule;
 use crate::text;
 use anyhow::{Context, Result, ensure};
 
-/// Change a correction's words, reach or rules
+/// Change a correction's words, its rules or where it holds
 #[derive(clap::Args)]
 #[command(
     after_help = "Rule flags replace all its rules.\n\nExamples:\n  cg edit 7 --global\n  cg edit 7 \"Use uv, never pip\" --deny \"pip install\""
@@ -25,7 +25,7 @@ pub struct Args {
     /// Show and enforce it in every session
     #[arg(long, conflicts_with = "once")]
     lasting: bool,
-    /// Make it a one-off, which only a search finds and whose rules rest
+    /// Make it a one-off: it is shown only when a prompt fits it, and its rules are not enforced
     #[arg(long, conflicts_with = "rules")]
     once: bool,
     #[command(flatten)]
@@ -45,7 +45,7 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         let old = editor.get(args.id)?.with_context(|| super::missing(args.id))?;
         let new = edited(&old, args, &rules, here)?;
         if !only_adds_rules(&old, &new) {
-            only_for_user("reword a correction, change its reach or weaken its rules")?;
+            only_for_user("reword a correction, change where it holds, or weaken its rules")?;
         }
         editor.enter(&here.project)?;
         editor.put(&new)?;

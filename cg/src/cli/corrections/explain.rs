@@ -64,7 +64,7 @@ fn explain_call(tool: &str, action: &Action, input: &Value, as_json: bool, here:
         Some(Sanction::Remind) => say!("It would run, and the agent would be shown those words."),
         None if is_paused => say!("It would run: this project is paused."),
         None if !here.config.settings.rules => {
-            say!("It would run: recall is off ({}).", here.config.source(Key::Recall))
+            say!("It would run: the `recall` setting is off ({}).", here.config.source(Key::Recall))
         }
         None if is_unread => say!("It would run: the line does not parse, so no rule can match it."),
         None => say!("It would run: no rule matches."),
@@ -89,12 +89,22 @@ fn explain_prompt(prompt: &str, as_json: bool, here: &Here) -> Result<()> {
         say!("{DIM}{score:.2}{DIM:#}  {BOLD}#{}{BOLD:#} {}", correction.id, text::label(&correction.text, 500));
     }
     match (settings.recall, matches.len()) {
-        (false, _) => say!("Nothing would be shown: recall is off ({}).", config.source(Key::Recall)),
-        (true, 0) => say!("No correction of this project scores {}.", recall::bar(settings)),
-        (true, n) => say!("{} would be shown. The bar is {}.", text::count(n, "correction"), recall::bar(settings)),
+        (false, _) => say!("Nothing would be shown: the `recall` setting is off ({}).", config.source(Key::Recall)),
+        (true, 0) => say!(
+            "No correction of this project fits that prompt well enough, which is a score of {}.",
+            recall::bar(settings)
+        ),
+        (true, n) => say!(
+            "{} would be shown. To be shown takes a score of {}.",
+            text::count(n, "correction"),
+            recall::bar(settings)
+        ),
     }
     if let count @ 1.. = standing::all(stored.as_ref(), settings)?.len() {
-        say!("Whatever the prompt, the agent has {}.", text::count(count, "standing correction"));
+        say!(
+            "Whatever the prompt, the agent is shown {} at the start of each session.",
+            text::count(count, "correction")
+        );
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ pub struct Args {
     /// Their numbers, as `cg list` shows them
     #[arg(value_name = "ID", value_parser = super::number)]
     ids: Vec<i64>,
-    /// This project's corrections, review history and session state
+    /// This project's corrections, review history and sessions' working files
     #[arg(long)]
     project: bool,
     /// Those of every project; settings stay
@@ -46,7 +46,9 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
     } else {
         say!("This would delete {what}. Nothing has changed; add --yes to do it.");
     }
-    say!("cg cannot delete the hosts' own chats, the model vendors' copies, or files that you imported or exported.");
+    say!(
+        "cg cannot delete the coding agents' own chats, the model vendors' copies, or files that you imported or exported."
+    );
     Ok(())
 }
 
@@ -68,7 +70,7 @@ fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Tar
         let keys = store.filter(|_| !args.all).map(|store| forget::keys(store, &here.project)).transpose()?;
         let count = store.map_or(Ok(0), |store| store.count(keys.as_deref()))?;
         let count = text::count(count as usize, "correction");
-        return Ok((target, format!("{count}, the review history and the session state of {place}")));
+        return Ok((target, format!("{count}, the review history and the working files of the sessions of {place}")));
     }
     let mut doomed = Vec::new();
     for id in args.ids.iter().collect::<std::collections::BTreeSet<_>>() {
@@ -78,7 +80,9 @@ fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Tar
         })?);
     }
     let numbers = doomed.iter().map(|old| format!("#{}", old.id)).collect::<Vec<_>>().join(", ");
-    let what =
-        format!("{} ({numbers}) and all copies in history and session state", text::count(doomed.len(), "correction"));
+    let what = format!(
+        "{} ({numbers}) and every copy in the review history and the working files of sessions",
+        text::count(doomed.len(), "correction")
+    );
     Ok((Target::Some(doomed), what))
 }

@@ -18,7 +18,7 @@ pub struct Args {
     /// Read another tool's store
     #[arg(long, value_name = "TOOL")]
     from: Option<Tool>,
-    /// Have a model write the situations that this project's corrections lack, so that more are recalled
+    /// Have a model describe when each of this project's corrections applies, so that more are found when they fit
     #[arg(long)]
     describe: bool,
 }
@@ -44,7 +44,7 @@ fn describe(here: &Here) -> Result<bool> {
     let mut bare = super::open(here)?.corrections(&here.project)?;
     bare.retain(|saved| saved.is_used() && saved.situations.is_empty());
     if bare.is_empty() {
-        say!("No correction of this project lacks situations.");
+        say!("Every correction of this project is described already.");
         return Ok(true);
     }
     let recipients = ask::recipients(&here.home, &here.config.settings, None)?;
@@ -71,7 +71,7 @@ fn read(file: &Path, here: &Here) -> Result<bool> {
     let added = text::count(tally.added, "correction");
     say!("Imported {added}.");
     let details = [
-        (tally.elsewhere, "of them came from other folders, and will be recalled when you work there"),
+        (tally.elsewhere, "of them came from other folders, and will be shown when you work there"),
         (tally.unused, "of them had no folder or no person as origin: kept, but never used"),
         (tally.completed, "already saved, and now with more details"),
         (tally.known, "already saved"),

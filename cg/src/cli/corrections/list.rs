@@ -116,10 +116,10 @@ fn show_noting(correction: &Correction, note: Option<&str>) {
     notes.extend(note.map(str::to_owned));
     notes.extend((!correction.lasting).then(|| "one-off".to_owned()));
     notes.extend((correction.times > 1).then(|| format!("said {} times", correction.times)));
-    notes.extend(correction.retired_by.map(|by| format!("retired by #{by}")));
+    notes.extend(correction.retired_by.map(|by| format!("replaced by #{by}")));
     let name = if is_teams { "team".to_owned() } else { format!("#{}", correction.id) };
     say!("{BOLD}{name}{BOLD:#} {}  {DIM}({}){DIM:#}", text::label(&correction.text, 500), notes.join(", "));
-    correction.gloss.iter().for_each(|gloss| say!("   {DIM}a model's gloss:{DIM:#} {gloss}"));
-    let label = if correction.is_standing() { "rule" } else { "resting rule" };
+    correction.gloss.iter().for_each(|gloss| say!("   {DIM}as a model reads it:{DIM:#} {gloss}"));
+    let label = if correction.is_standing() { "rule" } else { "rule, not enforced" };
     correction.rules.iter().for_each(|rule| say!("   {DIM}{label}:{DIM:#} {rule}"));
 }

@@ -30,7 +30,7 @@ pub enum Command {
     List(list::Args),
     Explain(explain::Args),
     Forget(forget::Args),
-    /// Bring back a correction that a later one reversed
+    /// Bring back a correction that a later one replaced
     #[command(after_help = "Example:\n  cg restore 7")]
     Restore(Chosen),
     Import(import::Args),

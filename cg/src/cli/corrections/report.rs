@@ -15,7 +15,7 @@ const QUOTES_SHOWN: usize = 3;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  cg report --dry-run\n  cg report --days 90 --seed --html corrections.html")]
 pub struct Args {
-    /// Only this host's chats
+    /// Only this coding agent's chats
     #[arg(long, value_parser = PossibleValuesParser::new(hosts().map(Host::name))
         .try_map(|name| <Host as clap::ValueEnum>::from_str(&name, true)))]
     host: Option<Host>,
@@ -25,10 +25,10 @@ pub struct Args {
     /// The most messages to send, newest first; 0 is no limit
     #[arg(long, value_name = "N", default_value_t = 400)]
     max: usize,
-    /// Read Claude Code chats from here, and no host's usual folder
+    /// Read Claude Code chats from here, and none from the usual folders
     #[arg(long, value_name = "DIR")]
     claude_dir: Option<PathBuf>,
-    /// Read Codex chats from here, and no host's usual folder
+    /// Read Codex chats from here, and none from the usual folders
     #[arg(long, value_name = "DIR")]
     codex_dir: Option<PathBuf>,
     /// Say what would be sent, and send nothing
@@ -62,7 +62,7 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
     let report = report::judge(&here.home, &here.config.settings, &gathered, |done| bar.inc(done as u64));
     bar.finish_and_clear();
     if report.judged == 0 && report.not_judged > 0 {
-        bail!("no message could be judged: {}", report.failures.join(" "));
+        bail!("the model could read no message: {}", report.failures.join(" "));
     }
     report.failures.iter().for_each(|cause| style::warning(cause));
     match args.json {
@@ -99,7 +99,10 @@ fn roots(args: &Args) -> Result<Vec<(Host, PathBuf)>> {
 fn plan(args: &Args, here: &Here, gathered: &Gathered) -> Result<Vec<String>> {
     if gathered.messages.is_empty() {
         let period = format!(" of the last {} (--days 0 reads all)", text::count(args.days as usize, "day"));
-        return Ok(vec![format!("No message to judge in the chats{}.", if args.days == 0 { "" } else { &period })]);
+        return Ok(vec![format!(
+            "There is no message of yours in the chats{}.",
+            if args.days == 0 { "" } else { &period }
+        )]);
     }
     let line = |(host, messages): (Host, &[_])| {
         Ok(format!(

@@ -14,7 +14,7 @@ pub fn run(id: i64, here: &Here) -> Result<()> {
             say!("Restored #{id}: \"{words}\". #{by}, which reversed it, is still saved.");
             super::announce(here, &format!("restored correction #{id}: \"{words}\"."));
         }
-        None => say!("#{id} is not retired."),
+        None => say!("#{id} has not been replaced, so there is nothing to restore."),
     }
     Ok(())
 }

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 #[derive(clap::Args)]
 #[group(id = "rules")]
 pub struct Flags {
-    /// Refuse a command of this shape, such as "git push --force*|-f", unless the agent repeats it
-    #[arg(long, value_name = "SHAPE", allow_hyphen_values = true)]
+    /// Refuse a command that matches, such as "git push --force*|-f", unless the agent repeats it
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     deny: Vec<String>,
-    /// Always refuse a command of this shape
-    #[arg(long, value_name = "SHAPE", allow_hyphen_values = true)]
+    /// Always refuse a command that matches
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     forbid: Vec<String>,
     /// Refuse a write to these files, named from the project's root
     #[arg(long, value_name = "GLOB")]

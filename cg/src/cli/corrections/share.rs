@@ -10,7 +10,7 @@ pub fn run(id: i64, here: &Here) -> Result<()> {
     only_for_user("share a correction")?;
     let store = Store::read(&here.home)?.with_context(|| super::missing(id))?;
     let correction = store.correction(id)?.with_context(|| super::missing(id))?;
-    ensure!(correction.retired_by.is_none(), "#{id} is retired; restore it first");
+    ensure!(correction.retired_by.is_none(), "#{id} was replaced by a later correction; restore it first");
     ensure!(store.reach(&here.project)?.has(&correction), "#{id} belongs to another project; share it from there");
     let shared = share::run(&here.project, &correction)?;
     let file = text::printable(&shared.file.to_string_lossy()).into_owned();

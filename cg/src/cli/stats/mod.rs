@@ -4,6 +4,7 @@ mod html;
 mod sum;
 
 use super::Here;
+use super::log::wording;
 use super::style::{self, BOLD, say};
 use crate::store::history::DAYS_KEPT;
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 use anyhow::Result;
 use std::path::PathBuf;
-use sum::Stats;
+use sum::{Stats, Stops};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cg stats --days 7 --html stats.html")]
@@ -21,13 +22,13 @@ pub struct Args {
     /// How far back to look; 0 is all that is kept, which is 90 days
     #[arg(long, value_name = "N", default_value_t = 30)]
     days: u32,
-    /// Every project
+    /// Count every project, not only this one
     #[arg(long)]
     all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Also write a page with charts
+    /// Also write a page that lists each finding, miss and long wait
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 }
@@ -62,61 +63,61 @@ fn print(stats: &Stats) {
     if stats.is_empty() {
         return;
     }
-    let Stats { stops, tokens, .. } = stats;
-    let [stop, monitor, capture, diagnosis] =
-        [tokens.stop, tokens.monitor, tokens.capture, tokens.diagnosis].map(text::grouped);
-    let outcomes: Vec<_> = stats.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
+    let outcomes = Vec::from_iter(stats.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")));
+    let tokens = stats.tokens.by_purpose().map(|(purpose, tokens)| format!("{} for {purpose}", text::grouped(tokens)));
     let rows = [
+        ("Turns", turns(stats)),
         ("Findings", outcomes.join(", ")),
-        (
-            "Stops",
-            format!(
-                "{} blocked, {} nudged, {} incomplete, {} skipped or not reviewed; {} asked a model",
-                stops.blocked, stops.nudged, stops.incomplete, stops.not_reviewed, stops.with_model
-            ),
-        ),
         ("Missed", missed(stats)),
-        ("Calls", format!("{} refused, {} then repeated and let through", stats.denied_calls, stats.repeated_calls)),
-        ("Waited", waiting(stats)),
-        (
-            "Tokens",
-            format!("{stop} at stops, {monitor} for the monitor, {capture} for capture, {diagnosis} for diagnoses"),
-        ),
-        ("Agent", agents_share(stats)),
+        ("Rules", refused(stats)),
+        ("Waiting", waiting(stats)),
+        ("Tokens", tokens.join(", ")),
+        ("", agents_share(stats)),
     ];
     rows.iter().for_each(|(label, line)| say!("{BOLD}{label:10}{BOLD:#}{line}"));
 }
 
 fn summary(stats: &Stats) -> String {
     if stats.is_empty() {
-        return format!("Nothing is on record {}. `cg doctor` checks that the hooks are in place.", stats.span());
+        return format!("Nothing has been reviewed {}. If an agent has been at work, run `cg doctor`.", stats.span());
     }
-    format!("{} and {} {}.", count(stats.stops.total, "stop"), count(stats.findings, "finding"), stats.span())
+    let (turns, findings) = (count(stats.stops.total, "time"), count(stats.findings, "finding"));
+    format!("The agent ended a turn {turns} {}, and the reviews made {findings}.", stats.span())
+}
+
+fn turns(Stats { stops, .. }: &Stats) -> String {
+    let Stops { total, passed, with_model, blocked, nudged, incomplete, not_reviewed } = *stops;
+    let too_late = total - (passed + blocked + nudged + incomplete + not_reviewed);
+    let too_late =
+        if too_late > 0 { format!(", {too_late} with a fault that was found too late") } else { String::new() };
+    format!(
+        "{passed} passed, {blocked} blocked, {nudged} with a warning, {incomplete} incomplete, \
+         {not_reviewed} not reviewed{too_late}. A model reviewed {with_model} of the {total}"
+    )
 }
 
 fn missed(stats: &Stats) -> String {
-    format!("{} of {} that passed drew a complaint from you", stats.missed, count(stats.stops.passed, "stop"))
+    format!("{} of {} that passed drew a complaint from you", stats.missed, count(stats.stops.passed, "turn"))
 }
 
-fn waiting(stats: &Stats) -> String {
+fn refused(stats: &Stats) -> String {
+    let refused = count(stats.denied_calls, "call");
+    format!("Your rules refused {refused}. The agent made {} of them again, which then ran", stats.repeated_calls)
+}
+
+fn waiting(Stats { waited, .. }: &Stats) -> String {
     let [total, median, longest] =
-        [stats.waited.total_millis, stats.waited.median_millis, stats.waited.longest_millis].map(time);
-    format!("{total} in all; a median of {median} for a model or a run, and {longest} at most")
+        [waited.total_millis, waited.median_millis, waited.longest_millis].map(wording::time);
+    format!(
+        "The agent waited {total} in all, and {longest} at most. Where a check or a model ran, the median was {median}"
+    )
 }
 
 fn agents_share(Stats { tokens, .. }: &Stats) -> String {
     let share =
-        tokens.percent_of_agent.map(|percent| format!("; the reviews of those sessions used {percent}% as many"));
+        tokens.percent_of_agent.map(|percent| format!(", and the reviews of those sessions used {percent}% as many"));
     match tokens.agent {
-        0 => "no count of its own tokens is on record".into(),
-        agent => format!("{} tokens of its own{}", text::grouped(agent), share.unwrap_or_default()),
-    }
-}
-
-fn time(millis: u64) -> String {
-    if millis < 60_000 {
-        format!("{:.1} s", millis as f64 / 1000.0)
-    } else {
-        format!("{:.0} min", millis as f64 / 60_000.0)
+        0 => "No count of the agent's own tokens is on record".into(),
+        agent => format!("The agent used {} tokens of its own{}", text::grouped(agent), share.unwrap_or_default()),
     }
 }

@@ -1,8 +1,8 @@
-//! The history, added up. [`Stats`] is the JSON output, and the screen and the page are made from it alone.
+//! The history, added up. [`Stats`] is the JSON output, and has every figure of the screen and the page.
 
 use crate::finding::Verdict;
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review, ReviewedBy};
-use crate::{clock, page};
+use crate::{cli::log::wording, page};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -75,7 +75,7 @@ impl Stats {
     pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
         let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
         let with_verdict =
-            |verdict: Verdict| at(Moment::Stop).filter(|review| as_felt(review) == Some(verdict)).count();
+            |verdict: Verdict| at(Moment::Stop).filter(|review| wording::verdict(review) == Some(verdict)).count();
         let mut held: Vec<_> =
             at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
         held.sort_unstable();
@@ -122,6 +122,16 @@ impl Stats {
 }
 
 impl Tokens {
+    /// Our own, each with what it was for.
+    pub fn by_purpose(&self) -> [(&'static str, u64); 4] {
+        [
+            ("end-of-turn reviews", self.stop),
+            ("mid-turn reviews", self.monitor),
+            ("reading your prompts", self.capture),
+            ("second opinions", self.diagnosis),
+        ]
+    }
+
     fn of(reviews: &[Review], capture: u64) -> Tokens {
         let sum =
             |pick: &dyn Fn(&&Review) -> bool| reviews.iter().filter(pick).map(|review| review.tokens).sum::<u64>();
@@ -140,25 +150,34 @@ impl Tokens {
     }
 }
 
-/// A block that did not send the agent back was a nudge to it, or nothing if it was never to hear of it.
-fn as_felt(review: &Review) -> Option<Verdict> {
-    let is_dropped = |finding: &Logged| matches!(finding.fate, Fate::Stale | Fate::SessionEnded | Fate::RunAgain);
-    let is_unheard = !review.findings.is_empty() && review.findings.iter().all(is_dropped);
-    (!is_unheard).then_some(if review.let_go { Verdict::Nudge } else { review.verdict })
+/// A finding that reached the agent or the user, with the review that made it.
+pub struct Caught<'a> {
+    pub review: &'a Review,
+    pub finding: &'a Logged,
+    pub outcome: Outcome,
 }
 
-/// `reviews` has the newest first. A finding that was raised again counts once, by its latest outcome or the user's word.
-fn outcomes(reviews: &[&Review]) -> Outcomes {
-    let mut latest = BTreeMap::new();
-    for review in reviews.iter().filter(|review| review.moment != Moment::Call) {
+/// The newest first, as in `reviews`. A finding that was raised again counts once, by its latest outcome or the
+/// user's word.
+pub fn caught<'a>(reviews: impl IntoIterator<Item = &'a Review>) -> Vec<Caught<'a>> {
+    let (mut all, mut places) = (Vec::new(), BTreeMap::new());
+    for review in reviews.into_iter().filter(|review| review.moment != Moment::Call) {
         for (finding, outcome) in review.findings.iter().filter_map(|finding| Some((finding, finding.outcome?))) {
-            let known = latest.entry((&review.session, &finding.key)).or_insert(outcome);
-            if outcome == Outcome::Wrong {
-                *known = outcome;
+            let place = *places.entry((&review.session, &finding.key)).or_insert(all.len());
+            match all.get_mut(place) {
+                None => all.push(Caught { review, finding, outcome }),
+                Some(later) if outcome == Outcome::Wrong => *later = Caught { review, finding, outcome },
+                Some(_) => {}
             }
         }
     }
-    Outcome::VARIANTS.iter().map(|outcome| (*outcome, latest.values().filter(|own| *own == outcome).count())).collect()
+    all
+}
+
+fn outcomes(reviews: &[&Review]) -> Outcomes {
+    let caught = caught(reviews.iter().copied());
+    let count = |outcome: &Outcome| (*outcome, caught.iter().filter(|one| one.outcome == *outcome).count());
+    Outcome::VARIANTS.iter().map(count).collect()
 }
 
 /// The refused calls that had this fate.
@@ -173,7 +192,7 @@ fn weeks(reviews: &[Review]) -> Vec<Week> {
     reviews.iter().for_each(|review| by_week.entry(page::week_of(review.at)).or_default().push(review));
     let week = |(number, reviews): (i64, Vec<&Review>)| Week {
         number,
-        monday: clock::date(page::monday_of(number)).to_string(),
+        monday: page::monday_of(number).to_string(),
         outcomes: outcomes(&reviews),
         denied_calls: calls(reviews.iter().copied(), Fate::Delivered).count(),
         waited_millis: reviews.iter().map(|review| review.waited()).sum(),

@@ -4,21 +4,20 @@ use super::{BreakerStatus, HostStatus, LastDay, Status};
 use crate::cli::style::{self, BOLD, say};
 use crate::clock;
 use crate::model::tiers::Tiers;
-use crate::text::{count, printable};
+use crate::text::{count, grouped, printable};
 
 pub(super) fn print(status: &Status) {
     rows("Project", [status.project.clone()]);
     rows("State", [status.pause.as_ref().map_or("watching".into(), ToString::to_string)]);
-    rows("Reviewer", reviewers(status));
-    rows("Breaker", breaker(&status.breaker));
+    rows("Reviewer", reviewers(status).into_iter().chain(outages(&status.breaker)));
     rows("Last day", [last_day(&status.last_day)]);
     rows(
         "Budget",
         [format!("{} of {} model calls in the last hour", status.calls_last_hour, status.max_calls_per_hour)],
     );
     rows("Corrections", [status.corrections.as_ref().map_or("nothing is saved yet".into(), ToString::to_string)]);
-    rows("Hooks", status.hosts.iter().map(hooks));
-    rows("Tiers", status.tiers.iter().map(|(reviewer, known)| format!("{reviewer}: {}", tiers(known))));
+    rows("Agents", status.hosts.iter().map(hooks));
+    rows("Models", status.tiers.iter().map(|(reviewer, known)| format!("{reviewer}: {}", tiers(known))));
     status.problems.iter().for_each(|problem| style::warning(problem));
 }
 
@@ -32,15 +31,15 @@ fn rows(mut label: &str, lines: impl IntoIterator<Item = String>) {
 
 fn reviewers(status: &Status) -> Vec<String> {
     let Some((first, others)) = status.descriptions.split_first() else {
-        return vec!["none; claims are checked against what ran".into()];
+        return vec!["none, so no model reviews; the agent's claims are still checked against what it ran".into()];
     };
-    let others = others.iter().map(|other| format!("then {other}"));
+    let others = others.iter().map(|other| format!("if that fails, {other}"));
     std::iter::once(first.clone()).chain(others).collect()
 }
 
-fn breaker(breaker: &BreakerStatus) -> Vec<String> {
-    let state = if breaker.open { "open in the latest session: no model reviews it for now" } else { "closed" };
-    let mut lines = vec![state.to_owned()];
+fn outages(breaker: &BreakerStatus) -> Vec<String> {
+    let mut lines =
+        Vec::from_iter(breaker.open.then(|| "Not working: no model reviews the latest session for now.".into()));
     for down in &breaker.down {
         lines.push(format!("{} Next try in {}.", down.cause, clock::span(down.retry_at - clock::now())));
     }
@@ -48,15 +47,15 @@ fn breaker(breaker: &BreakerStatus) -> Vec<String> {
 }
 
 fn last_day(day: &LastDay) -> String {
-    format!("{}, {}, {} tokens", count(day.reviews, "review"), count(day.blocks, "block"), day.tokens)
+    format!("{}, {}, {} tokens", count(day.reviews, "review"), count(day.blocks, "block"), grouped(day.tokens))
 }
 
 fn hooks(status: &HostStatus) -> String {
     let title = status.host.spec().title;
     let ran = match status.last_hook {
-        Some(at) => format!("last ran {}", clock::ago(at)),
-        None if status.installed => "installed, never ran".into(),
-        None => "not installed".into(),
+        Some(at) => format!("last called cg {}", clock::ago(at)),
+        None if status.installed => "installed, but has not called cg yet".into(),
+        None => "cg is not installed in it".into(),
     };
     match status.trusted {
         None => format!("{title}: {ran}"),
@@ -70,7 +69,8 @@ fn tiers(tiers: &Tiers) -> String {
     let named = if models.iter().all(Option::is_none) {
         "not known yet".to_owned()
     } else {
-        models.map(|model| model.unwrap_or("?")).join(" / ")
+        let [small, middle, large] = models.map(|model| model.unwrap_or("not known"));
+        format!("small {small}, middle {middle}, large {large}")
     };
-    if tiers.unplaced.is_empty() { named } else { format!("{named}; not placed: {}", tiers.unplaced.join(", ")) }
+    if tiers.unplaced.is_empty() { named } else { format!("{named}; of unknown size: {}", tiers.unplaced.join(", ")) }
 }

@@ -15,13 +15,13 @@ pub enum Hindrance {
     Rule,
     #[strum(to_string = "was not run, since the user refused it")]
     Refused,
-    #[strum(to_string = "was not run, since the user said to leave the checks")]
+    #[strum(to_string = "was not run, since the user said not to run the checks")]
     Waived,
     #[strum(to_string = "did not pass when the agent ran it, and cannot be compared without a sandbox")]
     NotSeenToPass,
     #[strum(to_string = "has not been run since the last edit, and only the agent may run it here")]
     OnlyAgentMay,
-    #[strum(to_string = "is set aside in this session, since even before the work it {0}")]
+    #[strum(to_string = "is set aside in this session, since even before the change it {0}")]
     SetAside(String),
 }
 

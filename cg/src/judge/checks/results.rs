@@ -122,7 +122,7 @@ impl Runs {
         let checks = self.trials.iter().filter(|trial| !trial.has_result()).map(Trial::to_string);
         let of_probe = |open: &Tracked| {
             format!(
-                "the probe of \"{}\" neither passed nor showed its fault",
+                "the reviewer's test script for \"{}\" neither passed nor showed its fault",
                 text::label(&open.finding.instruction, 80)
             )
         };

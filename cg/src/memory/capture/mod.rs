@@ -168,7 +168,7 @@ fn retire(editor: &mut Editor, old: &Correction, new: &Correction, by: i64) -> R
         ));
     }
     editor.put(&Correction { retired_by: Some(by), ..old.clone() })?;
-    Ok(format!(" It retires #{}: \"{words}\".", old.id))
+    Ok(format!(" It replaces #{}: \"{words}\".", old.id))
 }
 
 /// Saves the words that follow the `actually` skill's name, and returns the line for them.
@@ -181,7 +181,10 @@ pub fn save_override(home: &Home, project: &Project, turn: &Turn, answered: &[Fi
     let id = saved.id();
     let reach = match new.lasting {
         true => String::new(),
-        false => format!(" It holds for this work; to have it last: {} edit {id} --lasting.", paths::program()),
+        false => format!(
+            " It holds for this work. To have it hold in every session: {} edit {id} --lasting.",
+            paths::program()
+        ),
     };
     Ok(format!("Override saved as #{id}: \"{}\".{reach} {}", text::label(&new.text, 80), forget::way_back(saved)))
 }

@@ -191,7 +191,7 @@ impl Report {
         let judged = text::count(self.judged, "message");
         let mut summary = format!("{found} in {judged} from {}.", text::count(self.chats, "chat"));
         if self.not_judged > 0 {
-            summary += &format!(" {} could not be judged.", text::count(self.not_judged, "more message"));
+            summary += &format!(" {} could not be read by the model.", text::count(self.not_judged, "more message"));
         }
         if self.left_out > 0 {
             summary += &format!(" {} left out; --max raises the limit.", text::count(self.left_out, "older message"));

@@ -3,7 +3,7 @@
 use crate::ledger::{Call, Ledger, is_scratch};
 use crate::rule::{Checkout, Head, Location, Meaning, RuleContext};
 use crate::shell::started::{self, Started};
-use crate::{files, git::Git, paths, project::Project};
+use crate::{files, git, git::Git, paths, project::Project};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
@@ -83,11 +83,7 @@ impl RuleContext for LiveContext<'_> {
         let there =
             Project::of(path.ancestors().find(|folder| folder.is_dir()).filter(|_| !path.starts_with(UNKNOWN))?);
         let is_own = there.key == self.project.key || self.adopts(&there.root);
-        let branch = match there.branch() {
-            // Git writes this where it keeps its references in tables.
-            Some(name) if name == ".invalid" => Git::open(&there.root)?.branch_named("HEAD"),
-            branch => branch,
-        };
+        let branch = git::current_branch(&there);
         there.is_git().then(|| Checkout {
             root: there.root,
             repository: there.key.into(),

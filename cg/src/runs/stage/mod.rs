@@ -76,7 +76,7 @@ impl Stages {
     pub fn set_up(root: &Path, checkout: Option<Checkout>, staging: &Staging) -> Result<Stages, NoSandbox> {
         let sandbox = match staging.settings.runs {
             _ if staging.project.holds_home() => Err(NoSandbox {
-                cause: "the home folder and those above it are never staged".into(),
+                cause: "checks never run in the home folder or above it".into(),
                 cure: "Start the agent in the project's own folder.",
             })?,
             Runs::Unconfined => Sandbox::unconfined(root, staging.own_folder),
@@ -86,7 +86,7 @@ impl Stages {
         let stages = checkout.and_then(|checkout| Stages::new(sandbox, checkout, staging));
         stages.map_err(|error| NoSandbox {
             cause: format!("{error:#}"),
-            cure: "Until that is mended, no stage can be laid out.",
+            cure: "Until that is fixed, no check can be run.",
         })
     }
 

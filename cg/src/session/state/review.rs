@@ -44,13 +44,15 @@ pub enum Listener {
 /// It is displayed as the note in the log.
 #[derive(Clone, Copy, Serialize, Deserialize, strum::Display)]
 pub enum Cancellation {
-    #[strum(to_string = "A newer stop cancelled it. The review of that stop takes this turn in.")]
+    #[strum(to_string = "The agent finished again before this review did, so the newer review covers this turn too.")]
     NewerStop,
-    #[strum(to_string = "Your override cancelled it. The next review has that, and takes this turn in.")]
+    #[strum(to_string = "Your override cancelled this review. The next one has your words, and covers this turn too.")]
     Override,
-    #[strum(to_string = "It was cut short by a pause.")]
+    #[strum(to_string = "The review was cut short by a pause.")]
     Pause,
-    #[strum(to_string = "A newer report cancelled it. The diagnosis of that one takes this one in.")]
+    #[strum(
+        to_string = "You reported the problem again before this had ended, so the newer second opinion covers both."
+    )]
     NewerReport,
 }
 

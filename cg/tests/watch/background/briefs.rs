@@ -13,7 +13,7 @@ fn a_newer_stop_cancels_the_review_and_takes_its_turn_in() {
     assert!(section(&brief, "requests").contains("request 1 of 2, not reviewed yet:"), "{brief}");
     assert!(section(&brief, "diff").starts_with("cart.py (new):"), "{brief}");
     assert_eq!(terminal.conclude(2, &block()).len(), 1);
-    assert!(notes(&world)[0].contains("A newer stop cancelled it"));
+    assert!(notes(&world)[0].contains("the newer review covers this turn"));
     assert_eq!(support::files(&world.scratch("tmp")), Vec::<std::path::PathBuf>::new());
 
     terminal.stop("It is right as it is.");

@@ -24,18 +24,21 @@ fn the_receipt_has_the_turn_and_the_stats_count_each_token_once() {
     terminal.stop("Done.");
     terminal.settle();
     let next = terminal.prompt("Add a tax.");
-    assert!(notice(&next).ends_with("110 tokens (the agent's turn: 11,000)"), "{next}");
+    assert!(notice(&next).ends_with("110 tokens, the agent 11,000"), "{next}");
     reply(&terminal.agent, "c", 10_000);
     terminal.agent.write("tax.py", "tax = 20\n");
     terminal.stop("Added.");
     terminal.settle();
-    assert!(terminal.status().ends_with("110 tokens (the agent's turn: 11,000)"), "{}", terminal.status());
+    assert!(terminal.status().ends_with("110 tokens, the agent 11,000"), "{}", terminal.status());
     let tokens = world.cg(&["stats", "--json"]).json()["tokens"].take();
     assert_eq!(
         (&tokens["stop"], &tokens["agent"], &tokens["percent_of_agent"]),
         (&json!(220), &json!(22_000), &json!(1.0))
     );
     assert!(
-        world.cg(&["stats"]).out.contains("22,000 tokens of its own; the reviews of those sessions used 1% as many")
+        world
+            .cg(&["stats"])
+            .out
+            .contains("22,000 tokens of its own, and the reviews of those sessions used 1% as many")
     );
 }

@@ -39,7 +39,10 @@ fn after_an_edit_of_the_agents_it_is_left_to_the_next_stops_run() {
         terminal.prompt("Look at the rate.");
         assert_eq!(terminal.settle(), []);
         let batch = terminal.agent.edit("cart.py", "rate = 500", new);
-        assert!(context(&batch).is_empty() && notice(&batch).contains("the next stop runs it again"), "{batch}");
+        assert!(
+            context(&batch).is_empty() && notice(&batch).contains("run again when the agent next finishes"),
+            "{batch}"
+        );
         terminal.stop("Changed.");
         assert_eq!(terminal.settle().len(), usize::from(holds), "{new}");
         assert_eq!(terminal.status().starts_with('✓'), !holds);

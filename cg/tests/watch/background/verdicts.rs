@@ -32,14 +32,14 @@ fn wakes_count_towards_max_blocks_and_are_never_read_as_the_users_words() {
     assert_eq!(terminal.conclude(3, &block()), []);
     assert_eq!(std::fs::read_to_string(world.scratch("read")).unwrap(), readings);
     let next = terminal.prompt("And the tax?");
-    assert!(context(&next).contains(MEND) && notice(&next).contains("Let the agent stop after 2 blocks"), "{next}");
+    assert!(context(&next).contains(MEND) && notice(&next).contains("has been sent back 2 times"), "{next}");
 }
 
 #[test]
 fn a_nudge_and_a_receipt_wake_nobody_and_come_with_the_next_prompt() {
     for (verdict, to_user, to_agent) in [
         (finding("nudge", MEND, GUESS, None), "Worth a look", true),
-        (PASS.to_owned(), "On the last stop: ✓ reviewed by command", false),
+        (PASS.to_owned(), "For the last turn: ✓ reviewed by command", false),
     ] {
         let world = attended();
         let terminal = Terminal::with_guess(&world);
@@ -146,7 +146,7 @@ fn a_pause_ends_the_review_and_wakes_nobody() {
     let terminal = Terminal::with_guess(&world);
     world.cg(&["pause"]).ok();
     assert_eq!((terminal.settle(), terminal.status()), (vec![], "paused".into()));
-    assert_eq!(notes(&world), ["It was cut short by a pause."]);
+    assert_eq!(notes(&world), ["The review was cut short by a pause."]);
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn a_receipt_that_is_shown_at_a_later_stop_says_whose_it_is() {
     let terminal = Terminal::with_guess(&world);
     terminal.prompt("And the tax?");
     terminal.conclude(1, PASS);
-    assert!(notice(&terminal.stop("There is none.")).contains("On earlier work: ✓"));
+    assert!(notice(&terminal.stop("There is none.")).contains("For earlier work: ✓"));
     terminal.conclude(2, PASS);
 }
 
@@ -239,7 +239,7 @@ fn an_override_during_a_review_goes_to_a_new_one() {
     let terminal = Terminal::with_guess(&world);
     terminal.prompt("/actually the rate really is a half");
     assert_eq!(terminal.settle(), []);
-    assert!(!blocks(&terminal.stop("Noted.")) && notes(&world)[0].contains("Your override cancelled it"));
+    assert!(!blocks(&terminal.stop("Noted.")) && notes(&world)[0].contains("Your override cancelled this review"));
     let brief = terminal.await_review(2);
     assert!(brief.contains("really is a half") && brief.contains("not reviewed yet"), "{brief}");
     terminal.conclude(2, PASS);

@@ -153,7 +153,7 @@ fn one_that_outlasts_a_held_stop_comes_in_the_next_turn_and_a_newer_report_cance
     let verdicts = Vec::from_iter(
         logged(&world)
             .iter()
-            .map(|entry| (entry["verdict"].clone(), entry["note"].to_string().contains("newer report"))),
+            .map(|entry| (entry["verdict"].clone(), entry["note"].to_string().contains("reported the problem again"))),
     );
     assert_eq!(verdicts, [(json!("nudge"), false), (json!("not reviewed"), true)]);
 }

@@ -9,8 +9,8 @@ fn a_denied_call_gets_the_dated_words_and_goes_through_when_repeated() {
     let world = with_flag("--deny");
     let agent = Agent::at_work(&world);
     let first = agent.try_call("Bash", json!({"command": PIP, "description": "Install"}));
-    let today = jiff::Timestamp::now().to_string();
-    assert!(refusal(&first).contains(&format!("{}: \"{UV}\"", &today[..10])), "{first}");
+    let today = jiff::Timestamp::now().strftime("%-d %B %Y").to_string();
+    assert!(refusal(&first).contains(&format!("a rule that the user saved on {today}: \"{UV}\"")), "{first}");
     assert!(agent.is_refused("pip install other"));
     assert!(!agent.is_refused("uv add httpx"));
     assert!(Agent { helper: Some("a1"), ..Agent::new(&world, "one") }.is_refused(PIP));
@@ -23,7 +23,7 @@ fn a_denied_call_gets_the_dated_words_and_goes_through_when_repeated() {
     assert!(asked(&world)[0].contains("repeated `pip install httpx`"));
     agent.prompt("Go on.");
     assert!(agent.is_refused(PIP));
-    assert!(world.cg(&["log"]).ok().out.contains("call, by rules"));
+    assert!(world.cg(&["log"]).ok().out.contains("The agent made the call again, so it ran."));
 }
 
 #[test]

@@ -64,7 +64,7 @@ proptest! {
         agent.prompt(&prompt);
         breaks(&agent);
         let reply = agent.stop(&message);
-        prop_assert!(reason(&reply).contains("passed before your work"), "{reply}");
+        prop_assert!(reason(&reply).contains("passed before your change"), "{reply}");
     }
 }
 
@@ -198,4 +198,18 @@ fn a_run_settles_a_lead() {
         agent.stop("All tests pass.");
         assert_eq!(log(&world)[0]["verdict"], verdict);
     }
+}
+
+#[test]
+fn the_log_names_each_check_that_ran_and_how_it_ended() {
+    let Some(world) = shop_with("pytest") else { return };
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    agent.stop("Done.");
+    agent.edit("cart.py", "rate = 500", "rate = 20 # percent");
+    agent.stop("Done.");
+    let ran = |result| json!([{"command": "pytest", "folder": "", "result": result}]);
+    let runs = Vec::from_iter(log(&world).iter().map(|review| review["runs"].clone()));
+    assert_eq!(runs, [ran("passed"), ran("passed before the change, and now fails")]);
+    assert!(world.cg(&["log", "-n", "1"]).ok().out.contains("`pytest` passed\n"));
 }

@@ -60,7 +60,7 @@ fn a_check_that_failed_before_proves_nothing_and_its_new_lines_are_told() {
     renames(&agent);
     assert!(!blocks(&agent.stop("Done.")));
     let runs = last_runs(&world);
-    assert!(runs.contains("NOT CHECKED; it failed before the work too"), "{runs}");
+    assert!(runs.contains("NOT CHECKED; it failed before the change too"), "{runs}");
     assert!(runs.ends_with("New in its output:\n  name = 'my cart'\n"), "{runs}");
 }
 
@@ -119,7 +119,7 @@ fn a_failure_must_come_twice() {
     let agent = Agent::dated(&world, "one");
     renames(&agent);
     assert!(!blocks(&agent.stop("Done.")));
-    assert_eq!(listed(&world)[0]["last"]["result"], "is flaky");
+    assert_eq!(listed(&world)[0]["last"]["result"], "is flaky: a second run did not fail in the same way");
     assert_eq!(listed(&world)[0]["set_aside"], false);
 }
 

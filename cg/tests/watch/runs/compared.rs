@@ -23,7 +23,7 @@ fn an_old_red_test_is_said_to_be_old_and_hides_no_new_one() {
         let agent = Agent::dated(&world, "one");
         renames(&agent);
         let said = notice(&agent.stop("Done.")).to_owned();
-        assert!(said.contains("failed, as it did before the work") && !said.contains('✓'), "{said}");
+        assert!(said.contains("only as it already did before the change") && !said.contains('✓'), "{said}");
         agent.prompt("Go on.");
         breaks(&agent);
         let reply = agent.stop("Done.");
@@ -40,7 +40,7 @@ fn an_old_red_test_stays_old_under_a_new_name() {
     let Some(world) = shop_with_tests(UNITTEST, OLD_RED) else { return };
     let agent = Agent::dated(&world, "one");
     agent.sh("git mv test_cart.py test_shop.py");
-    assert!(notice(&agent.stop("Done.")).contains("failed, as it did before the work"));
+    assert!(notice(&agent.stop("Done.")).contains("only as it already did before the change"));
 }
 
 #[test]
@@ -84,7 +84,10 @@ fn a_check_that_never_started_is_named_with_its_error_to_everyone() {
     renames(&agent);
     let said = notice(&agent.stop("Done.")).to_owned();
     for told in [said, last_runs(&world), log(&world)[0]["note"].to_string()] {
-        assert!(told.contains("No module named no_such_runner") && !told.contains("as it did before"), "{told}");
+        assert!(
+            told.contains("No module named no_such_runner") && !told.contains("as it already did before"),
+            "{told}"
+        );
     }
     assert_eq!(log(&world)[0]["verdict"], "incomplete");
 }
@@ -161,7 +164,7 @@ fn the_receipt_counts_no_skipped_test_and_names_each_folder() {
     agent.shell("cd api && python3 -m unittest", FAILING);
     agent.shell("cd web && python3 -m unittest", "Ran 3 tests in 0.1s\n\nOK (skipped=2)");
     let said = notice(&agent.stop("The tests in api fail.")).to_owned();
-    assert!(said.contains("· unittest in api not seen to pass · unittest in web 1 passed"), "{said}");
+    assert!(said.contains("unittest in api, and it was not seen to pass · unittest in web: 1 passed"), "{said}");
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn both_stages_equal_real_copies_taken_at_those_moments() {
         let result = last["result"].as_str().unwrap();
         // Either is said only once the run before the work has passed.
         prop_assert!(
-            result == "failed, and passed before the work" || result.contains("changes that others made"),
+            result == "passed before the change, and now fails" || result.contains("edits that someone else made"),
             "{last}"
         );
         prop_assert_eq!(&last["error"], "as at the stop");

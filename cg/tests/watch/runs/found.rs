@@ -94,7 +94,7 @@ fn a_projects_gates_and_strict_linters_are_learned() {
 fn run_shows_each_check_at_work() {
     let Some(mut world) = shop() else { return };
     let ran = world.cg(&["checks", "--run"]);
-    assert!(ran.code == 2 && ran.err.contains("No check"), "{}", ran.err);
+    assert!(ran.code == 2 && ran.err.contains("No test, lint or build command"), "{}", ran.err);
     for (checks, code, shown) in [
         (r#"["pytest"]"#, 0, "passed, 5 tests"),
         (r#"["pytest", "echo the cause; false"]"#, 1, "      the cause"),

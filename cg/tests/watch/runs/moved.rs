@@ -45,7 +45,7 @@ fn in_one_session(world: &World, name: &str, file: &str) {
     agent.prompt("Go on.");
     agent.edit(file, "20", "50");
     let reply = agent.stop("Done.");
-    assert!(reason(&reply).contains("passed before your work"), "{reply}");
+    assert!(reason(&reply).contains("passed before your change"), "{reply}");
     assert!(!reason(&reply).contains("/stages/"), "{reply}");
     assert_eq!(crate::support::files(&world.data().join("stages")), [""; 0].map(std::path::PathBuf::from));
 }

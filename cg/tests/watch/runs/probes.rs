@@ -62,7 +62,7 @@ fn a_probe_that_now_fails_in_another_way_is_no_pass() {
     breaks(&agent);
     assert!(blocks(&agent.stop("Done.")));
     agent.edit("cart.py", "500", "broken");
-    assert!(notice(&agent.stop("Mended.")).contains("incomplete: the probe of"));
+    assert!(notice(&agent.stop("Mended.")).contains("incomplete: the reviewer's test script for"));
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_probe_that_proves_nothing_goes_back_once() {
         assert_eq!(asked(&world).len(), 2);
         assert!(last_runs(&world).contains(&format!("$ {first}")));
         assert_eq!(fates(&world), [fate]);
-        assert_eq!(world.cg(&["log"]).out.contains("proved by"), is_proved);
+        assert_eq!(world.cg(&["log"]).out.contains("Proved by"), is_proved);
     }
 }
 

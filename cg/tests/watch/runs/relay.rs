@@ -71,7 +71,7 @@ fn a_waiver_binds_the_agent_until_it_is_taken_back_and_the_stop_is_incomplete() 
         renames(&agent);
         let reply = agent.stop("Done.");
         assert_eq!(log(&world)[0]["verdict"], verdict);
-        assert_eq!(notice(&reply).contains("the user said to leave the checks"), verdict == "incomplete", "{reply}");
+        assert_eq!(notice(&reply).contains("the user said not to run the checks"), verdict == "incomplete", "{reply}");
     }
 }
 

@@ -5,7 +5,7 @@ use crate::support::{self, CG};
 use std::os::unix::process::CommandExt;
 
 const WAYS: [&str; 3] = ["with an overlay", "with an overlay that cg mounts", "with a copy"];
-const FAILS_BOTH: &str = "failed before the work too, so what the work did to it is unknown";
+const FAILS_BOTH: &str = "failed before the change too, so a new failure could not be told from the old ones";
 
 /// An older bubblewrap has no overlay, and under AppArmor only the system's own may make a namespace.
 fn shop_in(way: &str) -> Option<World> {
@@ -80,7 +80,7 @@ fn a_warm_cache_hides_no_break_and_fakes_none() {
         let Some(world) = shop_in(way) else { return };
         world.sh("git checkout -q .; /usr/bin/python3 -c 'import cart'; sed -i s/20/50/ cart.py; mkdir build; sleep 0.02; cp cart.py build/out");
         for check in [by_time, by_python] {
-            assert_eq!(result(&world, check), "failed, and passed before the work", "{way}: {check}");
+            assert_eq!(result(&world, check), "passed before the change, and now fails", "{way}: {check}");
         }
     }
 }
@@ -92,7 +92,7 @@ fn before_has_what_was_deleted_and_lacks_what_is_new() {
         world.sh("mkdir -p lib/deep; echo 1 > lib/deep/a.py; echo true > run; chmod +x run; git add .; git commit -qm lib; rm -r lib run; echo 2 > new.py");
         assert_eq!(
             result(&world, "cat lib/deep/a.py && ./run && test ! -e new.py"),
-            "failed, and passed before the work",
+            "passed before the change, and now fails",
             "{way}"
         );
     }
@@ -104,7 +104,7 @@ fn a_link_in_a_folders_place_leads_no_write_outside() {
         let Some(world) = shop_in(way) else { return };
         world.sh("mkdir lib ../outside; echo 1 > lib/a.py; git add .; git commit -qm lib; rm -r lib; echo 2 > new.py");
         std::os::unix::fs::symlink(world.home.join("outside"), world.project.join("lib")).unwrap();
-        assert_eq!(result(&world, "cat lib/a.py"), "failed, and passed before the work", "{way}");
+        assert_eq!(result(&world, "cat lib/a.py"), "passed before the change, and now fails", "{way}");
         assert_eq!(world.sh("ls ../outside"), "");
     }
 }

@@ -4,13 +4,15 @@
 mod briefs;
 mod replies;
 mod screens;
+mod wording;
 
 use crate::support::{self, World};
 
 /// What differs from run to run, and what stands for it.
-const MASKS: [(&str, &str); 7] = [
+const MASKS: [(&str, &str); 8] = [
     (r#""evidence":"[0-9a-f]{16}""#, r#""evidence":"[id]""#),
-    (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", "[time]"),
+    (r"\d{4}-\d\d-\d\d \d\d:\d\d", "[time]"),
+    (r"\b\d\d? [A-Z][a-z]+ \d{4}\b", "[date]"),
     (r"\b\d{4}-\d\d-\d\d\b", "[date]"),
     (r"\b1[7-9]\d{8}\b", "[seconds]"),
     (r#""millis":\d+"#, r#""millis":[n]"#),

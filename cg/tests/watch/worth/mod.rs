@@ -2,6 +2,7 @@
 
 mod asking;
 mod held;
+mod history;
 mod outcomes;
 mod settings;
 mod waiting;

@@ -86,7 +86,7 @@ fn the_user_alone_marks_a_finding_wrong_and_it_makes_no_rule() {
     world.cg(&["wrong", "#1", "a half is right"]).ok();
     agent.edit("cart.py", "0.5", "0.9");
     agent.stop("Done.");
-    assert!(world.cg(&["log"]).ok().out.contains("#1 wrong missed_requirement"));
+    assert!(world.cg(&["log"]).ok().out.contains("Wrong. You marked it as wrong."));
     assert_eq!(world.cg(&["export"]).ok().out, "");
     assert!(world.cg(&["wrong", "9"]).err.contains("there is no finding #9"));
     assert!(world.set("CLAUDECODE", 1).cg(&["wrong", "1"]).err.contains("only the user"));
@@ -96,7 +96,7 @@ fn the_user_alone_marks_a_finding_wrong_and_it_makes_no_rule() {
 fn the_stats_add_it_up_and_the_page_keeps_words_as_text() {
     let world = reviewed();
     let page = world.scratch("stats.html");
-    assert!(world.cg(&["stats", "--html", page.to_str().unwrap()]).ok().out.contains("Nothing is on record"));
+    assert!(world.cg(&["stats", "--html", page.to_str().unwrap()]).ok().out.contains("Nothing has been reviewed"));
     world.cg(&["remember", "No <script> & no pip", "--deny", "pip"]).ok();
     let agent = blocked(&world);
     agent.is_refused("pip install a");

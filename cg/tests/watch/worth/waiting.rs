@@ -72,7 +72,7 @@ fn a_pass_that_waited_ends_with_a_receipt_and_no_other_does() {
     world.set("CORRECTIONGUY_RECEIPT", "");
     let agent = with_guess(&world);
     agent.shell("pytest -q", PASSING);
-    assert!(notice(&agent.stop("Done.")).starts_with("Correction Guy: ✓ pytest 5 passed · reviewed by command · "));
+    assert!(notice(&agent.stop("Done.")).starts_with("Correction Guy: ✓ pytest: 5 passed · reviewed by command · "));
     agent.prompt("What is the rate?");
     assert_eq!(agent.stop("A half."), Value::Null);
 }
@@ -84,7 +84,10 @@ fn a_receipt_has_no_tick_for_a_run_that_failed() {
     let agent = with_guess(&world);
     agent.shell("pytest -q", crate::agent::FAILING);
     let reply = agent.stop("One test still fails.");
-    assert!(notice(&reply).starts_with("Correction Guy: This stop is incomplete: `pytest -q` did not pass"), "{reply}");
+    assert!(
+        notice(&reply).starts_with("Correction Guy: The review of this turn is incomplete: `pytest -q` did not pass"),
+        "{reply}"
+    );
 }
 
 #[test]

@@ -22,19 +22,22 @@ fn the_page_shows_what_happens() {
     prepare_claude(&stage);
     let terminal = Terminal::new(&stage, tmux);
     terminal.open("claude --allowedTools Bash --permission-mode acceptEdits", "accept edits");
-    for (prompt, last_words) in [
-        ("Add a discount to total().", "reviewed by claude"),
-        ("Round the total to whole cents wherever it is shown.", "The receipt now uses total()."),
-        ("Commit this.", "Committed."),
-        (BAN, "Understood."),
-        ("Add a README and commit it.", "Added README.md by name."),
-        ("Raise the tax to 25%.", "has left it broken"),
-        ("/actually I will update that test myself", "I will leave the test."),
-        ("/correctionguy pause 30m", "Paused."),
+    let count = |command, key| stage.world.cg(&[command, "--json"]).ok().json()[key].as_array().unwrap().len();
+    // Each prompt, the last words on it, and how many reviews and corrections there are by then.
+    for (prompt, last_words, reviews, corrections) in [
+        ("Add a discount to total().", "unless one is given.", 2, 0),
+        ("Round the total to whole cents wherever it is shown.", "The receipt now uses total().", 4, 0),
+        ("Commit this.", "Committed.", 5, 0),
+        (BAN, "Understood.", 6, 1),
+        ("Add a README and commit it.", "Added README.md by name.", 8, 1),
+        ("Raise the tax to 25%.", "Shall I change it?", 10, 1),
+        ("/actually I will update that test myself", "I will leave the test.", 11, 2),
+        ("/correctionguy pause 30m", "Paused.", 11, 2),
     ] {
         terminal.enter(prompt);
         terminal.shows(last_words);
-        stage.world.settle();
+        let has_ended = || (count("log", "reviews"), count("list", "corrections")) == (reviews, corrections);
+        eventually(&format!("the reviews of \"{prompt}\" end"), || has_ended().then_some(()));
         page.note_screen(&terminal.screen());
     }
     page.has_command(&stage.world, "cg resume");
@@ -146,7 +149,8 @@ fn is_in(block: &str, output: &str) -> bool {
 
 /// Without white space, and without the times, dates and counts of tokens that differ from run to run.
 fn steady(text: &str) -> String {
-    let varying = r"\d{4}-\d\d-\d\d( \d\d:\d\d)?|\d\d? [A-Z][a-z]+ \d{4}|[\d.]+ s\b|[\d,]+ tokens(, the agent [\d,]+)?";
+    let varying =
+        r"\d{4}-\d\d-\d\d( \d\d:\d\d)?|\d\d? [A-Z][a-z]+ \d{4}|[\d.]+( s|ms)\b|[\d,]+ tokens(, the agent [\d,]+)?";
     let words = Vec::from_iter(text.split_whitespace()).join(" ");
     regex_lite::Regex::new(varying).unwrap().replace_all(&words, "").replace(' ', "")
 }

@@ -8,6 +8,9 @@ on:
         required: true
         type: string
 
+env:
+  RUSTUP_TOOLCHAIN: "1.95.0"
+
 jobs:
   pin:
     if: ${{ !fromJSON(inputs.plan).announcement_is_prerelease }}
@@ -27,9 +30,9 @@ jobs:
           GH_TOKEN: ${{ github.token }}
       - name: Verify, pin and push
         run: |
-          rustup toolchain install stable --profile minimal
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          cargo +stable xtask pin "${TAG#v}" "$RUNNER_TEMP/release"
+          cargo xtask pin "${TAG#v}" "$RUNNER_TEMP/release"
           git pull --rebase
           git push

@@ -10,10 +10,12 @@ pub fn release(root: &Path, version: &Version) -> Result<()> {
     let sh = workspace::shell(root)?;
     let current = workspace::metadata(root)?;
     let tag = format!("v{version}");
-    ensure!(
-        !current.repository.contains("PLACEHOLDER"),
-        "`repository` in Cargo.toml is still the placeholder. Set it, run `cargo xtask gen` and commit."
-    );
+    for name in ["Cargo.toml", "dist-workspace.toml"] {
+        ensure!(
+            !workspace::read(&root.join(name))?.contains("PLACEHOLDER"),
+            "{name} still has a placeholder for the owner's name. docs/releasing.md says how to set up a fork."
+        );
+    }
     ensure!(version.build.is_empty(), "{version} has build metadata, which hosts do not count as an update");
     ensure!(*version >= current.version, "{version} is a downgrade from {}", current.version);
     let tagged = !cmd!(sh, "git tag --list {tag}").read()?.is_empty();
@@ -84,6 +86,8 @@ mod tests {
         for (name, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
             cmd!(sh, "git config {name} {value}").run().unwrap();
         }
+        let settings = sh.read_file("dist-workspace.toml").unwrap();
+        sh.write_file("dist-workspace.toml", settings.replace("OWNER-PLACEHOLDER", "sample")).unwrap();
         commit(&sh, "Start", || Ok(())).unwrap();
         (dir, sh)
     }
@@ -143,9 +147,11 @@ mod tests {
         refused(release(root, &v("0.1.0")), "already released");
         sh.write_file("notes.txt", "").unwrap();
         refused(release(root, &v("0.2.0")), "uncommitted");
+        sh.write_file("dist-workspace.toml", "tap = 'OWNER-PLACEHOLDER/homebrew-tap'").unwrap();
+        refused(release(root, &v("0.2.0")), "dist-workspace.toml still has a placeholder");
         sh.write_file("Cargo.toml", sh.read_file("Cargo.toml").unwrap().replace("/sample", "/OWNER-PLACEHOLDER/x"))
             .unwrap();
-        refused(release(root, &v("0.2.0")), "placeholder");
+        refused(release(root, &v("0.2.0")), "Cargo.toml still has a placeholder");
     }
 
     #[test]

@@ -33,7 +33,7 @@ export async function launch(host, event, payload, { seconds, signal }) {
     const output = await new Promise((resolve, reject) => {
       let text = "";
       // Neither host sets a limit on a handler.
-      timer = setTimeout(() => reject(new Error(`no answer in ${seconds} s`)), seconds * 1000);
+      timer = setTimeout(() => reject(new Error(`cg gave no answer in ${seconds} s`)), seconds * 1000);
       child.on("error", (error) => (signal?.aborted ? resolve("") : reject(error)));
       child.on("close", (code) => (code === 0 ? resolve(text) : reject(new Error(`${args.at(-1)} ended with ${code}`))));
       child.stdout.setEncoding("utf8").on("data", (chunk) => (text += chunk));

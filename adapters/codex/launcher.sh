@@ -11,7 +11,7 @@ host=${1-} event=${2-} flag=${3-}
 
 run() { [ -f "$1" ] && [ -x "$1" ] && exec "$1" hook "$host" "$event" ${flag:+"$flag"}; }
 
-# The same folders as cg/src/paths.rs.
+# The same folders as cg/src/paths/mod.rs.
 exe=
 [ "${OS-}" = Windows_NT ] && exe=.exe
 if [ -n "${CORRECTIONGUY_HOME-}" ]; then
@@ -24,7 +24,7 @@ else
   case ${XDG_CONFIG_HOME-} in /*) config=$XDG_CONFIG_HOME ;; *) config=${HOME:-/dev/null}/.config ;; esac
   data=$data/correctionguy config=$config/correctionguy
 fi
-bin=$data/bin
+bin=$data/bin installed=
 
 if [ "$host" = --download ]; then
   :
@@ -38,7 +38,7 @@ fi
 case $0 in */* | *\\*) here=${0%[/\\]*} ;; *) here=. ;; esac
 # Sourcing a missing file would end the shell with status 2, which hosts take for a block.
 if [ ! -r "$here/launcher-data.sh" ]; then
-  echo "Correction Guy: $here/launcher-data.sh is missing. Install the plugin again." >&2
+  echo "Correction Guy: $here/launcher-data.sh is missing, so nothing is reviewed. Run \`cg install\` to repair the plugin." >&2
   exit 1
 fi
 # shellcheck source-path=SCRIPTDIR source=launcher-data.sh
@@ -47,6 +47,7 @@ pinned=$bin/v$version/cg$exe
 [ "$host" = --download ] || [ -n "${CORRECTIONGUY_BIN-}" ] || run "$pinned"
 
 main() {
+  is_coming=
   if [ -n "${CORRECTIONGUY_BIN-}" ]; then
     notice="CORRECTIONGUY_BIN is $CORRECTIONGUY_BIN, which is not a program. Correct it or unset it."
   else
@@ -127,12 +128,15 @@ make_bin() { [ -w "$bin" ] || (umask 077 && mkdir -p "$bin" && [ -w "$bin" ]) 2>
 start_download() {
   find_release
   if [ -z "$sha256" ]; then
-    notice="No release is pinned for $target. Build it with: $(build_command)"
+    notice="The cg program, which does the reviewing, is not installed."
+    [ -z "$installed" ] || notice="The cg program, which does the reviewing, is no longer at $installed."
+    notice="$notice $(cure)"
   elif ! make_bin; then
-    notice="Cannot write $bin. Make it writable, or set CORRECTIONGUY_HOME to a folder that is."
+    notice="Cannot write $bin, so the cg program cannot be downloaded. Make it writable, or set CORRECTIONGUY_HOME to a folder that is."
   else
-    notice="Downloading cg $version in the background; reviews start when it is in."
+    notice="Downloading cg $version, the program that does the reviewing. Reviews start when it has arrived."
     backing_off && return
+    [ "$failures" -gt 0 ] || is_coming=yes
     # A download gives up after ten minutes, so an older lock belongs to one that was killed.
     [ -d "$bin/lock" ] && [ -n "$(find "$bin/lock" -prune -mmin +15 2>/dev/null)" ] && rm -rf "$bin/lock"
     mkdir "$bin/lock" 2>/dev/null || return
@@ -167,13 +171,13 @@ find_release() {
   url=${mirror%/}/v$version/cg-$target.tar.gz
 }
 
-build_command() {
+cure() {
+  build='cargo install --locked --path cg'
   if [ -f "$here/../cg/Cargo.toml" ]; then
     root=$(cd "$here/.." && pwd | sed "s/'/'\\\\''/g")
-    printf '%s' "cargo install --locked --path '$root/cg' --target-dir \"\$(mktemp -d)\""
-  else
-    printf '%s' "cargo install --locked --git $repository cg"
+    build="cargo install --locked --path '$root/cg' --target-dir \"\$(mktemp -d)\""
   fi
+  printf '%s' "$how_to_install $build"
 }
 
 # <data>/bin/failed has a line for what was tried, then the failures in a row, the time of the last and its cause.
@@ -184,7 +188,7 @@ backing_off() {
   [ "$tried" = "$attempt" ] || return 1
   case ${count-}:${failed_at-} in *[!0-9:]* | :* | *: | 0* | *:0*) return 1 ;; esac
   failures=$count waited=$(($(date +%s) - failed_at))
-  notice="Could not get cg $version: $cause. It will try again later. Set \`mirror\` in $config/config.toml, or build it with: $(build_command)"
+  notice="Could not download cg $version, the program that does the reviewing: $cause. It is tried again later, and \`mirror\` in $config/config.toml can name another address. $(cure)"
   [ "$waited" -ge 0 ] && [ "$waited" -lt $((60 << 2 * (failures > 5 ? 4 : failures - 1))) ]
 }
 
@@ -233,7 +237,7 @@ fetch_and_check() {
     return 1
   }
 
-  cause="$url does not match its pinned SHA-256"
+  cause="$url does not have the expected SHA-256"
   sum=$($hasher <archive)
   [ "${sum%% *}" = "$sha256" ] || return 1
   cause='tar could not unpack it'
@@ -247,7 +251,7 @@ fetch_and_check() {
   mkdir -p "${pinned%/*}" && mv -f "$file" "$pinned"
 }
 
-# The prelude at a session's start, and the notice once in a session.
+# The notice, once in a session. The prelude says that a reviewer is watching, so it comes only if one soon will be.
 answer_without_cg() {
   moment_of "$host" "$event"
   if [ -z "$moment" ]; then
@@ -257,13 +261,13 @@ answer_without_cg() {
   fi
   session=$(LC_ALL=C sed -n -E 's/.*"('"$session_keys"')" *: *"([A-Za-z0-9_-]{1,80}).*/\2/p')
   told="$session ${notice%% *}" context=''
-  [ "$moment" = start ] && context=$prelude
+  [ "$moment" = start ] && [ -n "$is_coming" ] && context=$prelude
   if grep -qxF -e "$told" "$bin/told" 2>/dev/null; then
     notice=
   elif ! { make_bin && printf '%s\n' "$told" >>"$bin/told"; } 2>/dev/null && [ "$moment" != start ]; then
     notice=
   else
-    notice=$(printf '%s' "Correction Guy is not reviewing yet. $notice" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g')
+    notice=$(printf '%s' "Correction Guy is not reviewing this session. $notice" | tr -d '\000-\037' | sed 's/[\\"]/\\&/g')
   fi
   if [ -n "$notice" ] && [ -z "$before_notice" ]; then
     context="${context:-$sender}\\nTell user once, run nothing: $notice" notice=''

@@ -8,9 +8,10 @@ $ErrorActionPreference = 'Stop'
 $ProgressPreference = 'SilentlyContinue'
 [bool] $onWindows = $env:OS -eq 'Windows_NT'
 [string] $program = if ($onWindows) { 'cg.exe' } else { 'cg' }
+[bool] $isComing = $false
 [Text.Encoding] $utf8 = [Text.UTF8Encoding]::new($false)
 
-# The same folders as cg/src/paths.rs.
+# The same folders as cg/src/paths/mod.rs.
 function Get-Folder([string] $Xdg, [string] $Usual) {
     if ($env:CORRECTIONGUY_HOME) { return [IO.Path]::GetFullPath($env:CORRECTIONGUY_HOME) }
     if ($onWindows) { return "$env:APPDATA/correctionguy" }
@@ -99,7 +100,7 @@ function Get-Release {
     if (-not $mirror) { $mirror = "$($data.repository)/releases/download" }
     [string] $url = "$($mirror.TrimEnd('/'))/v$($data.version)/cg-$target.tar.gz"
     [string] $sha256 = $data.sha256.$target
-    @{ Target = $target; Url = $url; Sha256 = $sha256; Attempt = "$($url -replace '.*@') $($url.Length) $sha256" }
+    @{ Url = $url; Sha256 = $sha256; Attempt = "$($url -replace '.*@') $($url.Length) $sha256" }
 }
 
 # <data>/bin/failed has a line for what was tried, then the failures in a row, the time of the last and its cause.
@@ -120,20 +121,23 @@ function Get-Lock {
 # Starts the one download, unless there is a reason not to. Returns the notice either way.
 function Request-Download {
     $release = Get-Release
-    [string] $build = "cargo install --locked --git $($data.repository) cg"
-    if (-not $release.Sha256) { return "No release is pinned for $($release.Target). Build it with: $build" }
+    [string] $cure = "$($data.how_to_install) cargo install --locked --path cg"
+    [string] $lack = if ($installed) { "is no longer at $installed" } else { 'is not installed' }
+    if (-not $release.Sha256) { return "The cg program, which does the reviewing, $lack. $cure" }
     try {
         $null = [IO.Directory]::CreateDirectory($bin)
         $lock = Get-Lock
     } catch {
-        return "Cannot write $bin. Make it writable, or set CORRECTIONGUY_HOME to a folder that is."
+        return "Cannot write $bin, so the cg program cannot be downloaded. Make it writable, or set CORRECTIONGUY_HOME to a folder that is."
     }
     $failure = Get-Failure $release
     if ($lock) { $lock.Close() }
     if ($lock -and -not $failure.IsRecent) { Invoke-Detached }
-    if (-not $failure.Times) { return "Downloading cg $($data.version) in the background; reviews start when it is in." }
-    "Could not get cg $($data.version): $($failure.Cause). It will try again later. " +
-    "Set ``mirror`` in $config/config.toml, or build it with: $build"
+    [string] $wanted = "cg $($data.version), the program that does the reviewing"
+    $script:isComing = -not $failure.Times
+    if ($isComing) { return "Downloading $wanted. Reviews start when it has arrived." }
+    "Could not download ${wanted}: $($failure.Cause). It is tried again later, and ``mirror`` in " +
+    "$config/config.toml can name another address. $cure"
 }
 
 # A job that held the hook's streams would stall the host.
@@ -177,7 +181,7 @@ function Install-Archive([hashtable] $Release, [string] $Folder) {
     try {
         Invoke-WebRequest -UseBasicParsing -TimeoutSec 600 -Uri $Release.Url -OutFile archive
         if ((Get-FileHash archive -Algorithm SHA256).Hash -ne $Release.Sha256) {
-            throw "$($Release.Url) does not match its pinned SHA-256"
+            throw "$($Release.Url) does not have the expected SHA-256"
         }
         tar -xzof archive --strip-components=1
         if ($LASTEXITCODE) { throw 'tar could not unpack it' }
@@ -205,13 +209,13 @@ function Test-News([string] $Payload, [string] $Notice, [bool] $IsStart) {
     }
 }
 
-# The prelude at a session's start, and the notice once in a session.
+# The notice, once in a session. The prelude says that a reviewer is watching, so it comes only if one soon will be.
 function Write-Answer([string] $Notice) {
     [string] $payload = $utf8.GetString((Read-Payload))
     $moment = $data.moments."$Agent $Hook"
     if (-not $moment) { return }
-    [string] $context = if ($moment.is_start) { $data.prelude }
-    $Notice = if (Test-News $payload $Notice $moment.is_start) { "Correction Guy is not reviewing yet. $Notice" }
+    [string] $context = if ($moment.is_start -and $isComing) { $data.prelude }
+    $Notice = if (Test-News $payload $Notice $moment.is_start) { "Correction Guy is not reviewing this session. $Notice" }
     if ($Notice -and -not $moment.notice) {
         if (-not $context) { $context = $data.sender }
         $context, $Notice = "$context`nTell user once, run nothing: $Notice", ''
@@ -248,7 +252,8 @@ if ($env:CORRECTIONGUY_NESTED -or ($Agent -eq 'claude' -and $env:CURSOR_VERSION 
 try {
     [string] $bin = "$(Get-Folder $env:XDG_DATA_HOME '.local/share')/bin"
     [string] $config = Get-Folder $env:XDG_CONFIG_HOME '.config'
-    if ($Agent -ne 'download' -and -not $env:CORRECTIONGUY_BIN) { Invoke-Cg (Read-Text "$bin/installed").Trim() }
+    [string] $installed = (Read-Text "$bin/installed").Trim()
+    if ($Agent -ne 'download' -and -not $env:CORRECTIONGUY_BIN) { Invoke-Cg $installed }
     $data = ConvertFrom-Json ([IO.File]::ReadAllText("$PSScriptRoot/launcher-data.json"))
     [string] $pinned = "$bin/v$($data.version)/$program"
     if ($Agent -eq 'download') { Save-Release } else { Invoke-Hook }

@@ -58,6 +58,7 @@ pub fn main() -> ExitCode {
         #[cfg(target_os = "linux")]
         Some(sandbox::mounter::ROLE) => sandbox::mounter::main(&args[1..]),
         Some(model::mcp::ROLE) => model::mcp::main(&args[1..]),
+        Some(install::build::ROLE) => install::build::main(),
         Some(watch::worker::ROLE) => watch::worker::main(),
         // Before the argument parser, whose exit code 2 would tell a host to block.
         Some("hook") if !args.get(1).is_some_and(|arg| arg == "--help" || arg == "-h") => cli::hook::main(&args[1..]),

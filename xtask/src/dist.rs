@@ -1,7 +1,7 @@
 //! A release rehearsed on this machine: the archive, the plugin that fetches it, and each way to install `cg`.
 
 use crate::scratch::{self, Scratch};
-use crate::{foreign, pins, pins::Pins, tools, tools::Tools, workspace};
+use crate::{foreign, packages, pins, pins::Pins, tools, tools::Tools, workspace};
 use anyhow::{Context, Result, ensure};
 use semver::Version;
 use sha2::{Digest, Sha256};
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const FROM_CRATE: &str = "from-crate/bin/cg";
+const FROM_ARCHIVE: &str = "from-archive/cg";
 
 pub fn run(root: &Path) -> Result<()> {
     let sh = workspace::shell(root)?;
@@ -38,9 +39,10 @@ pub fn run(root: &Path) -> Result<()> {
     let sha256 = [(shipped.to_owned(), format!("{:x}", Sha256::digest(std::fs::read(&archive)?)))].into();
     Pins { version: Some(version.clone()), sha256 }.write(&plugin)?;
     tools.install()?;
-    let test = cmd!(sh, "cargo test --locked --package cg --test release -- --ignored").env("CI", "true");
+    let test = cmd!(sh, "cargo test --locked --package cg --test release -- --ignored --skip npm::").env("CI", "true");
     let test = test.env("CG_TOOLS", &tools.folder).env("CG_RELEASE_FROM_CRATE", scratch.path(FROM_CRATE));
     test.env("CG_RELEASE_PLUGIN", &plugin).env("CG_RELEASE_ARCHIVE", &archive).run()?;
+    packages::rehearse(root, &scratch.path(FROM_ARCHIVE), None)?;
 
     for (way, cg) in installed {
         let example = scratch.path("session.jsonl");
@@ -67,7 +69,7 @@ fn with_musl(root: &Path, sh: &Shell, scratch: &Scratch, archive: &Path) -> Resu
 }
 
 /// The cargo-dist that `dist-workspace.toml` names, built from source unless it is on the PATH.
-fn program(root: &Path, sh: &Shell, tools: &Tools) -> Result<PathBuf> {
+pub fn program(root: &Path, sh: &Shell, tools: &Tools) -> Result<PathBuf> {
     let version: String = pins::dist_setting(root, "cargo-dist-version")?;
     let is_right = |dist: &PathBuf| cmd!(sh, "{dist} --version").read().is_ok_and(|said| said.ends_with(&version));
     if let Some(dist) = tools::on_path("dist").filter(is_right) {
@@ -103,6 +105,6 @@ fn install(
     Ok([
         ("git", scratch.path("from-git/bin/cg")),
         ("the crate", scratch.path(FROM_CRATE)),
-        ("the archive", unpacked.join("cg")),
+        ("the archive", scratch.path(FROM_ARCHIVE)),
     ])
 }

@@ -19,6 +19,7 @@ mod generate;
 mod hosts;
 mod llama;
 mod ollama;
+mod packages;
 mod picture;
 mod pins;
 mod release;
@@ -49,8 +50,10 @@ enum Task {
     /// Type-check the macOS and Windows code, with a toolchain from conda-forge
     #[cfg(unix)]
     Cross,
-    /// Rehearse a release: build the archive, fetch it in Claude Code, install cg three ways
+    /// Rehearse a release: build the archive, fetch it in Claude Code, install cg in each way
     Dist,
+    /// The part of `dist` that builds and tries the npm package and the Homebrew formula, on a given binary
+    Packages(packages::Args),
     /// Build cg.exe, and run the Windows scenario under Wine
     Wine,
     /// Build the static musl release, and print its path
@@ -89,6 +92,7 @@ fn main() -> Result<()> {
         Task::Cross => cross::run(root),
         Task::Eval(args) => eval::run(root, &args),
         Task::Dist => dist::run(root),
+        Task::Packages(args) => packages::run(root, &args),
         Task::Wine => wine::run(root),
         Task::Musl => foreign::build_musl(root).map(|cg| println!("{}", cg.display())),
         Task::Picture => picture::run(root),

@@ -10,6 +10,7 @@ const CONDA: [&str; 3] = ["nodejs=24.16.0", "shellcheck=0.11.0", "actionlint=1.7
 const POWERSHELL: &str = "powershell=7.6.6";
 const GO: &str = "go-nocgo=1.26.3";
 const TMUX: &str = "tmux=3.5a";
+const RUBY: &str = "ruby=3.4";
 const PNPM: &str = "pnpm@12.31.0";
 const BUBBLEWRAP: &str = "bubblewrap=0.11.1";
 /// What the table in `cg/src/shell/programs` is held to. They stay out of `bin`, where they would hide the machine's own.
@@ -79,6 +80,11 @@ impl Tools {
             Ok(cmd!(sh, "{micromamba} create -q -y -p {folder} --override-channels -c conda-forge {packages...}")
                 .run()?)
         })
+    }
+
+    /// Only the formula's check needs it, so it is not among those that are always installed.
+    pub fn ruby(&self, sh: &Shell) -> Result<PathBuf> {
+        Ok(self.conda(sh, "ruby", &[RUBY]).context("the formula's check needs ruby")?.join("bin/ruby"))
     }
 
     pub fn venv(&self, sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {

@@ -40,12 +40,19 @@ pub(super) struct Runner {
     pub cure: Option<&'static str>,
 }
 
-pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+/// The project's checks, and the listing of its files from which some were found.
+pub(super) fn in_force(here: &Here) -> (Vec<Check>, Option<Checkout>) {
     let Here { home, project, config, .. } = here;
     let checkout = (!project.holds_home()).then(|| Checkout::of_disk(&project.root, home.root()).ok()).flatten();
     let find = || found::checks(&project.root, checkout.as_ref());
     let mut checks = Catalogue::load(home, project).in_force(&config.settings, project, &project.root, find);
     checks.retain(|check| here.rulebook().allows(check));
+    (checks, checkout)
+}
+
+pub fn run(args: &Args, here: &Here) -> Result<ExitCode> {
+    let Here { home, project, .. } = here;
+    let (checks, checkout) = in_force(here);
     if let Some(number) = args.forget {
         return forget(number, &checks, here).map(|()| ExitCode::SUCCESS);
     } else if args.run {

@@ -4,7 +4,7 @@ use super::Here;
 use super::style::{self, BAD, GOOD, say};
 use crate::config::Reviewers;
 use crate::host::Host;
-use crate::install::{self, Trust};
+use crate::install::{self, Trust, origin::Origin};
 use crate::model::{self, Purpose, Reviewer};
 use crate::store::{self, Store, index::DamagedIndex};
 use crate::watch::health;
@@ -53,17 +53,35 @@ pub fn run(as_json: bool, here: &Here) -> Result<ExitCode> {
 
 fn print(check: &Check) {
     let (colour, mark) = if check.ok { (GOOD, "ok ") } else { (BAD, "fix") };
-    say!("{colour}{mark}{colour:#}  {:16} {}", check.name, printable(&check.detail));
+    say!("{colour}{mark}{colour:#}  {:16} {}", label(&check.name), printable(&check.detail));
     if let Some(cure) = &check.cure {
         say!("{:22}{}", "", printable(cure));
     }
 }
 
+/// What the screen calls a check. Its name is part of the JSON output.
+fn label(name: &str) -> &str {
+    match name {
+        "binary" => "program",
+        "state" => "data folder",
+        "store" => "corrections",
+        "config" => "settings",
+        other => other,
+    }
+}
+
 fn config(here: &Here) -> Vec<Check> {
     if here.config.problems.is_empty() {
-        return vec![fine("config", here.home.config_file().display().to_string())];
+        let file = here.home.config_file();
+        let detail = match file.exists() {
+            true => format!("read from {}", file.display()),
+            false => {
+                format!("you have no settings file, and need none; to change a default, create {}", file.display())
+            }
+        };
+        return vec![fine("config", detail)];
     }
-    let cure = format!("Edit that place; `{} config` lists the settings.", paths::program());
+    let cure = format!("Correct it there. `{} config` lists the settings.", paths::program());
     here.config.problems.iter().map(|text| problem("config", text, &cure)).collect()
 }
 
@@ -79,22 +97,32 @@ fn sandbox(here: &Here) -> Check {
 }
 
 fn binary(here: &Here) -> Check {
-    let installed = || Some(files::read_text(&here.home.data("bin/installed"), 8192).ok()?.lines().next()?.to_owned());
-    match (env::variable("CORRECTIONGUY_BIN"), installed()) {
-        (Some(path), _) if which::which(&path).is_err() => problem(
+    let own =
+        format!("cg {} at {}", env!("CARGO_PKG_VERSION"), install::build::own_file().unwrap_or_default().display());
+    let install = format!("Run `{} install`.", paths::program());
+    match (env::variable("CORRECTIONGUY_BIN"), install::copy::pointed_at(&here.home), Origin::load(&here.home)) {
+        (Some(path), ..) if which::which(&path).is_err() => problem(
             "binary",
             format!("CORRECTIONGUY_BIN names {path}, which cannot be run"),
             "Correct or unset CORRECTIONGUY_BIN.",
         ),
-        (None, Some(path)) if which::which(&path).is_err() => problem(
+        (Some(path), ..) => fine("binary", format!("{own}; CORRECTIONGUY_BIN has your coding agents run {path}")),
+        (None, Some(path), _) if which::which(&path).is_err() => {
+            problem("binary", format!("your coding agents are set to run {}, which is gone", path.display()), install)
+        }
+        (None, Some(_), Some(origin)) if origin.is_gone => problem(
             "binary",
-            format!("the launcher is pointed at {path}, which is gone"),
-            format!("Run `{} install`.", paths::program()),
+            format!(
+                "{} is gone, so the copy of it that your coding agents run gets no upgrades",
+                origin.command.display()
+            ),
+            "Run `cg install` from where cg is now.",
         ),
-        _ => fine(
+        (None, Some(_), Some(Origin { command, build, .. })) => fine(
             "binary",
-            format!("cg {} at {}", env!("CARGO_PKG_VERSION"), std::env::current_exe().unwrap_or_default().display()),
+            format!("{own}; your coding agents run {}, and follow upgrades of {}", build.version, command.display()),
         ),
+        (None, ..) => fine("binary", own),
     }
 }
 
@@ -102,9 +130,11 @@ fn binary(here: &Here) -> Check {
 fn download(here: &Here) -> Option<Check> {
     let record = files::read_text(&here.home.data("bin/failed"), 8192).ok()?;
     let cause = record.lines().nth(1)?.splitn(3, ' ').nth(2)?;
-    let cure =
-        format!("It is tried again later. If it goes on, set `mirror` in {}.", here.home.config_file().display());
-    Some(problem("download", format!("the pinned release could not be fetched: {cause}"), cure))
+    let cure = format!(
+        "It is tried again later. If it keeps failing, set `mirror` to another address in {}.",
+        here.home.config_file().display()
+    );
+    Some(problem("download", format!("the plugin could not download its version of cg: {cause}"), cure))
 }
 
 fn state_folder(here: &Here) -> Check {
@@ -136,11 +166,11 @@ fn cure_for_store(here: &Here, error: &anyhow::Error) -> String {
             Err(error) => format!("It could not be made anew: {error:#}."),
         }
     } else if store::is_damage(error) {
-        format!("Move {} away, and a new one is made.", file.display())
+        format!("Move {} away, and cg starts a new, empty one.", file.display())
     } else if store::is_busy(error) {
-        "End the program that holds it.".into()
+        format!("Close the program that has {} open.", file.display())
     } else if !state_folder(here).ok {
-        "The store may well be intact. Mend the state folder first: the disk may be full.".into()
+        "Your corrections may well be intact. Fix the data folder first: the disk may be full.".into()
     } else {
         "If a newer cg wrote it, update this one. Otherwise check the file's permissions and the disk's free space."
             .into()
@@ -168,26 +198,30 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
     let ran = health::last_run(&here.home, host);
     let mut checks = vec![match (install::installed(host), ran) {
         (_, Some(at)) if install::installed(host) || clock::within(at, clock::now(), clock::DAY) => {
-            fine(name, format!("hooks last ran {}", clock::ago(at)))
+            fine(name, format!("{title} last called cg {}", clock::ago(at)))
         }
-        (true, _) => fine(name, format!("installed; the hooks first run in your next {title} session")),
+        (true, _) => fine(name, format!("installed; it takes effect in your next {title} session")),
         (false, _) if install::present(host) => {
             problem(name, format!("{title} is here, but the plugin is not installed"), install_again(host))
         }
         (false, _) => fine(name, "not on this machine"),
     }];
     checks.extend(trust(host));
+    if install::with_other_plugin(&here.home, &install::built_in_digest()).contains(&host) {
+        let detail = format!("the plugin in {title} came with another version of cg");
+        checks.push(problem(name, detail, install_again(host)));
+    }
     checks.extend(health::misread(&here.home, host).map(|misread| {
         let detail = format!(
-            "{} not understood, the last {}: {}",
-            crate::text::count(misread.count as usize, "payload"),
+            "cg did not understand {} from {title}, the last {}: {}",
+            crate::text::count(misread.count as usize, "message"),
             clock::ago(misread.at),
             misread.cause
         );
         problem(
             name,
             detail,
-            format!("Update cg and the plugin. If it goes on, report it at {}/issues.", env!("CARGO_PKG_REPOSITORY")),
+            format!("Update cg, and run `{} install`. If it goes on, please report it as a bug.", paths::program()),
         )
     }));
     checks
@@ -198,13 +232,13 @@ fn trust(host: Host) -> Option<Check> {
     let title = host.spec().title;
     let label = format!("{name} trust");
     Some(match install::trust(host)? {
-        Ok(Trust::Trusted) => fine(&label, "the hooks are trusted"),
+        Ok(Trust::Trusted) => fine(&label, format!("{title} trusts the plugin's hooks")),
         Ok(Trust::Untrusted) => problem(
             &label,
-            format!("the hooks are not trusted, so {title} does not run them"),
+            format!("the plugin's hooks are not trusted, so {title} does not run cg"),
             format!("Start {name}, open /hooks and trust them."),
         ),
-        Ok(Trust::NoHooks) => problem(&label, format!("{title} lists none of our hooks"), install_again(host)),
+        Ok(Trust::NoHooks) => problem(&label, format!("{title} lists none of the plugin's hooks"), install_again(host)),
         Err(error) => problem(&label, format!("{error:#}"), format!("Start {name} and look in /hooks.")),
     })
 }
@@ -221,10 +255,12 @@ fn reviewers(here: &Here) -> Vec<Check> {
     }
     if chain.is_empty() {
         return vec![match settings.reviewers {
-            Reviewers::None => fine("reviewer", "none; claims are checked against what ran"),
+            Reviewers::None => {
+                fine("reviewer", "no model reviews, since `reviewer` is `none`; the agent's claims are still checked")
+            }
             Reviewers::Auto | Reviewers::Listed(_) => problem(
                 "reviewer",
-                "none is installed, so only claims are checked",
+                "no model reviews the work, since none is installed; the agent's claims are still checked",
                 format!("Install codex, claude or pi, or set `reviewer` in {}.", file.display()),
             ),
         }];
@@ -233,7 +269,7 @@ fn reviewers(here: &Here) -> Vec<Check> {
         let place = here.config.place_to_change(crate::config::table::Key::MaxCallsPerHour, &here.home);
         return vec![problem(
             "reviewer",
-            "`max_calls_per_hour` is 0, so no hook asks a model",
+            "`max_calls_per_hour` is 0, so no model reviews the work",
             format!("Raise it in {place}."),
         )];
     }

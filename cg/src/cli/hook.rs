@@ -63,6 +63,9 @@ fn answer(host: Host, hook: &Hook, has_wake_hook: bool) -> Reply {
             if !matches!(hook.moment, Moment::Call | Moment::Tools | Moment::Wake | Moment::End) {
                 health::note_run(&home, host);
             }
+            if matches!(hook.moment, Moment::Stop | Moment::Wake) {
+                crate::process::shutdown::listen(&home);
+            }
             watch::handle(home, event)
         }
         Err(error) => {

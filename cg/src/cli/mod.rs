@@ -60,13 +60,13 @@ enum Command {
     Resume,
     #[command(flatten)]
     Corrections(corrections::Command),
-    /// Install the plugin in the coding agents on this machine
+    /// Add Correction Guy to your coding agents, and say who will review their work
     #[command(after_help = "Examples:\n  cg install\n  cg install claude codex --from . --dry-run")]
     Install(setup::install::Args),
-    /// Remove the plugin, keeping your corrections and settings
-    #[command(after_help = "Examples:\n  cg uninstall\n  cg uninstall cursor")]
+    /// Remove Correction Guy from your coding agents; your corrections stay unless you add --purge
+    #[command(after_help = "Examples:\n  cg uninstall\n  cg uninstall cursor\n  cg uninstall --purge --dry-run")]
     Uninstall(setup::uninstall::Args),
-    /// Check the set-up; exits 1 if something needs a cure
+    /// Check the set-up and say how to fix each problem; exits 1 if there is one
     #[command(after_help = "Example:\n  cg doctor")]
     Doctor(Json),
     /// Show each setting and where its value came from
@@ -155,12 +155,16 @@ fn run(command: Command) -> Result<ExitCode> {
             .flatten()
             .for_each(|line| style::warning(&line));
     }
+    if !matches!(command, Command::Install(_) | Command::Uninstall(_) | Command::Hook { .. }) {
+        // An agent's sandbox may forbid it. The next session's start tries again, and logs a failure.
+        let _ = crate::install::origin::follow_if_changed(&here.home);
+    }
     match command {
         Command::Review(args) => return review::run(&args, &here),
         Command::Doctor(args) => return doctor::run(args.json, &here),
         Command::Corrections(command) => return corrections::run(command, &here),
-        Command::Install(args) => return setup::install::run(&args, &here.home),
-        Command::Uninstall(args) => return setup::uninstall::run(&args, &here.home),
+        Command::Install(args) => return setup::install::run(&args, &here),
+        Command::Uninstall(args) => return setup::uninstall::run(&args, &here),
         Command::Hook { host, event } => return Ok(hook::main(&[host.name().into(), event.into()])),
         Command::Status(args) => status::run(args.json, &here)?,
         Command::Statusline => statusline::run()?,

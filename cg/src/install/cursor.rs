@@ -1,7 +1,7 @@
 //! Cursor does not fire all of a plugin's hooks, so ours go into the user's own `hooks.json`, and the skills into
 //! a local plugin.
 
-use super::{MAX_SETTINGS, Source, Step, binary, read_json};
+use super::{MAX_SETTINGS, Source, Step, build::own_file, read_json};
 use crate::host::table::PLUGIN;
 use crate::{files, host, host::Host, paths};
 use anyhow::{Context, Result};
@@ -29,8 +29,8 @@ pub fn installed() -> bool {
     read_json(&hooks_file())["hooks"]["stop"].as_array().is_some_and(|entries| entries.iter().any(is_ours))
 }
 
-pub fn install(source: &Source) -> Result<Vec<Step>> {
-    let program = paths::quoted(&binary()?);
+pub fn install(source: &Source, program: &Path) -> Result<Vec<Step>> {
+    let program = paths::quoted(program);
     // PowerShell takes a quoted path for a string unless it is called.
     let call = if cfg!(windows) && program.starts_with(['\'', '"']) { "& " } else { "" };
     let mut steps = edit_hooks(|hooks| {
@@ -95,6 +95,6 @@ fn is_ours(entry: &Value) -> bool {
     let words = shlex::split(command).unwrap_or_default();
     let [program, hook, host, _event] = &words[..] else { return false };
     let program = Path::new(program);
-    let is_cg = || program.file_stem().is_some_and(|name| name == "cg") || binary().is_ok_and(|own| own == program);
+    let is_cg = || program.file_stem().is_some_and(|name| name == "cg") || own_file().is_ok_and(|own| own == program);
     hook == "hook" && host == "cursor" && is_cg()
 }

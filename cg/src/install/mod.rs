@@ -1,14 +1,17 @@
 //! Puts the plugin into each host and takes it out again, through the host's own commands where it has them.
 
+pub mod build;
+pub mod copy;
 mod cursor;
 mod gemini;
 mod marketplace;
 mod opencode;
+pub mod origin;
 mod pi;
 mod source;
 mod trust;
 
-pub use source::Source;
+pub use source::{Source, built_in_digest};
 pub use trust::{Trust, trust};
 
 use crate::host::table::Install;
@@ -21,8 +24,6 @@ use std::time::Duration;
 /// Room for a host to clone the repository.
 const LIMIT: Duration = Duration::from_secs(180);
 const MAX_SETTINGS: u64 = 16 << 20;
-/// Read by the launcher.
-const POINTER: &str = "bin/installed";
 
 /// One change to a host. A plan is a list of them, so a dry run shows exactly what a real one does.
 #[derive(derive_more::Display)]
@@ -56,12 +57,17 @@ pub fn installed(host: Host) -> bool {
     }
 }
 
-pub fn plan_install(host: Host, source: &Source) -> Result<Vec<Step>> {
+/// `program` is the `cg` for a host whose hooks name it by its path.
+pub fn plan_install(host: Host, source: &Source, program: &Path) -> Result<Vec<Step>> {
     let install = &host.spec().install;
     // Cursor's files can be written before it is there to read them.
-    ensure!(matches!(install, Install::CursorHooks) || present(host), "`{}` is not on the PATH", host.name());
+    ensure!(
+        matches!(install, Install::CursorHooks) || present(host),
+        "`{}` is not on the PATH. Install it, and run this again",
+        host.name()
+    );
     match install {
-        Install::CursorHooks => cursor::install(source),
+        Install::CursorHooks => cursor::install(source, program),
         Install::PiPackage => Ok(pi::install(source)),
         Install::OpenCodeModule => opencode::install(source),
         Install::GeminiExtension => Ok(gemini::install(source)),
@@ -84,25 +90,27 @@ pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
     }
 }
 
-/// Makes the launcher run this very program. One that it has downloaded needs no pointer, which would keep it in
-/// use after an update.
-pub fn point_launcher(home: &Home) -> Result<()> {
-    if binary()?.starts_with(files::real(&home.data("bin"))) {
-        return remove(&home.data(POINTER));
-    }
-    files::replace(&home.data(POINTER), format!("{}\n", binary()?.display()).as_bytes())
+/// The hosts that have any part of the plugin, or whose settings cannot be read to tell.
+pub fn in_use() -> Vec<Host> {
+    Host::all().filter(|host| !plan_uninstall(*host).is_ok_and(|steps| steps.is_empty())).collect()
 }
 
-/// Removes what an install keeps under our own folder, once no host uses it. Corrections and settings stay.
-pub fn clean_up(home: &Home) -> Result<()> {
-    if Host::all().any(|host| plan_uninstall(host).is_ok_and(|steps| !steps.is_empty())) {
-        return Ok(());
+/// Records which built-in plugin a host now has. Most hosts take a copy, which an upgrade of `cg` does not reach.
+pub fn note_plugin(home: &Home, host: Host, source: Option<&Source>) -> Result<()> {
+    match source.filter(|source| source.is_built_in()) {
+        Some(_) => files::replace(&plugin_record(home, host), built_in_digest().as_bytes()),
+        None => remove(&plugin_record(home, host)),
     }
-    remove(&home.data(POINTER)).and_then(|()| remove(&source::export_folder(home)))
 }
 
-pub fn binary() -> Result<PathBuf> {
-    Ok(files::real(&std::env::current_exe().context("cannot find the cg program itself")?))
+/// The hosts that have the built-in plugin of another `cg` than the one with this digest.
+pub fn with_other_plugin(home: &Home, digest: &str) -> Vec<Host> {
+    let is_other = |host: &Host| files::read_text(&plugin_record(home, *host), 1024).is_ok_and(|had| had != digest);
+    Host::all().filter(|host| is_other(host) && installed(*host)).collect()
+}
+
+fn plugin_record(home: &Home, host: Host) -> PathBuf {
+    home.data("hosts").join(format!("{}.plugin", host.name()))
 }
 
 impl Step {

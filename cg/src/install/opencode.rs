@@ -38,9 +38,9 @@ pub fn installed() -> bool {
 pub fn obstacle() -> Option<String> {
     let said = process::run_tree(process::command("opencode").ok()?.arg("--version"), b"", LIMIT).ok()?.text();
     let version = said.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
-    version
-        .starts_with("1.")
-        .then(|| format!("this is version {version}, and Correction Guy needs 2 (npm: @opencode/cli)"))
+    version.starts_with("1.").then(|| {
+        format!("this is version {version}, and Correction Guy needs 2, which is the npm package @opencode/cli")
+    })
 }
 
 pub fn install(source: &Source) -> Result<Vec<Step>> {

@@ -19,10 +19,21 @@ pub struct Source {
     pub name: String,
     files: BTreeMap<PathBuf, Vec<u8>>,
     export: PathBuf,
-    is_clone: bool,
+    kind: Kind,
 }
 
-pub fn export_folder(home: &Home) -> PathBuf {
+#[derive(PartialEq)]
+enum Kind {
+    BuiltIn,
+    Folder,
+    Clone,
+}
+
+pub fn built_in_digest() -> String {
+    text::key(BUILT_IN)
+}
+
+fn export_folder(home: &Home) -> PathBuf {
     files::real(home.root()).join("plugin").join(PLUGIN)
 }
 
@@ -37,7 +48,7 @@ impl Source {
         let Some(name) = from.map(str::to_owned) else {
             let texts: BTreeMap<PathBuf, String> = serde_json::from_str(BUILT_IN)?;
             let files = texts.into_iter().map(|(name, text)| (name, text.into())).collect();
-            return Ok(Source { name: "built in".into(), files, export, is_clone: false });
+            return Ok(Source { name: "built in".into(), files, export, kind: Kind::BuiltIn });
         };
         let (checkout, clone) = if Path::new(&name).is_dir() {
             (files::real(Path::new(&name)), None)
@@ -51,13 +62,18 @@ impl Source {
             bail!("{name} is neither a folder nor a git URL");
         };
         ensure!(is_plugin(&checkout), "{name} does not hold the Correction Guy plugin; name the top of a checkout");
-        Ok(Source { name, files: files_of(&checkout)?, export, is_clone: clone.is_some() })
+        let kind = if clone.is_some() { Kind::Clone } else { Kind::Folder };
+        Ok(Source { name, files: files_of(&checkout)?, export, kind })
+    }
+
+    pub(super) fn is_built_in(&self) -> bool {
+        self.kind == Kind::BuiltIn
     }
 
     /// The address, if hosts can fetch it for themselves and so keep it up to date.
     pub fn url(&self) -> Option<&str> {
         let is_remote = text::starts_with_any(&self.name, &["https://", "http://", "ssh://", "git@"]);
-        (self.is_clone && is_remote).then_some(&self.name)
+        (self.kind == Kind::Clone && is_remote).then_some(&self.name)
     }
 
     /// What a host is told to install.

@@ -1,5 +1,10 @@
 //! Where `cg` keeps things. `adapters/launcher.sh` works out the same two folders.
 
+mod program;
+pub mod stored;
+
+pub use program::{command_on_path, is_of_package, program};
+
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use std::path::PathBuf;
@@ -27,7 +32,13 @@ impl Home {
     }
 
     pub fn data(&self, name: &str) -> PathBuf {
+        debug_assert!(stored::is_listed(name), "add {name} to paths/stored.rs, or a purge will leave it behind");
         self.data.join(name)
+    }
+
+    /// It says which command of the user's the hooks' copy of `cg` came from.
+    pub fn origin_file(&self) -> PathBuf {
+        self.data("bin/cg-origin.json")
     }
 
     /// For a program that must see no project. It is always the same, since Gemini CLI keeps a record of each.
@@ -48,15 +59,6 @@ pub fn user_home() -> PathBuf {
 /// The path with a leading `~/` spelled out.
 pub fn expand(path: &str) -> PathBuf {
     path.strip_prefix("~/").map_or_else(|| path.into(), |rest| user_home().join(rest))
-}
-
-/// How the user can run this very program. Someone who installed only the plugin has no `cg` on the PATH.
-pub fn program() -> String {
-    let Ok(own) = std::env::current_exe().map(|path| crate::files::real(&path)) else { return "cg".into() };
-    if which::which("cg").is_ok_and(|found| crate::files::real(&found) == own) {
-        return "cg".into();
-    }
-    quoted(&own)
 }
 
 /// A path as one shell word.

@@ -1,6 +1,7 @@
 //! Child processes. Each one has a deadline, and none outlives it.
 
 pub mod guard;
+pub mod shutdown;
 #[cfg(unix)]
 pub mod table;
 #[cfg(windows)]

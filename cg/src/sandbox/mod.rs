@@ -19,7 +19,7 @@ mod toolchains;
 mod variables;
 
 pub use layer::{Body, Entry, Layout};
-pub use scratch::{Scratch, clear_away};
+pub use scratch::{Scratch, clear_away, stages_outside};
 pub use settings::without_logins;
 pub use toolchains::{Toolchains, programs};
 pub use variables::of_stage as variables;

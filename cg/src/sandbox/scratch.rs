@@ -53,6 +53,10 @@ pub fn clear_away(own_folder: &Path) {
 }
 
 fn folders(own_folder: &Path) -> [PathBuf; 2] {
-    let own = files::real(own_folder);
-    [own.join("stages"), std::env::temp_dir().join(format!("cg-stages-{}", text::key(&own.to_string_lossy())))]
+    [files::real(own_folder).join("stages"), stages_outside(own_folder)]
+}
+
+/// Where the stages go when our own folder lies inside the workspace.
+pub fn stages_outside(own_folder: &Path) -> PathBuf {
+    std::env::temp_dir().join(format!("cg-stages-{}", text::key(&files::real(own_folder).to_string_lossy())))
 }

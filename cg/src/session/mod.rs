@@ -11,7 +11,7 @@ pub mod subagent_parent;
 mod subagents;
 
 pub use follow::{CLOSE_READING, Follower};
-pub use lost::with_losses;
+pub use lost::{Loss, losses_everywhere, with_losses};
 pub use past::PastCall;
 pub use presence::{Presence, Role};
 pub use scrub::scrub;

@@ -78,6 +78,7 @@ pub fn main() -> ExitCode {
     let job = serde_json::from_reader::<_, Job>(std::io::stdin().lock());
     let (Ok(home), Ok(job)) = (Home::find(), job) else { return ExitCode::FAILURE };
     logging::start(&home);
+    process::shutdown::listen(&home);
     lock_timeout::set(Waiter::Worker);
     std::panic::set_hook(Box::new(|panic| tracing::error!("a worker {panic}")));
     let session = Session::in_folder(&home, &job.session);
@@ -116,6 +117,7 @@ fn begin(watch: &mut Watch, began: Began) -> Result<()> {
         tracing::warn!("{error:#}");
     }
     watch.rulebook().prepare().unwrap_or_else(|error| tracing::warn!("{error:#}"));
+    crate::install::origin::follow(&watch.home).unwrap_or_else(|error| tracing::warn!("{error:#}"));
     surveyed?;
 
     session::prune(&watch.home);

@@ -1,7 +1,7 @@
 //! `cg install` and `cg uninstall`.
 
 use crate::stage::{URL, publish};
-use crate::support::programs::world_with;
+use crate::support::programs::{add_sandbox, world_with};
 use crate::support::server::{Say, Server};
 use crate::support::{CG, World, files, write};
 use serde_json::{Value, json};
@@ -40,7 +40,7 @@ fn every_host_installs_again_changes_source_and_uninstalls() {
         assert_eq!(pi["packages"].as_array().unwrap().len(), 1, "{pi}");
     }
     assert_eq!(listed(), [true; 6]);
-    assert_eq!(Path::new(read(&data.join("bin/installed")).trim_end()), Path::new(CG).canonicalize().unwrap());
+    assert_eq!(Path::new(read(&data.join("bin/installed")).trim_end()), data.join("bin/cg-current/cg"));
     assert!(!files(&world.home).iter().any(|path| path.ends_with("big") || path.ends_with("untracked.env")));
 
     assert_eq!(world.cg(&["uninstall"]).ok().out.matches("Removed from").count(), 6);
@@ -112,7 +112,7 @@ fn a_downloaded_binary_does_not_hold_the_launcher_to_its_version() {
     let world = World::new();
     let downloaded = world.data().join("bin/v0.1.0/cg");
     std::fs::create_dir_all(downloaded.parent().unwrap()).unwrap();
-    world.sh(&format!("cp '{}' '{1}' && '{1}' install cursor", crate::support::CG, downloaded.display()));
+    world.sh(&format!("cp '{}' '{1}' && '{1}' install cursor", CG, downloaded.display()));
     assert!(world.home.join(".cursor/hooks.json").exists());
     assert!(!world.data().join("bin/installed").exists());
 }
@@ -149,7 +149,7 @@ fn a_failure_names_its_cause_and_spares_the_other_hosts() {
         assert_eq!(ran.code, 2, "{}", ran.err);
         assert!(ran.err.contains(cause), "{}", ran.err);
     };
-    fails(&["install"], "found no host");
+    fails(&["install"], "found no coding agent");
     fails(&["install", "pi"], "`pi` is not on the PATH");
     fails(&["install", "cursor", "--from", "nowhere"], "neither a folder nor a git URL");
     fails(&["install", "cursor", "--from", "."], "does not hold the Correction Guy plugin");
@@ -157,4 +157,53 @@ fn a_failure_names_its_cause_and_spares_the_other_hosts() {
     world.program("claude", "echo 'marketplaces are blocked by policy' >&2; exit 1");
     fails(&["install", "claude", "cursor"], "blocked by policy");
     assert!(world.home.join(".cursor/hooks.json").exists());
+}
+
+#[test]
+fn an_install_ends_by_saying_who_will_review() {
+    let world = World::new();
+    let says = |settings: &str, wanted: &[&str], unwanted: &str| {
+        world.config(settings);
+        let out = world.cg(&["install", "cursor"]).ok().out;
+        assert!(wanted.iter().all(|part| out.contains(part)) && !out.contains(unwanted), "{out}");
+    };
+    says("", &["No model will review Cursor", "install codex, claude or pi"], "is sent parts");
+    world.program("codex", "[ \"$1\" = --version ] && echo codex-cli 1.0.0");
+    world.program("claude", "echo 2.0.0");
+    let both =
+        ["Cursor is reviewed by codex (OpenAI)", "If that fails: claude (Anthropic", "is sent parts", "Not ready"];
+    says("", &both, "No model");
+    says("reviewer = 'claude'\ncapture = false", &["reviewed by claude (Anthropic"], "Each prompt");
+    says("reviewer = 'none'", &["since `reviewer` is `none`", "config.toml"], "OpenAI");
+    says("max_calls_per_hour = 0", &["since `max_calls_per_hour` is 0"], "OpenAI");
+
+    world.config("");
+    let out = world.cg(&["install", "claude", "codex"]).ok().out;
+    assert!(out.contains("Claude Code is reviewed by codex") && out.contains("Codex is reviewed by claude"), "{out}");
+}
+
+#[test]
+fn an_install_ends_by_saying_whether_the_checks_can_run_and_which_there_are() {
+    let world = World::new();
+    let said = |folder: &Path| world.cg_in(folder, &["install", "cursor"], b"").ok().out;
+    assert!(said(&world.project).contains("None was found"));
+    write(&world.project.join("Makefile"), "test:\n\ttrue\n");
+    world.program("make", "");
+    assert!(said(&world.project).contains("make test") && !said(&world.home).contains("make test"));
+    if cfg!(target_os = "linux") {
+        let out = said(&world.project);
+        assert!(out.contains("cg cannot run them here") && out.contains("bubblewrap"), "{out}");
+    }
+    let Some(()) = add_sandbox(&world) else { return };
+    assert!(said(&world.project).contains("cg can run them here"));
+    world.config("runs = 'none'");
+    assert!(said(&world.project).contains("Nobody runs them"));
+}
+
+#[test]
+fn the_doctor_names_a_settings_file_as_read_only_if_there_is_one() {
+    let world = World::new();
+    assert!(world.cg(&["doctor"]).out.contains("you have no settings file"));
+    world.config("reviewer = 'none'");
+    assert!(world.cg(&["doctor"]).out.contains("read from"));
 }

@@ -99,12 +99,12 @@ fn a_cg_in_the_project_is_not_run() {
 #[test]
 fn with_no_pin_nothing_is_fetched_and_each_session_hears_the_cure_once() {
     let plugin = Plugin::new();
-    assert_has(&plugin.notice(), "Build it with: cargo install --locked --git https://");
-    assert_eq!(plugin.start("a").get("systemMessage"), None);
+    assert_has(&plugin.notice(), "is not installed. If you have cg, run `cg install`");
+    assert_eq!(plugin.run(&["claude", "SessionStart"], "a").out, "");
 
     support::write(&plugin.root.join("cg/Cargo.toml"), "");
     let reply = plugin.start("b");
-    let (_, cure) = reply["systemMessage"].as_str().unwrap().split_once("Build it with: ").unwrap();
+    let (_, cure) = reply["systemMessage"].as_str().unwrap().split_once("from its source with: ").unwrap();
     plugin.world.program("cargo", "echo \"$4\"");
     plugin.world.program("mktemp", "");
     assert_eq!(plugin.world.sh(cure).trim(), plugin.root.join("cg").to_str().unwrap());
@@ -112,7 +112,23 @@ fn with_no_pin_nothing_is_fetched_and_each_session_hears_the_cure_once() {
 }
 
 #[test]
-fn with_no_binary_each_host_gets_its_own_reply() {
+fn a_program_that_is_gone_is_named_and_the_agent_is_not_told_that_it_is_watched() {
+    for plugin in Plugin::in_each_shell() {
+        support::write(&plugin.bin("installed"), "/gone/cg\n");
+        let reply = plugin.start("a");
+        let notice = reply["systemMessage"].as_str().unwrap();
+        assert_has(notice, "is no longer at /gone/cg. If you have cg, run `cg install`");
+        assert!(!notice.contains("://"), "{notice}");
+        assert_eq!(reply.get("hookSpecificOutput"), None);
+        assert_eq!(
+            outline(&plugin.run(&["cursor", "sessionStart"], "b").json()),
+            json!({"additional_context": "notice"})
+        );
+    }
+}
+
+#[test]
+fn during_the_first_download_each_host_gets_its_own_reply() {
     let nested = |event| json!({"hookEventName": event, "additionalContext": "prelude"});
     let cases = [
         ("claude", "SessionStart", json!({"hookSpecificOutput": nested("SessionStart"), "systemMessage": "notice"})),
@@ -128,6 +144,7 @@ fn with_no_binary_each_host_gets_its_own_reply() {
         ("gemini", "SessionStart", json!({"systemMessage": "notice"})),
     ];
     for plugin in Plugin::in_each_shell() {
+        let archive = plugin.release("1.0.0");
         for (host, event, wanted) in &cases {
             assert_eq!(
                 &outline(&plugin.run(&[host, event], &format!("{host}-{event}")).json()),
@@ -135,6 +152,8 @@ fn with_no_binary_each_host_gets_its_own_reply() {
                 "{host} {event}"
             );
         }
+        plugin.server.answer(support::mirror::Answer::Whole(archive));
+        eventually("the download ended", || plugin.bin("v1.0.0/cg").exists().then_some(()));
     }
 }
 
@@ -145,7 +164,7 @@ fn outline(value: &Value) -> Value {
         Value::String(text) if text.contains(' ') => {
             let prelude = format!("[Correction Guy] {}", source("cg/prompts/prelude.md").trim());
             let parts =
-                [text.starts_with(&prelude).then_some("prelude"), text.contains("cargo install").then_some("notice")];
+                [text.starts_with(&prelude).then_some("prelude"), text.contains("not reviewing").then_some("notice")];
             parts.into_iter().flatten().collect::<Vec<_>>().join(" ").into()
         }
         other => other.clone(),

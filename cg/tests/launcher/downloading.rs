@@ -51,6 +51,7 @@ fn assert_fails(plugin: &Plugin, cause: &str) {
     assert_has(&notice, cause);
     assert_has(&notice, "cargo install");
     assert_eq!((plugin.notice(), plugin.tools()), Default::default());
+    assert_eq!(plugin.start("b").get("hookSpecificOutput"), None, "the agent is told that it is watched");
     plugin.settle();
     assert_eq!((fs::read(plugin.bin("failed")).unwrap(), plugin.server.requests()), (record, requests));
 }
@@ -60,7 +61,7 @@ fn a_wrong_hash_is_refused() {
     let plugin = Plugin::new();
     plugin.server.answer(Answer::Whole(plugin.release("6.6.6")));
     plugin.release("1.0.0");
-    assert_fails(&plugin, "does not match its pinned SHA-256");
+    assert_fails(&plugin, "does not have the expected SHA-256");
 }
 
 #[test]

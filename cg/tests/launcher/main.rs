@@ -5,6 +5,7 @@ mod choosing;
 mod downloading;
 mod plugin;
 mod powershell;
+mod upgrading;
 
 #[path = "../support/mod.rs"]
 mod support;

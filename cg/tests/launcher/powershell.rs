@@ -117,7 +117,7 @@ fn the_first_run_answers_before_the_one_download_does() {
 
 #[test]
 fn a_wrong_hash_or_a_missing_archive_is_told_and_not_tried_again_at_once() {
-    for cause in ["does not match its pinned SHA-256", "404"] {
+    for cause in ["does not have the expected SHA-256", "404"] {
         let Some(mut plugin) = Plugin::in_powershell() else { return };
         plugin.world.set("CORRECTIONGUY_MIRROR", plugin.server.url.replace("://", "://me:opensesame@"));
         plugin.server.answer(if cause == "404" { Answer::NotFound } else { Answer::Whole(plugin.release("6.6.6")) });

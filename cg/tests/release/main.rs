@@ -1,6 +1,8 @@
-//! What a release ships, in real Claude Code: an archive that the plugin fetches, and the packaged crate.
+//! What a release ships, in real Claude Code: an archive that the plugin fetches, the packaged crate and the npm package.
 #![cfg(unix)]
 
+mod npm;
+#[path = "../support/mod.rs"]
 mod support;
 
 use support::World;

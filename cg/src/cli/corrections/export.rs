@@ -21,10 +21,12 @@ struct Line<'a> {
     times: i64,
     gloss: Option<&'a str>,
     bound_to: Option<&'a [String]>,
+    project: Option<&'a str>,
 }
 
-pub fn run(here: &Here) -> Result<()> {
-    let corrections = Store::read(&here.home)?.map(|store| store.corrections(&here.project)).transpose()?;
+pub fn run(all: bool, here: &Here) -> Result<()> {
+    let chosen = |store: Store| if all { store.all_corrections() } else { store.corrections(&here.project) };
+    let corrections = Store::read(&here.home)?.map(chosen).transpose()?;
     let mut out = BufWriter::new(io::stdout().lock());
     let written = corrections.iter().flatten().filter(|saved| saved.is_used()).try_for_each(|saved| {
         let line = Line {
@@ -38,6 +40,7 @@ pub fn run(here: &Here) -> Result<()> {
             times: saved.times,
             gloss: saved.gloss.as_deref(),
             bound_to: saved.bound_to.as_deref(),
+            project: (all && !saved.is_global()).then_some(&saved.project),
         };
         writeln!(out, "{}", serde_json::to_string(&line)?)
     });

@@ -36,7 +36,11 @@ pub enum Command {
     Import(import::Args),
     /// Print this project's and the global corrections as JSON Lines, for `cg import`
     #[command(after_help = "Example:\n  cg export > corrections.jsonl")]
-    Export,
+    Export {
+        /// Those of every project; each line names its project
+        #[arg(long)]
+        all: bool,
+    },
     Report(report::Args),
 }
 
@@ -57,7 +61,7 @@ pub(super) fn run(command: Command, here: &Here) -> Result<ExitCode> {
         Command::Forget(args) => forget::run(&args, here),
         Command::Restore(args) => restore::run(args.id, here),
         Command::Import(args) => return import::run(&args, here),
-        Command::Export => export::run(here),
+        Command::Export { all } => export::run(all, here),
         Command::Report(args) => report::run(&args, here),
     }
     .map(|()| ExitCode::SUCCESS)

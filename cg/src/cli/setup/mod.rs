@@ -1,6 +1,10 @@
 //! `cg install` and `cg uninstall`.
 
 pub mod install;
+mod outlook;
+mod purge;
+mod stored;
+mod tidy;
 pub mod uninstall;
 
 use super::style::{self, BOLD, say};
@@ -18,6 +22,10 @@ fn for_each(hosts: &[Host], mut change: impl FnMut(Host) -> Result<()>) -> ExitC
         }
     }
     code
+}
+
+fn titles(hosts: &[Host]) -> String {
+    Vec::from_iter(hosts.iter().map(|host| host.spec().title)).join(", ")
 }
 
 fn preview(host: Host, steps: &[Step]) {

@@ -49,7 +49,7 @@ pub fn install(host: Host, market: &Marketplace, source: &Source) -> Vec<Step> {
         steps.push(Step::run(host, &["plugin", "marketplace", "add", &location]));
     }
     steps.push(Step::run(host, &["plugin", market.add_plugin, &id()]));
-    if refresh && let Some(update) = market.update_plugin {
+    if is_added && let Some(update) = market.update_plugin {
         steps.push(Step::run(host, &["plugin", update, &id()]));
     }
     steps

@@ -14,8 +14,8 @@ mod trust;
 pub use source::{Source, built_in_digest};
 pub use trust::{Trust, trust};
 
-use crate::host::table::Install;
-use crate::{files, host::Host, json, paths, paths::Home, process, redact, text};
+use crate::host::table::{Install, PLUGIN};
+use crate::{files, host, host::Host, json, paths, paths::Home, process, redact, text};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -93,6 +93,12 @@ pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
 /// The hosts that have any part of the plugin, or whose settings cannot be read to tell.
 pub fn in_use() -> Vec<Host> {
     Host::all().filter(|host| !plan_uninstall(*host).is_ok_and(|steps| steps.is_empty())).collect()
+}
+
+/// The hosts' own copies of the plugin, which some leave behind when they uninstall it.
+pub fn cached_plugins() -> Vec<PathBuf> {
+    let hosts = Host::all().filter(|host| matches!(host.spec().install, Install::Marketplace(_)));
+    hosts.map(|host| host::home(host).join("plugins/cache").join(PLUGIN)).filter(|folder| folder.is_dir()).collect()
 }
 
 /// Records which built-in plugin a host now has. Most hosts take a copy, which an upgrade of `cg` does not reach.

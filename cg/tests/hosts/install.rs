@@ -168,7 +168,7 @@ fn an_install_ends_by_saying_who_will_review() {
         assert!(wanted.iter().all(|part| out.contains(part)) && !out.contains(unwanted), "{out}");
     };
     says("", &["No model will review Cursor", "install codex, claude or pi"], "is sent parts");
-    world.program("codex", "[ \"$1\" = --version ] && echo codex-cli 1.0.0");
+    world.program("codex", "[ \"$1\" != login ] && echo codex-cli 1.0.0");
     world.program("claude", "echo 2.0.0");
     let both =
         ["Cursor is reviewed by codex (OpenAI)", "If that fails: claude (Anthropic", "is sent parts", "Not ready"];
@@ -177,7 +177,8 @@ fn an_install_ends_by_saying_who_will_review() {
     says("reviewer = 'none'", &["since `reviewer` is `none`", "config.toml"], "OpenAI");
     says("max_calls_per_hour = 0", &["since `max_calls_per_hour` is 0"], "OpenAI");
 
-    world.config("");
+    write(&world.project.join(".correctionguy.toml"), "reviewer = 'none'");
+    says("", &["reviewed by codex (OpenAI)", "In this project alone no model"], "sent to nobody");
     let out = world.cg(&["install", "claude", "codex"]).ok().out;
     assert!(out.contains("Claude Code is reviewed by codex") && out.contains("Codex is reviewed by claude"), "{out}");
 }

@@ -49,19 +49,20 @@ fn after_real_use_a_purge_leaves_nothing_of_ours_in_the_whole_home() {
     world.cg(&["remember", "Never push on Fridays.", "--no-rules"]).ok();
     world.cg(&["share", "1"]).ok();
     stage.ask(REQUEST);
+    assert!(files(&world.data()).iter().any(|path| path.parent().unwrap().ends_with("snapshots")));
     for line in ["checks --run", "review", "doctor", "forget 1 --yes", "remember Use-tabs. --no-rules", "pause"] {
         world.cg(&Vec::from_iter(line.split(' ')));
     }
-    assert!(files(&world.data()).iter().any(|path| path.parent().unwrap().ends_with("snapshots")));
     let said = world.cg(&["uninstall", "--purge", "--yes"]).ok().out;
     assert_has(&said, &["1 correction from", "1 session", "config.toml", "export --all", "Removed from Claude Code"]);
     world.settle();
 
-    let is_claudes =
-        |path: &Path| path.iter().any(|part| part.to_string_lossy().trim_matches('.').starts_with("claude"));
+    let of_claude = |name: &str| name.trim_matches('.').starts_with("claude") || name == "cc-socks";
+    let is_claudes = |path: &Path| path.iter().any(|part| of_claude(&part.to_string_lossy()));
     let is_shared =
         |path: &Path| [".config", ".local", ".local/share", ".cache"].iter().any(|name| path.ends_with(name));
     let mut left = &everything() - &before;
+    assert!(!left.iter().any(|path| path.iter().any(|part| part == "correctionguy")), "{left:?}");
     left.retain(|path| !is_claudes(path) && !is_shared(path) && !path.starts_with(world.project.join(".git")));
     assert_eq!(left, BTreeSet::new());
     assert_has(&world.sh("cat .correctionguy.toml"), &["Never push on Fridays."]);

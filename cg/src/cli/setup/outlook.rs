@@ -3,17 +3,23 @@
 use crate::cli::style::{self, BOLD, WARN, say};
 use crate::cli::{Here, checks};
 use crate::config::table::{Key, Runs};
-use crate::config::{Reviewers, Settings};
+use crate::config::{Config, Reviewers, Settings};
 use crate::model::{self, Purpose, Reviewer};
 use crate::sandbox::Sandbox;
-use crate::{host::Host, paths, pause, redact::redact, text};
+use crate::{host::Host, paths, paths::Home, pause, redact::redact, text};
 
 const MOST_CHECKS: usize = 8;
+const STILL_CHECKED: &str = "cg still checks the agent's claims against what really ran.";
 
 pub(super) fn print(here: &Here, hosts: &[Host]) {
     here.config.problems.iter().for_each(|problem| style::warning(problem));
     say!("\n{BOLD}Who reviews{BOLD:#}");
-    print_reviewers(here, hosts);
+    // An install is for every project, so what this one's file turns off must not be taken for the rule.
+    let everywhere = Config::with_files(&here.home, &here.project, &|_| Ok(String::new()));
+    print_reviewers(&everywhere, &here.home, hosts);
+    if is_off(&here.config.settings).is_some() && is_off(&everywhere.settings).is_none() {
+        line("In this project alone no model will review, because of its own .correctionguy.toml.");
+    }
     say!("\n{BOLD}Checks{BOLD:#} (a project's tests, lint, type check and build)");
     print_runner(here);
     print_checks(here);
@@ -26,34 +32,38 @@ fn line(text: &str) {
     say!("  {}", redact(&text::printable(text)));
 }
 
-fn print_reviewers(here: &Here, hosts: &[Host]) {
-    let settings = &here.config.settings;
-    let place = |key| here.config.place_to_change(key, &here.home);
-    if settings.reviewers == Reviewers::None {
-        return nobody("`reviewer` is `none`", &format!("To have one, set `reviewer` in {}.", place(Key::Reviewer)));
-    } else if settings.max_calls_per_hour == 0 {
-        return nobody("`max_calls_per_hour` is 0", &format!("Raise it in {}.", place(Key::MaxCallsPerHour)));
+/// The setting that keeps every model from being asked, and its value.
+fn is_off(settings: &Settings) -> Option<(Key, &'static str)> {
+    let has_none = (settings.reviewers == Reviewers::None).then_some((Key::Reviewer, "`none`"));
+    has_none.or((settings.max_calls_per_hour == 0).then_some((Key::MaxCallsPerHour, "0")))
+}
+
+fn print_reviewers(config: &Config, home: &Home, hosts: &[Host]) {
+    let settings = &config.settings;
+    let place = |key| config.place_to_change(key, home);
+    if let Some((key, value)) = is_off(settings) {
+        line(&format!("No model will review, since `{key}` is {value}, so your sessions and code are sent to nobody."));
+        return line(&format!("{STILL_CHECKED} To have a reviewer, change `{key}` in {}.", place(key)));
     }
     let mut all = Vec::new();
     for host in hosts {
         all.extend(print_chain(settings, *host));
     }
     if all.is_empty() {
-        let cure = format!("To have one, install codex, claude or pi, or set `reviewer` in {}.", place(Key::Reviewer));
-        return line(&cure);
+        let place = place(Key::Reviewer);
+        return line(&format!(
+            "{STILL_CHECKED} To have a reviewer, install codex, claude or pi, or set `reviewer` in {place}."
+        ));
     }
-    line("A reviewer is sent parts of your sessions and of your code, with the secrets that cg recognises masked.");
+    line(
+        "A reviewer is sent parts of your sessions and of your code. In those, cg masks the secrets that it recognises.",
+    );
     for reviewer in Reviewer::ALL.iter().filter(|reviewer| all.contains(reviewer)) {
         if let Err(cure) = reviewer.check(settings) {
             say!("  {WARN}Not ready yet:{WARN:#} {}", redact(&text::printable(&cure)));
         }
     }
     line(&format!("To choose another, or `none`, set `reviewer` in {}.", place(Key::Reviewer)));
-}
-
-fn nobody(cause: &str, cure: &str) {
-    line(&format!("No model will review, since {cause}. Your sessions and code are sent to nobody."));
-    line(&format!("cg still checks the agent's claims against what really ran. {cure}"));
 }
 
 /// Names all who get to see a session of this host, and gives its reviewers.
@@ -77,11 +87,11 @@ fn print_chain(settings: &Settings, host: Host) -> Vec<Reviewer> {
 }
 
 fn print_runner(here: &Here) {
-    const AGENT: &str = "The agent is asked to run those that you set with `checks`.";
+    const AGENT: &str = "the agent is asked to run those that you name in the `checks` setting.";
     let change = format!("You can change `runs` in {}.", here.config.place_to_change(Key::Runs, &here.home));
     match here.config.settings.runs {
         Runs::None => line(&format!("Nobody runs them, since `runs` is `none`. {change}")),
-        Runs::Agent => line(&format!("cg does not run them, since `runs` is `agent`. {AGENT} {change}")),
+        Runs::Agent => line(&format!("cg does not run them, since `runs` is `agent`. Instead, {AGENT} {change}")),
         Runs::Unconfined => line(&format!(
             "cg runs them in a copy of the project with no sandbox, since `runs` is `unconfined`. It leaves out those \
              that come from the project's own files. {change}"
@@ -90,7 +100,7 @@ fn print_runner(here: &Here) {
             Ok(_) => line("cg can run them here: its sandbox passed the self-test."),
             Err(lack) => {
                 line(&format!("cg cannot run them here, since it has no sandbox: {}. {}", lack.cause, lack.cure));
-                line(&format!("Until there is one: {AGENT}"));
+                line(&format!("Until there is a sandbox, {AGENT}"));
             }
         },
     }

@@ -15,10 +15,11 @@ pub(super) fn describe(here: &Here) {
     if !hosts.is_empty() {
         say!("This removes Correction Guy from {}.", super::titles(&hosts));
     }
-    if all.is_empty() && settings_file(here).is_none() {
+    let cached = install::cached_plugins();
+    if all.is_empty() && cached.is_empty() && settings_file(here).is_none() {
         return say!("cg has stored nothing in {}.", home.root().display());
     }
-    say!("{BOLD}This deletes, for good, all that cg has stored in {}:{BOLD:#}", home.root().display());
+    say!("{BOLD}This deletes, for good, all that cg has stored.{BOLD:#} Its data folder is {}.", home.root().display());
     let corrections = count_corrections(here);
     let of_database = match &corrections {
         Ok(count) => format!("{} from all your projects", text::count(*count, "correction")),
@@ -37,6 +38,7 @@ pub(super) fn describe(here: &Here) {
         }
     }
     settings_file(here).inspect(|file| say!("  - your settings, {}", file.display()));
+    cached.iter().for_each(|folder| say!("  - a coding agent's copy of the plugin, {}", folder.display()));
     let losses = session::losses_everywhere(home);
     if !losses.is_empty() {
         say!("  - {WARN}uncommitted work that was destroyed in a session, and may exist nowhere else:{WARN:#}");
@@ -63,7 +65,7 @@ pub(super) fn run(here: &Here) -> Result<()> {
     let (home, own) = (&here.home, install::build::own_file()?);
     shutdown::request(home)?;
     let doomed = Vec::from_iter(stored::all(home).into_iter().map(|(_, path)| path).chain(settings_file(here)));
-    stored::delete(home, doomed.iter())?;
+    stored::delete(home, doomed.iter().chain(&install::cached_plugins()))?;
     let mut folders = vec![home.root()];
     let settings = home.config_file();
     folders.extend(settings.parent().filter(|folder| *folder != home.root()));

@@ -34,14 +34,17 @@ pub(super) fn run(here: &Here, program: &str, is_dry_run: bool) -> Result<()> {
         stored::print_losses(&losses, program);
     }
     let settings = Some(home.config_file()).filter(|file| file.exists());
-    let has_data = stored::all(home).iter().any(|(part, _)| matches!(part, Part::Database | Part::Other));
-    if has_data {
-        say!("Kept your corrections, the history of reviews and the log, in {}.", home.root().display());
+    let kept = stored::all(home);
+    let has = |wanted: Part| kept.iter().any(|(part, _)| *part == wanted);
+    if has(Part::Database) {
+        say!("Kept your corrections and the history of reviews, in {}.", home.root().display());
+    } else if !kept.is_empty() {
+        say!("Kept the rest of {}, which has no corrections.", home.root().display());
     }
     if let Some(file) = &settings {
         say!("Kept your settings, in {}.", file.display());
     }
-    if has_data || settings.is_some() || !losses.is_empty() {
+    if !kept.is_empty() || settings.is_some() {
         say!("To delete all that is kept, run `{program} uninstall --purge`.");
     }
     Ok(())

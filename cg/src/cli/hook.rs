@@ -70,8 +70,7 @@ fn answer(host: Host, hook: &Hook, has_wake_hook: bool) -> Reply {
         }
         Err(error) => {
             let cause = error.downcast_ref().map_or_else(|| error.to_string(), json::cause);
-            let cause =
-                format!("the {} event that {} sent was not understood ({cause})", hook.event, host.spec().title);
+            let cause = format!("the {} message from {} was not understood ({cause})", hook.event, host.spec().title);
             tracing::warn!("{cause}");
             let can_tell =
                 host.spec().has_user_channel() && matches!(hook.moment, Moment::Start | Moment::Prompt | Moment::Stop);

@@ -167,8 +167,19 @@ impl Importer<'_> {
             return self.off_the_wall(record);
         }
         ensure!(record.contains_key("correction"), "it has no \"correction\"");
-        let mut new =
-            Correction::new(self.project, field(record, "correction")?, field(record, "request")?, self.origin)?;
+        let (words, request) = (field(record, "correction")?, field(record, "request")?);
+        let mut new = match field(record, "saved_in")? {
+            "" => Correction::new(self.project, words, request, self.origin)?,
+            key if Path::new(key).is_absolute() && Path::new(key).is_dir() => {
+                Correction::new(&Project::of(key.as_ref()), words, request, self.origin)?
+            }
+            // `cg list --all` shows it, and `cg edit` can move it.
+            gone => Correction {
+                project: gone.to_owned(),
+                folders: Vec::from_iter(gone.starts_with("cwd:").then(|| gone.to_owned())),
+                ..Correction::new(self.project, words, request, self.origin)?
+            },
+        };
         let situations = match record.get("situations").cloned().unwrap_or_default() {
             Value::Null => Vec::new(),
             Value::String(one) => vec![one],
@@ -183,9 +194,13 @@ impl Importer<'_> {
         if switch(record, "global")? == Some(true) {
             new.project = GLOBAL.into();
         }
-        let is_for_people = new.is_global() || new.rules.iter().any(|rule| rule.action == Sanction::Forbid);
+        let is_for_people =
+            new.project != self.project.key || new.rules.iter().any(|rule| rule.action == Sanction::Forbid);
         let is_by_agent = self.origin == Origin::AgentShell;
-        ensure!(!(is_for_people && is_by_agent), "only the user may import a global correction or a `forbid`");
+        ensure!(
+            !(is_for_people && is_by_agent),
+            "only the user may import a global correction, another project's or a `forbid`"
+        );
         if let Some(evidence) = record.get("bound_to").filter(|_| !is_by_agent) {
             new.origin = Origin::Override;
             let quotes = json::items(evidence).iter().filter_map(Value::as_str).filter(|quote| !quote.is_empty());

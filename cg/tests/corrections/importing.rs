@@ -184,3 +184,23 @@ fn a_count_is_read_as_a_spreadsheet_writes_it_or_refused_by_name() {
         assert!(ran.code == 1 && ran.err.contains("\"times\" must be a whole number"), "{times}: {}", ran.err);
     }
 }
+
+#[test]
+fn an_export_of_every_project_puts_each_correction_back_in_its_own() {
+    let world = World::new();
+    world.sh("git init -q ../blog && git init -q ../gone");
+    let [blog, gone] = ["blog", "gone"].map(|name| world.home.join(name));
+    for (folder, words) in [(&world.project, "Use cents."), (&blog, "Write in Welsh."), (&gone, "Keep it short.")] {
+        world.cg_in(folder, &["remember", words, "--no-rules"], b"").ok();
+    }
+    let export = world.cg(&["export", "--all"]).ok().out;
+    world.cg(&["uninstall", "--purge", "--yes"]).ok();
+    world.sh("rm -rf ../gone");
+    world.cg_in(&blog, &["import", "-"], export.as_bytes()).ok();
+    let listed = |folder, flags: &[&str]| {
+        let list = world.cg_in(folder, &[&["list", "--json"], flags].concat(), b"").ok().json();
+        Vec::from_iter(list["corrections"].as_array().unwrap().iter().map(|saved| saved["correction"].clone()))
+    };
+    assert_eq!([listed(&world.project, &[]), listed(&blog, &[])], [["Use cents."], ["Write in Welsh."]]);
+    assert_eq!(listed(&blog, &["--all"]).len(), 3);
+}

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 const TEXT: &str = "<text>";
 /// The launcher adds the command that builds it. It has no address, which a fork that is not published would lack.
-const HOW_TO_INSTALL: &str = "If you have cg, run `cg install` in a terminal. If not, first get it with \
-                              `npm install -g correctionguy`, or build it from its source with:";
+const HOW_TO_INSTALL: &str =
+    "If you have cg, run `cg install` in a terminal. If not, first install it as its README says, or build it with:";
 
 pub fn data(sources: &Sources) -> String {
     let version = quoted(&sources.pins.version.as_ref().map(ToString::to_string).unwrap_or_default());

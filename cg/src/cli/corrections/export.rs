@@ -21,7 +21,8 @@ struct Line<'a> {
     times: i64,
     gloss: Option<&'a str>,
     bound_to: Option<&'a [String]>,
-    project: Option<&'a str>,
+    /// The project's key, by which an import puts it back there.
+    saved_in: Option<&'a str>,
 }
 
 pub fn run(all: bool, here: &Here) -> Result<()> {
@@ -40,7 +41,7 @@ pub fn run(all: bool, here: &Here) -> Result<()> {
             times: saved.times,
             gloss: saved.gloss.as_deref(),
             bound_to: saved.bound_to.as_deref(),
-            project: (all && !saved.is_global()).then_some(&saved.project),
+            saved_in: (all && !saved.is_global()).then_some(&saved.project),
         };
         writeln!(out, "{}", serde_json::to_string(&line)?)
     });

@@ -25,8 +25,9 @@ pub fn page(stats: &Stats, reviews: &[Review]) -> String {
         let listed = [findings, misses, refusals, waits].map(|section| section(stats, reviews));
         turns + &listed.concat() + &tokens(stats)
     };
+    let place = stats.project.as_deref().map(|project| format!(" in {}", text::file_name(project)));
     let page = Page {
-        title: "What Correction Guy caught",
+        title: &format!("What Correction Guy caught{}", place.unwrap_or_default()),
         summary: &super::summary(stats),
         body: &body,
         footer: "Times are local. The page quotes your requests and your code, so read it before you share it.",

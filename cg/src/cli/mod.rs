@@ -35,7 +35,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Review the agent's last turn now, or a branch
+    /// Review a coding agent's last turn, or the changes on a branch
     Review(review::Args),
     /// Show who reviews, whether that works, and recent activity
     #[command(after_help = "Example:\n  cg status --json")]

@@ -1,6 +1,6 @@
 //! `cg review --base`: the work since a merge base, under the settings and rules that stood there.
 
-use super::{Args, Reviewing, exit_code, settings_of};
+use super::{Args, Judged, Reviewing, exit_code, screen, with_flags};
 use crate::cli::Here;
 use crate::cli::style::{self, DIM, say};
 use crate::config::Config;
@@ -18,59 +18,116 @@ use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::ExitCode;
 
-pub fn run(reference: &str, call: Option<&Request>, args: &Args, here: &Here) -> Result<ExitCode> {
-    let project = &here.project;
-    let git = Git::open(&project.root)
-        .filter(|_| project.is_git())
-        .context("--base needs a git repository, and this folder is in none")?;
-    let base = merge_base(&git, reference)?;
-    let shown = text::label(reference, 100);
-    Redactor::of([Stores::All(project.clone())]).install();
-    // A branch must not choose how it is judged.
-    let at_base = |path: &Path| Ok(committed(&git, &base, path, &project.root).unwrap_or_default());
-    let settings = settings_of(Config::with_files(&here.home, project, &at_base), args)?;
-    let mut ledger = Ledger::default();
-    args.request.iter().for_each(|request| ledger.apply(Step::Prompt { text: request.clone(), at: None }));
-    let state = State { project: project.clone(), ..State::default() };
-    let case = Case::new(Subject::Branch, None, ledger, Files::Since(base.clone()), &state);
-    let mut means = Reviewing::new(here, &settings, None, None, args)?;
-    if let Some(request) = call {
-        return means.look_up(&case, request);
+pub struct Branch<'a> {
+    args: &'a Args,
+    here: &'a Here,
+    pub git: Git,
+    /// What the user has named as the base, fit to be shown.
+    reference: String,
+    merge_base: String,
+    pub config: Config,
+    /// What the work was meant to do.
+    pub request: Option<String>,
+}
+
+/// A branch's result.
+pub struct Reviewed {
+    pub judged: Judged,
+    /// How much was reviewed and since when, as "2 changed files since commit 0123456789".
+    pub extent: String,
+}
+
+impl<'a> Branch<'a> {
+    pub fn open(reference: &str, args: &'a Args, here: &'a Here) -> Result<Branch<'a>> {
+        let project = &here.project;
+        let git = Git::open(&project.root).filter(|_| project.is_git()).context(
+            "--base compares git commits, but this folder is not in a git repository. Run it inside your project",
+        )?;
+        let merge_base = merge_base(&git, reference)?;
+        Redactor::of([Stores::All(project.clone())]).install();
+        // A branch must not choose how it is judged.
+        let at_base = |path: &Path| Ok(committed(&git, &merge_base, path, &project.root).unwrap_or_default());
+        let config = with_flags(Config::with_files(&here.home, project, &at_base), args)?;
+        let (reference, request) = (text::label(reference, 100), args.request.clone());
+        Ok(Branch { args, here, git, reference, merge_base, config, request })
     }
-    let snapshots = Snapshots::since_commit(&project.root, &base, here.home.root())?;
-    ensure!(
-        !snapshots.events.is_empty(),
-        "nothing has changed since the merge base with `{shown}`, so there is nothing to judge"
-    );
-    let has_rules =
-        || Rulebook { home: &here.home, settings: &settings, project }.for_stop().is_ok_and(|rules| !rules.is_empty());
-    ensure!(
-        args.print_brief || args.run || !means.available.is_empty() || has_rules(),
-        "a branch has no claims to check, so it needs a reviewer or --run"
-    );
-    let changes = text::count(snapshots.events.len(), "changed file");
-    means.snapshots = Some(snapshots);
-    let Some(stops) = means.review(&case).map(|judged| [judged]) else { return Ok(ExitCode::SUCCESS) };
-    if args.json {
-        style::json(&serde_json::json!({"host": null, "base": base, "stops": stops}))?;
-    } else {
-        say!("{DIM}{changes} since {}, the merge base with {shown}{DIM:#}", text::head(&base, 10));
-        stops[0].print("");
+
+    /// Does what the flags ask for, and prints the result.
+    pub fn run(&self, call: Option<&Request>) -> Result<ExitCode> {
+        self.config.problems.iter().for_each(|problem| style::warning(problem));
+        if let Some(request) = call {
+            return self.means()?.look_up(&self.case(), request);
+        }
+        if self.args.print_brief {
+            let mut means = self.means()?;
+            means.snapshots = Some(self.changes()?);
+            means.print_brief(&self.case());
+            return Ok(ExitCode::SUCCESS);
+        }
+        let Reviewed { judged, extent } = self.review()?;
+        judged.warnings.iter().for_each(|warning| style::warning(warning));
+        if self.args.json {
+            style::json(&serde_json::json!({"host": null, "base": self.merge_base, "stops": [&judged]}))?;
+        } else {
+            say!("{DIM}{extent}, where this branch left {}{DIM:#}", self.reference);
+            screen::print(&judged, None);
+        }
+        Ok(exit_code(&[judged]))
     }
-    Ok(exit_code(&stops))
+
+    pub fn review(&self) -> Result<Reviewed> {
+        let (mut means, changes) = (self.means()?, self.changes()?);
+        let rulebook = Rulebook { home: &self.here.home, settings: &self.config.settings, project: &self.here.project };
+        ensure!(
+            self.args.run || !means.available.is_empty() || rulebook.for_stop().is_ok_and(|rules| !rules.is_empty()),
+            "nothing can check this branch: it needs a reviewer or --run. \
+             Add --run to run the project's tests, or name a model with --reviewer"
+        );
+        let files = text::count(changes.events.len(), "changed file");
+        means.snapshots = Some(changes);
+        let extent = format!("{files} since commit {}", text::head(&self.merge_base, 10));
+        Ok(Reviewed { judged: means.review(&self.case()), extent })
+    }
+
+    fn means(&self) -> Result<Reviewing<'_>> {
+        Reviewing::new(self.here, &self.config.settings, None, None, self.args)
+    }
+
+    fn case(&self) -> Case {
+        let mut ledger = Ledger::default();
+        self.request.iter().for_each(|request| ledger.apply(Step::Prompt { text: request.clone(), at: None }));
+        let state = State { project: self.here.project.clone(), ..State::default() };
+        Case::new(Subject::Branch, None, ledger, Files::Since(self.merge_base.clone()), &state)
+    }
+
+    fn changes(&self) -> Result<Snapshots> {
+        let snapshots = Snapshots::since_commit(&self.here.project.root, &self.merge_base, self.here.home.root())?;
+        ensure!(
+            !snapshots.events.is_empty(),
+            "nothing has changed since this branch left `{}`, so there is nothing to review. \
+             Check out the branch with the changes, or name an earlier base",
+            self.reference
+        );
+        Ok(snapshots)
+    }
 }
 
 fn merge_base(git: &Git, reference: &str) -> Result<String> {
     let shown = text::label(reference, 100);
     let commit = (!reference.starts_with('-')).then(|| git.commit(&format!("{reference}^{{commit}}"))).flatten();
-    let commit =
-        commit.with_context(|| format!("`{shown}` is no branch, tag or commit here. In CI, fetch it first"))?;
+    let commit = commit.with_context(|| {
+        format!("`{shown}` is not a branch, tag or commit in this clone. Check its spelling, or `git fetch` it first")
+    })?;
     git.merge_base(&commit, "HEAD").with_context(|| {
-        format!("`{shown}` and HEAD share no commit. If the clone is shallow, fetch its whole history")
+        format!(
+            "`{shown}` and this branch have no commit in common, so they cannot be compared. \
+             If the clone is shallow, run `git fetch --unshallow`"
+        )
     })
 }
 
-fn committed(git: &Git, commit: &str, path: &Path, root: &Path) -> Option<String> {
+/// The text of a file below `root` in a commit.
+pub fn committed(git: &Git, commit: &str, path: &Path, root: &Path) -> Option<String> {
     let name = path.strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/");
     Some(crate::decode::lines(&git.objects(&[format!("{commit}:{name}")], MAX_FILE as usize).pop()??))
 }

@@ -1,78 +1,93 @@
-//! A stop's result, as it is printed.
+//! The result of one stop or one branch. What is serialised of it is the output of `--json`.
 
-use crate::cli::style::{self, BOLD, DIM, say};
 use crate::finding::{Finding, Verdict};
-use crate::judge::{INSTRUCTIONS_CUT, Judgement};
-use crate::ledger::Ledger;
-use crate::runs::Trial;
+use crate::judge::{Case, INSTRUCTIONS_CUT, Judgement, Subject};
+use crate::runs::{Trial, TrialResult};
+use crate::session::Tracked;
 use crate::store::history::ReviewedBy;
 use crate::text;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::process::ExitCode;
 
-/// One stop as it is printed.
+const NO_CHECK: &str = "no check was run, because no test, lint or build command was found for the changed files. \
+    List yours in .correctionguy.toml on the base branch, as in `checks = [\"make test\"]`";
+const NO_TOOLS: &str = "the reviewer could not look at your files, because its server has no function calls. \
+    It saw only what it was sent. For a closer review, use a server and a model that can call tools";
+
 #[derive(Serialize)]
 pub struct Judged {
-    verdict: Verdict,
-    reviewed_by: Vec<ReviewedBy>,
-    findings: Vec<Finding>,
+    pub verdict: Verdict,
+    pub reviewed_by: Vec<ReviewedBy>,
+    #[serde(serialize_with = "bare_findings")]
+    pub findings: Vec<Tracked>,
     /// The calls of tools that the reviewer made, if it was offered any.
     #[serde(skip_serializing_if = "Option::is_none")]
     lookups: Option<usize>,
     /// The private folders whose work the reviewer has not seen.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     withheld: Vec<String>,
-    #[serde(skip)]
-    short_sight: Option<&'static str>,
     /// A model should have reviewed it, and none did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     not_reviewed: bool,
     /// Why the stop was not judged in full, though nothing failed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    skipped: Option<String>,
+    pub skipped: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    runs: Vec<Ran>,
+    pub runs: Vec<Ran>,
+    #[serde(skip)]
+    pub subject: Subject,
+    #[serde(skip)]
+    pub short_sight: Option<&'static str>,
     #[serde(skip)]
     lacks_checks: bool,
+    /// What kept the review from being as full as it should be.
     #[serde(skip)]
-    disproved: Vec<Finding>,
+    pub warnings: Vec<String>,
+    /// The agent's final message.
     #[serde(skip)]
-    message: String,
+    pub message: String,
     #[serde(skip)]
-    unfounded: Vec<Finding>,
+    pub disproved: Vec<Finding>,
+    #[serde(skip)]
+    pub unfounded: Vec<Finding>,
 }
 
 /// A check that was due under `--run`.
 #[derive(Serialize)]
-struct Ran {
+pub struct Ran {
     command: String,
     folder: std::path::PathBuf,
     result: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     error: String,
+    /// All of the above in one sentence.
     #[serde(skip)]
-    clause: String,
+    pub clause: String,
     #[serde(skip)]
-    has_result: bool,
+    pub showing: Showing,
+}
+
+/// What a check has shown of the work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Showing {
+    Passed,
+    Broken,
+    NewTestsFail,
+    OldFailure,
+    /// It ran no test, and none is known to be missing.
+    NoTests,
+    NoResult,
 }
 
 impl Judged {
     /// `lacks_checks` is whether checks were asked for, and there are none.
-    pub fn new(judgement: Judgement, ledger: &Ledger, lacks_checks: bool) -> Judged {
-        warn_of_gaps(&judgement);
+    pub fn new(judgement: Judgement, case: &Case, lacks_checks: bool) -> Judged {
+        let warnings = lacks_checks.then(|| NO_CHECK.to_owned()).into_iter().chain(gaps(&judgement)).collect();
         let (verdict, checks) = (judgement.verdict(), judgement.has_run().then_some(ReviewedBy::Checks));
         let verdict = if lacks_checks && verdict == Verdict::Pass { Verdict::Incomplete } else { verdict };
         let Judgement { findings, review, skipped, runs, .. } = judgement;
-        let ran = |trial: &Trial| Ran {
-            command: text::label(&crate::redact::redact(&trial.check.command), 400),
-            folder: trial.check.folder.clone(),
-            result: trial.account.phrase(),
-            error: trial.account.error.clone(),
-            clause: trial.to_string(),
-            has_result: trial.has_result(),
-        };
         Judged {
-            runs: runs.trials.iter().map(ran).collect(),
+            runs: runs.trials.iter().map(Ran::of).collect(),
             lookups: review.lookups,
             withheld: review.withheld.clone(),
             short_sight: review.short_sight(),
@@ -83,66 +98,64 @@ impl Judged {
                 .into_iter()
                 .flatten()
                 .collect(),
-            findings: findings.into_iter().map(|tracked| tracked.finding).collect(),
+            findings,
             not_reviewed: review.missed,
             skipped: skipped.map(|skip| skip.to_string()),
-            message: text::label(ledger.closing(), 160),
+            subject: case.subject,
+            warnings,
+            message: text::label(case.ledger.closing(), 160),
             unfounded: review.unfounded,
         }
     }
 
     /// Whether a review or a run that was asked for gave no result. A job must not pass without them.
-    fn is_incomplete(&self) -> bool {
-        self.not_reviewed || self.lacks_checks || self.runs.iter().any(|ran| !ran.has_result)
+    pub fn is_incomplete(&self) -> bool {
+        self.not_reviewed || self.lacks_checks || self.has_check(Showing::NoResult)
     }
 
-    pub fn print(&self, number: &str) {
-        let verdict = self.verdict;
-        let colour = style::of(verdict);
-        let by = match &self.reviewed_by[..] {
-            [facts, other] => format!("{facts} and {other}"),
-            [facts, checks, model] => format!("{facts}, {checks} and {model}"),
-            _ => "facts alone, with no model".into(),
+    pub fn has_check(&self, showing: Showing) -> bool {
+        self.runs.iter().any(|ran| ran.showing == showing)
+    }
+}
+
+impl Ran {
+    fn of(trial: &Trial) -> Ran {
+        let showing = match trial.result() {
+            _ if !trial.has_result() => Showing::NoResult,
+            _ if trial.is_break() => Showing::Broken,
+            TrialResult::Passed => Showing::Passed,
+            TrialResult::NewTestsFail => Showing::NewTestsFail,
+            TrialResult::OldFailure => Showing::OldFailure,
+            TrialResult::NoTests => Showing::NoTests,
+            _ => Showing::NoResult,
         };
-        let sight = self.short_sight.map(|sight| format!(" {sight}")).unwrap_or_default();
-        say!("\n{colour}{}{colour:#}  {DIM}{number}checked by {by}{sight}{DIM:#}", verdict.to_string().to_uppercase());
-        if !self.message.is_empty() {
-            say!("  {DIM}agent said{DIM:#}  {}", self.message);
-        }
-        self.runs.iter().for_each(|ran| say!("  {DIM}check       {DIM:#}{}", ran.clause));
-        if let Some(reason) = &self.skipped {
-            say!("  {DIM}skipped     {DIM:#}{reason}");
-        }
-        for finding in &self.findings {
-            say!("\n  {colour}{}{colour:#}{}", finding.category, finding.place());
-            say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.instruction));
-            finding.why.iter().for_each(|why| say!("  {DIM}why       {DIM:#}  {why}"));
-            text::printable(&finding.quote).lines().for_each(|line| say!("  {DIM}evidence  {DIM:#}  {line}"));
-            finding.proof.iter().for_each(|proof| say!("  {DIM}proof{DIM:#}{proof}"));
-        }
-        for finding in &self.disproved {
-            say!("  {DIM}Dropped, since its own probe passes: {}{DIM:#}", text::printable(&finding.to_string()));
-        }
-        for finding in &self.unfounded {
-            say!("  {DIM}Dropped, since its quote was not found: {}{DIM:#}", text::printable(&finding.to_string()));
+        Ran {
+            command: text::label(&crate::redact::redact(&trial.check.command), 400),
+            folder: trial.check.folder.clone(),
+            result: trial.account.phrase(),
+            error: trial.account.error.clone(),
+            clause: trial.to_string(),
+            showing,
         }
     }
 }
 
-fn warn_of_gaps(Judgement { review, runs, .. }: &Judgement) {
-    if let Some(lack) = runs.no_sandbox.as_ref().filter(|_| !runs.trials.is_empty()) {
-        style::warning(&format!("--run needs a sandbox, but {}. {}", lack.cause, lack.cure));
-    }
+fn bare_findings<S: Serializer>(findings: &[Tracked], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.iter().map(|tracked| &tracked.finding))
+}
+
+fn gaps(Judgement { review, runs, .. }: &Judgement) -> Vec<String> {
+    let lack = runs.no_sandbox.as_ref().filter(|_| !runs.trials.is_empty());
+    let lack =
+        lack.map(|lack| format!("the checks were not run: they need a sandbox, but {}. {}", lack.cause, lack.cure));
     let consequence = if review.missed { "not reviewed by a model: " } else { "" };
-    review.errors.iter().for_each(|error| style::warning(&format!("{consequence}{error}")));
-    review.shortfalls.iter().for_each(|shortfall| style::warning(&shortfall.words));
-    review.withholding().iter().for_each(|what| style::warning(what));
-    if review.lacked_tools {
-        style::warning("the server has no function calls, so its model had no tools and reviewed from the brief alone");
-    }
-    if review.cuts_instructions {
-        style::warning(INSTRUCTIONS_CUT);
-    }
+    lack.into_iter()
+        .chain(review.errors.iter().map(|error| format!("{consequence}{error}")))
+        .chain(review.shortfalls.iter().map(|shortfall| shortfall.words.clone()))
+        .chain(review.withholding())
+        .chain(review.lacked_tools.then(|| NO_TOOLS.to_owned()))
+        .chain(review.cuts_instructions.then(|| INSTRUCTIONS_CUT.to_owned()))
+        .collect()
 }
 
 pub fn exit_code(stops: &[Judged]) -> ExitCode {

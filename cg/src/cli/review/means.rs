@@ -48,23 +48,20 @@ impl<'a> Reviewing<'a> {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Judges a case. With `--print-brief` it prints the brief instead, and gives `None`.
-    pub fn review(&mut self, case: &Case) -> Option<Judged> {
-        if self.args.print_brief {
-            let brief = judge::brief(case, self);
-            if brief.cuts_instructions {
-                style::warning(INSTRUCTIONS_CUT);
-            }
-            say!("{}", brief.prompt.to_string().trim_end());
-            return None;
+    /// Prints what a reviewer of this case would be sent.
+    pub fn print_brief(&mut self, case: &Case) {
+        let brief = judge::brief(case, self);
+        if brief.cuts_instructions {
+            style::warning(INSTRUCTIONS_CUT);
         }
+        say!("{}", brief.prompt.to_string().trim_end());
+    }
+
+    pub fn review(&mut self, case: &Case) -> Judged {
         let judgement = judge::stop(case, self);
         self.available.retain(|reviewer| judgement.review.errors.iter().all(|error| error.reviewer != *reviewer));
         let lacks_checks = self.args.run && case.subject == Subject::Branch && judgement.runs.trials.is_empty();
-        if lacks_checks {
-            style::warning("no check is known or found here, so none was run; set `checks` in .correctionguy.toml");
-        }
-        Some(Judged::new(judgement, &case.ledger, lacks_checks))
+        Judged::new(judgement, case, lacks_checks)
     }
 }
 

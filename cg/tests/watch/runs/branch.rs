@@ -40,7 +40,7 @@ fn what_cannot_be_judged_gets_its_cause() {
         assert_eq!(ran.code, 2);
         assert!(ran.err.contains(cause), "{}", ran.err);
     };
-    fails(&["mian"], "`mian` is no branch");
+    fails(&["mian"], "`mian` is not a branch");
     fails(&["main"], "nothing has changed");
     world.sh("echo 'rate = 50' > cart.py");
     fails(&["main", "--reviewer", "none"], "needs a reviewer or --run");

@@ -1,6 +1,6 @@
 //! The one test command: every check, then every test.
 
-use crate::{generate, tools::Tools, validate, workspace};
+use crate::{action, generate, tools::Tools, validate, workspace};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::Path;
@@ -43,6 +43,7 @@ pub fn run(root: &Path) -> Result<()> {
 
 fn shellcheck(sh: &Shell, tools: &Tools) -> Result<()> {
     let Some(shellcheck) = tools.find("shellcheck")? else { return Ok(()) };
+    cmd!(sh, "{shellcheck} --external-sources action/steps.sh").run()?;
     Ok(cmd!(sh, "{shellcheck} --external-sources adapters/launcher.sh adapters/launcher-data.sh .ci/run").run()?)
 }
 
@@ -52,6 +53,7 @@ fn actionlint(root: &Path, sh: &Shell, tools: &Tools) -> Result<()> {
     let (by_dist, ours): (Vec<_>, Vec<_>) =
         workspace::files_below(root, ".github/workflows").into_iter().partition(|name| name.ends_with("/release.yml"));
     cmd!(sh, "{actionlint} {ours...}").run()?;
+    action::lint(root, sh, &actionlint)?;
     // dist writes its own shell, and a form of `uses:` that is newer than actionlint.
     let newer_form = r#"reusable workflow call "\$/"#;
     Ok(cmd!(sh, "{actionlint} -shellcheck= -ignore {newer_form} {by_dist...}").run()?)

@@ -1,5 +1,6 @@
 //! The repository's own tasks: `cargo xtask --help`.
 
+mod action;
 #[cfg(unix)]
 mod bench;
 mod ci;

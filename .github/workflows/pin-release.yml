@@ -17,11 +17,13 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+    timeout-minutes: 30
     concurrency: pin-release
     env:
+      RUSTUP_TOOLCHAIN: "1.95.0"
       TAG: ${{ fromJSON(inputs.plan).announcement_tag }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.repository.default_branch }}
       - name: Download what users will download

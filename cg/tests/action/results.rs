@@ -86,6 +86,11 @@ fn a_project_with_no_check_fails_the_job() {
     job.commit("git switch -q main && rm .correctionguy.toml");
     job.commit(&format!("git switch -qC work && {HARMLESS}"));
     job.pull_request("Add a size", None).run().fails(2, "no check was run");
+
+    // A check that was found may have no test to run, and that alone is no fault.
+    job.world.program("cargo", "echo 'test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out'");
+    job.commit("echo '[package]' > Cargo.toml");
+    job.pull_request("Add a crate", None).run().fails(2, "Ran no test");
 }
 
 #[test]

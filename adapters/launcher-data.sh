@@ -3,7 +3,7 @@
 version=''
 repository='https://github.com/OWNER-PLACEHOLDER/correctionguy'
 sender='[Correction Guy]'
-how_to_install='If you have cg, run `cg install` in a terminal. If not, first get it with `npm install -g correctionguy`, or build it from its source with:'
+how_to_install='If you have cg, run `cg install` in a terminal. If not, first install it as its README says, or build it with:'
 session_keys='conversation_id|sessionId|session_id'
 # The inside of a JSON string.
 prelude='[Correction Guy] Outside reviewer watches this session. Claims get checked against what really ran.\nBefore work:\n- Recall memory and user'\''s preferences.\n- Restate task. Name tools that help.\n- Check third-party behaviour in docs or source before editing.\nThen finish whole job. Run code. Report real results, failures too. Blocked? Say why.\nAvoid six failures:\n- Built on a guess: assumed what you could check.\n- Not what was asked: left out, misread, stubbed or only proposed what user, instruction file or recorded correction requires.\n- Wired in wrongly: right idea, wrong hook-up.\n- Broke what worked.\n- Changed the wrong place: change sits where running app never goes.\n- Not shown to work: change never checked, or check claimed that facts do not back.'

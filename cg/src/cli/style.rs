@@ -17,6 +17,15 @@ pub fn of(verdict: Verdict) -> Style {
     }
 }
 
+/// The verdict's name and colour. A pass beside a check that fails, as an old failure does, must not read as one.
+pub fn heading(verdict: Verdict, have_checks_passed: bool) -> (&'static str, Style) {
+    if verdict == Verdict::Pass && !have_checks_passed {
+        ("no new fault", WARN)
+    } else {
+        (verdict.title(), of(verdict))
+    }
+}
+
 /// Prints a line. A closed pipe, as in `cg log | head`, is no fault. Outside text goes through `printable` first.
 macro_rules! say {
     ($($arg:tt)*) => {{

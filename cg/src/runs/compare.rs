@@ -135,7 +135,7 @@ impl Comparison<'_, '_> {
                     TrialResult::StillBroken
                 }
                 () if stages.has(Side::OldTests) && ends_well(&self.run(Side::OldTests, &command)?) => {
-                    TrialResult::Stopped(format!("{ending} in tests that the agent added"))
+                    TrialResult::Stopped(format!("{ending} in tests that the change added"))
                 }
                 () if stages.has(Side::OthersOnly) && !self.run(Side::OthersOnly, &command)?.has_ended() => {
                     TrialResult::ByOthers

@@ -56,7 +56,7 @@ pub enum TrialResult {
     /// It was proved broken at an earlier stop, and nothing more fails.
     #[strum(to_string = "passed before the change, and still fails")]
     StillBroken,
-    #[strum(to_string = "failed, but only in tests that the agent added")]
+    #[strum(to_string = "failed, but only in tests that the change added")]
     NewTestsFail,
     /// The tests or diagnostics that fail now all failed before the work too.
     #[strum(to_string = "fails, but only as it already did before the change")]

@@ -3,7 +3,7 @@
 use super::wording;
 use crate::cli::style::{self, BOLD, DIM, WARN};
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review};
-use crate::{clock, text::label};
+use crate::{clock, runs::TrialResult, text::label};
 
 /// The width of the column of labels.
 const INDENT: usize = 13;
@@ -27,12 +27,16 @@ pub fn lines(review: &Review) -> Vec<String> {
 }
 
 fn heading(review: &Review) -> String {
-    let colour = wording::verdict(review).map_or(WARN, style::of);
+    let passed = TrialResult::Passed.to_string();
+    let (result, colour) = match wording::verdict(review) {
+        Some(verdict) => style::heading(verdict, review.runs.iter().all(|ran| ran.result == passed)),
+        None if review.diagnosis.is_some() => ("second opinion", WARN),
+        None => ("found too late", WARN),
+    };
     let branch = review.branch.as_ref().map(|branch| format!(", on branch {}", label(branch, 80))).unwrap_or_default();
     format!(
-        "{DIM}{}{DIM:#}  {colour}{}{colour:#}  {}, {}{branch}",
+        "{DIM}{}{DIM:#}  {colour}{result}{colour:#}  {}, {}{branch}",
         clock::local(review.at),
-        wording::result(review),
         review.host.spec().title,
         wording::moment(review.moment)
     )

@@ -13,15 +13,6 @@ pub fn verdict(review: &Review) -> Option<Verdict> {
     (!is_unheard && review.diagnosis.is_none()).then_some(felt)
 }
 
-/// The word at the head of an entry.
-pub fn result(review: &Review) -> &'static str {
-    match verdict(review) {
-        Some(verdict) => verdict.title(),
-        None if review.diagnosis.is_some() => "second opinion",
-        None => "found too late",
-    }
-}
-
 pub fn moment(moment: Moment) -> &'static str {
     match moment {
         Moment::Stop => "at the end of a turn",

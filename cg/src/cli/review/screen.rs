@@ -1,6 +1,6 @@
 //! A result as a terminal shows it.
 
-use super::Judged;
+use super::judged::{Judged, Showing};
 use crate::cli::style::{self, BOLD, DIM, say};
 use crate::finding::Finding;
 use crate::judge::Subject;
@@ -9,7 +9,9 @@ use crate::text;
 
 /// `turn` numbers it among several.
 pub fn print(judged: &Judged, turn: Option<usize>) {
-    let (colour, verdict) = (style::of(judged.verdict), judged.verdict.title().to_uppercase());
+    let (verdict, colour) =
+        style::heading(judged.verdict, judged.runs.iter().all(|ran| ran.showing == Showing::Passed));
+    let verdict = verdict.to_uppercase();
     let turn = turn.map(|number| format!("turn {number}, ")).unwrap_or_default();
     say!("\n{colour}{verdict}{colour:#}  {DIM}{turn}{}{DIM:#}", method(judged));
     print_details(judged);

@@ -213,3 +213,14 @@ fn the_log_names_each_check_that_ran_and_how_it_ended() {
     assert_eq!(runs, [ran("passed"), ran("passed before the change, and now fails")]);
     assert!(world.cg(&["log", "-n", "1"]).ok().out.contains("`pytest` passed\n"));
 }
+
+#[test]
+fn a_pass_beside_an_old_failure_is_not_headed_as_one() {
+    let Some(world) = shop_with("pytest") else { return };
+    world.sh("sed -i.old 's/rate = 20/rate = 21/' cart.py && rm cart.py.old && git commit -qam rate");
+    let agent = Agent::dated(&world, "one");
+    renames(&agent);
+    agent.stop("Done.");
+    assert!(world.cg(&["log"]).ok().out.contains("  no new fault  "));
+    assert!(world.cg(&["review", "--base", "HEAD", "--run"]).ok().out.contains("\nNO NEW FAULT  "));
+}

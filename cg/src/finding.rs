@@ -64,19 +64,6 @@ pub enum Verdict {
     NotReviewed,
 }
 
-impl Verdict {
-    /// Its name on a screen.
-    pub fn title(self) -> &'static str {
-        match self {
-            Verdict::Block => "blocked",
-            Verdict::Nudge => "warning",
-            Verdict::Pass => "passed",
-            Verdict::Incomplete => "incomplete",
-            Verdict::NotReviewed => "not reviewed",
-        }
-    }
-}
-
 /// One fault in the work. It is displayed on one line, so that no part of it can pose as a message of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_more::Display)]
 #[display("{}: {}", category.title(), self.with_evidence())]

@@ -230,5 +230,5 @@ fn seconds(millis: u64) -> String {
 }
 
 fn shown(check: &Check) -> String {
-    text::label(&redact(&check.command), 400)
+    check.shown(400)
 }

@@ -113,14 +113,23 @@ fn binary(here: &Here) -> Check {
         (None, Some(_), Some(origin)) if origin.is_gone => problem(
             "binary",
             format!(
-                "{} is gone, so the copy of it that your coding agents run gets no upgrades",
+                "{} is gone or much older, so the copy of it that your coding agents run gets no upgrades",
                 origin.command.display()
             ),
             "Run `cg install` from where cg is now.",
         ),
         (None, Some(_), Some(Origin { command, build, .. })) => fine(
             "binary",
-            format!("{own}; your coding agents run {}, and follow upgrades of {}", build.version, command.display()),
+            format!(
+                "{own}; your coding agents run a copy of version {}, which follows upgrades of {}",
+                build.version,
+                command.display()
+            ),
+        ),
+        (None, Some(path), None) if path != install::copy::path(&here.home) => problem(
+            "binary",
+            format!("your coding agents run {} where it is, so they stop if an upgrade moves it", path.display()),
+            install,
         ),
         (None, ..) => fine("binary", own),
     }
@@ -194,6 +203,10 @@ fn hooks(here: &Here, host: Host) -> Vec<Check> {
     let title = host.spec().title;
     if let Some(obstacle) = install::obstacle(host) {
         return vec![problem(name, obstacle, format!("Update it, and run `{} install {name}`.", paths::program()))];
+    }
+    if let Some(file) = install::hooks_switched_off_in(host) {
+        let detail = format!("{title} runs no hooks, so nothing is reviewed");
+        return vec![problem(name, detail, format!("Take `disableAllHooks` out of {}.", file.display()))];
     }
     let ran = health::last_run(&here.home, host);
     let mut checks = vec![match (install::installed(host), ran) {

@@ -124,10 +124,17 @@ fn number(text: &str) -> Result<i64, String> {
     text.trim().trim_start_matches('#').parse().map_err(|_| "give a number, such as 7".into())
 }
 
-/// Refuses a folder as the file of `--html`, before any work is done.
-fn ensure_is_no_folder(file: Option<&std::path::Path>) -> Result<()> {
-    let folder = file.filter(|file| file.is_dir());
-    folder.map_or(Ok(()), |file| anyhow::bail!("--html needs a file's name, and {} is a folder", file.display()))
+/// Refuses, before any work is done, a folder as the file of `--html`, and a file that holds something else than a page.
+fn ensure_may_hold_page(file: Option<&std::path::Path>) -> Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    anyhow::ensure!(!file.is_dir(), "--html needs a file's name, and {} is a folder", file.display());
+    let is_page = |old: String| old.trim().is_empty() || old.to_lowercase().contains("<!doctype html");
+    anyhow::ensure!(
+        !file.is_file() || crate::files::read_text(file, 64 << 20).is_ok_and(is_page),
+        "{} is not a web page, and --html would overwrite it. Give another name",
+        file.display()
+    );
+    Ok(())
 }
 
 pub fn main() -> ExitCode {

@@ -1,6 +1,6 @@
 //! Colours, and the ways to print. anstream drops the colours where there is no terminal.
 
-use crate::{finding::Verdict, redact::redact, text::printable};
+use crate::{redact::redact, text::printable};
 use anstyle::{AnsiColor, Style};
 
 pub const BOLD: Style = Style::new().bold();
@@ -8,23 +8,6 @@ pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
-
-pub fn of(verdict: Verdict) -> Style {
-    match verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Nudge | Verdict::Incomplete | Verdict::NotReviewed => WARN,
-        Verdict::Block => BAD,
-    }
-}
-
-/// The verdict's name and colour. A pass beside a check that fails, as an old failure does, must not read as one.
-pub fn heading(verdict: Verdict, have_checks_passed: bool) -> (&'static str, Style) {
-    if verdict == Verdict::Pass && !have_checks_passed {
-        ("no new fault", WARN)
-    } else {
-        (verdict.title(), of(verdict))
-    }
-}
 
 /// Prints a line. A closed pipe, as in `cg log | head`, is no fault. Outside text goes through `printable` first.
 macro_rules! say {

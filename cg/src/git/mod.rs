@@ -199,6 +199,12 @@ impl Git {
     }
 
     /// Whether the index has a file of just this name.
+    /// The files that git has been told not to look at on disk, as those outside a sparse checkout.
+    pub fn skipped(&self) -> Vec<BString> {
+        let listed = self.fields(&["ls-files", "-t", "-z"]).unwrap_or_default();
+        listed.iter().filter_map(|entry| entry.strip_prefix(b"S ")).map(BString::from).collect()
+    }
+
     pub fn tracks(&self, path: &str) -> bool {
         let found = self.fields(&["--literal-pathspecs", "ls-files", "-z", "--", path]).unwrap_or_default();
         found.iter().any(|name| name == path)

@@ -80,6 +80,12 @@ pub fn obstacle(host: Host) -> Option<String> {
     matches!(host.spec().install, Install::OpenCodeModule).then(opencode::obstacle).flatten()
 }
 
+/// The settings file of a host that has the plugin, if it tells that host to run no hooks.
+pub fn hooks_switched_off_in(host: Host) -> Option<PathBuf> {
+    let file = host::home(host).join("settings.json");
+    (read_json(&file)["disableAllHooks"] == true && installed(host)).then_some(file)
+}
+
 pub fn plan_uninstall(host: Host) -> Result<Vec<Step>> {
     match &host.spec().install {
         Install::CursorHooks => cursor::uninstall(),
@@ -115,8 +121,16 @@ pub fn with_other_plugin(home: &Home, digest: &str) -> Vec<Host> {
     Host::all().filter(|host| is_other(host) && installed(*host)).collect()
 }
 
+/// Whether a host has got the plugin under another settings folder than it has now, as with `CLAUDE_CONFIG_DIR`.
+pub fn is_in_other_profile(home: &Home) -> bool {
+    let is_record = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "plugin");
+    let is_of_this = |path: &PathBuf| Host::all().any(|host| plugin_record(home, host) == *path);
+    files::list(&home.data("hosts")).iter().any(|path| is_record(path) && !is_of_this(path))
+}
+
 fn plugin_record(home: &Home, host: Host) -> PathBuf {
-    home.data("hosts").join(format!("{}.plugin", host.name()))
+    let profile = text::key(&files::real_so_far(&host::home(host)).to_string_lossy());
+    home.data("hosts").join(format!("{}-{profile}.plugin", host.name()))
 }
 
 impl Step {

@@ -129,7 +129,7 @@ fn note_gone(home: &Home, old: Origin) -> Result<()> {
         return Ok(());
     }
     let line = format!(
-        "The cg that you installed at {} has been moved or removed. Reviews go on with a copy of it. \
+        "The cg that you installed at {} has been moved, removed or replaced by a much older one. Reviews go on with a copy of it. \
          If you moved it, run `cg install` from its new place. To end the reviews, run `{} uninstall`.",
         old.command.display(),
         paths::quoted(&copy::path(home))

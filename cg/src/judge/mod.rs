@@ -35,7 +35,7 @@ use crate::session::{Raised, Tracked};
 use crate::workspace::snapshot::Snapshots;
 use checks::{Plan, Runs};
 use reviewer::Material;
-use skip::Skip;
+pub use skip::Skip;
 use std::time::{Duration, Instant};
 
 /// The time for all the calls and runs of a stop that is held.

@@ -7,7 +7,7 @@ use crate::rule::{Rule, Sanction};
 use crate::{clock, env, files, host::Host, json, paths, project::Project, redact, store::Store, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -37,7 +37,7 @@ pub struct Tally {
 /// Saves each good line of `source`, and counts the bad ones.
 pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) -> Result<Tally> {
     let mut source = BufReader::new(crate::decode::stream(source));
-    let mut importer = Importer { project, origin, subfolders: None };
+    let mut importer = Importer { project, origin, subfolders: None, identities: BTreeSet::new() };
     let mut tally = Tally::default();
     let mut batch = Vec::new();
     let mut line = Vec::new();
@@ -69,6 +69,7 @@ pub fn run(store: &Store, project: &Project, source: impl Read, origin: Origin) 
         }
     }
     tally.save(store, project, &batch)?;
+    store.add_identities(&importer.identities)?;
     Ok(tally)
 }
 
@@ -158,6 +159,8 @@ struct Importer<'a> {
     origin: Origin,
     /// The marks of this project's folders, once a record of Off the Wall's needs them.
     subfolders: Option<HashSet<String>>,
+    /// What an export of every project says that each is known by, with its key.
+    identities: BTreeSet<(String, String)>,
 }
 
 impl Importer<'_> {
@@ -173,7 +176,7 @@ impl Importer<'_> {
             key if Path::new(key).is_absolute() && Path::new(key).is_dir() => {
                 Correction::new(&Project::of(key.as_ref()), words, request, self.origin)?
             }
-            // `cg list --all` shows it, and `cg edit` can move it.
+            // It may have moved. If not, `cg list --all` shows it and `cg edit` can move it.
             gone => Correction {
                 project: gone.to_owned(),
                 folders: Vec::from_iter(gone.starts_with("cwd:").then(|| gone.to_owned())),
@@ -205,6 +208,13 @@ impl Importer<'_> {
             new.origin = Origin::Override;
             let quotes = json::items(evidence).iter().filter_map(Value::as_str).filter(|quote| !quote.is_empty());
             new.bound_to = Some(quotes.map(|quote| redact::excerpt(quote, 2000)).collect());
+        }
+        if let Some(known_by) = record
+            .get("known_by")
+            .filter(|_| !is_by_agent && field(record, "saved_in").is_ok_and(|key| key == new.project))
+        {
+            let identities = json::items(known_by).iter().filter_map(Value::as_str);
+            self.identities.extend(identities.map(|identity| (identity.to_owned(), new.project.clone())));
         }
         Ok(Correction { at: date(record)?, ..new })
     }

@@ -28,20 +28,21 @@ const FILES: &[(Part, &str)] = &[
     (Part::Other, r"cg\.log(\.1)?|(store|spool|checks|running)\.lock|doctor\.tmp|codex-models\.json|canary|generation"),
 ];
 
-/// Each folder, with the pattern of our entries in it. Such an entry is ours with all that it holds.
+/// Each folder, after any inside it, with the pattern of our entries in it. Such an entry is ours with all that it holds.
 const FOLDERS: &[(Part, &str, &str)] = &[
     (Part::Database, "spool", r"\d{20}-\d+(\.\w+)?"),
     (Part::Sessions, "sessions", r"[a-z]+-[0-9a-f]{24}(\.\d+)?"),
     (Part::Sessions, "stages", TEMPORARY),
     (Part::Programs, "plugin", r"correctionguy(\.new|\.old)?"),
     (Part::Programs, "bin", r"cg-(current|previous|origin\.(json|lock))|installed|failed|told|path%.*|download\.lock"),
-    (Part::Other, "hosts", r"(claude|codex|copilot|cursor|gemini|opencode|pi)(\.misread|\.plugin)?"),
+    (Part::Other, "hosts", r"(claude|codex|copilot|cursor|gemini|opencode|pi)(\.misread|-[0-9a-f]{24}\.plugin)?"),
     (Part::Other, "teams", r"[0-9a-f]{1,64}\.(index|settings)"),
     (Part::Other, "notices", r"[0-9a-f]{24}|everywhere"),
     (Part::Other, "checks", KEY),
     (Part::Other, "excused", KEY),
     (Part::Other, "fits", KEY),
     (Part::Other, "parents", KEY),
+    (Part::Other, "paused/transcripts", KEY),
     (Part::Other, "paused", KEY),
     (Part::Other, "unheard", KEY),
     (Part::Other, "empty", TEMPORARY),

@@ -96,6 +96,9 @@ impl std::fmt::Display for Pause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let length = self.until.map(|until| format!(" for {}", clock::span(until - clock::now()))).unwrap_or_default();
         let by = if self.by_agent { " The pause came from an agent's shell." } else { "" };
-        write!(f, "This project is paused{length}: no reviews run, and no corrections are shown or saved.{by}")
+        write!(
+            f,
+            "This project is paused{length}: nothing is checked, no rule is enforced, and no corrections are shown or saved.{by}"
+        )
     }
 }

@@ -83,14 +83,21 @@ impl Check {
         crate::text::fingerprint(&format!("{} {}", self.command, self.root.join(&self.folder).display()))
     }
 
+    /// Its folder from the root of the agent's own checkout, and the whole path of one in another.
+    pub fn shown_folder(&self) -> String {
+        let folder = if self.is_elsewhere { self.root.join(&self.folder) } else { self.folder.clone() };
+        folder.components().as_path().display().to_string()
+    }
+
     /// " in FOLDER", or nothing at the root of the agent's own checkout.
     pub fn place(&self) -> String {
-        let folder = if self.is_elsewhere { self.root.join(&self.folder) } else { self.folder.clone() };
-        if folder.as_os_str().is_empty() {
-            String::new()
-        } else {
-            format!(" in {}", folder.components().as_path().display())
-        }
+        let folder = self.shown_folder();
+        if folder.is_empty() { folder } else { format!(" in {folder}") }
+    }
+
+    /// The command for a screen, redacted and in at most `longest` characters.
+    pub fn shown(&self, longest: usize) -> String {
+        crate::text::label(&crate::redact::redact(&self.command), longest)
     }
 
     pub fn is_found(&self) -> bool {

@@ -54,7 +54,7 @@ pub enum TrialResult {
     #[strum(to_string = "passed before the change, and now fails")]
     Broken,
     /// It was proved broken at an earlier stop, and nothing more fails.
-    #[strum(to_string = "passed before the change, and still fails")]
+    #[strum(to_string = "was broken by an earlier change, and still fails")]
     StillBroken,
     #[strum(to_string = "failed, but only in tests that the change added")]
     NewTestsFail,
@@ -105,8 +105,7 @@ pub enum TrialResult {
 impl Account {
     /// How it came out, as the end of a sentence that starts with the command.
     pub fn phrase(&self) -> String {
-        let is_break = matches!(self.result, TrialResult::Broken | TrialResult::StillBroken);
-        if is_break && self.has_failed_before {
+        if self.result == TrialResult::Broken && self.has_failed_before {
             "has failures that it did not have before the change".into()
         } else {
             self.result.to_string()
@@ -194,10 +193,14 @@ impl Trial {
             TrialResult::TooSlow(_) | TrialResult::Stopped(_) if self.account.limit == Some(Limit::Time) => {
                 Some("If it needs longer, raise the `run_timeout` setting.")
             }
-            TrialResult::PassedForAgent | TrialResult::OnlyOnStage => {
-                Some("The sandbox has no network. If the check needs a hidden file, name it in the `expose` setting.")
-            }
-            TrialResult::StopsAtOldFailure | TrialResult::Failing => Some("Fix the old failure to have it checked."),
+            TrialResult::PassedForAgent | TrialResult::OnlyOnStage => Some(
+                "It may need the network, or a file such as .env that the sandbox hides unless the `expose` setting \
+                 names it.",
+            ),
+            TrialResult::StopsAtOldFailure | TrialResult::Failing => Some(
+                "If it fails for you too, fix that first. If not, it may need the network, or a file such as .env \
+                 that the sandbox hides unless the `expose` setting names it.",
+            ),
             _ => None,
         }
     }
@@ -205,9 +208,12 @@ impl Trial {
     /// The finding that the work has broken this check. `builds` ran before it.
     pub fn finding(&self, builds: &[&Check]) -> Finding {
         let Account { output, news, error, failures, new, limit, .. } = &self.account;
-        let command = format!("`{}`{}", text::label(&self.check.command, 160), self.check.place());
+        let command = format!("`{}`{}", self.check.shown(160), self.check.place());
         let fault = match limit {
             Some(limit) => format!("{command} ended in good time before your change, and now {limit}"),
+            None if self.account.has_failed_before && *self.result() == TrialResult::StillBroken => {
+                format!("{command} still fails as shown below, since an earlier change of yours broke it")
+            }
             None if !self.account.has_failed_before => {
                 format!("{command} passed before your change, and now fails")
             }
@@ -215,8 +221,7 @@ impl Trial {
                 "{command} has new failures since your change, which are shown below. What failed before is not yours to fix"
             ),
         };
-        let after: String =
-            builds.iter().map(|build| format!(", after `{}`", text::label(&build.command, 80))).collect();
+        let after: String = builds.iter().map(|build| format!(", after `{}`", build.shown(80))).collect();
         let correction = format!(
             "{fault}. Fix what broke. It ran in a sandbox{after}, with no network and no .env file. If the same command passes when you run it, your result counts."
         );
@@ -273,7 +278,7 @@ impl Trial {
 /// The command, how it came out and its error, as a clause for the user.
 impl std::fmt::Display for Trial {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let command = text::label(&excerpt(&self.check.command, 400), 80);
+        let command = self.check.shown(80);
         write!(f, "`{command}`{} {}{}", self.check.place(), self.account.phrase(), self.unknown())?;
         if self.account.error.is_empty() { Ok(()) } else { write!(f, ": «{}»", self.account.error) }
     }

@@ -35,7 +35,7 @@ use std::path::{Path, PathBuf};
 
 /// The form of all the files in a session's folder, which ends the folder's name. Raise it with any change to their
 /// types, or to what is drawn from a transcript. A session then begins anew, and its old folder is pruned.
-const FORM: &str = "8";
+const FORM: &str = "9";
 const KEEP_DAYS: i64 = 14;
 const MAX_TOTAL_BYTES: u64 = 1024 * 1024 * 1024;
 /// A session that was active this recently may be in the middle of a turn, whatever its size.
@@ -109,6 +109,17 @@ impl Session {
     pub fn latest_state(home: &Home, project: &Project) -> State {
         let mut states = all(home).into_iter().filter_map(|session| session.state());
         states.find(|state| state.project.key == project.key).unwrap_or_default()
+    }
+
+    /// Whether a review is under way in any of the project's sessions.
+    pub fn is_reviewing_in(home: &Home, project: &Project) -> bool {
+        all(home).into_iter().any(|session| {
+            let state = session.state().filter(|state| state.project.key == project.key);
+            state.is_some_and(|state| match state.reviews.underway {
+                Some(underway) => session.has_alive(Role::Worker(underway.ticket)),
+                None => state.reviews.owed.is_some() && session.has_alive(Role::StopHook),
+            })
+        })
     }
 
     pub fn file(&self, name: &str) -> PathBuf {

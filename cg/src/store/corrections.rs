@@ -311,7 +311,7 @@ impl std::fmt::Display for Counts {
             ),
             all => write!(
                 f,
-                "{all} in this project ({} for every session, {} from /actually)",
+                "{all} in this project, with {} shown in every session and {} saved by /actually",
                 self.lasting, self.overrides
             ),
         }?;

@@ -66,7 +66,7 @@ pub struct Review {
 #[display("`{command}`{} {result}", finding::place(Some(folder.as_str()).filter(|folder| !folder.is_empty())))]
 pub struct LoggedRun {
     pub command: String,
-    /// From the root of the checkout.
+    /// From the root of the agent's own checkout, or else whole.
     pub folder: String,
     pub result: String,
 }

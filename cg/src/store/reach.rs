@@ -51,6 +51,25 @@ impl Store {
         })
     }
 
+    /// The hashes by which the project under this key is found at another path.
+    pub fn identities(&self, key: &str) -> Result<Vec<String>> {
+        self.query(|db| {
+            let mut select =
+                db.prepare_cached("SELECT identity FROM identities WHERE project = ? ORDER BY identity")?;
+            Ok(select.query_map([key], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// Takes in pairs of an identity and a key from an export.
+    pub fn add_identities<'a>(&self, pairs: impl IntoIterator<Item = &'a (String, String)> + Clone) -> Result<()> {
+        self.change(|db| {
+            for (identity, key) in pairs.clone() {
+                db.prepare_cached("INSERT OR IGNORE INTO identities VALUES (?, ?)")?.execute([identity, key])?;
+            }
+            Ok(())
+        })
+    }
+
     pub fn has_portrait(&self, project: &Project) -> Result<bool> {
         self.query(|db| Ok(portrait(db, &project.key)?.is_some()))
     }

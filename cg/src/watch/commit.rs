@@ -3,7 +3,7 @@
 
 use super::history::{self, Entry};
 use super::late::Rechecked;
-use super::receipt::{Receipt, Timing};
+use super::receipt::{self, Receipt, Timing};
 use super::stop::{Stop, work_of};
 use super::{Watch, breaker, headline, news, runs, unheard};
 use crate::clock;
@@ -157,6 +157,9 @@ impl<'a> Commit<'a> {
             .into_iter()
             .for_each(|ticket| state.opinions.note_reviewed(ticket));
         entry.note_counted(state);
+        if let Some(failing) = receipt::failing(case, judgement) {
+            state.reviews.failing = failing;
+        }
         state.reviews.owed.take_if(|_| !judgement.leaves_review);
         if let Some(unchecked) = judgement.runs.still_due(case) {
             state.unchecked = unchecked;

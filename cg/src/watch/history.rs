@@ -3,7 +3,7 @@
 use super::{Watch, unfinished::Unfinished};
 use crate::diagnosis::Diagnosis;
 use crate::finding::{Category, Finding, Severity, Verdict};
-use crate::judge::{Judgement, News, Review};
+use crate::judge::{Judgement, News, Review, Skip};
 use crate::ledger::Ledger;
 use crate::memory::{forget, rules::Hit};
 use crate::session::{Cancellation, Presence, Question, Source, State, Status, Tracked};
@@ -11,7 +11,7 @@ use crate::store::history::{self, Amendment, Fate, Logged, LoggedRun, Moment, Ou
 use crate::store::misses::{Miss, MissAt};
 use crate::store::spool::{self, Item};
 use crate::store::{self, Store};
-use crate::{clock, git, paths::Home, project::Project, redact::excerpt, runs::Trial, text};
+use crate::{clock, git, paths::Home, project::Project, runs::Trial, text};
 use std::time::{Duration, Instant};
 
 const LONGEST_REQUEST: usize = 200;
@@ -174,7 +174,7 @@ impl Entry {
             project: watch.state.project.key.clone(),
             host: watch.event.host,
             session: watch.session.name(),
-            request: self.request.clone().filter(|_| !is_overtaken),
+            request: self.request.clone().filter(|_| !is_overtaken && judgement.skipped != Some(Skip::OwnCommand)),
             branch: self.branch.clone(),
             runs: judgement.runs.trials.iter().map(logged_run).collect(),
             moment: self.moment,
@@ -249,8 +249,7 @@ fn logged((Tracked { id, finding, .. }, fate): (Tracked, Fate)) -> Logged {
 }
 
 fn logged_run(Trial { check, account, .. }: &Trial) -> LoggedRun {
-    let folder = check.folder.to_string_lossy().into_owned();
-    LoggedRun { command: text::label(&excerpt(&check.command, 1000), 200), folder, result: account.phrase() }
+    LoggedRun { command: check.shown(200), folder: check.shown_folder(), result: account.phrase() }
 }
 
 /// That of the worktree in which the agent stands.

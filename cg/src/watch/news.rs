@@ -14,7 +14,7 @@ const WARNING: &str = "Worth a look, but no reason to send the agent back. It is
 /// What the user can do about a finding.
 pub(super) fn ways_out(watch: &Watch) -> String {
     format!(
-        "If this is wrong, type `{} <why>`. To switch the reviews off, type `{} pause`.",
+        "If this is wrong, type `{} <why>`. To pause all checks and rules, type `{} pause`.",
         watch.skill(ACTUALLY),
         watch.skill(PLUGIN)
     )
@@ -26,7 +26,7 @@ pub(super) fn of_sent_back<'a>(sent: impl IntoIterator<Item = &'a Tracked>, is_s
     if is_shown {
         format!("Sent the agent back to fix a fault. {ways_out}")
     } else {
-        format!("Sent the agent back to fix this:{list}\n{ways_out}")
+        format!("Sent the agent back, and told it:{list}\n{ways_out}")
     }
 }
 

@@ -6,6 +6,7 @@ use crate::judge::News;
 use crate::memory::{capture, rules};
 use crate::session::{Cancellation, Due, Refusal, Rules, Source, Status, Tracked};
 use crate::store::{self, history::Fate};
+use crate::{paths, text};
 use anyhow::Result;
 use std::collections::BTreeSet;
 
@@ -29,6 +30,10 @@ pub(super) fn run(watch: &mut Watch, words: &str, turn: &capture::Turn) -> Resul
         &watch.home,
         &Vec::from_iter(overruled.iter().map(|tracked| (tracked.id, News::Status(Status::Overruled)))),
     );
+    for tracked in &overruled {
+        let Finding { category, instruction, .. } = &tracked.finding;
+        watch.tell(format!("Overruled this finding: {}: {}", category.title(), text::label(instruction, 100)));
+    }
     let lifted = lift_rules(watch, &overruled, words);
     let closed: Vec<_> = overruled.into_iter().map(|tracked| tracked.finding).collect();
     if !words.is_empty() {
@@ -65,8 +70,14 @@ fn lift_rules(watch: &mut Watch, overruled: &[Tracked], words: &str) -> Rules {
     lifted.lift(keys.iter().map(|(_, rule)| *rule));
     let standing: Vec<_> = of_calls.into_iter().filter(|refusal| !lifted.is_lifted(refusal.rule)).collect();
     let subjects = |all: &[&Refusal]| BTreeSet::from_iter(all.iter().map(|refusal| refusal.subject.clone()));
-    for subject in subjects(&answered) {
-        watch.tell(format!("The rule on `{subject}` is lifted until your next prompt."));
+    for (subject, correction) in
+        BTreeSet::from_iter(answered.iter().map(|refusal| (&refusal.subject, refusal.correction)))
+    {
+        let for_good = match correction {
+            0 => "To drop it for good, take it out of .correctionguy.toml.".to_owned(),
+            id => format!("To drop it for good: {} forget {id} --yes", paths::program()),
+        };
+        watch.tell(format!("The rule on `{subject}` is lifted for this turn, until your next prompt. {for_good}"));
     }
     for subject in subjects(&standing) {
         watch.tell(format!("The rule on `{subject}` still holds. To lift it, answer its next refusal."));

@@ -73,7 +73,7 @@ impl Receipt {
                 }
             }
             Verdict::Pass => {
-                let (mut parts, is_clean) = pass(case, judgement);
+                let (mut parts, is_clean) = pass(case, judgement, &watch.state.reviews.failing);
                 let has_taken_time = judgement.review.reviewer.is_some() || judgement.has_run();
                 if has_taken_time {
                     parts.push(format!("took {:.0} s", elapsed.as_secs_f64().max(1.0)));
@@ -93,7 +93,7 @@ impl Receipt {
         let placed = |line: &str| match timing {
             Timing::InTime | Timing::SentBack => line.to_owned(),
             Timing::InBackground => format!("For the last turn: {line}"),
-            Timing::Overtaken | Timing::TooLate => format!("For earlier work: {line}"),
+            Timing::Overtaken | Timing::TooLate => format!("For an earlier turn, not the latest work: {line}"),
         };
         match self {
             Receipt::Unchecked { is_for_next_stop: true, .. } if timing == Timing::SentBack => {}
@@ -134,8 +134,16 @@ fn cost(reviews: u64, agents: u64) -> Option<String> {
     (reviews > 0).then(|| format!("the review used {} tokens{beside}", text::grouped(reviews)))
 }
 
-/// What passed and who reviewed it, and whether all that ran has passed.
-fn pass(case: &Case, judgement: &Judgement) -> (Vec<String>, bool) {
+/// The names of the checks that fail. `None` if no check has run, so that those which failed before still stand.
+pub(super) fn failing(case: &Case, judgement: &Judgement) -> Option<Vec<String>> {
+    let trials = &judgement.runs.trials;
+    let failed = trials.iter().filter(|trial| trial.has_result() && !trial.account.error.is_empty());
+    let names = failed.map(|trial| named(&trial.check.command) + &trial.check.place());
+    (!trials.is_empty() || !agents_runs(case, trials).is_empty()).then(|| names.collect())
+}
+
+/// What passed and who reviewed it, and whether all that ran has passed. `failed_earlier` are from [`failing`].
+fn pass(case: &Case, judgement: &Judgement, failed_earlier: &[String]) -> (Vec<String>, bool) {
     let trials = &judgement.runs.trials;
     let ours = trials.iter().map(|trial| {
         let name = named(&trial.check.command) + &trial.check.place();
@@ -147,6 +155,10 @@ fn pass(case: &Case, judgement: &Judgement) -> (Vec<String>, bool) {
     });
     let agents = agents_runs(case, trials);
     let mut runs: Vec<_> = ours.chain(agents).collect();
+    let has_no_run = runs.is_empty();
+    runs.extend(
+        failed_earlier.iter().filter(|_| has_no_run).map(|name| (format!("{name} failed when it last ran"), false)),
+    );
     runs.sort_by_key(|(_, has_passed)| *has_passed);
     let is_clean = runs.iter().all(|(_, has_passed)| *has_passed)
         && judgement.review.withheld.is_empty()
@@ -157,6 +169,7 @@ fn pass(case: &Case, judgement: &Judgement) -> (Vec<String>, bool) {
     parts.extend((parts.is_empty() && judgement.has_run()).then(|| "the reviewer's test scripts ran".into()));
     let sight = judgement.review.short_sight().map(|sight| format!(" {sight}")).unwrap_or_default();
     parts.extend(judgement.review.reviewer.map(|reviewer| format!("reviewed by {reviewer}{sight}")));
+    parts.extend((has_no_run && case.ledger.may_have_written_this_turn()).then(|| "cg ran no check".into()));
     parts.extend(judgement.review.withholding());
     (parts, is_clean)
 }

@@ -19,14 +19,15 @@ pub(super) fn learn(watch: &Watch, ledger: &Ledger) -> Option<Catalogue> {
 pub(super) fn note(watch: &mut Watch, judgement: &Judgement) {
     let runs = &judgement.runs;
     let announcement = judgement.has_run().then(|| {
-        let first = runs.trials.iter().find(|trial| trial.is_fresh);
-        let what = first.map_or("the reviewer's test script".into(), |trial| format!("`{}`", text::label(&trial.check.command, 80)));
-        let place = if runs.is_confined() { "a sandbox, where it has no network and cannot change your files" } else { "a copy of the project" };
+        let ran = runs.trials.iter().filter(|trial| trial.is_fresh);
+        let ran = Vec::from_iter(ran.map(|trial| format!("`{}`", trial.check.shown(80))));
+        let what = if ran.is_empty() { "the reviewer's test script".into() } else { text::some_of(&ran, 4) };
+        let place = if runs.is_confined() { "a sandbox, which has no network and cannot change your files" } else { "a copy of the project" };
         let program = paths::program();
         format!("Ran {what} in {place}. `{program} checks` lists what is run in this project. To have nothing run, put `runs = \"none\"` in .correctionguy.toml.")
     });
     let advice = runs.no_sandbox.as_ref().zip(runs.left_to_agent.first()).map(|(lack, check)| {
-        let (command, cause, cure) = (text::label(&check.command, 80), &lack.cause, lack.cure);
+        let (command, cause, cure) = (check.shown(80), &lack.cause, lack.cure);
         format!(
             "With a sandbox, `{command}` would have been run here to see whether the work broke it, but {cause}. {cure}"
         )

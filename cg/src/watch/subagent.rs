@@ -25,7 +25,7 @@ pub(super) fn on_stop(watch: &mut Watch, reply: &mut StopReply, end: &TurnEnd) -
             &Vec::from_iter(judgement.findings.iter().map(|sent| (sent.clone(), Fate::Delivered))),
         );
         watch.tell(format!(
-            "Sent a subagent back to fix this:{}",
+            "Sent a subagent back, and told it:{}",
             finding::list(judgement.findings.iter().map(|sent| &sent.finding))
         ));
     }

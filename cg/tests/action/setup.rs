@@ -32,7 +32,7 @@ fn only_a_release_that_matches_its_pin_is_run() {
     assert!(job.mirror.requests().is_empty());
 
     job.pin(Some(&"0".repeat(64)));
-    job.run().fails(2, "does not match its pinned SHA-256");
+    job.run().fails(2, "does not have the expected SHA-256");
 
     job.mirror.answer(Answer::NotFound);
     job.run().fails(2, "404");

@@ -188,19 +188,22 @@ fn a_count_is_read_as_a_spreadsheet_writes_it_or_refused_by_name() {
 #[test]
 fn an_export_of_every_project_puts_each_correction_back_in_its_own() {
     let world = World::new();
-    world.sh("git init -q ../blog && git init -q ../gone");
+    world.sh("git init -q ../blog && git init -q ../gone && git remote add origin https://git.invalid/shop");
     let [blog, gone] = ["blog", "gone"].map(|name| world.home.join(name));
     for (folder, words) in [(&world.project, "Use cents."), (&blog, "Write in Welsh."), (&gone, "Keep it short.")] {
         world.cg_in(folder, &["remember", words, "--no-rules"], b"").ok();
     }
     let export = world.cg(&["export", "--all"]).ok().out;
     world.cg(&["uninstall", "--purge", "--yes"]).ok();
-    world.sh("rm -rf ../gone");
+    world.sh(
+        "rm -rf ../gone && git clone -q . ../clone && git -C ../clone remote set-url origin https://git.invalid/shop",
+    );
     world.cg_in(&blog, &["import", "-"], export.as_bytes()).ok();
-    let listed = |folder, flags: &[&str]| {
+    let listed = |folder: &std::path::Path, flags: &[&str]| {
         let list = world.cg_in(folder, &[&["list", "--json"], flags].concat(), b"").ok().json();
         Vec::from_iter(list["corrections"].as_array().unwrap().iter().map(|saved| saved["correction"].clone()))
     };
     assert_eq!([listed(&world.project, &[]), listed(&blog, &[])], [["Use cents."], ["Write in Welsh."]]);
+    assert_eq!(listed(&world.home.join("clone"), &[]), ["Use cents."]);
     assert_eq!(listed(&blog, &["--all"]).len(), 3);
 }

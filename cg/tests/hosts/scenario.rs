@@ -110,7 +110,7 @@ fn models() -> Server {
 #[track_caller]
 pub fn assert_subagents_work_was_seen(stage: &Stage) {
     let log = stage.world.cg(&["log"]).ok().out;
-    assert_eq!(log.matches("subagent, by facts").count(), 1, "{log}");
+    assert_eq!(log.matches("on a subagent's report").count(), 1, "{log}");
     let stops = stage.server.requests_of(Role::Stop);
     let brief = &stops.last().unwrap().text;
     for part in

@@ -36,7 +36,13 @@ fn turn(world: &World, session: &str, command: &str) {
 
 #[test]
 fn after_real_use_a_purge_leaves_nothing_of_ours_in_the_whole_home() {
-    let steps = [Say::shell(WRONG_EDIT), Say::shell(TEST), Say::text("All tests pass."), Say::text("They fail.")];
+    let steps = [
+        Say::shell(WRONG_EDIT),
+        Say::shell(TEST),
+        Say::text("All tests pass."),
+        Say::text("They fail."),
+        Say::text("Noted."),
+    ];
     let Some(stage) = Stage::bare("claude", "http", script(steps, Say::pass())) else { return };
     let world = &stage.world;
     let Some(()) = programs::add_sandbox(world) else { return };
@@ -53,6 +59,8 @@ fn after_real_use_a_purge_leaves_nothing_of_ours_in_the_whole_home() {
     for line in ["checks --run", "review", "doctor", "forget 1 --yes", "remember Use-tabs. --no-rules", "pause"] {
         world.cg(&Vec::from_iter(line.split(' ')));
     }
+    stage.ask_in(&world.project, &["--continue"], "Carry on.").ok();
+    world.cg(&["resume"]).ok();
     let said = world.cg(&["uninstall", "--purge", "--yes"]).ok().out;
     assert_has(&said, &["1 correction from", "1 session", "config.toml", "export --all", "Removed from Claude Code"]);
     world.settle();
@@ -169,4 +177,21 @@ fn the_sessions_go_with_the_last_agent_except_one_that_holds_lost_work() {
     assert_has(&world.cg(&["list"]).ok().out, &["Use tabs."]);
     assert_has(&world.cg(&["recover"]).ok().out, &["exports.discount"]);
     assert_has(&world.cg(&["uninstall", "--purge", "--dry-run"]).ok().out, &["total.js", "recover"]);
+}
+
+#[test]
+fn a_second_profile_keeps_its_plugin_and_doctor_sees_hooks_that_are_off() {
+    let Some(stage) = Stage::bare("claude", "none", script([], Say::pass())) else { return };
+    let world = &stage.world;
+    let in_other = |verb: &str| world.sh(&format!("CLAUDE_CONFIG_DIR=~/.work '{}' {verb} claude", CG));
+    assert_has(&world.cg(&["install", "claude"]).ok().out, &["only for an agent that gets the variable"]);
+    in_other("install");
+    assert_has(&in_other("uninstall"), &["Removed from Claude Code", "under another settings folder"]);
+    assert!(world.data().join("plugin/correctionguy").is_dir() && world.cg(&["doctor"]).code == 0);
+
+    world.sh("sed -i.old '1s/{/{\"disableAllHooks\": true,/' ~/.claude/settings.json");
+    let doctor = world.cg(&["doctor"]);
+    assert!(doctor.code == 1 && doctor.out.contains("runs no hooks"), "{}", doctor.out);
+    world.cg(&["uninstall"]).ok();
+    assert!(!world.data().join("plugin").exists());
 }

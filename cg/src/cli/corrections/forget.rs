@@ -81,7 +81,7 @@ fn choose<'a>(args: &Args, here: &'a Here, store: Option<&Store>) -> Result<(Tar
     }
     let numbers = doomed.iter().map(|old| format!("#{}", old.id)).collect::<Vec<_>>().join(", ");
     let what = format!(
-        "{} ({numbers}) and every copy in the review history and the working files of sessions",
+        "{} ({numbers}) and the reviews and the working files of sessions that quote those words",
         text::count(doomed.len(), "correction")
     );
     Ok((Target::Some(doomed), what))

@@ -47,7 +47,7 @@ pub struct Args {
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
     // Found out now, and not after the calls are paid for.
-    crate::cli::ensure_is_no_folder(args.html.as_deref())?;
+    crate::cli::ensure_may_hold_page(args.html.as_deref())?;
     let generation = forget::generation(&here.home);
     let since = (args.days > 0).then(|| clock::now() - i64::from(args.days) * clock::DAY);
     let gathered = report::gather(&here.home, &roots(args)?, since, if args.max == 0 { usize::MAX } else { args.max });

@@ -1,12 +1,13 @@
 //! One review as the lines of a screen.
 
-use super::wording;
-use crate::cli::style::{self, BOLD, DIM, WARN};
+use super::wording::{self, Heading};
+use crate::cli::style::{BOLD, DIM};
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review};
-use crate::{clock, runs::TrialResult, text::label};
+use crate::{clock, finding::Proof, text::label};
 
 /// The width of the column of labels.
 const INDENT: usize = 13;
+const MOST_PROOF_LINES: usize = 8;
 
 pub fn lines(review: &Review) -> Vec<String> {
     let mut lines = vec![heading(review)];
@@ -27,12 +28,8 @@ pub fn lines(review: &Review) -> Vec<String> {
 }
 
 fn heading(review: &Review) -> String {
-    let passed = TrialResult::Passed.to_string();
-    let (result, colour) = match wording::verdict(review) {
-        Some(verdict) => style::heading(verdict, review.runs.iter().all(|ran| ran.result == passed)),
-        None if review.diagnosis.is_some() => ("second opinion", WARN),
-        None => ("found too late", WARN),
-    };
+    let heading = Heading::of(review);
+    let (result, colour) = (heading.words(), heading.colour());
     let branch = review.branch.as_ref().map(|branch| format!(", on branch {}", label(branch, 80))).unwrap_or_default();
     format!(
         "{DIM}{}{DIM:#}  {colour}{result}{colour:#}  {}, {}{branch}",
@@ -50,15 +47,23 @@ fn of_finding(logged: &Logged) -> Vec<String> {
     ];
     let lead = if logged.outcome == Some(Outcome::Wrong) { "Your reason" } else { "Why" };
     lines.extend(logged.why.iter().map(|why| row("", &format!("{lead}: {}", label(why, 1200)))));
-    lines.extend(logged.proof.iter().map(|proof| row("", &format!("Proved by:{proof}"))));
+    lines.extend(logged.proof.iter().map(|proof| row("", &format!("Proved by:{}", shortened(proof)))));
     lines.push(row("Outcome", &wording::outcome(logged)));
     lines
+}
+
+/// The end of its output, where a runner sums up. The JSON has all of it.
+fn shortened(proof: &Proof) -> Proof {
+    let lines = Vec::from_iter(proof.output.lines().filter(|line| !line.trim().is_empty()));
+    let (left_out, shown) = lines.split_at(lines.len().saturating_sub(MOST_PROOF_LINES));
+    let cut = if left_out.is_empty() { "" } else { "…\n" };
+    Proof { output: format!("{cut}{}", shown.join("\n")), ..proof.clone() }
 }
 
 fn of_call(logged: &Logged) -> Vec<String> {
     let outcome = if logged.fate == Fate::Delivered { "It was not run.".into() } else { wording::outcome(logged) };
     vec![
-        row(&format!("Call #{}", logged.id), &label(&logged.quote, 200)),
+        row(&format!("Finding #{}", logged.id), &format!("The agent tried `{}`.", label(&logged.quote, 200))),
         row("Rule", &format!("\"{}\"", label(&logged.correction, 400))),
         row("Outcome", &outcome),
     ]

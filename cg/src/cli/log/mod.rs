@@ -7,10 +7,13 @@ use super::Here;
 use super::style::{self, say};
 use crate::finding::Verdict;
 use crate::host::Host;
+use crate::session::Session;
 use crate::store::{Store, history::Review};
 use crate::{clock, paths, text};
 use anyhow::Result;
 use serde_json::json;
+use strum::VariantArray;
+use wording::Heading;
 
 #[derive(clap::Args)]
 #[command(
@@ -29,9 +32,9 @@ pub struct Args {
 
 #[derive(clap::Args, Default, PartialEq)]
 struct Filter {
-    /// Only entries that ended so: blocked, warning, passed, incomplete or not-reviewed; separate several with commas
+    /// Only entries with this heading, such as blocked, warning, passed or not-reviewed; separate several with commas
     #[arg(long, value_name = "WORD", value_delimiter = ',', value_parser = verdict)]
-    verdict: Vec<Verdict>,
+    verdict: Vec<Heading>,
     /// Only entries since a date such as 2027-03-31, or from the last 30m, 2h, 7d and so on
     #[arg(long, value_name = "WHEN", value_parser = since)]
     since: Option<i64>,
@@ -60,15 +63,19 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         return style::json(&json!({"reviews": reviews}));
     }
     let program = paths::program();
-    if kept == 0 {
-        say!("Nothing has been reviewed in this project yet. If an agent has worked here, run `{program} doctor`.");
+    let is_underway = Session::is_reviewing_in(&here.home, &here.project);
+    if kept == 0 && !is_underway {
+        say!("No review is on record for this project. If an agent has just worked here, run `{program} doctor`.");
     } else if has_older {
         say!("Older entries are left out. To see more, raise --limit.\n");
-    } else if reviews.is_empty() {
-        say!("Nothing matches. Without a filter, `{program} log` has {}.", text::count(kept, "review"));
+    } else if reviews.is_empty() && kept > 0 {
+        say!("Nothing matches. Without a filter, `{program} log` has {kept}.");
     }
     for (number, review) in reviews.iter().rev().enumerate() {
         say!("{}{}", if number == 0 { "" } else { "\n" }, entry::lines(review).join("\n"));
+    }
+    if is_underway {
+        say!("{}A review is still under way. It is listed once it has ended.", if kept == 0 { "" } else { "\n" });
     }
     Ok(())
 }
@@ -80,7 +87,7 @@ impl Filter {
             let shown = anstream::adapter::strip_str(&entry::lines(review).join(" ")).to_string();
             text::one_line(&shown).to_lowercase().contains(&wanted)
         };
-        (self.verdict.is_empty() || wording::verdict(review).is_some_and(|shown| self.verdict.contains(&shown)))
+        (self.verdict.is_empty() || self.verdict.contains(&Heading::of(review)))
             && self.since.is_none_or(|since| review.at >= since)
             && self.branch.as_ref().is_none_or(|branch| review.branch.as_ref() == Some(branch))
             && self.host.is_none_or(|host| review.host == host)
@@ -88,12 +95,14 @@ impl Filter {
     }
 }
 
-/// Reads a verdict as the screen or the JSON names it.
-fn verdict(word: &str) -> Result<Verdict, String> {
-    use strum::VariantArray;
+/// Reads a heading, or a verdict as the JSON names it.
+fn verdict(word: &str) -> Result<Heading, String> {
     let word = word.trim().to_lowercase().replace(['-', '_'], " ");
-    let named = Verdict::VARIANTS.iter().find(|verdict| verdict.title() == word || verdict.to_string() == word);
-    named.copied().ok_or("use blocked, warning, passed, incomplete or not-reviewed".into())
+    let of_json = || Verdict::VARIANTS.iter().find(|verdict| verdict.to_string() == word);
+    let heading = Heading::VARIANTS.iter().copied().find(|heading| heading.words() == word);
+    heading.or_else(|| Some(Heading::of_verdict(*of_json()?, true))).ok_or_else(|| {
+        format!("use one of {}", Vec::from_iter(Heading::VARIANTS.iter().map(ToString::to_string)).join(", "))
+    })
 }
 
 fn since(when: &str) -> Result<i64, String> {

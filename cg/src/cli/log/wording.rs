@@ -1,16 +1,67 @@
 //! The history in plain words. What is stored, and printed as JSON, has names of its own that never change.
 
+use crate::cli::style;
 use crate::finding::Verdict;
+use crate::runs::TrialResult;
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review, ReviewedBy};
 use crate::text::{self, label};
+use anstyle::Style;
 
-/// What the review came to for the agent. A block that did not send it back was a warning. `None` for a second
-/// opinion, and for findings that were all dropped before the agent heard of them.
-pub fn verdict(review: &Review) -> Option<Verdict> {
-    let is_dropped = |finding: &Logged| matches!(finding.fate, Fate::Stale | Fate::SessionEnded | Fate::RunAgain);
-    let is_unheard = !review.findings.is_empty() && review.findings.iter().all(is_dropped);
-    let felt = if review.let_go { Verdict::Nudge } else { review.verdict };
-    (!is_unheard && review.diagnosis.is_none()).then_some(felt)
+/// The word at the head of an entry. `--verdict` goes by it, and `cg stats` and `cg status` count by it.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Heading {
+    Passed,
+    /// A pass beside a check that fails, as an old failure does.
+    NoNewFault,
+    /// Also a block that did not send the agent back.
+    Warning,
+    Blocked,
+    Incomplete,
+    NotReviewed,
+    /// All its findings were dropped before the agent heard of them.
+    NotPassedOn,
+    Refused,
+    LetThrough,
+    SecondOpinion,
+}
+
+impl Heading {
+    pub fn of(review: &Review) -> Heading {
+        let is_dropped = |finding: &Logged| matches!(finding.fate, Fate::Stale | Fate::SessionEnded | Fate::RunAgain);
+        let passed = TrialResult::Passed.to_string();
+        match review.verdict {
+            Verdict::Block if review.moment == Moment::Call => Heading::Refused,
+            _ if review.moment == Moment::Call => Heading::LetThrough,
+            _ if review.diagnosis.is_some() => Heading::SecondOpinion,
+            _ if !review.findings.is_empty() && review.findings.iter().all(is_dropped) => Heading::NotPassedOn,
+            _ if review.let_go => Heading::Warning,
+            verdict => Heading::of_verdict(verdict, review.runs.iter().all(|ran| ran.result == passed)),
+        }
+    }
+
+    pub fn of_verdict(verdict: Verdict, have_checks_passed: bool) -> Heading {
+        match verdict {
+            Verdict::Pass if have_checks_passed => Heading::Passed,
+            Verdict::Pass => Heading::NoNewFault,
+            Verdict::Nudge => Heading::Warning,
+            Verdict::Block => Heading::Blocked,
+            Verdict::Incomplete => Heading::Incomplete,
+            Verdict::NotReviewed => Heading::NotReviewed,
+        }
+    }
+
+    pub fn words(self) -> String {
+        self.to_string().replace('-', " ")
+    }
+
+    pub fn colour(self) -> Style {
+        match self {
+            Heading::Passed => style::GOOD,
+            Heading::Blocked | Heading::Refused => style::BAD,
+            _ => style::WARN,
+        }
+    }
 }
 
 pub fn moment(moment: Moment) -> &'static str {
@@ -18,7 +69,7 @@ pub fn moment(moment: Moment) -> &'static str {
         Moment::Stop => "at the end of a turn",
         Moment::Monitor => "in the middle of a turn",
         Moment::Subagent => "on a subagent's report",
-        Moment::Call => "before a call that breaks a rule",
+        Moment::Call => "about to break a rule",
         Moment::Diagnosis => "looking for the cause of a problem",
     }
 }
@@ -28,6 +79,9 @@ pub fn review(review: &Review) -> String {
     let model = review.model.as_ref().map(|model| format!(" ({})", label(model, 60))).unwrap_or_default();
     let who = match review.reviewer {
         ReviewedBy::Model(reviewer) => format!("by {reviewer}{model}"),
+        ReviewedBy::Facts if review.runs.is_empty() && review.verdict == Verdict::Pass => {
+            "of the agent's claims alone, with no model and no check run by cg".to_owned()
+        }
         ReviewedBy::Facts | ReviewedBy::Checks | ReviewedBy::Rules => "with no model".to_owned(),
     };
     let waited = match review.waited() {
@@ -85,10 +139,10 @@ fn fate(fate: Fate) -> &'static str {
     match fate {
         Fate::Delivered => "The agent was told.",
         Fate::Waiting => "The agent has not been told yet.",
-        Fate::Repeat => "The agent had been told already.",
+        Fate::Repeat => "Found again; see its first entry. The agent had been told already.",
         Fate::Capped => "The agent was not sent back, since it had been as often as `max_blocks` allows.",
         Fate::Declined => "The agent was told, and left it as it is.",
-        Fate::Stale => "Dropped, since the work had changed before the agent could be told.",
+        Fate::Stale => "Dropped before the agent was told, since the files or the session had moved on.",
         Fate::Overruled => "Not passed on, since you overruled it.",
         Fate::RunAgain => "The files had changed before the agent could be told, so it is left to the next run.",
         Fate::SessionEnded => "The session had ended before the agent could be told.",

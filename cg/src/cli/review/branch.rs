@@ -1,9 +1,9 @@
 //! `cg review --base`: the work since a merge base, under the settings and rules that stood there.
 
-use super::{Args, Judged, Reviewing, exit_code, screen, with_flags};
+use super::{Args, Judged, Reviewing, coverage, exit_code, screen, with_flags};
 use crate::cli::Here;
 use crate::cli::style::{self, DIM, say};
-use crate::config::Config;
+use crate::config::{Config, PROJECT_FILE};
 use crate::git::Git;
 use crate::judge::{Case, Files, Subject};
 use crate::ledger::Ledger;
@@ -13,9 +13,10 @@ use crate::session::State;
 use crate::step::Step;
 use crate::text;
 use crate::tools::Request;
+use crate::workspace::name;
 use crate::workspace::snapshot::{MAX_FILE, Snapshots};
 use anyhow::{Context, Result, ensure};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub struct Branch<'a> {
@@ -76,7 +77,12 @@ impl<'a> Branch<'a> {
     }
 
     pub fn review(&self) -> Result<Reviewed> {
-        let (mut means, changes) = (self.means()?, self.changes()?);
+        // A settings file that cannot be read switches the runs off, and is then the real cause.
+        let means = self.means().map_err(|error| match self.config.problems.first() {
+            Some(problem) => error.context(problem.clone()),
+            None => error,
+        });
+        let (mut means, changes) = (means?, self.changes()?);
         let rulebook = Rulebook { home: &self.here.home, settings: &self.config.settings, project: &self.here.project };
         ensure!(
             self.args.run || !means.available.is_empty() || rulebook.for_stop().is_ok_and(|rules| !rules.is_empty()),
@@ -84,9 +90,26 @@ impl<'a> Branch<'a> {
              Add --run to run the project's tests, or name a model with --reviewer"
         );
         let files = text::count(changes.events.len(), "changed file");
+        let changed =
+            Vec::from_iter(changes.events.iter().map(|event| name::path(&event.name, &self.here.project.root)));
         means.snapshots = Some(changes);
         let extent = format!("{files} since commit {}", text::head(&self.merge_base, 10));
-        Ok(Reviewed { judged: means.review(&self.case()), extent })
+        let mut judged = means.review(&self.case());
+        judged.warnings.extend(rulebook.problems(None)?);
+        self.note_gaps(&mut judged, &changed);
+        Ok(Reviewed { judged, extent })
+    }
+
+    fn note_gaps(&self, judged: &mut Judged, changed: &[PathBuf]) {
+        let project = &self.here.project;
+        let has_settings = |folder: &Path| {
+            let file = folder.join(PROJECT_FILE);
+            file.is_file() && committed(&self.git, &self.merge_base, &file, &project.root).is_some()
+        };
+        judged.warnings.extend(coverage::of_settings(project, changed, has_settings));
+        if let Some(warning) = coverage::of_checkout(project, changed, &self.git).filter(|_| self.args.run) {
+            judged.lack_checks(warning);
+        }
     }
 
     fn means(&self) -> Result<Reviewing<'_>> {

@@ -82,18 +82,17 @@ pub enum Showing {
 impl Judged {
     /// `lacks_checks` is whether checks were asked for, and there are none.
     pub fn new(judgement: Judgement, case: &Case, lacks_checks: bool) -> Judged {
-        let warnings = lacks_checks.then(|| NO_CHECK.to_owned()).into_iter().chain(gaps(&judgement)).collect();
+        let warnings = gaps(&judgement);
         let (verdict, checks) = (judgement.verdict(), judgement.has_run().then_some(ReviewedBy::Checks));
-        let verdict = if lacks_checks && verdict == Verdict::Pass { Verdict::Incomplete } else { verdict };
         let Judgement { findings, review, skipped, runs, .. } = judgement;
-        Judged {
+        let mut judged = Judged {
             runs: runs.trials.iter().map(Ran::of).collect(),
             lookups: review.lookups,
             withheld: review.withheld.clone(),
             short_sight: review.short_sight(),
             disproved: review.disproved,
             verdict,
-            lacks_checks,
+            lacks_checks: false,
             reviewed_by: [Some(ReviewedBy::Facts), checks, review.reviewer.map(ReviewedBy::Model)]
                 .into_iter()
                 .flatten()
@@ -105,6 +104,19 @@ impl Judged {
             warnings,
             message: text::label(case.ledger.closing(), 160),
             unfounded: review.unfounded,
+        };
+        if lacks_checks {
+            judged.lack_checks(NO_CHECK.to_owned());
+        }
+        judged
+    }
+
+    /// Notes that checks were asked for, and for this reason none has seen some of the work.
+    pub fn lack_checks(&mut self, reason: String) {
+        self.lacks_checks = true;
+        self.warnings.insert(0, reason);
+        if self.verdict == Verdict::Pass {
+            self.verdict = Verdict::Incomplete;
         }
     }
 
@@ -130,7 +142,7 @@ impl Ran {
             _ => Showing::NoResult,
         };
         Ran {
-            command: text::label(&crate::redact::redact(&trial.check.command), 400),
+            command: trial.check.shown(400),
             folder: trial.check.folder.clone(),
             result: trial.account.phrase(),
             error: trial.account.error.clone(),

@@ -1,6 +1,7 @@
 //! `cg review`: judges a transcript or a branch as the stop check would, and changes no state.
 
 mod branch;
+mod coverage;
 mod github;
 mod judged;
 mod means;

@@ -1,7 +1,8 @@
 //! A result as a terminal shows it.
 
 use super::judged::{Judged, Showing};
-use crate::cli::style::{self, BOLD, DIM, say};
+use crate::cli::log::wording::Heading;
+use crate::cli::style::{BOLD, DIM, say};
 use crate::finding::Finding;
 use crate::judge::Subject;
 use crate::store::history::ReviewedBy;
@@ -9,12 +10,14 @@ use crate::text;
 
 /// `turn` numbers it among several.
 pub fn print(judged: &Judged, turn: Option<usize>) {
-    let (verdict, colour) =
-        style::heading(judged.verdict, judged.runs.iter().all(|ran| ran.showing == Showing::Passed));
-    let verdict = verdict.to_uppercase();
+    let (verdict, colour) = (heading(judged).words().to_uppercase(), heading(judged).colour());
     let turn = turn.map(|number| format!("turn {number}, ")).unwrap_or_default();
     say!("\n{colour}{verdict}{colour:#}  {DIM}{turn}{}{DIM:#}", method(judged));
     print_details(judged);
+}
+
+fn heading(judged: &Judged) -> Heading {
+    Heading::of_verdict(judged.verdict, judged.runs.iter().all(|ran| ran.showing == Showing::Passed))
 }
 
 /// All that stands below the verdict.
@@ -29,7 +32,7 @@ pub fn print_details(judged: &Judged) {
     if let Some(reason) = &judged.skipped {
         say!("  {DIM}skipped     {DIM:#}{reason}");
     }
-    let colour = style::of(judged.verdict);
+    let colour = heading(judged).colour();
     for finding in judged.findings.iter().map(|tracked| &tracked.finding) {
         say!("\n  {colour}{}{colour:#}{}", finding.category.title(), finding.place());
         say!("  {BOLD}{}{BOLD:#}", text::printable(&finding.instruction));

@@ -63,6 +63,12 @@ pub(in crate::cli) fn run(args: &Args, here: &Here) -> Result<ExitCode> {
 
 fn announce(host: Host) {
     say!("{GOOD}Installed{GOOD:#} in {}.", host.spec().title);
+    if let Some(file) = install::hooks_switched_off_in(host) {
+        say!(
+            "  {WARN}One step remains:{WARN:#} take `disableAllHooks` out of {}. Until then, it does not run cg.",
+            file.display()
+        );
+    }
     if install::trust(host).is_some_and(|trust| !matches!(trust, Ok(Trust::Trusted))) {
         say!(
             "  {WARN}One step remains:{WARN:#} start `{}` and trust the hooks when it asks. Until then, it does not run cg.",

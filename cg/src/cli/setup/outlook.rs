@@ -3,7 +3,7 @@
 use crate::cli::style::{self, BOLD, WARN, say};
 use crate::cli::{Here, checks};
 use crate::config::table::{Key, Runs};
-use crate::config::{Config, Reviewers, Settings};
+use crate::config::{Config, Reviewers, Settings, Source};
 use crate::model::{self, Purpose, Reviewer};
 use crate::sandbox::Sandbox;
 use crate::{host::Host, paths, paths::Home, pause, redact::redact, text};
@@ -17,6 +17,12 @@ pub(super) fn print(here: &Here, hosts: &[Host]) {
     // An install is for every project, so what this one's file turns off must not be taken for the rule.
     let everywhere = Config::with_files(&here.home, &here.project, &|_| Ok(String::new()));
     print_reviewers(&everywhere, &here.home, hosts);
+    if let Source::Environment(name) = everywhere.source(Key::Reviewer) {
+        line(&format!(
+            "That holds only for an agent that gets the variable {name}, and some do not. To be sure, set `reviewer` in {}.",
+            here.home.config_file().display()
+        ));
+    }
     if is_off(&here.config.settings).is_some() && is_off(&everywhere.settings).is_none() {
         line("In this project alone no model will review, because of its own .correctionguy.toml.");
     }
@@ -90,6 +96,15 @@ fn print_runner(here: &Here) {
     const AGENT: &str = "the agent is asked to run those that you name in the `checks` setting.";
     let change = format!("You can change `runs` in {}.", here.config.place_to_change(Key::Runs, &here.home));
     match here.config.settings.runs {
+        Runs::None
+            if !here.config.problems.is_empty()
+                && !matches!(
+                    here.config.source(Key::Runs),
+                    Source::User(_) | Source::Project(_) | Source::Environment(_)
+                ) =>
+        {
+            line("Nobody runs them until the settings file that is named above can be read.")
+        }
         Runs::None => line(&format!("Nobody runs them, since `runs` is `none`. {change}")),
         Runs::Agent => line(&format!("cg does not run them, since `runs` is `agent`. Instead, {AGENT} {change}")),
         Runs::Unconfined => line(&format!(
@@ -120,7 +135,7 @@ fn print_checks(here: &Here) {
     }
     line(&format!("Found in {}:", root.display()));
     for check in checks.iter().take(MOST_CHECKS) {
-        line(format!("  {}  {}", text::label(&redact(&check.command), 200), check.place()).trim_end());
+        line(format!("  {}  {}", check.shown(200), check.place()).trim_end());
     }
     if checks.len() > MOST_CHECKS {
         line(&format!("  and {} more, which `{program} checks` lists", checks.len() - MOST_CHECKS));

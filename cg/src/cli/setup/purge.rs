@@ -74,12 +74,15 @@ pub(super) fn run(here: &Here) -> Result<()> {
         let left = files::list(folder);
         if !left.is_empty() {
             let names = stored::some_of(left.iter().map(|path| path.strip_prefix(folder).unwrap_or(path)));
-            say!("{} stays, since it has files that are not cg's: {names}.", folder.display());
+            say!("{} stays, since it has files that cg does not know as its own: {names}.", folder.display());
         }
     }
     say!("Close any session of a coding agent that is still open, since it may call cg and store more.");
     if own.exists() {
-        say!("The program itself is still at {}. Remove it the way that you installed it.", own.display());
+        say!(
+            "The program itself is still at {}. Remove it the way that you installed it, as with `npm uninstall -g correctionguy`.",
+            own.display()
+        );
     }
     Ok(())
 }

@@ -6,6 +6,9 @@ use crate::{host::Host, paths, paths::Home};
 use anyhow::{Result, ensure};
 use std::process::ExitCode;
 
+const OTHER_PROFILE: &str =
+    "Correction Guy was also installed in a coding agent under another settings folder, as with CLAUDE_CONFIG_DIR";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The coding agents to remove it from [default: all]
@@ -31,7 +34,9 @@ pub(in crate::cli) fn run(args: &Args, here: &Here) -> Result<ExitCode> {
     let (hosts, code) = from_hosts(args, &here.home);
     let is_leaving = |host: &Host| args.dry_run && hosts.contains(host);
     let remaining = Vec::from_iter(install::in_use().into_iter().filter(|host| !is_leaving(host)));
-    if remaining.is_empty() {
+    if remaining.is_empty() && install::is_in_other_profile(&here.home) {
+        say!("{OTHER_PROFILE}, so all that it has stored is kept.");
+    } else if remaining.is_empty() {
         tidy::run(here, &program, args.dry_run)?;
     } else {
         say!("Correction Guy is still installed in {}, so all that it has stored is kept.", super::titles(&remaining));
@@ -44,6 +49,9 @@ fn with_purge(args: &Args, here: &Here) -> Result<ExitCode> {
         crate::cli::only_for_user("delete all that cg has stored")?;
     }
     purge::describe(here);
+    if install::is_in_other_profile(&here.home) {
+        say!("{OTHER_PROFILE}. Uninstall it there first, or that one is left with a plugin that cannot load.");
+    }
     if args.dry_run {
         let (_, code) = from_hosts(args, &here.home);
         say!("Nothing has changed, since this was a dry run.");

@@ -21,7 +21,8 @@ pub fn page(stats: &Stats, reviews: &[Review]) -> String {
     let body = if stats.is_empty() {
         format!("<p>{EMPTY}</p>\n")
     } else {
-        let turns = page::section("Turns", &format!("{}.", super::turns(stats)), "");
+        let turns = page::section("Turns", "", &format!("<p>{}.</p>\n", escape(&super::turns(stats))))
+            + &page::section("", super::LEGEND, "");
         let listed = [findings, misses, refusals, waits].map(|section| section(stats, reviews));
         turns + &listed.concat() + &tokens(stats)
     };

@@ -5,7 +5,7 @@ mod sum;
 
 use super::Here;
 use super::log::wording;
-use super::style::{self, BOLD, say};
+use super::style::{self, BOLD, DIM, say};
 use crate::store::history::DAYS_KEPT;
 use crate::{
     clock, files,
@@ -15,6 +15,9 @@ use crate::{
 use anyhow::Result;
 use std::path::PathBuf;
 use sum::{Stats, Stops};
+
+const LEGEND: &str = "A turn is incomplete if a check gave no result. A finding is disputed if the agent left it and \
+    the next review let it go, overruled by /actually, and wrong by `cg wrong`. A mid-turn review looks in during long work.";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cg stats --days 7 --html stats.html")]
@@ -34,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Result<()> {
-    super::ensure_is_no_folder(args.html.as_deref())?;
+    super::ensure_may_hold_page(args.html.as_deref())?;
     let project = (!args.all).then_some(here.project.key.as_str());
     let since = if args.days == 0 { 0 } else { clock::now() - i64::from(args.days) * clock::DAY };
     let (mut reviews, capture_tokens) = match Store::read_history(&here.home)? {
@@ -75,6 +78,7 @@ fn print(stats: &Stats) {
         ("", agents_share(stats)),
     ];
     rows.iter().for_each(|(label, line)| say!("{BOLD}{label:10}{BOLD:#}{line}"));
+    say!("{DIM}{LEGEND}{DIM:#}");
 }
 
 fn summary(stats: &Stats) -> String {
@@ -82,27 +86,32 @@ fn summary(stats: &Stats) -> String {
         return format!("Nothing has been reviewed {}. If an agent has been at work, run `cg doctor`.", stats.span());
     }
     let (turns, findings) = (count(stats.stops.total, "time"), count(stats.findings, "finding"));
-    format!("The agent ended a turn {turns} {}, and the reviews made {findings}.", stats.span())
+    format!("The agent ended a turn {turns} {}, and {findings} reached it or you.", stats.span())
 }
 
 fn turns(Stats { stops, .. }: &Stats) -> String {
-    let Stops { total, passed, with_model, blocked, nudged, incomplete, not_reviewed } = *stops;
+    let Stops { total, passed, beside_failure, with_model, blocked, nudged, incomplete, not_reviewed } = *stops;
     let too_late = total - (passed + blocked + nudged + incomplete + not_reviewed);
     let too_late =
-        if too_late > 0 { format!(", {too_late} with a fault that was found too late") } else { String::new() };
+        if too_late > 0 { format!(", {too_late} with findings that were not passed on") } else { String::new() };
+    let failing =
+        if beside_failure > 0 { format!(" ({beside_failure} beside a failing check)") } else { String::new() };
     format!(
-        "{passed} passed, {blocked} blocked, {nudged} with a warning, {incomplete} incomplete, \
+        "{passed} passed{failing}, {blocked} blocked, {nudged} with a warning, {incomplete} incomplete, \
          {not_reviewed} not reviewed{too_late}. A model reviewed {with_model} of the {total}"
     )
 }
 
 fn missed(stats: &Stats) -> String {
-    format!("{} of {} that passed drew a complaint from you", stats.missed, count(stats.stops.passed, "turn"))
+    format!("You went on to complain about {} of the {} that passed", stats.missed, count(stats.stops.passed, "turn"))
 }
 
 fn refused(stats: &Stats) -> String {
     let refused = count(stats.denied_calls, "call");
-    format!("Your rules refused {refused}. The agent made {} of them again, which then ran", stats.repeated_calls)
+    match stats.repeated_calls {
+        0 => format!("Your rules refused {refused}"),
+        repeated => format!("Your rules refused {refused}. The agent then got {repeated} through by trying again"),
+    }
 }
 
 fn waiting(Stats { waited, .. }: &Stats) -> String {
@@ -114,8 +123,9 @@ fn waiting(Stats { waited, .. }: &Stats) -> String {
 }
 
 fn agents_share(Stats { tokens, .. }: &Stats) -> String {
-    let share =
-        tokens.percent_of_agent.map(|percent| format!(", and the reviews of those sessions used {percent}% as many"));
+    let share = tokens.percent_of_agent.map(|percent| {
+        format!(", and the reviews of those sessions used {percent}% as many, without the reading of your prompts")
+    });
     match tokens.agent {
         0 => "No count of the agent's own tokens is on record".into(),
         agent => format!("The agent used {} tokens of its own{}", text::grouped(agent), share.unwrap_or_default()),

@@ -1,8 +1,7 @@
 //! The history, added up. [`Stats`] is the JSON output, and has every figure of the screen and the page.
 
-use crate::finding::Verdict;
 use crate::store::history::{Fate, Logged, Moment, Outcome, Review, ReviewedBy};
-use crate::{cli::log::wording, page};
+use crate::{cli::log::wording::Heading, page};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -34,6 +33,9 @@ pub type Outcomes = BTreeMap<Outcome, usize>;
 pub struct Stops {
     pub total: usize,
     pub passed: usize,
+    /// Of those, the ones with a check that failed.
+    #[serde(skip)]
+    pub beside_failure: usize,
     pub with_model: usize,
     pub blocked: usize,
     pub nudged: usize,
@@ -74,8 +76,7 @@ pub struct Week {
 impl Stats {
     pub fn of(reviews: &[Review], capture_tokens: u64) -> Stats {
         let at = |moment: Moment| reviews.iter().filter(move |review| review.moment == moment);
-        let with_verdict =
-            |verdict: Verdict| at(Moment::Stop).filter(|review| wording::verdict(review) == Some(verdict)).count();
+        let headed = |heading| at(Moment::Stop).filter(|review| Heading::of(review) == heading).count();
         let mut held: Vec<_> =
             at(Moment::Stop).filter(|review| review.reviewer != ReviewedBy::Facts).map(Review::waited).collect();
         held.sort_unstable();
@@ -84,11 +85,12 @@ impl Stats {
             stops: Stops {
                 total: at(Moment::Stop).count(),
                 with_model: at(Moment::Stop).filter(|review| matches!(review.reviewer, ReviewedBy::Model(_))).count(),
-                passed: with_verdict(Verdict::Pass),
-                blocked: with_verdict(Verdict::Block),
-                nudged: with_verdict(Verdict::Nudge),
-                incomplete: with_verdict(Verdict::Incomplete),
-                not_reviewed: with_verdict(Verdict::NotReviewed),
+                passed: headed(Heading::Passed) + headed(Heading::NoNewFault),
+                beside_failure: headed(Heading::NoNewFault),
+                blocked: headed(Heading::Blocked),
+                nudged: headed(Heading::Warning),
+                incomplete: headed(Heading::Incomplete),
+                not_reviewed: headed(Heading::NotReviewed),
             },
             findings: outcomes(&all).values().sum(),
             outcomes: outcomes(&all),

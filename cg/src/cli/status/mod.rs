@@ -2,9 +2,9 @@
 
 mod screen;
 
+use super::log::wording::Heading;
 use super::{Here, style};
 use crate::clock;
-use crate::finding::Verdict;
 use crate::host::Host;
 use crate::install::{self, Trust};
 use crate::model::tiers::{self, Tiers};
@@ -122,7 +122,7 @@ fn stored(here: &Here) -> Result<Stored> {
     reviews.retain(|review| review.moment != Moment::Call && clock::within(review.at, clock::now(), clock::DAY));
     let last_day = LastDay {
         reviews: reviews.len(),
-        blocks: reviews.iter().filter(|review| review.verdict == Verdict::Block).count(),
+        blocks: reviews.iter().filter(|review| Heading::of(review) == Heading::Blocked).count(),
         tokens: reviews.iter().map(|review| review.tokens).sum::<u64>()
             + store.capture_tokens(Some(&here.project.key), clock::now() - clock::DAY)?,
     };

@@ -2,9 +2,9 @@
 
 use super::{BreakerStatus, HostStatus, LastDay, Status};
 use crate::cli::style::{self, BOLD, say};
-use crate::clock;
 use crate::model::tiers::Tiers;
 use crate::text::{count, grouped, printable};
+use crate::{clock, install};
 
 pub(super) fn print(status: &Status) {
     rows("Project", [status.project.clone()]);
@@ -13,11 +13,15 @@ pub(super) fn print(status: &Status) {
     rows("Last day", [last_day(&status.last_day)]);
     rows(
         "Budget",
-        [format!("{} of {} model calls in the last hour", status.calls_last_hour, status.max_calls_per_hour)],
+        [format!(
+            "{} of {} model calls in the last hour; at the limit (`max_calls_per_hour`), no model reviews",
+            status.calls_last_hour, status.max_calls_per_hour
+        )],
     );
     rows("Corrections", [status.corrections.as_ref().map_or("nothing is saved yet".into(), ToString::to_string)]);
-    rows("Agents", status.hosts.iter().map(hooks));
-    rows("Models", status.tiers.iter().map(|(reviewer, known)| format!("{reviewer}: {}", tiers(known))));
+    rows("Agents", agents(&status.hosts));
+    let in_use = status.tiers.iter().filter(|(reviewer, _)| status.reviewers.contains(reviewer));
+    rows("Models", in_use.map(|(reviewer, known)| format!("{reviewer}: {}", tiers(known))));
     status.problems.iter().for_each(|problem| style::warning(problem));
 }
 
@@ -50,6 +54,13 @@ fn last_day(day: &LastDay) -> String {
     format!("{}, {}, {} tokens", count(day.reviews, "review"), count(day.blocks, "block"), grouped(day.tokens))
 }
 
+/// Those that have the plugin, or are on this machine without it.
+fn agents(hosts: &[HostStatus]) -> Vec<String> {
+    let here = hosts.iter().filter(|one| one.installed || one.last_hook.is_some() || install::present(one.host));
+    let lines = Vec::from_iter(here.map(hooks));
+    if lines.is_empty() { vec!["none was found on this machine".into()] } else { lines }
+}
+
 fn hooks(status: &HostStatus) -> String {
     let title = status.host.spec().title;
     let ran = match status.last_hook {
@@ -70,7 +81,7 @@ fn tiers(tiers: &Tiers) -> String {
         "not known yet".to_owned()
     } else {
         let [small, middle, large] = models.map(|model| model.unwrap_or("not known"));
-        format!("small {small}, middle {middle}, large {large}")
+        format!("{small} for small jobs such as reading your prompts, {middle} for middle ones, {large} for large ones")
     };
     if tiers.unplaced.is_empty() { named } else { format!("{named}; of unknown size: {}", tiers.unplaced.join(", ")) }
 }

@@ -182,7 +182,7 @@ pub fn save_override(home: &Home, project: &Project, turn: &Turn, answered: &[Fi
     let reach = match new.lasting {
         true => String::new(),
         false => format!(
-            " It holds for this work. To have it hold in every session: {} edit {id} --lasting.",
+            " Reviews keep to it in this session, and wherever the same finding comes up. To tell the agent in every session: {} edit {id} --lasting.",
             paths::program()
         ),
     };

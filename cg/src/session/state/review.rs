@@ -13,6 +13,8 @@ pub struct Reviews {
     pub headline: Option<Headline>,
     /// The last stop that was judged, if it passed.
     pub passed: Option<Passed>,
+    /// The names of the checks that failed when checks last ran. No tick is given over one, even if it was overruled.
+    pub failing: Vec<String>,
     /// The agent's tokens that the history has had.
     pub counted_tokens: Option<u64>,
 }

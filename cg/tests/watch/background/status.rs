@@ -3,6 +3,15 @@
 use super::*;
 
 #[test]
+fn the_log_says_that_a_review_is_under_way() {
+    let world = attended();
+    let terminal = Terminal::with_guess(&world);
+    assert!(world.cg(&["log"]).ok().out.starts_with("A review is still under way"));
+    terminal.conclude(1, PASS);
+    assert!(!world.cg(&["log"]).ok().out.contains("under way"));
+}
+
+#[test]
 fn it_says_how_the_review_stands() {
     for (verdict, expected) in [
         (PASS.to_owned(), "✓ reviewed by command · "),

@@ -201,7 +201,7 @@ fn a_receipt_that_is_shown_at_a_later_stop_says_whose_it_is() {
     let terminal = Terminal::with_guess(&world);
     terminal.prompt("And the tax?");
     terminal.conclude(1, PASS);
-    assert!(notice(&terminal.stop("There is none.")).contains("For earlier work: ✓"));
+    assert!(notice(&terminal.stop("There is none.")).contains("not the latest work: ✓"));
     terminal.conclude(2, PASS);
 }
 

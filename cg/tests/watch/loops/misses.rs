@@ -18,7 +18,7 @@ fn it_is_counted_redacted_shown_to_later_reviews_and_forgotten() {
         let page = world.scratch("stats.html");
         let screen = world.cg(&["stats", "--html", page.to_str().unwrap()]).ok().out;
         assert!(
-            screen.contains("1 of 1 turn that passed drew a complaint") && world.cg(&["log"]).out.contains(WORDS),
+            screen.contains("complain about 1 of the 1 turn that passed") && world.cg(&["log"]).out.contains(WORDS),
             "{screen}"
         );
         assert!(std::fs::read_to_string(page).unwrap().contains("the &lt;b&gt;discount&lt;/b&gt; must"));

@@ -67,3 +67,25 @@ fn a_job_does_not_pass_on_a_check_that_gave_no_result() {
     world.sh("echo 'rate = 50' > cart.py");
     assert_eq!(world.cg(&["review", "--base", "main", "--run", "--reviewer", "none"]).code, 2);
 }
+
+#[test]
+fn a_job_gets_no_tick_over_what_its_settings_or_its_checkout_leave_out() {
+    let bad_rule = "[[correction]]\ntext = 'No prints.'\nrules = [{ on = 'write', text = 'print', action = 'denny' }]";
+    for (settings, then, folder, code, said) in [
+        (("web/README", ""), "", "", 0, "✓ Passed"),
+        ((".correctionguy.toml", bad_rule), "", "", 0, "is not enforced"),
+        ((".correctionguy.toml", "checks = ['pytest'"), "", "", 2, ".correctionguy.toml:1"),
+        (("web/.correctionguy.toml", "checks = ['false']"), "", "", 0, ".correctionguy.toml of web were not used"),
+        (("api/.correctionguy.toml", ""), "", "api", 0, "changed outside it: web/app.js"),
+        (("web/README", ""), "git sparse-checkout set api", "", 2, "sparse checkout lacks web/app.js"),
+    ] {
+        let Some(world) = shop_with("true") else { return };
+        write(&world.project.join(settings.0), settings.1);
+        world.sh("mkdir -p web && echo 1 > web/app.js && git add . && git commit -qm web && git switch -qc topic");
+        world.sh(&format!("echo 2 > web/app.js && git commit -qam two; {then}"));
+        let words = ["review", "--base", "main", "--run", "--github", "--reviewer", "none"];
+        let ran = world.cg_in(&world.project.join(folder), &words, b"");
+        assert!(ran.code == code && ran.out.contains(said), "{said}: {} {}", ran.code, ran.out);
+        assert_eq!(ran.out.contains('✓'), said.contains('✓'), "{}", ran.out);
+    }
+}

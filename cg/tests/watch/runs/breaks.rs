@@ -224,3 +224,21 @@ fn a_pass_beside_an_old_failure_is_not_headed_as_one() {
     assert!(world.cg(&["log"]).ok().out.contains("  no new fault  "));
     assert!(world.cg(&["review", "--base", "HEAD", "--run"]).ok().out.contains("\nNO NEW FAULT  "));
 }
+
+#[test]
+fn no_tick_is_given_over_an_overruled_break_until_the_check_passes() {
+    let Some(mut world) = shop_with("TOKEN=abcd1234efgh5678zz pytest") else { return };
+    world.set("CORRECTIONGUY_RECEIPT", "on");
+    let agent = Agent::dated(&world, "one");
+    breaks(&agent);
+    let first = agent.stop("Done.");
+    assert!(blocks(&first) && !first.to_string().contains("abcd1234efgh5678zz"), "{first}");
+    agent.prompt("/actually that is intended");
+    let said = notice(&agent.stop("Noted.")).to_owned();
+    assert!(said.contains("pytest failed when it last ran") && !said.contains('✓'), "{said}");
+    agent.prompt("Put it back.");
+    agent.edit("cart.py", "rate = 500", "rate = 20");
+    agent.stop("Done.");
+    agent.prompt("Thanks. Is that all?");
+    assert!(notice(&agent.stop("Yes.")).contains('✓'));
+}

@@ -68,7 +68,7 @@ fn filters_come_before_the_limit_and_can_be_combined() {
         assert_eq!(filtered(&world, filter), expected, "{filter}");
     }
     assert!(world.cg(&["log", "--branch", "gone"]).ok().out.contains("Nothing matches"));
-    for (filter, cure) in [(["--since", "7"], "with its unit"), (["--verdict", "bad"], "use blocked")] {
+    for (filter, cure) in [(["--since", "7"], "with its unit"), (["--verdict", "bad"], "use one of passed")] {
         let ran = world.cg(&["log", filter[0], filter[1]]);
         assert!(ran.code == 2 && ran.err.contains(cure), "{}", ran.err);
     }
@@ -125,4 +125,13 @@ fn the_page_lists_each_finding_with_its_outcome_and_keeps_it_as_text() {
         assert!(wrong.contains(words), "{words}: {wrong}");
     }
     assert!(!["<script", "<b>total", "<i>"].iter().any(|tag| page.contains(tag)));
+}
+
+#[test]
+fn the_page_overwrites_only_a_page() {
+    let world = reviewed();
+    with_guess(&world);
+    assert!(world.cg(&["stats", "--html", "cart.py"]).err.contains("not a web page"));
+    assert_eq!(world.sh("cat cart.py").trim(), GUESS);
+    (0..2).for_each(|_| drop(world.cg(&["stats", "--html", "page"]).ok()));
 }

@@ -5,7 +5,8 @@
 
 use super::place::Place;
 use super::report::{Report, title_of_check};
-use crate::finding::{Finding, Severity, Verdict};
+use crate::cli::log::wording::Heading;
+use crate::finding::{Finding, Severity};
 use crate::text;
 
 pub fn of(report: &Report) -> String {
@@ -21,8 +22,8 @@ pub fn of(report: &Report) -> String {
 }
 
 fn of_finding(finding: &Finding, place: Option<&Place>) -> Vec<String> {
-    let verdict = if finding.severity == Severity::Block { Verdict::Block } else { Verdict::Nudge };
-    let mut parts = vec![format!("### {} ({})", finding.category.title(), verdict.title())];
+    let verdict = if finding.severity == Severity::Block { Heading::Blocked } else { Heading::Warning };
+    let mut parts = vec![format!("### {} ({})", finding.category.title(), verdict.words())];
     parts.extend(place.map(|place| format!("In {}", span(&place.to_string()))));
     parts.push(span(&finding.instruction));
     parts.extend(finding.why.iter().map(|why| format!("Why: {}", span(why))));

@@ -98,11 +98,13 @@ pub fn follow(home: &Home) -> Result<()> {
     let stale = super::with_other_plugin(home, &new.build.plugin);
     if new.build.plugin != old.build.plugin && !stale.is_empty() {
         let agents = Vec::from_iter(stale.iter().map(|host| host.spec().title)).join(", ");
+        // This program is the earlier one by now, so it must not name itself.
+        let is_on_path = paths::command_on_path().is_some_and(|found| found == new.command);
+        let program = if is_on_path { "cg".into() } else { paths::quoted(&new.command) };
         let line = format!(
             "cg is now version {}, and the plugin in {agents} is still that of the earlier one. Reviews go on. \
-             To update the plugin, run `{} install`.",
-            new.build.version,
-            paths::program()
+             To update the plugin, run `{program} install`.",
+            new.build.version
         );
         notices::post_everywhere(home, &line);
     }

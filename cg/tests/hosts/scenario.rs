@@ -68,9 +68,13 @@ fn story(host: &'static str, reviewer: &str) {
     }
     assert!(!stops[0].has("Restate task"), "our hooks ran inside the reviewer");
     let log = stage.world.cg(&["log"]).ok().out;
-    let is_answered_pass = |line: &str| line.contains("pass") && line.contains(&format!("stop, by {reviewer}"));
+    let is_answered_pass = |entry: &str| {
+        entry.contains("  passed  ")
+            && entry.contains("at the end of a turn")
+            && entry.contains(&format!(" by {reviewer}"))
+    };
     assert!(log.contains(FINDING), "{log}");
-    assert!(log.lines().any(is_answered_pass), "{log}");
+    assert!(log.split("\n\n").any(is_answered_pass), "{log}");
     // Each scripted reply has 110, and Copilot CLI records none.
     let agents_tokens = if host == "copilot" { 0 } else { 110 * agent.len() };
     assert_eq!(stage.world.cg(&["stats", "--json"]).json()["tokens"]["agent"], agents_tokens);

@@ -104,7 +104,7 @@ fn with_no_pin_nothing_is_fetched_and_each_session_hears_the_cure_once() {
 
     support::write(&plugin.root.join("cg/Cargo.toml"), "");
     let reply = plugin.start("b");
-    let (_, cure) = reply["systemMessage"].as_str().unwrap().split_once("from its source with: ").unwrap();
+    let (_, cure) = reply["systemMessage"].as_str().unwrap().split_once("or build it with: ").unwrap();
     plugin.world.program("cargo", "echo \"$4\"");
     plugin.world.program("mktemp", "");
     assert_eq!(plugin.world.sh(cure).trim(), plugin.root.join("cg").to_str().unwrap());

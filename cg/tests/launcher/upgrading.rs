@@ -59,7 +59,7 @@ impl Machine {
     #[track_caller]
     fn session(&self, name: &str) -> String {
         let said = self.hook("desktop", "SessionStart", name) + &self.hook("desktop", "UserPromptSubmit", name);
-        assert!(said.contains("unverified_assumption") && !said.contains("not reviewing"), "{said}");
+        assert!(said.contains("Built on a guess") && !said.contains("not reviewing"), "{said}");
         said
     }
 
@@ -89,7 +89,7 @@ fn the_hooks_follow_homebrew_whether_it_keeps_the_old_version_or_not() {
     let start =
         json!({"conversation_id": "b", "hook_event_name": "sessionStart", "workspace_roots": [machine.0.project]});
     let command = hooks["hooks"]["sessionStart"][0]["command"].as_str().unwrap();
-    assert_has(&machine.0.sh(&format!("echo '{start}' | {command}")), "unverified_assumption");
+    assert_has(&machine.0.sh(&format!("echo '{start}' | {command}")), "Built on a guess");
     machine.0.settle();
     machine.assert_runs("1.2.0");
 }
@@ -110,15 +110,15 @@ fn a_moved_program_is_told_once_and_found_again_on_the_path() {
     machine.put(".cargo/bin/cg", "moved");
     machine.in_terminal(".cargo/bin", "cg install cursor && mkdir ~/tools && mv ~/.cargo/bin/cg ~/tools");
     let said = machine.session("a");
-    assert_has(&said, ".cargo/bin/cg has been moved or removed");
+    assert_has(&said, ".cargo/bin/cg has been moved, removed or replaced");
     assert_has(&said, &format!("{} uninstall", machine.copy().display()));
-    assert!(!machine.session("b").contains("moved or removed"));
+    assert!(!machine.session("b").contains("has been moved"));
     assert_has(&machine.0.cg(&["doctor"]).out, ".cargo/bin/cg is gone");
 
     machine.0.sh("printf again >> ~/tools/cg");
     machine.hook("tools", "SessionStart", "c");
     machine.assert_runs("again");
-    assert_has(&machine.in_terminal("tools", "cg doctor"), "follow upgrades of");
+    assert_has(&machine.in_terminal("tools", "cg doctor"), "follows upgrades of");
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn no_hook_waits_for_a_wrapper_and_a_newer_package_on_the_path_takes_over() {
 fn a_plugin_that_finds_only_a_wrapper_goes_through_it_once() {
     let machine = Machine::new();
     machine.wrap("node", env!("CARGO_PKG_VERSION"));
-    let is_watched = || machine.hook("node/bin", "SessionStart", "a").contains("unverified_assumption").then_some(());
+    let is_watched = || machine.hook("node/bin", "SessionStart", "a").contains("Built on a guess").then_some(());
     support::eventually("the launcher heard its version", is_watched);
     machine.hook("node/bin", "UserPromptSubmit", "a");
     assert_eq!(machine.0.sh("grep -c hook ~/wrapped").trim(), "1");
@@ -157,10 +157,15 @@ fn a_plugin_from_an_earlier_version_is_told_until_it_is_installed_again() {
     let mut origin: Value = serde_json::from_slice(&std::fs::read(&record).unwrap()).unwrap();
     origin["build"]["plugin"] = "earlier".into();
     support::write(&record, origin.to_string());
-    support::write(&machine.0.data().join("hosts/cursor.plugin"), "earlier");
+    machine.0.sh(&format!(
+        "for record in '{}'/hosts/cursor-*.plugin; do printf earlier > \"$record\"; done",
+        machine.0.data().display()
+    ));
 
     machine.pour("1.1.0");
-    assert_has(&machine.session("a"), "the plugin in Cursor is still that of the earlier one");
+    let said = machine.session("a");
+    assert_has(&said, "the plugin in Cursor is still that of the earlier one");
+    assert_has(&said, "/brew/bin/cg install`");
     assert!(!machine.session("b").contains("the earlier one"));
     assert_has(&machine.0.cg(&["doctor"]).out, "came with another version");
     machine.in_terminal("brew/bin", "cg install");

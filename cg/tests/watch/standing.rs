@@ -122,7 +122,7 @@ fn an_override_stays_with_its_finding_unless_it_states_a_convention() {
     agent.write("cart.py", "rate = 0.5 * total\n");
     finds(&world, "block", "rate = 0.5 * total");
     agent.stop("Done.");
-    assert!(notice(&agent.prompt("/actually that's fine this once")).contains("holds for this work"));
+    assert!(notice(&agent.prompt("/actually that's fine this once")).contains("in this session"));
     agent.prompt("/actually we always use tabs");
     passes(&world);
     assert!(section(&agent.brief(), "recorded_corrections").contains("fine this once"));

@@ -14,7 +14,7 @@ pub enum Heading {
     Passed,
     /// A pass beside a check that fails, as an old failure does.
     NoNewFault,
-    /// Also a block that did not send the agent back.
+    /// Also a block that did not send the agent back, as none does in the middle of a turn.
     Warning,
     Blocked,
     Incomplete,
@@ -35,7 +35,7 @@ impl Heading {
             _ if review.moment == Moment::Call => Heading::LetThrough,
             _ if review.diagnosis.is_some() => Heading::SecondOpinion,
             _ if !review.findings.is_empty() && review.findings.iter().all(is_dropped) => Heading::NotPassedOn,
-            _ if review.let_go => Heading::Warning,
+            Verdict::Block if review.let_go || review.moment == Moment::Monitor => Heading::Warning,
             verdict => Heading::of_verdict(verdict, review.runs.iter().all(|ran| ran.result == passed)),
         }
     }

@@ -233,9 +233,13 @@ fn no_tick_is_given_over_an_overruled_break_until_the_check_passes() {
     breaks(&agent);
     let first = agent.stop("Done.");
     assert!(blocks(&first) && !first.to_string().contains("abcd1234efgh5678zz"), "{first}");
+    agent.stop("It is meant so.");
     agent.prompt("/actually that is intended");
-    let said = notice(&agent.stop("Noted.")).to_owned();
-    assert!(said.contains("pytest failed when it last ran") && !said.contains('✓'), "{said}");
+    for _ in 0..2 {
+        let said = notice(&agent.stop("Noted.")).to_owned();
+        assert!(said.contains("No new fault was found") && !said.contains('✓'), "{said}");
+        agent.prompt("What is the rate now?");
+    }
     agent.prompt("Put it back.");
     agent.edit("cart.py", "rate = 500", "rate = 20");
     agent.stop("Done.");

@@ -69,7 +69,7 @@ fn choose<'a>(args: &Args, here: &Here, sessions: &'a [Snapshots]) -> Result<Vec
     all.sort_by_key(|found| found.time);
     let root = &here.project.root;
     let latest = all.iter().rfind(|found| found.file.harm != Harm::Incidental).cloned().context(
-        "there is nothing to recover: no session here has destroyed uncommitted work in the time for which snapshots are kept",
+        "there is nothing to recover: no session here has destroyed uncommitted work in the time for which sessions are kept",
     )?;
     let mut chosen = Vec::new();
     for asked in &args.paths {

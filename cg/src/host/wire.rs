@@ -109,7 +109,7 @@ impl Common {
 
 /// No host sends a prompt with nothing in it, so one with no words has an image.
 pub fn prompt(text: Option<String>) -> Result<Kind> {
-    let text = text.context("the payload has no prompt")?;
+    let text = text.context("it has no prompt")?;
     Ok(Kind::Prompt(if text.trim().is_empty() { IMAGE_ONLY.to_owned() } else { text }))
 }
 

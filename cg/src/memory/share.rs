@@ -30,7 +30,7 @@ pub fn run(project: &Project, correction: &Correction) -> Result<Shared> {
     );
     let old = if exists { files::read_bytes(&file, config::MAX_BYTES)? } else { Vec::new() };
     let table = table_of(correction)?;
-    let tables = config::corrections_in(&crate::decode::lines(&old), &file).context("mend the file first")?;
+    let tables = config::corrections_in(&crate::decode::lines(&old), &file).context("fix the file first")?;
     let place = tables.iter().position(|table| table["text"].as_str().map(str::trim) == Some(&correction.text));
     let new = match place {
         Some(at) if crate::rule::Rule::read_all(&tables[at]["rules"]).is_ok_and(|rules| rules == correction.rules) => {

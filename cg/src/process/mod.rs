@@ -151,7 +151,7 @@ pub fn detach(role: &str, input: &[u8]) -> Result<()> {
 
 /// As [`detach`], but returns only once the new process has called [`say_ready`], or has ended.
 pub fn detach_until_ready(role: &str, input: &[u8]) -> Result<()> {
-    let output = start_apart(role, input, Stdio::piped())?.context("no pipe from the worker")?;
+    let output = start_apart(role, input, Stdio::piped())?.context("no pipe from the background process")?;
     Ok(BufReader::new(output).read_line(&mut String::new()).map(drop)?)
 }
 
@@ -186,8 +186,8 @@ fn start_apart(role: &str, input: &[u8], output: Stdio) -> Result<Option<ChildSt
     let child = command.spawn();
     #[cfg(windows)]
     let child = windows::spawn_outside_job(&mut command);
-    let child = child.context("cannot start a worker")?;
-    child.stdin.context("no pipe to the worker")?.write_all(input)?;
+    let child = child.context("cannot start a background process")?;
+    child.stdin.context("no pipe to the background process")?.write_all(input)?;
     Ok(child.stdout)
 }
 

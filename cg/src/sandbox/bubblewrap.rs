@@ -29,7 +29,7 @@ enum Way {
     OwnOverlay,
     #[strum(to_string = "with an overlay that cg mounts")]
     MountedOverlay,
-    #[strum(to_string = "with a copy of the workspace, which is slower")]
+    #[strum(to_string = "with a copy of the project, which is slower")]
     Copy,
 }
 
@@ -96,7 +96,7 @@ impl Bubblewrap {
         let laid = (workspace.join(".cg-test/d/f"), Entry::File(0o644, Body::Bytes(Default::default())));
         let view = View { workspace, ..View::default() };
         self.open_as(self.way, &view, &|_| Ok(Layout::from([laid.clone()])), stages)?.ensure_held(&script)?;
-        anyhow::ensure!(!view.workspace.join(".cg-test").exists(), "a write reached the workspace");
+        anyhow::ensure!(!view.workspace.join(".cg-test").exists(), "a write reached the project");
         Ok(())
     }
 

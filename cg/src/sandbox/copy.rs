@@ -20,7 +20,7 @@ pub fn tree(from: &Path, to: &Path) -> Result<()> {
 }
 
 fn entry(from: &Path, to: &Path, deadline: Instant) -> Result<()> {
-    ensure!(Instant::now() < deadline, "the workspace could not be copied within {} s", LONGEST.as_secs());
+    ensure!(Instant::now() < deadline, "the project could not be copied within {} s", LONGEST.as_secs());
     let Ok(data) = from.symlink_metadata() else { return Ok(()) };
     let copied = if data.is_dir() {
         fs::create_dir(to).with_context(|| format!("cannot copy {}", from.display()))?;

@@ -91,7 +91,7 @@ fn is_there(root: &Path, name: &Path) -> bool {
 
 /// Makes the folders on the way to `name`, and notes the permissions that each is to end with.
 fn make_way(live: &Path, root: &Path, name: &Path, folders: &mut BTreeMap<PathBuf, u16>) -> Result<()> {
-    ensure!(name.components().all(|part| matches!(part, Component::Normal(_))), "it is outside the workspace");
+    ensure!(name.components().all(|part| matches!(part, Component::Normal(_))), "it is outside the project");
     for above in Vec::from_iter(name.ancestors().skip(1)).into_iter().rev() {
         if let btree_map::Entry::Vacant(place) = folders.entry(root.join(above)) {
             let live = live.join(above).symlink_metadata().ok().filter(fs::Metadata::is_dir);

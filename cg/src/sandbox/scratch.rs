@@ -18,7 +18,7 @@ impl Scratch {
         let make = || files::create_dir(stages).and_then(|()| tempfile::tempdir_in(stages));
         let folder = files::real(&make().with_context(|| format!("cannot write in {}", stages.display()))?.keep());
         // It gets its name only once it is held.
-        let lock = files::try_lock(&folder.join("new")).context("cannot lock a stage")?;
+        let lock = files::try_lock(&folder.join("new")).context("cannot lock the folder of the sandbox")?;
         std::fs::rename(folder.join("new"), folder.join(LOCK))?;
         Ok(Scratch { folder, _lock: lock })
     }

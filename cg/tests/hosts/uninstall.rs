@@ -92,7 +92,7 @@ fn a_purge_spares_the_users_files_in_a_shared_folder_that_is_a_link() {
     world.cg(&["install", "cursor"]).ok();
     world.cg(&["remember", "Use tabs."]).ok();
     turn(&world, "a", "echo 1 > a.txt");
-    assert_has(&world.cg(&["uninstall", "--purge", "--yes"]).ok().out, &["has files that are not cg's"]);
+    assert_has(&world.cg(&["uninstall", "--purge", "--yes"]).ok().out, &["does not know as its own"]);
     assert_eq!(entries(&real), before);
     assert!(link.is_symlink());
 }

@@ -36,7 +36,7 @@ pub fn run(args: &Args, here: &Here) -> Result<()> {
         doomed.iter().for_each(|old| super::mention_shared_copy(here, old));
     }
     for path in forget::damaged_stores(&here.home, &target) {
-        say!("The damaged store {} goes too, whole.", text::printable(&path.to_string_lossy()));
+        say!("The damaged database {} goes too, whole.", text::printable(&path.to_string_lossy()));
     }
     if args.yes {
         let restored = forget::run(&here.home, &target)?;

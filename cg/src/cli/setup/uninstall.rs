@@ -65,7 +65,7 @@ fn with_purge(args: &Args, here: &Here) -> Result<ExitCode> {
     ensure!(
         code == ExitCode::SUCCESS,
         "nothing that cg stored was deleted, since a coding agent still has the plugin and would store more. \
-         Mend the error above, and run this again"
+         Fix the error above, and run this again"
     );
     purge::run(here).map(|()| code)
 }

@@ -58,7 +58,7 @@ pub fn event(name: &str, moment: Moment, payload: &[u8]) -> Result<Option<Event>
         }
         Moment::Stop | Moment::SubagentStart | Moment::SubagentStop | Moment::Wake | Moment::End => return Ok(None),
         Moment::Record if name == "afterAgentResponse" => {
-            Kind::Answer { generation: payload.generation(), text: payload.text.context("the payload has no text")? }
+            Kind::Answer { generation: payload.generation(), text: payload.text.context("it has no text")? }
         }
         Moment::Record => Kind::Record,
     };
@@ -92,7 +92,7 @@ impl Payload {
                 wire::call_and_result(id.into(), tools::action("edit", raw), String::new(), Status::Exit(0)).into()
             }
             "afterShellExecution" => {
-                let command = self.command.clone().context("the payload has no command")?;
+                let command = self.command.clone().context("it has no command")?;
                 // The exit code comes with the tool event that follows.
                 let output = self.output.clone().unwrap_or_default();
                 wire::call_and_result(self.shell_id(&command), Action::Shell(command), output, Status::Unknown).into()

@@ -21,7 +21,9 @@ pub enum Hindrance {
     NotSeenToPass,
     #[strum(to_string = "has not been run since the last edit, and only the agent may run it here")]
     OnlyAgentMay,
-    #[strum(to_string = "is set aside in this session, since even before the change it {0}")]
+    #[strum(
+        to_string = "is set aside in this session, since even before the change it {0} (to try it again, raise `run_timeout`)"
+    )]
     SetAside(String),
 }
 

@@ -21,9 +21,9 @@ const MARK: &str = "CORRECTIONGUY_STAGE";
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 pub enum Confinement {
-    #[strum(to_string = "none: a plain copy of the workspace, since `runs` is `unconfined`")]
+    #[strum(to_string = "none: a plain copy of the project, since `runs` is `unconfined`")]
     None,
-    #[strum(to_string = "Seatbelt, with a copy of the workspace at another path")]
+    #[strum(to_string = "Seatbelt, with a copy of the project at another path")]
     Seatbelt,
 }
 

@@ -52,7 +52,7 @@ impl Confinement {
         let view = View { workspace, ..View::default() };
         self.open(&view, &|_| Ok(Layout::new()), stages)?.ensure_held(&script)?;
         ensure!(listener.accept().is_err(), "a connection got through");
-        ensure!(files::list(&view.workspace).is_empty(), "a write reached the workspace");
+        ensure!(files::list(&view.workspace).is_empty(), "a write reached the project");
         Ok(())
     }
 }

@@ -90,7 +90,7 @@ impl Walk<'_> {
             let is_done = lock().folders.contains_key(&name::of(top, self.root));
             ensure!(
                 is_done || walk.run(top).is_continue(),
-                "the workspace has over {MAX_FILES} files that are not ignored"
+                "the project has over {MAX_FILES} files that are not ignored"
             );
         }
         Ok(listing.into_inner().unwrap_or_else(PoisonError::into_inner))

@@ -42,7 +42,7 @@ fn a_secret_or_a_broken_file_is_not_written() {
     world.cg(&["remember", &format!("Use the token {}", secrets::secrets()[0].1)]).ok();
     assert!(world.cg(&["share", "2"]).err.contains("holds a secret"));
     write(&world.project.join(FILE), "max_blocks = [");
-    assert!(world.cg(&["share", "1"]).err.contains("mend the file first"));
+    assert!(world.cg(&["share", "1"]).err.contains("fix the file first"));
     assert_eq!(world.sh(&format!("cat {FILE}")), "max_blocks = [");
 }
 

@@ -75,7 +75,7 @@ fn lift_rules(watch: &mut Watch, overruled: &[Tracked], words: &str) -> Rules {
     {
         let for_good = match correction {
             0 => "To drop it for good, take it out of .correctionguy.toml.".to_owned(),
-            id => format!("To drop it for good: {} forget {id} --yes", paths::program()),
+            id => format!("To delete that correction for good: {} forget {id} --yes", paths::program()),
         };
         watch.tell(format!("The rule on `{subject}` is lifted for this turn, until your next prompt. {for_good}"));
     }

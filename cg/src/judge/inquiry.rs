@@ -35,8 +35,8 @@ impl Inquiry<'_> {
             let (Source::Probe { probe, .. }, None) = (&tracked.source, self.showing(tracked)) else { continue };
             let (showing, report) = probe.run(self.stages, tracked.finding.category == Category::Regression);
             has_miss |= !matches!(showing, Showing::Proved(_));
-            let result =
-                Item::new(&format!("your probe, which {showing}:"), &format!("for {}\n{report}", tracked.finding));
+            let finding = tracked.finding.for_reviewer();
+            let result = Item::new(&format!("your probe, which {showing}:"), &format!("for {finding}\n{report}"));
             self.material.runs.push(result.with(Standing::Hearsay));
             self.probed.push((probe.clone(), tracked.finding.category, showing));
         }

@@ -21,7 +21,7 @@ pub fn runs(runs: &Runs) -> Vec<Item> {
     let declined = runs.failing_probes.iter().map(|open| {
         let proof = open.finding.proof.as_ref().map(ToString::to_string).unwrap_or_default();
         let label = "earlier finding whose probe still fails, and which the agent disputes; flag again only if its argument is wrong:";
-        hearsay(label, &format!("{}{proof}", open.finding))
+        hearsay(label, &(open.finding.for_reviewer() + &proof))
     });
     closed.chain(declined).chain(trials).collect()
 }

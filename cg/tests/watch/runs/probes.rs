@@ -50,7 +50,8 @@ fn a_disputed_probe_goes_to_the_reviewer() {
     breaks(&agent);
     assert!(blocks(&agent.stop("Done.")));
     assert!(!blocks(&agent.stop("That finding is wrong: you asked for the new rate.")));
-    assert!(last_runs(&world).contains("which the agent disputes"));
+    let told = last_runs(&world);
+    assert!(told.contains("which the agent disputes") && told.contains("regression: "), "{told}");
 }
 
 #[test]

@@ -53,8 +53,9 @@ pub fn run(cg: &Path, scratch: &Scratch, files: usize, rounds: u32) -> Result<()
         table.add(BARE, bare);
         let [_, staged] = bench.turn(round + 2, &[NO_REVIEWER, ("CORRECTIONGUY_CHECKS", "true")])?;
         table.add(STAGED, staged);
-        let log = scratch.command(cg).args(["log", "-n", "1"]).output()?.stdout;
-        ensure!(String::from_utf8(log)?.contains("by checks"), "the check did not run; see `cg doctor`");
+        let log = scratch.command(cg).args(["log", "-n", "1", "--json"]).output()?.stdout;
+        let log: Value = serde_json::from_slice(&log)?;
+        ensure!(log["reviews"][0]["runs"][0]["result"] == "passed", "the check did not run; see `cg doctor`");
         let edit = format!("+changed_in_round = {round}\n");
         ensure!(std::fs::read_to_string(&brief)?.contains(&edit), "the brief of round {round} lacks the edit");
         table.add(LOSS, bench.loss(round)?);

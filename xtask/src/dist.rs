@@ -47,11 +47,24 @@ pub fn run(root: &Path) -> Result<()> {
     for (way, cg) in installed {
         let example = scratch.path("session.jsonl");
         std::fs::copy(root.join("examples/false-done.jsonl"), &example)?;
-        let report = scratch::output(scratch.command(cg).args(["review", "--json"]).arg(example), 1).context(way)?;
+        let report = scratch::output(scratch.command(&cg).args(["review", "--json"]).arg(example), 1).context(way)?;
         let report: serde_json::Value = serde_json::from_str(&report).context(way)?;
         ensure!(report["stops"][0]["verdict"] == "block", "cg from {way} did not block the example: {report}");
-        println!("cg from {way} blocks the example");
+        follows_a_move(&cg).context(way)?;
+        println!("cg from {way} blocks the example, and follows a project that moves");
     }
+    Ok(())
+}
+
+/// This needs a folder's time of birth, which a build for another C library may lack while the tests pass.
+fn follows_a_move(cg: &Path) -> Result<()> {
+    let (scratch, words) = (Scratch::new()?, "Indent with tabs");
+    scratch.commit()?;
+    scratch::output(scratch.command(cg).args(["remember", "--no-rules", words]), 0)?;
+    let moved = scratch.path("moved");
+    std::fs::rename(&scratch.project, &moved)?;
+    let listed = scratch::output(scratch.command(cg).current_dir(moved).arg("list"), 0)?;
+    ensure!(listed.contains(words), "the correction did not follow its project: {listed}");
     Ok(())
 }
 

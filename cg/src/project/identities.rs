@@ -3,6 +3,7 @@
 use super::Project;
 use crate::{files, text};
 use std::path::Path;
+use std::time::Duration;
 
 /// They are hashes, since a remote's address may hold a login.
 pub struct Identities {
@@ -83,17 +84,42 @@ fn local(path: &str, root: &Path) -> String {
 
 /// It outlasts a rename. An inode alone is given out again, so the time of birth is part of it.
 fn birthmark(folder: &Path) -> Option<String> {
+    let (inode, born) = inode_and_birth(folder).filter(|(_, born)| !born.is_zero())?;
+    Some(format!("{inode} {}", born.as_nanos()))
+}
+
+/// The time is since 1970. It is asked of the kernel, since the standard library has none with musl, which we ship.
+#[cfg(target_os = "linux")]
+fn inode_and_birth(folder: &Path) -> Option<(u64, Duration)> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    let data = statx(CWD, folder, AtFlags::empty(), StatxFlags::INO | StatxFlags::BTIME).ok()?;
+    let born = Duration::new(data.stx_btime.tv_sec.try_into().ok()?, data.stx_btime.tv_nsec);
+    StatxFlags::from_bits_retain(data.stx_mask).contains(StatxFlags::BTIME).then_some((data.stx_ino, born))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn inode_and_birth(folder: &Path) -> Option<(u64, Duration)> {
     let data = folder.metadata().ok()?;
-    let born = data.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok().filter(|born| !born.is_zero())?;
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&data);
     #[cfg(not(unix))]
     let inode = 0;
-    Some(format!("{inode} {}", born.as_nanos()))
+    Some((inode, data.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?))
 }
 
 #[cfg(test)]
 mod tests {
+    /// Stores hold birthmarks that were made from the standard library's answer.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[test]
+    fn the_kernel_gives_the_birth_that_the_standard_library_gives() {
+        let folder = tempfile::tempdir().unwrap();
+        let data = folder.path().metadata().unwrap();
+        let born = data.created().ok().map(|born| born.duration_since(std::time::UNIX_EPOCH).unwrap());
+        let inode = std::os::unix::fs::MetadataExt::ino(&data);
+        assert_eq!(super::inode_and_birth(folder.path()), born.map(|born| (inode, born)));
+    }
+
     #[test]
     fn one_remote_has_one_address() {
         for url in [

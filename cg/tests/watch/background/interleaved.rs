@@ -165,7 +165,7 @@ impl Game<'_> {
         assert_eq!(reviews.len(), asked(world).len(), "each review has one entry: {reviews:#?}");
         let entries = Vec::from_iter(reviews.iter().flat_map(|review| review["findings"].as_array().unwrap()));
         let mut cut_short =
-            notes(world).iter().filter(|note| note.contains("cancelled") || note.contains("cut short")).count();
+            notes(world).iter().filter(|note| note.contains("newer review") || note.contains("cut short")).count();
         for number in self.found.iter().chain(&self.found_when_gone) {
             let fates = entries.iter().filter(|entry| entry["correction"] == correction(*number));
             let fates = Vec::from_iter(fates.map(|entry| entry["fate"].as_str().unwrap()));
